@@ -1,0 +1,1 @@
+"""Retinue: a self-hosted team of long-lived AI personas."""

@@ -1,0 +1,1 @@
+"""The turn, and the window that the model sees."""

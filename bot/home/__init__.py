@@ -1,0 +1,1 @@
+"""The owner's files as validated, immutable values."""

@@ -1,0 +1,1 @@
+"""What each persona knows: its file, the file's history, and search."""

@@ -1,0 +1,1 @@
+"""The journal: migrations and typed queries. The only place with SQL."""

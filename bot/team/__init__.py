@@ -1,0 +1,1 @@
+"""How personas work together."""
