@@ -1,0 +1,49 @@
+"""Reading and replacing files."""
+
+import os
+import secrets
+import stat
+from pathlib import Path
+
+from bot.home.schema import Fault, HomeError
+
+MAX_BYTES = 1_000_000
+
+
+def read_text(root: Path, file: str) -> str:
+    """One of the owner's settings files; a missing one is empty."""
+    try:
+        if (root / file).stat().st_size > MAX_BYTES:
+            raise HomeError(Fault(file, 1, "", f"is past the limit of {MAX_BYTES:,} bytes"))
+        return (root / file).read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise HomeError(Fault(file, line, "", "is not UTF-8; save it as UTF-8")) from None
+    except OSError as error:
+        raise HomeError(Fault(file, 1, "", f"cannot be read: {error.strerror}")) from None
+
+
+def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
+    """After a crash the file is whole, old or new. A link is followed, and the mode is kept."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if mode is None and path.exists():
+        mode = stat.S_IMODE(path.stat().st_mode)
+    draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if mode is not None:
+                os.fchmod(file.fileno(), mode)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

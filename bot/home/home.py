@@ -1,0 +1,59 @@
+"""One consistent reading of the owner's files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from bot.home.persona import Persona, fold
+from bot.home.schema import Fault
+from bot.home.secrets import SHARED_TOKEN
+from bot.home.settings import Settings
+from bot.home.whitelist import Whitelist
+from bot.home.words import Phrase
+
+STATE = ".state"
+"""The folder of locks, logs and other things that the program keeps for itself."""
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+    settings: Settings
+    personas: Mapping[str, Persona]
+    whitelist: Whitelist
+    secrets: Mapping[str, str]
+    faults: tuple[Fault, ...] = ()
+
+    @cached_property
+    def secretary(self) -> Persona:
+        return self.find(self.settings.secretary) or self.personas[min(self.personas)]
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.settings.timezone)
+
+    def find(self, name: str) -> Persona | None:
+        """The persona with this name or alias, however it is capitalised."""
+        return self._addresses.get(fold(name))
+
+    def token(self, persona: Persona) -> str | None:
+        """The token of the bot that a persona speaks through: its own, or else the shared one."""
+        return self.secrets.get(persona.profile.token_env or "") or self.secrets.get(SHARED_TOKEN)
+
+    def model_of(self, persona: Persona) -> str:
+        return persona.profile.model or self.settings.model
+
+    def local(self, moment: float) -> datetime:
+        return datetime.fromtimestamp(moment, self.zone)
+
+    def say(self, phrase: Phrase | str, /, **values: object) -> str:
+        """A catalogue entry in the owner's language."""
+        chosen = Phrase(phrase, **values) if isinstance(phrase, str) else phrase
+        return chosen.text(self.settings.language)
+
+    @cached_property
+    def _addresses(self) -> dict[str, Persona]:
+        return {name: persona for persona in self.personas.values() for name in persona.names}

@@ -1,0 +1,167 @@
+"""Loading the home, and keeping the last good version of each file in force."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from bot.home.files import read_text, write_atomically
+from bot.home.home import STATE, Home
+from bot.home.persona import Persona, parse_persona
+from bot.home.schema import Document, Fault, HomeError, Location
+from bot.home.secrets import ANTHROPIC_KEY, SHARED_TOKEN, TOKEN_SHAPE, Redactor, parse_env
+from bot.home.settings import Settings
+from bot.home.whitelist import Whitelist
+
+T = TypeVar("T")
+Problems = Iterable[tuple[Location, str]]
+
+
+@dataclass(frozen=True)
+class Validators:
+    """Checks that need a higher layer's knowledge."""
+
+    whitelist: Callable[[Whitelist], Problems] = lambda whitelist: ()
+    persona: Callable[[Persona], Problems] = lambda persona: ()
+
+
+class Loader:
+    """`now` is the home in force. With `lenient`, good versions also outlast a restart."""
+
+    def __init__(
+        self,
+        root: Path,
+        validators: Validators | None = None,
+        environ: Mapping[str, str] = os.environ,
+        *,
+        lenient: bool = False,
+    ) -> None:
+        self.root = root
+        self.redact = Redactor()
+        self._validators = validators or Validators()
+        self._environ = environ
+        self._kept = root / STATE / "good" if lenient else None
+        self._good: dict[str, tuple[str, Any]] = {}
+        self._faults: list[Fault] = []
+        self.now = self._load()
+
+    def reload(self) -> Home:
+        try:
+            self.now = self._load()
+        except HomeError as error:
+            self.now = replace(self.now, faults=error.faults)
+        return self.now
+
+    def _load(self) -> Home:
+        self._faults = []
+        stored = self._file(".env", parse_env)
+        settings = self._file("config.yaml", self._settings)
+        whitelist = self._file("whitelist.yaml", self._whitelist)
+        personas = self._personas()
+        if stored is None or settings is None or whitelist is None or not personas:
+            raise HomeError(*self._faults)
+        secrets = self._secrets(stored, personas.values())
+        self._faults += _missing(personas.values(), secrets)
+        home = Home(self.root, settings, personas, whitelist, secrets, tuple(self._faults))
+        if clashes := [*_shared_names(home), *_shared_tokens(home)]:
+            raise HomeError(*clashes, *self._faults)
+        return home
+
+    def _file(self, file: str, parse: Callable[[str, str], T]) -> T | None:
+        """The file's value, parsed only if it changed; if it is broken, the last good one."""
+        try:
+            text = read_text(self.root, file)
+            if file not in self._good or self._good[file][0] != text:
+                self._good[file] = text, parse(file, text)
+                self._keep(file, text)
+        except HomeError as error:
+            self._faults += error.faults
+            if file not in self._good and self._kept and (text := read_text(self._kept, file)):
+                with contextlib.suppress(HomeError):
+                    self._good[file] = text, parse(file, text)
+        return cast(T, self._good[file][1]) if file in self._good else None
+
+    def _keep(self, file: str, text: str) -> None:
+        if self._kept and file != ".env" and read_text(self._kept, file) != text:
+            with contextlib.suppress(OSError):  # a full disk must not stop a good edit
+                write_atomically(self._kept / file, text.encode(), 0o600)
+
+    def _settings(self, file: str, text: str) -> Settings:
+        # An editor that saves in two steps leaves an empty file, and defaults would drop the owner.
+        if not text.strip():
+            raise HomeError(Fault(file, 1, "", "is missing or empty; `retinue init` writes one"))
+        return Document(file, text).read(Settings)
+
+    def _whitelist(self, file: str, text: str) -> Whitelist:
+        document = Document(file, text)
+        whitelist = document.read(Whitelist)
+        _refuse(document, self._validators.whitelist(whitelist))
+        return whitelist
+
+    def _persona(self, file: str, text: str) -> Persona:
+        persona = parse_persona(self.root, file, text)
+        _refuse(persona.document, self._validators.persona(persona))
+        return persona
+
+    def _personas(self) -> dict[str, Persona]:
+        names = sorted(path.name for path in self.root.glob("personas/*.[mM][dD]"))
+        files = [f"personas/{name}" for name in names if not name.startswith((".", "~", "#"))]
+        if not files:
+            self._faults.append(Fault("personas/", 1, "", "holds no persona; add a NAME.md file"))
+        read = map(partial(self._file, parse=self._persona), files)
+        return {persona.name: persona for persona in read if persona}
+
+    def _secrets(self, stored: dict[str, str], personas: Iterable[Persona]) -> dict[str, str]:
+        """Only variables that the home names are taken from the process environment."""
+        named = {ANTHROPIC_KEY, SHARED_TOKEN, *stored}
+        for persona in personas:
+            named.update(persona.profile.env, filter(None, [persona.profile.token_env]))
+        overrides = {name: self._environ[name] for name in named if self._environ.get(name)}
+        self.redact.learn(stored)
+        self.redact.learn(overrides)
+        return stored | overrides
+
+
+def _refuse(document: Document, problems: Problems) -> None:
+    if faults := [document.fault(*problem) for problem in problems]:
+        raise HomeError(*faults)
+
+
+def _missing(personas: Iterable[Persona], secrets: Mapping[str, str]) -> Iterable[Fault]:
+    odd = "does not look like a bot token (123456:ABC…); copy it again from BotFather"
+    if SHARED_TOKEN in secrets and not TOKEN_SHAPE.fullmatch(secrets[SHARED_TOKEN]):
+        yield Fault(".env", 1, SHARED_TOKEN, odd)
+    for persona in personas:
+        name = persona.profile.token_env
+        if name and name not in secrets:
+            yield persona.document.fault(["token_env"], f"{name} is not set; add it to .env")
+        elif name and not TOKEN_SHAPE.fullmatch(secrets[name]):
+            yield persona.document.fault(["token_env"], f"{name} {odd}")
+
+
+def _shared_names(home: Home) -> Iterable[Fault]:
+    holders: dict[str, Persona] = {}
+    for persona in home.personas.values():
+        for name in persona.names:
+            if (other := holders.setdefault(name, persona)) is not persona:
+                problem = f"{other.name} and {persona.name} both answer to {name}; rename one"
+                yield persona.document.fault(["aliases"], problem)
+
+
+def _shared_tokens(home: Home) -> Iterable[Fault]:
+    holders: dict[str, Persona] = {}
+    for persona in home.personas.values():
+        if token := home.token(persona):
+            if persona is not home.secretary and not home.secrets.get(
+                persona.profile.token_env or ""
+            ):
+                continue
+            if (other := holders.setdefault(token, persona)) is not persona:
+                problem = (
+                    f"{other.name} and {persona.name} have the same bot token; give each its own, "
+                    f"or remove token_env to share the {SHARED_TOKEN} bot"
+                )
+                yield persona.document.fault(["token_env"], problem)

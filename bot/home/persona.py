@@ -1,0 +1,89 @@
+"""`personas/NAME.md`: front matter, then the creed."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bot.home.schema import Document, Fault, HomeError, Many, Strict
+from bot.home.settings import ModelName, Variable
+
+MAX_NAME = 64
+
+
+class Standing(Strict):
+    """Grants that a persona holds in every task."""
+
+    edits: bool = False
+    commands: Many[str] = ()
+
+
+class Profile(Strict):
+    role: str = ""
+    title: str = ""
+    aliases: Many[str] = ()
+    token_env: Variable | None = None
+    workspace: str | None = None
+    model: ModelName | None = None
+    tools: Many[str] | None = None
+    env: Many[Variable] = ()
+    sandbox: Literal["off", "workspace"] = "off"
+    grants: Standing = Standing()
+
+
+@dataclass(frozen=True)
+class Persona:
+    name: str
+    profile: Profile
+    creed: str
+    workspace: Path
+    document: Document
+
+    @property
+    def names(self) -> list[str]:
+        """Every spelling that addresses it, folded."""
+        return [fold(name) for name in (self.name, *self.profile.aliases)]
+
+
+def fold(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().strip().removeprefix("@")
+
+
+def name_problem(name: str) -> str | None:
+    if fold(name) == "team":
+        return "the name team is kept for memory/team.md; choose another"
+    marks_aside = "".join(c for c in name if not unicodedata.category(c).startswith("M"))
+    if len(name) > MAX_NAME or not re.fullmatch(r"\w[\w.-]*", marks_aside):
+        return f"a name is up to {MAX_NAME} letters, digits, - and _, without spaces; rename it"
+    return None
+
+
+def split_front_matter(file: str, text: str) -> tuple[Document, str]:
+    """A Markdown file's YAML head, which may be absent, and its body."""
+    opening = re.match(r"\s*---[ \t]*\n", text)
+    if not opening:
+        if re.match(r"\s*[-–—]*\s*(role|token_env|workspace|name|description):", text):
+            raise HomeError(Fault(file, 1, "", "put a line of --- above and below the settings"))
+        return Document(file, ""), text.strip()
+    rest = text[opening.end() :]
+    closing = re.search(r"^(---|\.\.\.)[ \t]*$", rest, re.MULTILINE)
+    if not closing:
+        raise HomeError(Fault(file, 1, "", "the settings have no end; close them with a --- line"))
+    head = Document(file, rest[: closing.start()], opening[0].count("\n") + 1)
+    return head, rest[closing.end() :].strip()
+
+
+def parse_persona(root: Path, file: str, text: str) -> Persona:
+    name = Path(file).stem
+    if problem := name_problem(name):
+        raise HomeError(Fault(file, 1, "", problem))
+    if not text.strip():
+        raise HomeError(Fault(file, 1, "", "is empty; write a creed or delete the file"))
+    head, creed = split_front_matter(file, text)
+    profile = head.read(Profile)
+    try:
+        workspace = root / Path(profile.workspace or f"workspaces/{name}").expanduser()
+    except RuntimeError:
+        raise HomeError(head.fault(["workspace"], "write ~/folder, with the slash")) from None
+    return Persona(name, profile, creed, workspace, head)

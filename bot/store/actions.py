@@ -1,0 +1,90 @@
+"""Queries on what personas did: tool calls, the grants behind them, and model usage."""
+
+from typing import NamedTuple
+
+from bot.store.rows import Call, Grant, Usage
+from bot.store.table import Table
+
+
+class Calls(Table[Call]):
+    name, row = "calls", Call
+
+    async def of_turn(self, turn: int) -> list[Call]:
+        return await self._all("turn = ? ORDER BY id", turn)
+
+    async def unanswered(self, turn: int) -> list[Call]:
+        return await self._all("turn = ? AND state != 'done' ORDER BY id", turn)
+
+    async def of_reply(self, call: Call) -> list[Call]:
+        """A call and those that the model made along with it."""
+        return await self._all("turn = ? AND message = ? ORDER BY id", call.turn, call.message)
+
+    async def on_card(self, card: int) -> list[Call]:
+        return await self._all("card = ? ORDER BY id", card)
+
+    async def running(self) -> list[Call]:
+        return await self._all("marker IS NOT NULL")
+
+    async def denied_by_owner(self, chain: int) -> list[Call]:
+        return await self._all("chain = ? AND verdict = 'denied' AND judge LIKE 'owner%'", chain)
+
+    async def clear_denials(self, chain: int) -> None:
+        await self.session.run("UPDATE calls SET sticks = 0 WHERE chain = ? AND sticks", chain)
+
+    async def decided_commands(self, limit: int) -> list[Call]:
+        return await self._all(
+            "card IS NOT NULL AND tool = 'shell' AND judge LIKE 'owner%' "
+            "AND verdict IN ('approved', 'denied') ORDER BY card DESC LIMIT ?",
+            limit,
+        )
+
+    async def log(
+        self,
+        *,
+        persona: str | None = None,
+        chain: int | None = None,
+        since: float = 0,
+        until: float = float("inf"),
+        limit: int = -1,
+    ) -> list[Call]:
+        """The newest calls that match, oldest first."""
+        newest = await self._all(
+            "(?1 IS NULL OR persona = ?1) AND (?2 IS NULL OR chain = ?2) "
+            "AND at >= ?3 AND at < ?4 ORDER BY id DESC LIMIT ?5",
+            *(persona, chain, since, until, limit),
+        )
+        return newest[::-1]
+
+
+class Grants(Table[Grant]):
+    name, row = "grants", Grant
+
+    async def of_chain(self, chain: int) -> list[Grant]:
+        return await self._all("chain = ? AND NOT revoked", chain)
+
+    async def in_force(self) -> list[Grant]:
+        return await self._all("chain IN live_chains AND NOT revoked ORDER BY id")
+
+
+class Spend(NamedTuple):
+    dollars: float
+    unpriced: int  # calls whose price is unknown
+    calls: int
+
+
+class Usages(Table[Usage]):
+    name, row = "usage", Usage
+
+    async def of_turn(self, chain: int, turn: int) -> Spend:
+        return await self._total("chain = ? AND turn = ?", chain, turn)
+
+    async def of_chain(self, chain: int) -> Spend:
+        return await self._total("chain = ?", chain)
+
+    async def since(self, moment: float) -> Spend:
+        return await self._total("at > ?", moment)
+
+    async def _total(self, where: str, *values: object) -> Spend:
+        sql = f"SELECT total(cost), count(*) - count(cost), count(*) FROM usage WHERE {where}"
+        [row] = await self.session.run(sql, *values)
+        return Spend(*row)

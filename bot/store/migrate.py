@@ -1,0 +1,40 @@
+"""Numbered migrations. `PRAGMA user_version` is the number of the last one applied."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock
+
+from bot.home.home import STATE
+
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+
+
+class StoreError(Exception):
+    """The journal cannot be opened, read or written."""
+
+
+def migrate(path: Path) -> None:
+    """Bring the database up to date, each migration in one transaction."""
+    (path.parent / STATE).mkdir(mode=0o700, exist_ok=True)
+    if not path.exists():
+        path.touch(mode=0o600)
+    try:
+        with FileLock(path.parent / STATE / "migrate.lock"), closing(sqlite3.connect(path)) as db:
+            _upgrade(db, path)
+    except sqlite3.Error as error:
+        raise StoreError(f"{path} cannot be opened: {error}") from error
+
+
+def _upgrade(db: sqlite3.Connection, path: Path) -> None:
+    [version] = db.execute("PRAGMA user_version").fetchone()
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"{path} was written by a newer Retinue (format {version}; this one knows "
+            f"{len(MIGRATIONS)}). It is untouched. Upgrade Retinue to use it."
+        )
+    db.execute("PRAGMA journal_mode = WAL")
+    for number, file in enumerate(MIGRATIONS[version:], version + 1):
+        sql = file.read_text(encoding="utf-8")
+        db.executescript(f"BEGIN IMMEDIATE; {sql}\nPRAGMA user_version = {number}; COMMIT;")

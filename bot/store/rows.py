@@ -1,0 +1,270 @@
+"""The journal's rows. `id` and `at` are filled in when a row is added."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypedDict
+
+from bot.home.text import Span
+
+Json = dict[str, Any]
+
+OWNER = "owner"
+"""The place that means "wherever the first owner can be reached".
+
+Any other place is a channel's name, a colon, and that channel's own address for a chat.
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    id: int = 0
+    at: float = 0
+
+
+class Extra(TypedDict, total=False):
+    tap: int  # the id of the message whose button was pressed
+    card: int  # the card that this message replies to
+    quote: str  # the text that it replies to
+    forwarded: str  # who wrote it, if not the owner
+    shared: bool  # any persona can be addressed from this chat
+    replied: str  # the persona whose message it replies to
+    unreadable: bool  # it held something other than text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event(Row):
+    """Something an owner said. A button press is the command that the button carries."""
+
+    place: str
+    persona: str
+    sender: str
+    text: str
+    key: str | None = None  # the channel's own id, so that a repeat is stored once
+    extra: Extra = field(default_factory=Extra)
+    handled: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chain(Row):
+    place: str
+    persona: str
+    task: str
+    origin: str = "owner"
+    stopped: bool = False
+    state: Json = field(default_factory=dict)
+
+
+class Setup(TypedDict, total=False):
+    """How a conversation differs from its persona's chat."""
+
+    system: str  # replaces the creed, the memory and the roster
+    tools: list[str]
+    model: str
+    workspace: str
+    steps: int
+    deadline: float
+    unattended: bool  # what would need a card is refused instead
+    forget: bool  # its windows owe no write-back
+    path: list[str]  # the personas on whose behalf it works, the first requester first
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conversation(Row):
+    persona: str
+    kind: str
+    place: str
+    chain: int | None = None  # a chat outlives its chains, and has none
+    parent: int | None = None
+    brief: str = ""
+    setup: Setup = field(default_factory=Setup)
+    state: Json = field(default_factory=dict)  # belongs to the feature that defines the kind
+    outcome: str | None = None
+    ended: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Letter(Row):
+    """A message to a conversation. `turn` is the turn that read it, or 0 if it was dropped."""
+
+    conversation: int
+    chain: int
+    kind: Literal["owner", "task", "result", "note"]
+    text: str
+    sources: list[str] = field(default_factory=list)  # outside origins of its text
+    not_before: float = 0
+    turn: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turn(Row):
+    conversation: int
+    chain: int
+    steps: int = 0
+    not_before: float = 0
+    outcome: Literal["done", "failed", "stopped"] | None = None
+    ended: float | None = None
+
+
+class ToolSpec(TypedDict):
+    name: str
+    description: str
+    input_schema: Json
+
+
+Closing = Literal["full", "idle", "new", "changed", "refused", "ended"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Window(Row):
+    conversation: int
+    model: str
+    system: str
+    tools: list[ToolSpec]
+    basis: str  # a hash of what the prompt was built from
+    seen: dict[str, str]  # each changing part of the prompt, as the model last saw it
+    touched: float
+    tokens: int = 0
+    closed: Closing | None = None
+
+
+class ToolUse(TypedDict):
+    id: str
+    name: str
+    input: Any
+
+
+class ToolResult(TypedDict):
+    id: str
+    text: str
+    failed: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message(Row):
+    window: int
+    turn: int
+    role: Literal["user", "assistant"]
+    text: str = ""
+    said: str = ""  # the text without what code added: what a transcript shows
+    uses: list[ToolUse] = field(default_factory=list)
+    results: list[ToolResult] = field(default_factory=list)
+    raw: list[Json] = field(default_factory=list)  # the provider's own form, replayed unchanged
+    sources: list[str] = field(default_factory=list)
+
+
+class Effect(TypedDict, total=False):
+    """What a call changed, for the receipt and for Undo."""
+
+    path: str
+    before: str | None  # None: the file did not exist
+    after: str  # a hash
+    undone: bool
+    command: str
+    exit: int | None  # None: it did not finish
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call(Row):
+    chain: int
+    turn: int
+    message: int
+    persona: str
+    use_id: str
+    tool: str
+    input: Any
+    state: Literal["new", "asked", "approved", "started", "done"] = "new"
+    summary: str = ""
+    fingerprint: str = ""  # equal for the same action
+    subject: str = ""  # equal for similar actions
+    card: int | None = None
+    shown: list[str] = field(default_factory=list)  # the asks that its card showed
+    binding: str = ""  # the state of the world that its card showed
+    verdict: Literal["", "allowed", "granted", "approved", "denied", "skipped"] = ""
+    judge: str = ""  # who gave the verdict
+    reason: str = ""
+    sticks: bool = False  # a denial that answers the same call for the rest of the chain
+    repeatable: bool = False
+    marker: str | None = None  # set while processes that carry it may be alive
+    result: str = ""
+    failed: bool = False
+    effect: Effect = field(default_factory=Effect)
+    source: str = ""  # the outside origin of its result
+
+
+class Attachment(TypedDict):
+    name: str
+    text: str
+
+
+class Button(TypedDict):
+    """Pressing a button is the same as typing its command."""
+
+    label: str
+    command: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card(Row):
+    kind: str
+    persona: str
+    chain: int
+    conversation: int
+    summary: str
+    body: list[Span]
+    choices: dict[str, str]  # each button's label, by the choice that it makes
+    attachment: Attachment | None = None
+    payload: Json = field(default_factory=dict)
+    choice: str | None = None
+    verdict: str = ""
+    decided: float | None = None
+
+
+Tone = Literal["normal", "quiet", "urgent"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Post(Row):
+    """A message to an owner, or with `replaces`, a new text for one that was sent before."""
+
+    place: str
+    persona: str
+    body: list[Span]
+    buttons: list[Button] = field(default_factory=list)
+    attachment: Attachment | None = None
+    tone: Tone = "normal"
+    card: int | None = None
+    replaces: int | None = None
+    roving: bool = False  # addressed to OWNER, so any bot may carry it
+    parts: int = 0  # how many have gone out
+    state: Literal["waiting", "sent", "failed"] = "waiting"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage(Row):
+    persona: str
+    model: str
+    chain: int
+    turn: int
+    input: int
+    output: int
+    cache_read: int
+    cache_write: int
+    cost: float | None  # None: the price is unknown
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grant(Row):
+    chain: int
+    persona: str
+    workspace: str
+    command: str | None  # a command prefix, or None for edits inside the workspace
+    revoked: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Notice(Row):
+    """Something for the digest. Unless `sent`, the owner has not heard of it yet."""
+
+    kind: str
+    persona: str
+    text: str
+    sent: bool = False

@@ -1,0 +1,82 @@
+"""What every table shares: a session to run in, and adding, getting and changing typed rows."""
+
+import json
+import sqlite3
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+import aiosqlite
+
+from bot.home.text import Span
+from bot.store.rows import Row
+
+sqlite3.register_converter("JSON", json.loads)
+sqlite3.register_converter("FLAG", lambda value: value != b"0")
+sqlite3.register_converter("SPANS", lambda value: [Span(*span) for span in json.loads(value)])
+
+R = TypeVar("R", bound=Row)
+Topic = Literal["inbox", "wake", "interrupt", "kill", "outbox", "trouble"]
+
+
+@dataclass
+class Session:
+    connection: aiosqlite.Connection
+    now: Callable[[], float]
+    redact: Callable[[str], str]
+    signals: list[tuple[Topic, Any]] = field(default_factory=list)  # sent after the commit
+
+    async def run(self, sql: str, *values: object) -> list[Any]:
+        return list(await self.connection.execute_fetchall(sql, [_stored(v) for v in values]))
+
+
+def _stored(value: object) -> object:
+    if isinstance(value, dict | list):
+        value = as_json(value)
+    if isinstance(value, str) and not value.isascii():
+        return value.encode("utf-8", "replace").decode()  # JSON from outside can hold surrogates
+    return value
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+class Table(Generic[R]):
+    name: ClassVar[str]
+    row: type[R]
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    async def add(self, row: R) -> R:
+        at = row.at or self.session.now()
+        values = vars(row) | {"id": None, "at": at}
+        columns, blanks = ", ".join(values), ", ".join("?" * len(values))
+        sql = f"INSERT INTO {self.name} ({columns}) VALUES ({blanks}) RETURNING id"
+        [(number,)] = await self.session.run(sql, *values.values())
+        return replace(row, id=number, at=at)
+
+    async def get(self, number: int) -> R:
+        [row] = await self._all("id = ?", number)
+        return row
+
+    async def find(self, number: int) -> R | None:
+        return await self._one("id = ?", number)
+
+    async def change(self, row: R, **values: Any) -> R:
+        changed = replace(row, **values)
+        columns = ", ".join(f"{column} = ?" for column in values)
+        sql = f"UPDATE {self.name} SET {columns} WHERE id = ?"
+        await self.session.run(sql, *values.values(), row.id)
+        return changed
+
+    async def _all(self, where: str, *values: object) -> list[R]:
+        rows = await self.session.run(f"SELECT * FROM {self.name} WHERE {where}", *values)
+        return [self.row(**row) for row in rows]
+
+    async def _one(self, where: str, *values: object) -> R | None:
+        return next(iter(await self._all(f"{where} LIMIT 1", *values)), None)
+
+    async def _column(self, sql: str, *values: object) -> list[Any]:
+        return [row[0] for row in await self.session.run(sql, *values)]

@@ -1,0 +1,116 @@
+"""Queries on what passes between owners and personas: the inbox, cards, the outbox and notices."""
+
+from dataclasses import replace
+from typing import Any
+
+from bot.home.text import Span
+from bot.store.rows import OWNER, Attachment, Card, Event, Notice, Post
+from bot.store.table import Session, Table, as_json
+
+REPEAT_SECONDS = 3 * 86400
+"""Telegram repeats an update for a day at most, and may reuse its id after an idle week."""
+
+
+class Marks:
+    """Small named values, such as the day of the last digest."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    async def get(self, key: str, default: Any = None) -> Any:
+        rows = await self.session.run("SELECT value FROM marks WHERE key = ?", key)
+        return rows[0][0] if rows else default
+
+    async def set(self, key: str, value: Any) -> None:
+        await self.session.run("REPLACE INTO marks VALUES (?, ?)", key, as_json(value))
+
+    async def remove(self, key: str) -> None:
+        await self.session.run("DELETE FROM marks WHERE key = ?", key)
+
+    async def under(self, prefix: str) -> dict[str, Any]:
+        sql = "SELECT key, value FROM marks WHERE key >= ?1 AND key < ?1 || char(1114111)"
+        rows = await self.session.run(sql, prefix)
+        return {key.removeprefix(prefix): value for key, value in rows}
+
+
+class Inbox(Table[Event]):
+    name, row = "inbox", Event
+
+    async def receive(self, event: Event) -> None:
+        if event.key and (earlier := await self._one("key = ?", event.key)):
+            if self.session.now() - earlier.at < REPEAT_SECONDS:
+                return
+            await self.change(earlier, key=None)
+        await self.add(replace(event, text=self.session.redact(event.text)))
+        self.session.signals.append(("inbox", None))
+
+    async def waiting(self) -> list[Event]:
+        return await self._all("NOT handled ORDER BY id LIMIT 100")
+
+
+class Cards(Table[Card]):
+    name, row = "cards", Card
+
+    async def waiting(self) -> list[Card]:
+        return sorted(await self._all("choice IS NULL"), key=lambda card: card.id)
+
+    async def waiting_in(self, conversation: int) -> list[Card]:
+        return await self._all("choice IS NULL AND conversation = ?", conversation)
+
+    async def of_chain(self, chain: int) -> list[Card]:
+        return await self._all("chain = ?", chain)
+
+
+class Outbox(Table[Post]):
+    name, row = "outbox", Post
+
+    async def add(self, row: Post) -> Post:
+        """Everything that reaches a chat passes here, so this is where secrets are removed."""
+        redact = self.session.redact
+        body = [Span(style, redact(text)) for style, text in row.body]
+        file = row.attachment and Attachment(
+            name=row.attachment["name"], text=redact(row.attachment["text"])
+        )
+        self.session.signals.append(("outbox", row.place))
+        return await super().add(
+            replace(row, body=body, attachment=file, roving=row.place == OWNER)
+        )
+
+    async def say(self, place: str, persona: str, text: str, **more: Any) -> Post:
+        return await self.add(
+            Post(place=place, persona=persona, body=[Span("plain", text)], **more)
+        )
+
+    async def next_for(self, place: str) -> Post | None:
+        return await self._one("state = 'waiting' AND place = ? ORDER BY id", place)
+
+    async def waiting_places(self) -> list[str]:
+        return await self._column("SELECT DISTINCT place FROM outbox WHERE state = 'waiting'")
+
+    async def copies(self, card: int) -> list[Post]:
+        return await self._all("card = ? AND replaces IS NULL", card)
+
+    async def move(self, origin: str, place: str, *, only_roving: bool = False) -> None:
+        """Readdress what waits for one place."""
+        sql = "UPDATE outbox SET place = ? WHERE state = 'waiting' AND place = ? AND roving >= ?"
+        await self.session.run(sql, place, origin, only_roving)
+        self.session.signals.append(("outbox", place))
+
+    async def delivered(self, post: Post, chat: str, message: int) -> None:
+        await self.session.run("REPLACE INTO deliveries VALUES (?, ?, ?)", chat, message, post.id)
+
+    async def behind(self, chat: str, message: int) -> Post | None:
+        """The row that a message in a chat came from."""
+        where = "id = (SELECT post FROM deliveries WHERE chat = ? AND message = ?)"
+        return await self._one(where, chat, message)
+
+    async def last_message(self, post: int) -> int | None:
+        [message] = await self._column("SELECT max(message) FROM deliveries WHERE post = ?", post)
+        return None if message is None else int(message)
+
+
+class Notices(Table[Notice]):
+    name, row = "notices", Notice
+
+    async def since(self, moment: float) -> list[Notice]:
+        return await self._all("at > ? ORDER BY at", moment)

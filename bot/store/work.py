@@ -1,0 +1,116 @@
+"""Queries on work in progress: chains, conversations, their letters, turns and windows."""
+
+from dataclasses import replace
+
+from bot.store.rows import Chain, Conversation, Letter, Message, Turn, Window
+from bot.store.table import Table
+
+UNFINISHED = "ended IS NULL AND kind != 'chat'"
+
+
+class Chains(Table[Chain]):
+    name, row = "chains", Chain
+
+    async def live(self) -> list[Chain]:
+        return await self._all("id IN live_chains AND NOT stopped ORDER BY id")
+
+    async def since(self, moment: float) -> list[Chain]:
+        return await self._all("at > ? ORDER BY at", moment)
+
+    async def latest_at(self, place: str) -> Chain | None:
+        return await self._one("place = ? ORDER BY id DESC", place)
+
+
+class Conversations(Table[Conversation]):
+    name, row = "conversations", Conversation
+
+    async def chat(self, persona: str, place: str) -> Conversation:
+        """The chat of a persona at a place, begun if there is none."""
+        found = await self._one("kind = 'chat' AND persona = ? AND place = ?", persona, place)
+        return found or await self.add(Conversation(persona=persona, kind="chat", place=place))
+
+    async def of_chain(self, chain: int) -> list[Conversation]:
+        return await self._all("chain = ? ORDER BY id", chain)
+
+    async def unfinished(self) -> list[Conversation]:
+        return await self._all(UNFINISHED)
+
+    async def unfinished_under(self, parent: int) -> list[Conversation]:
+        return await self._all(f"{UNFINISHED} AND parent = ?", parent)
+
+    async def since(self, kind: str, moment: float) -> list[Conversation]:
+        return await self._all("kind = ? AND at > ? ORDER BY at", kind, moment)
+
+    async def with_work(self) -> list[int]:
+        return await self._column(
+            "SELECT conversation FROM turns WHERE ended IS NULL "
+            "UNION SELECT conversation FROM letters WHERE turn IS NULL"
+        )
+
+    async def due(self) -> list[int]:
+        """Those whose work was put off until a time that has come."""
+        return await self._column(
+            "SELECT conversation FROM turns WHERE ended IS NULL AND not_before > 0 "
+            "AND not_before <= ?1 UNION SELECT conversation FROM letters "
+            "WHERE turn IS NULL AND not_before > 0 AND not_before <= ?1",
+            self.session.now(),
+        )
+
+
+class Letters(Table[Letter]):
+    name, row = "letters", Letter
+
+    async def add(self, row: Letter) -> Letter:
+        self.session.signals.append(("wake", row.conversation))
+        return await super().add(replace(row, text=self.session.redact(row.text)))
+
+    async def unread(self, conversation: int) -> list[Letter]:
+        return await self._all("turn IS NULL AND conversation = ? ORDER BY id", conversation)
+
+    async def read_in(self, turn: int) -> list[Letter]:
+        return await self._all("turn = ? ORDER BY id", turn)
+
+    async def drop(self, chain: int) -> None:
+        sql = "UPDATE letters SET turn = 0 WHERE turn IS NULL AND chain = ?"
+        await self.session.run(sql, chain)
+
+
+class Turns(Table[Turn]):
+    name, row = "turns", Turn
+
+    async def open_in(self, conversation: int) -> Turn | None:
+        return await self._one("ended IS NULL AND conversation = ?", conversation)
+
+    async def open(self) -> list[Turn]:
+        return await self._all("ended IS NULL")
+
+    async def of_chain(self, chain: int) -> list[Turn]:
+        return await self._all("chain = ? ORDER BY id", chain)
+
+    async def ended_since(self, moment: float) -> list[Turn]:
+        return await self._all("ended > ? ORDER BY ended", moment)
+
+
+class Windows(Table[Window]):
+    name, row = "windows", Window
+
+    async def latest(self, conversation: int) -> Window | None:
+        return await self._one("conversation = ? ORDER BY id DESC", conversation)
+
+    async def idle_since(self, moment: float) -> list[Window]:
+        busy = "SELECT conversation FROM turns WHERE ended IS NULL"
+        return await self._all(
+            f"closed IS NULL AND touched < ? AND conversation NOT IN ({busy})", moment
+        )
+
+
+class Messages(Table[Message]):
+    name, row = "messages", Message
+
+    async def of(self, window: int) -> list[Message]:
+        return await self._all("window = ? ORDER BY id", window)
+
+    async def sources(self, window: int) -> list[str]:
+        """The outside origins of everything in a window."""
+        sql = "SELECT DISTINCT value FROM messages, json_each(sources) WHERE window = ?"
+        return await self._column(sql, window)

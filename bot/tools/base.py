@@ -1,0 +1,128 @@
+"""What a tool is: it plans an action, the gate judges the plan, and only then does it run."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from bot.home.home import Home
+from bot.home.persona import Persona
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.store.journal import Journal, Tx
+from bot.store.rows import Call, Conversation, Effect, ToolSpec
+from bot.store.table import as_json
+
+
+class ToolError(Exception):
+    """Becomes the call's result. Say what happened, and what the model can do next."""
+
+
+class Args(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+@dataclass(frozen=True)
+class Action:
+    """What a call would do, as the gate judges it and a card shows it."""
+
+    summary: str
+    detail: str = ""  # the exact command, diff or arguments
+    why: str = ""
+    command: str | None = None
+    reads: tuple[Path, ...] = ()
+    writes: Mapping[Path, str] = field(default_factory=dict)  # each file's new text
+    binding: str = ""  # a hash of whatever the detail was worked out from
+    asks: tuple[Phrase, ...] = ()  # reasons to ask that no whitelist or grant answers
+    notes: tuple[Phrase, ...] = ()  # more for the card
+
+
+@dataclass(frozen=True)
+class Permit:
+    """How the gate lets a command run."""
+
+    script: str | None = None  # runs in place of the command as typed
+    confinement: Literal["none", "workspace", "read-only"] = "none"
+    secrets: bool = False  # whether it gets the variables that its persona lists
+    hidden: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Context:
+    home: Home
+    journal: Journal
+    persona: Persona
+    conversation: Conversation
+    call: Call
+    workspace: Path
+    sources: tuple[str, ...] = ()  # outside origins of what the model has read in this window
+    drafts: Mapping[Path, str] = field(default_factory=dict)  # what earlier calls will write
+    permit: Permit = Permit()
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    failed: bool = False
+    effect: Effect = field(default_factory=Effect)
+    source: str = ""  # set when the text comes from outside, such as a web page
+    later: Callable[[], Awaitable["Result"]] | None = None  # work that goes on in the background
+
+
+A = TypeVar("A", bound=Args)
+
+
+class Tool(Generic[A]):
+    name: str
+    description: str
+    args: type[A]
+    free = False  # needs no card, unless a path, a hook or its own action asks
+    repeatable = False  # running it again after a crash does no harm
+    kinds: tuple[str, ...] | None = None  # if set, only these kinds of conversation have it
+
+    async def plan(self, args: A, context: Context) -> Action:
+        """Changes nothing. It may be called many times for one call."""
+        detail = as_json(args.model_dump(exclude_defaults=True))
+        return Action(clip(f"{self.name} {detail}", 200), detail)
+
+    async def run(self, args: A, context: Context) -> Result:
+        raise NotImplementedError
+
+    def parse(self, given: Any) -> A:
+        try:
+            return self.args.model_validate(given)
+        except ValidationError as error:
+            faults = "; ".join(
+                f"{'.'.join(map(str, e['loc'])) or 'input'}: {e['msg']}" for e in error.errors()
+            )
+            raise ToolError(f"Invalid arguments ({faults}). Correct them and call again.") from None
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        schema = _compact(self.args.model_json_schema())
+        return ToolSpec(name=self.name, description=self.description, input_schema=schema)
+
+
+class JournalTool(Tool[A]):
+    """A tool that only touches the journal, so its effect and its result commit together."""
+
+    free = True
+
+    async def apply(self, tx: Tx, args: A, context: Context) -> Result:
+        raise NotImplementedError
+
+
+def _compact(schema: Any, names: bool = False) -> Any:
+    """A schema without the keywords that only add to every request's size."""
+    if isinstance(schema, list):
+        return [_compact(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _compact(value, key == "properties" and not names)
+        for key, value in schema.items()
+        if names or key not in ("title", "default", "additionalProperties")
+    }
