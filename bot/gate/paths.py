@@ -1,0 +1,156 @@
+"""Which files a persona may read and write. Links are followed before anything is judged."""
+
+import fnmatch
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from bot.gate.verdict import Decision, Ruling
+from bot.home.home import STATE
+from bot.home.words import Phrase
+
+SECRET_NAMES = tuple(
+    """
+    .env .env.* .env-* *.env .envrc .netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .*_history
+    *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.tfstate *.tfstate.* *.tfvars
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* *credentials *credentials.json credentials.y*ml
+    credentials.toml secrets secrets.json secrets.y*ml secrets.toml secrets.txt *.secret *.secrets
+    token.json *.token .vault-token service-account*.json client_secret*.json
+    .ssh .gnupg .aws .azure .kube .docker .password-store gcloud hosts.yml keyrings
+    """.split()  # noqa: SIM905
+)
+"""Files and folders that look secret, whatever their case."""
+
+SECRET = re.compile("|".join(map(fnmatch.translate, SECRET_NAMES)), re.IGNORECASE)
+TEMPLATES = (".env.example", ".env.sample", ".env.template", ".env.dist")
+PRIVATE = (".env", "state.db", "state.db-wal", "state.db-shm", STATE, "backups")
+# What these name depends on the process that opens them, so a check here proves nothing.
+PER_PROCESS = ("/proc/", "/dev/fd/")
+
+
+def resolve(path: Path) -> Path:
+    """Twice, because `realpath` gives up at a loop and leaves later links unfollowed."""
+    try:
+        return Path(os.path.realpath(os.path.realpath(path)))
+    except (ValueError, RecursionError):
+        return Path("/proc/unresolvable")
+
+
+def within(path: Path, folder: Path) -> bool:
+    return f"{path}/".startswith(f"{str(folder).rstrip('/')}/")
+
+
+def _folded(path: Path) -> str:
+    """Protection ignores case, as some file systems do."""
+    return f"{path}/".casefold()
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """A relative path is taken from the workspace."""
+
+    workspace: Path
+    home: Path
+    persona: str
+
+    @cached_property
+    def root(self) -> Path:
+        return resolve(self.workspace)
+
+    @cached_property
+    def real_home(self) -> Path:
+        return resolve(self.home)
+
+    def read(self, path: Path) -> Ruling:
+        given = self.root / path
+        real = resolve(given)
+        if self._private(real):
+            return _ruling(Decision.DENY, "private", real)
+        if self._looks_secret(given) or self._looks_secret(real):
+            return _ruling(Decision.ASK, "secret", given)
+        if self._inside(given, real) or real in self._memories or within(real, self._skills):
+            return _ruling(Decision.ALLOW, "readable", real)
+        return _ruling(Decision.ASK, "outside", real)
+
+    def write(self, path: Path) -> Ruling:
+        given = self.root / path
+        real = resolve(given)
+        if not self._private(real) and _folded(real) in map(_folded, self._memories):
+            return _ruling(Decision.DENY, "memory", real)
+        if ruling := self.protected(given):
+            return ruling
+        if self._looks_secret(given) or self._looks_secret(real):
+            return _ruling(Decision.ASK, "secret", given)
+        if not self._inside(given, real):
+            return _ruling(Decision.ASK, "outside", real)
+        reason = Phrase("whitelist.write", path=real.relative_to(self.root))
+        return Ruling(Decision.ASK, reason, grantable=True)
+
+    def protected(self, path: Path) -> Ruling | None:
+        """The objection to changing a path in the home or in `.git/`. No rule lifts it."""
+        given = self.root / path
+        real = resolve(given)
+        if self._private(real):
+            return _ruling(Decision.DENY, "private", real)
+        if any(self._in_home(one) for one in (real, resolve(given.parent) / given.name)):
+            return _ruling(Decision.ASK, "home", real)
+        if "/.git/" in _folded(real) or "/.git/" in _folded(given):
+            return _ruling(Decision.ASK, "git", real)
+        return None
+
+    def hidden(self) -> tuple[Path, ...]:
+        """The existing paths that a sandbox must hide."""
+        named = [self.real_home / name for name in PRIVATE]
+        found = [*named, *self.real_home.glob("state.db*"), *self.real_home.glob("memory/*")]
+        real = dict.fromkeys(map(resolve, found))
+        return tuple(path for path in real if path.exists() and self._private(path))
+
+    def _private(self, real: Path) -> bool:
+        if real in self._memories or real == self._memory_folder:
+            return False
+        return _folded(real).startswith(self._private_prefixes)
+
+    def _in_home(self, path: Path) -> bool:
+        if within(path.parent, self.real_home / "workspaces"):
+            return False
+        return _folded(path).startswith(self._home_prefixes)
+
+    def _inside(self, given: Path, real: Path) -> bool:
+        typed = "/" + os.path.normpath(given).lstrip("/")
+        return within(real, self.root) and not typed.startswith(PER_PROCESS)
+
+    def _looks_secret(self, path: Path) -> bool:
+        """The folders that hold the workspace do not count."""
+        parts = path.parts[len(self.root.parts) if within(path, self.root) else 0 :]
+        return any(SECRET.match(part) and part not in TEMPLATES for part in parts)
+
+    @cached_property
+    def _memory_folder(self) -> Path:
+        return resolve(self.real_home / "memory")
+
+    @cached_property
+    def _memories(self) -> tuple[Path, ...]:
+        return tuple(resolve(self._memory_folder / f"{n}.md") for n in (self.persona, "team"))
+
+    @cached_property
+    def _skills(self) -> Path:
+        return resolve(self.real_home / "skills")
+
+    @cached_property
+    def _private_prefixes(self) -> tuple[str, ...]:
+        named = [self.real_home / name for name in (*PRIVATE, "memory")]
+        real = map(resolve, [*named, *self._memory_folder.glob("*.md")])
+        return (*map(_folded, real), _folded(self.real_home / "state.db").rstrip("/"))
+
+    @cached_property
+    def _home_prefixes(self) -> tuple[str, ...]:
+        """The home, and wherever its entries are linked to, such as a dotfiles folder."""
+        entries = [*self.real_home.glob("*"), *self.real_home.glob("personas/*")]
+        links = [path for path in entries if path.is_symlink() and path.name != "workspaces"]
+        return tuple(_folded(resolve(path)) for path in (self.real_home, *links))
+
+
+def _ruling(decision: Decision, name: str, path: Path) -> Ruling:
+    return Ruling(decision, Phrase(f"whitelist.{name}", path=path))

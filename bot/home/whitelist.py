@@ -1,0 +1,145 @@
+"""`whitelist.yaml`: what may run without a card. Only what is listed passes."""
+
+import re
+import shlex
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import AfterValidator, Field
+
+from bot.home.schema import Many, Strict
+
+FLAG = re.compile(r"(--?[^\s=\[]+)(?:=([A-Z]+(?:,[A-Z]+)*)|\[=([A-Z]+)\])?")
+COUNT = "-NUMBER"
+"""Stands for a bare count, as in `head -20`."""
+
+
+class Flag(NamedTuple):
+    kinds: tuple[str, ...]  # one for each value that it takes
+    optional: bool  # its value counts only when attached, as in `--color=never`
+
+
+def _flags(text: str) -> str:
+    for word in text.split():
+        if not FLAG.fullmatch(word):
+            raise ValueError(f"{word} is not a flag; write -a, --all, -n=NUMBER or --color[=TEXT]")
+    return text
+
+
+def _words(text: str) -> str:
+    try:
+        if shlex.split(text):
+            return text
+    except ValueError:
+        raise ValueError("has a quote that is not closed; close it") from None
+    raise ValueError("is empty; write a command, such as `git status`")
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression ({error}); correct it") from None
+    return text
+
+
+Words = Annotated[str, AfterValidator(_words)]
+
+
+class Syntax(Strict):
+    """The flags that are allowed, and those that are added to keep a program harmless."""
+
+    flags: Many[Annotated[str, AfterValidator(_flags)]] = ()
+    style: Literal["plain", "gnu", "words", "text"] = "plain"
+    adds: Words | None = None
+
+    @cached_property
+    def known(self) -> dict[str, Flag]:
+        table: dict[str, Flag] = {}
+        for name, needed, optional in FLAG.findall(" ".join(self.flags)):
+            whole = name.startswith("--") or name == COUNT or self.style == "words"
+            kinds = tuple(filter(None, (needed or optional).split(",")))
+            for one in [name] if whole else [f"-{letter}" for letter in name[1:]]:
+                table[one] = Flag(kinds, bool(optional))
+        return table
+
+    @cached_property
+    def added(self) -> list[str]:
+        return shlex.split(self.adds or "")
+
+
+class Program(Syntax):
+    """What may come between a program and its subcommand, and the variables that it is given."""
+
+    env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], str] = {}
+
+
+class Rule(Syntax):
+    command: Many[Words]
+    operands: str = ""
+    needs: str = ""
+    replaces: dict[str, str] = {}
+    skips_secrets: Literal["grep", "rg", "git"] | None = None
+    network: bool = False
+    writes: bool = False
+    passes: Many[str] = Field(alias="pass")
+    asks: Many[str] = Field(alias="ask")
+
+    @cached_property
+    def prefixes(self) -> list[list[str]]:
+        return [shlex.split(command) for command in self.command]
+
+
+class Denials(Strict):
+    commands: Many[Words] = ()
+    tools: Many[str] = ()
+    domains: Many[str] = ()
+
+
+class Section(Strict):
+    commands: tuple[Rule, ...] = ()
+    tools: Many[str] = ()
+    domains: Many[str] = ()
+    deny: Denials = Field(default_factory=Denials)
+
+    @cached_property
+    def by_program(self) -> dict[str, list[tuple[list[str], Rule]]]:
+        index: dict[str, list[tuple[list[str], Rule]]] = {}
+        for rule in self.commands:
+            for prefix in rule.prefixes:
+                index.setdefault(prefix[0], []).append((prefix, rule))
+        return index
+
+
+class Whitelist(Section):
+    """The top level applies to everyone. A denial beats any allowance."""
+
+    kinds: dict[str, Annotated[str, AfterValidator(_pattern)]] = {}
+    variables: dict[str, str] = {}
+    programs: dict[str, Program] = {}
+    personas: dict[str, Section | None] = {}
+
+    def sections(self, persona: str) -> list[Section]:
+        own = [s for name, s in self.personas.items() if s and name.lower() == persona.lower()]
+        return [self, *own]
+
+    def tool_rule(self, persona: str, tool: str) -> Literal["allow", "deny"] | None:
+        sections = self.sections(persona)
+        if any(fnmatchcase(tool, name) for s in sections for name in s.deny.tools):
+            return "deny"
+        if any(fnmatchcase(tool, name) for s in sections for name in s.tools):
+            return "allow"
+        return None
+
+    def allows_domain(self, persona: str, host: str) -> bool:
+        listed = any(_covers(name, host) for s in self.sections(persona) for name in s.domains)
+        return listed and not self.denies_domain(persona, host)
+
+    def denies_domain(self, persona: str, host: str) -> bool:
+        return any(_covers(name, host) for s in self.sections(persona) for name in s.deny.domains)
+
+
+def _covers(pattern: str, host: str) -> bool:
+    """Subdomains count only after `*.`, because on many sites anyone can have one."""
+    return fnmatchcase(host.lower().rstrip("."), pattern.lower().rstrip("."))
