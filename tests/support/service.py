@@ -1,0 +1,97 @@
+"""The two ways to run the service. Both have `ready`, `death()` and `stop()`."""
+
+import asyncio
+import contextlib
+import functools
+import importlib
+import subprocess
+import sys
+import threading
+import traceback
+
+import psutil
+
+from tests.support.waiting import PATIENCE
+
+COMMAND = [sys.executable, "-m", "bot"]
+
+
+@functools.cache
+def _hurried_app():
+    module = importlib.import_module("bot.app")
+    if hasattr(module, "hurry"):
+        module.hurry()
+    return module
+
+
+class InThread:
+    def __init__(self, home, environ, now):
+        self.app = self._loop = self._task = self._error = None
+        serving = self._serve(_hurried_app().open_app, home, environ, now)
+        self._begun = threading.Event()
+        self._thread = threading.Thread(target=asyncio.run, args=(serving,), daemon=True)
+        self._thread.start()
+        self._begun.wait()
+
+    async def _serve(self, open_app, home, environ, now):
+        self._loop, self._task = asyncio.get_running_loop(), asyncio.current_task()
+        self._begun.set()
+        try:
+            async with open_app(home, environ=environ, now=now) as app:
+                self.app = app
+                await app.serve()
+            self._error = "serve() returned"
+        except asyncio.CancelledError:
+            pass
+        except BaseException:
+            self._error = traceback.format_exc()
+
+    def ready(self):
+        return self.app is not None
+
+    def death(self):
+        return self._error
+
+    def run(self, function):
+        return asyncio.run_coroutine_threadsafe(function(self.app), self._loop).result(PATIENCE)
+
+    def stop(self):
+        with contextlib.suppress(RuntimeError):  # the loop has closed already
+            self._loop.call_soon_threadsafe(self._task.cancel)
+        self._thread.join(PATIENCE)
+        assert not self._thread.is_alive(), "the service did not stop when cancelled"
+        assert not self._error, f"the service failed:\n{self._error}"
+
+
+class Subprocess:
+    """A process of its own, which can be killed."""
+
+    def __init__(self, home, environ, log, ready):
+        self.ready = ready
+        with log.open("ab") as output:
+            self.process = subprocess.Popen(
+                [*COMMAND, "run", "--home", str(home)],
+                env=environ,
+                cwd=home.parent,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+
+    def death(self):
+        return self.process.poll() is not None and f"it exited with {self.process.returncode}"
+
+    def kill(self):
+        """Sends SIGKILL to the service alone, and returns the processes that it leaves behind."""
+        orphans = psutil.Process(self.process.pid).children(recursive=True)
+        self.process.kill()
+        self.process.wait()
+        return orphans
+
+    def stop(self):
+        assert not self.death(), f"the service failed: {self.death()}"
+        self.process.terminate()
+        try:
+            self.process.wait(PATIENCE)
+        finally:
+            self.process.kill()

@@ -1,0 +1,25 @@
+"""Waiting for what another thread or process does."""
+
+import time
+
+PATIENCE = 15
+
+
+class Waiter:
+    """Polls until `probe` gives something true. A failure shows what had happened by then."""
+
+    def __init__(self):
+        self.trouble = lambda: None  # a reason to give up early
+        self.scene = lambda: ""
+
+    def __call__(self, probe, what="the condition", seconds=PATIENCE):
+        __tracebackhide__ = True
+        deadline = time.monotonic() + seconds
+        while not (found := probe()):
+            late = time.monotonic() > deadline and f"{seconds} s passed"
+            if reason := self.trouble() or late:
+                if found := probe():
+                    break
+                raise AssertionError(f"Gave up waiting for {what}: {reason}\n{self.scene()}")
+            time.sleep(0.005)
+        return found
