@@ -48,6 +48,7 @@ def check_rendering(spans):
     for part in parts:
         _check_part(part)
     shown = "".join(part.text for part in parts)
+    assert shown.count("word") <= flatten(spans).count("word"), "text was repeated"
     if all(span.style != "markdown" for span in spans):
         assert _bare(shown, r"[\s\0\u200d]") == _bare(flatten(spans), r"[\s\0\u200d]")
     # Link targets and fence languages may move out of the text and into entities.

@@ -42,12 +42,13 @@ FENCE = re.compile(r"(\s*+(?:(?:[-*+]|\d{1,9}[.)]) ++)?)(`{3,}+(?=[^`]*$)|~{3,}+
 LANGUAGE = re.compile(r"[\w+#.-]{0,32}", re.ASCII)
 QUOTE = re.compile(r" {0,3}>(?: |$|(?=[^\W\d]|\*))")
 HEADING = re.compile(r" {0,3}#{1,6} ++(?=\S)")
-RULE = re.compile(r" {0,3}([-*_])(?: *+\1){2,}+ *")
+RULE = re.compile(r" {0,3}(?:([-*_])\1{2,}+|\* \* \*|- - -) *")  # five spaced stars are cron
 ITEM = re.compile(r"\s*+(?:[-*+]|\d{1,9}[.)]) ")
-BULLET = re.compile(r"^(\s*+)[-*](?= ++\S)")
+BULLET = re.compile(r"^(\s*+)[-*](?= ++(?!\* )\S)")
 TABLE_RULE = re.compile(r"(?=.*\|)\s*+\|?(?: *+:?-++:? *+(?:\||$))++\s*")
 CELL_PIECE = re.compile(r"\\\||`[^`]*+`|[^|\\`]++|.")
-MARKUP = re.compile(r"[*_~`\[\\]|!(?=\[)")
+# Includes "]" because markdown-it's text rule would otherwise run past the end of a link's label.
+MARKUP = re.compile(r"[*_~`\[\]\\]|!(?=\[)")
 MARKERS = re.compile(r"\*+|_+|~+")
 PATH = re.compile(r"\\[^*_`~#]|[:.]\\|[^\W_]\\.[^\W_]|\\\*\.")
 GLOB = re.compile(r"\*\.|\*/|\*\*/(?:[^\s*]{0,200}/)?\*")
@@ -253,15 +254,16 @@ def _sides(found: re.Match[str]) -> tuple[bool, bool]:
     if run not in ("*", "**", "***", "_", "~~"):
         return False, False
     before, after = source[start - 1 : start] or " ", source[end : end + 2].ljust(2)
-    opens = not (after[0].isspace() or after[0] in ",;)]" or _in_word(before) or before in "/.)]")
+    if before == after[0] and before in "'\"/":
+        return False, False
+    opens = not (after[0].isspace() or after[0] in ",;)]" or _in_word(before) or before in "/)]")
     opens = opens and not GLOB.match(source, start)
-    closes = not (before.isspace() or before in "([" or (after[0] == "/" and before == "/"))
-    if len(run) == 1:
-        in_name = _in_word(after[0]) or (after[0] == "." and _in_word(after[1]))
-        closes = closes and not in_name and before not in "/="
-    if run == "_":
-        return opens and not before.isalnum(), closes and not after[0].isalnum()
-    return opens, closes and not (_in_word(before) and after[0].isdigit())
+    closes = not (before.isspace() or before in "([")
+    if len(run) > 1:
+        return opens, closes and not (_in_word(before) and after[0].isdigit())
+    in_name = after[0].isalnum() or (after[0] == "." and _in_word(after[1]))
+    opens = opens and not (before.isalnum() or before == ".")
+    return opens, closes and not (in_name or before in "/=")
 
 
 def _in_word(character: str) -> bool:
