@@ -1,7 +1,7 @@
 """One consistent reading of the owner's files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from bot.home.persona import Persona, fold
 from bot.home.schema import Fault
 from bot.home.secrets import SHARED_TOKEN
 from bot.home.settings import Settings
+from bot.home.skills import Skill
 from bot.home.whitelist import Whitelist
 from bot.home.words import Phrase
 
@@ -26,6 +27,7 @@ class Home:
     whitelist: Whitelist
     secrets: Mapping[str, str]
     faults: tuple[Fault, ...] = ()
+    skills: Mapping[str, Skill] = field(default_factory=dict)
 
     @cached_property
     def secretary(self) -> Persona:

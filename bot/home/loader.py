@@ -14,6 +14,7 @@ from bot.home.persona import Persona, parse_persona
 from bot.home.schema import Document, Fault, HomeError, Location
 from bot.home.secrets import ANTHROPIC_KEY, SHARED_TOKEN, TOKEN_SHAPE, Redactor, parse_env
 from bot.home.settings import Settings
+from bot.home.skills import Skill, parse_skill
 from bot.home.whitelist import Whitelist
 
 T = TypeVar("T")
@@ -65,7 +66,8 @@ class Loader:
             raise HomeError(*self._faults)
         secrets = self._secrets(stored, personas.values())
         self._faults += _missing(personas.values(), secrets)
-        home = Home(self.root, settings, personas, whitelist, secrets, tuple(self._faults))
+        skills = self._skills()
+        home = Home(self.root, settings, personas, whitelist, secrets, tuple(self._faults), skills)
         if clashes := [*_shared_names(home), *_shared_tokens(home)]:
             raise HomeError(*clashes, *self._faults)
         return home
@@ -113,6 +115,12 @@ class Loader:
             self._faults.append(Fault("personas/", 1, "", "holds no persona; add a NAME.md file"))
         read = map(partial(self._file, parse=self._persona), files)
         return {persona.name: persona for persona in read if persona}
+
+    def _skills(self) -> dict[str, Skill]:
+        folders = sorted(path.parent.name for path in self.root.glob("skills/[!.]*/SKILL.md"))
+        parse = partial(parse_skill, self.root)
+        read = (self._file(f"skills/{folder}/SKILL.md", parse) for folder in folders)
+        return {skill.name: skill for skill in read if skill}
 
     def _secrets(self, stored: dict[str, str], personas: Iterable[Persona]) -> dict[str, str]:
         """Only variables that the home names are taken from the process environment."""

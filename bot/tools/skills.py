@@ -1,0 +1,146 @@
+"""Skills: listed by name in the prompt, loaded on demand, and saved through a card."""
+
+import asyncio
+import difflib
+import hashlib
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from bot.home.files import read_text, write_atomically
+from bot.home.home import Home
+from bot.home.schema import HomeError
+from bot.home.secrets import MARK
+from bot.home.skills import parse_skill
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+
+LISTING_CHARS = 4000
+MAX_DESCRIPTION = 1024
+MAX_BODY = 40_000
+NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
+SECRET_SHAPES = re.compile(
+    r"""-----BEGIN[ A-Z]*PRIVATE\ KEY
+    | (?<![\w-]) (?:
+        sk-(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{20})[\w-]{20,} | [sr]k_(?:live|test)_\w{16,}
+        | gh[pousr]_\w{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | xox[abeprs]-[\w-]{20,}
+        | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35} | (?:hf|npm|lin_api)_[A-Za-z0-9]{30,}
+        | pypi-Ag[\w-]{30,} | eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,} )
+    | \d{6,12}:AA[\w-]{30,}
+    | ://[^\s:/@]+:(?![$<{*])[^\s:/@]{4,}@
+    | (?i:password|passwd|passphrase|secret|api[ _-]?key|token|密碼|密码) ["']?
+        (?:\ ?[:=：]\ ?|\ is\ |\ ?是\ ?) ["'`]? (?![$<{~/]|[A-Z][A-Z\d]*_[A-Z\d_]+\b)
+        (?=[!-~]*[A-Za-z]) (?=[!-~]*\d) (?![!-~]*://) [!-~]{8,}
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+
+def holds_secret(text: str, redact: Callable[[str], str]) -> bool:
+    """Memories and skills reach prompts, so neither takes a known or a recognisable secret."""
+    return redact(text) != text or MARK in text or bool(SECRET_SHAPES.search(text))
+
+
+def listing(home: Home) -> str:
+    """One line for each skill. With many skills descriptions shrink, and then the list is cut."""
+    skills = home.skills.values()
+    if not skills:
+        return ""
+    head = "Skills (call use_skill before doing what one covers):"
+    for width in (MAX_DESCRIPTION, 300, 150, 80):
+        lines = [f"- {skill.name}: {clip(skill.description, width)}" for skill in skills]
+        if len(text := "\n".join([head, *lines])) <= LISTING_CHARS:
+            return text
+    more = "\n[There are more: use_skill with a keyword for a name lists those that match.]"
+    return text[: LISTING_CHARS - len(more)].rpartition("\n")[0] + more
+
+
+class UseArgs(Args):
+    name: str
+
+
+class UseSkill(Tool[UseArgs]):
+    name = "use_skill"
+    description = "Load a skill's instructions."
+    args = UseArgs
+    free = repeatable = True
+
+    async def run(self, args: UseArgs, context: Context) -> Result:
+        if not (skill := context.home.skills.get(args.name.strip())):
+            raise ToolError(_unknown(args.name.strip(), context.home))
+        return Result(
+            f"Skill {skill.name}. Its paths are relative to {skill.folder}: read its files with "
+            f"read_file and run its scripts with shell, by their full paths.\n\n{skill.body}"
+        )
+
+
+class SaveArgs(Args):
+    name: str
+    description: str
+    body: str
+
+
+class SaveSkill(Tool[SaveArgs]):
+    name = "save_skill"
+    description = (
+        "Save a proven procedure for all personas (asks the owner). "
+        "name: like-this; description: when to use it; body: Markdown steps."
+    )
+    args = SaveArgs
+    free = repeatable = True
+
+    async def plan(self, args: SaveArgs, context: Context) -> Action:
+        file, old, new = _draft(args, context)
+        if old == new:
+            return Action(f"leave {file} as it is")
+        diff = difflib.unified_diff(
+            old.splitlines(), new.splitlines(), f"a/{file}", f"b/{file}", lineterm=""
+        )
+        source = clip(", ".join(context.sources), 200)
+        return Action(
+            f"save the skill {args.name}",
+            "\n".join(diff),
+            binding=hashlib.sha256(old.encode()).hexdigest(),
+            asks=(Phrase("skills.ask_replace" if old else "skills.ask_save", name=args.name),),
+            notes=(Phrase("memory.after_reading", source=source),) if source else (),
+        )
+
+    async def run(self, args: SaveArgs, context: Context) -> Result:
+        file, _, new = _draft(args, context)
+        await asyncio.to_thread(write_atomically, context.home.root / file, new.encode())
+        return Result(f"Saved {file}. Every persona can use it.")
+
+
+def tools() -> list[Tool[Any]]:
+    return [UseSkill(), SaveSkill()]
+
+
+def _unknown(name: str, home: Home) -> str:
+    skills = home.skills
+    near = [n for n, skill in skills.items() if name.lower() in f"{n} {skill.description}".lower()]
+    near = near or difflib.get_close_matches(name, skills) or list(skills)
+    lines = (f"\n- {n}: {clip(skills[n].description, 150)}" for n in near[:20])
+    return f"No skill is called {clip(name, 64)}. Nearest:{''.join(lines) or ' there are none.'}"
+
+
+def _draft(args: SaveArgs, context: Context) -> tuple[str, str, str]:
+    """The skill's file, its text now, and the text to save."""
+    description, body = " ".join(args.description.split()), args.body.strip()
+    if not NAME.fullmatch(args.name):
+        raise ToolError("Not saved: a name is up to 64 lowercase letters, digits and single -.")
+    if not 0 < len(description) <= MAX_DESCRIPTION or not 0 < len(body) <= MAX_BODY:
+        limits = f"a description of 1 to {MAX_DESCRIPTION:,} characters and a body of 1 to"
+        raise ToolError(f"Not saved: a skill has {limits} {MAX_BODY:,}.")
+    if holds_secret(f"{description}\n{body}", context.journal.redact):
+        raise ToolError("Not saved: the text holds a secret. Name its variable instead.")
+    root, file = context.home.root, f"skills/{args.name}/SKILL.md"
+    quoted = json.dumps(description, ensure_ascii=False)  # JSON strings are YAML too
+    new = f"---\nname: {args.name}\ndescription: {quoted}\n---\n\n{body}\n"
+    new = new.encode("utf-8", "replace").decode()
+    try:
+        parse_skill(root, file, new)
+        return file, read_text(root, file), new
+    except HomeError as error:
+        raise ToolError(f"Not saved: {error}") from None
