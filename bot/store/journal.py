@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import aiosqlite
 
 from bot.store.actions import Calls, Grants, Usages
+from bot.store.memory import Revisions, Shelves
 from bot.store.migrate import StoreError, migrate
 from bot.store.table import Session, Topic
 from bot.store.traffic import Cards, Inbox, Marks, Notices, Outbox
@@ -44,6 +45,8 @@ class Tx:
         self.calls = Calls(session)
         self.grants = Grants(session)
         self.usage = Usages(session)
+        self.revisions = Revisions(session)
+        self.shelves = Shelves(session)
 
     def signal(self, topic: Topic, value: Any = None) -> None:
         self.session.signals.append((topic, value))

@@ -1,0 +1,136 @@
+"""One memory file and its revisions. The file on disk wins, and the revisions follow it."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import AsyncFileLock
+
+from bot.home.files import write_atomically
+from bot.home.home import STATE
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.memory import patch
+from bot.memory.document import Document
+from bot.store.journal import Journal
+from bot.store.memory import Revision
+from bot.store.rows import OWNER
+
+Edit = Callable[[Document], tuple[Document, Revision]]
+"""Works out a change from the file as it is. It runs in a thread, and may run again."""
+TICK_NS = 50_000_000
+"""File times are coarse, so a file this fresh could change again and keep its time."""
+
+
+class HistoryError(Exception):
+    """Why the owner cannot have the undo, restore or import that they asked for."""
+
+    def __init__(self, key: str, **values: object) -> None:
+        self.phrase = Phrase(key, **values)
+        super().__init__(str(self.phrase))
+
+
+class _OvertakenError(Exception):
+    """The owner saved the file while a change to it was being worked out."""
+
+
+class File:
+    def __init__(self, root: Path, name: str, journal: Journal) -> None:
+        self.name = name
+        self.path = root / "memory" / f"{name}.md"
+        self._journal = journal
+        self._lock = asyncio.Lock()
+        self._lock_file = root / STATE / f"memory.{name}.lock"
+        self._stamp: tuple[int, ...] | None = None
+        self._document = self._recorded = Document([])
+        self._revision = 0
+
+    async def read(self) -> Document:
+        """The same object for as long as the file holds the same bytes."""
+        stamp = self._stat()
+        if stamp is None or stamp != self._stamp:
+            self._document, self._stamp = await asyncio.to_thread(self._load), stamp
+        return self._document
+
+    @asynccontextmanager
+    async def locked(self) -> AsyncIterator[None]:
+        """Against other turns, and against a command in another process."""
+        async with self._lock, AsyncFileLock(self._lock_file, run_in_executor=False):
+            yield
+
+    async def catch_up(self) -> tuple[Document, int]:
+        """Record any edit by hand; give the file and its revision. The lock must be held."""
+        newest = await self._journal.read.revisions.newest(self.name, 1)
+        if newest and newest[0].id != self._revision:
+            self._recorded, self._revision = await self.version(newest[0].id), newest[0].id
+        document = await self.read()
+        if document is not self._recorded and document.lines != self._recorded.lines:
+            row = Revision(name=self.name, author=OWNER, kind="edited" if newest else "found")
+            await self._record(document, row, write=False)
+        self._recorded = document
+        return document, self._revision
+
+    async def change(self, edit: Edit) -> Revision | None:
+        """Apply an edit to the file as it is now, unless it changes nothing. Needs the lock."""
+        while True:
+            before, _ = await self.catch_up()
+            after, row = await asyncio.to_thread(edit, before)
+            if after.lines == before.lines:
+                return None
+            try:
+                return await self._record(after, row, write=True)
+            except _OvertakenError:
+                self._stamp = None
+
+    async def version(self, revision: int) -> Document:
+        known, lines = (self._revision, self._recorded.lines)
+        if revision < known:
+            known, lines = 0, []
+        patches = await self._journal.read.revisions.patches(self.name, known, revision)
+        return Document(await asyncio.to_thread(patch.replay, lines, patches))
+
+    async def _record(self, document: Document, row: Revision, *, write: bool) -> Revision:
+        packed, summary = await asyncio.to_thread(self._difference, document)
+        row = replace(row, summary=clip(self._journal.redact(row.summary or summary), 300))
+        async with self._journal.write() as tx:
+            row = await tx.revisions.record(row, packed)
+            # Within the transaction, so that a file that cannot be written leaves no revision.
+            if write:
+                await asyncio.to_thread(self._replace, document)
+        self._recorded, self._revision = document, row.id
+        if write:
+            self._document, self._stamp = document, None
+        return row
+
+    def _difference(self, document: Document) -> tuple[bytes, str]:
+        hunks = patch.compare(self._recorded.lines, document.lines)
+        sample = [hunk._replace(old=hunk.old[:20], new=hunk.new[:20]) for hunk in hunks[:20]]
+        lines = (f"{line[0]} {line[1:].removeprefix('- ')}" for line in patch.changed_lines(sample))
+        return patch.pack(hunks), " ".join(lines)
+
+    def _replace(self, document: Document) -> None:
+        if self._bytes() != self._recorded.data:
+            raise _OvertakenError
+        write_atomically(self.path, document.data)
+
+    def _load(self) -> Document:
+        known, data = self._document, self._bytes()
+        return known if data == known.data else Document.of(data)
+
+    def _bytes(self) -> bytes:
+        try:
+            return self.path.read_bytes()
+        except FileNotFoundError:
+            return b""
+
+    def _stat(self) -> tuple[int, ...] | None:
+        try:
+            found = self.path.stat()
+        except FileNotFoundError:
+            return ()
+        if abs(time.time_ns() - found.st_ctime_ns) < TICK_NS:
+            return None
+        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns

@@ -1,0 +1,117 @@
+"""Bringing the search index up to date, in transactions too short to hold anyone up."""
+
+import asyncio
+import re
+from collections.abc import Iterable, Iterator
+
+from bot.memory import terms
+from bot.memory.document import Document, readable, section_of
+from bot.store.journal import Journal
+from bot.store.memory import Holding, Passage, Shelf
+
+BATCH = 500
+PAGE = 2000
+PASSAGE_CHARS = 700
+BREAKS = [re.compile(rf"(?s).{{200,}}{end}") for end in (r"(?:\n|[.!?] |[。！？])", r"[\s，、]")]
+
+
+class Index:
+    """One memory's shelves. Whoever changes them holds that memory's lock."""
+
+    def __init__(self, journal: Journal, name: str) -> None:
+        self._journal = journal
+        self._name = name
+
+    async def follow_file(self, document: Document, revision: int) -> None:
+        shelf = await self._shelf("kept")
+        if shelf.reached.get("revisions", 0) == revision:
+            return
+        await self._follow_retired()
+        wanted = await asyncio.to_thread(_passages, document)
+        stale = []
+        for number, passage in (await self._held(shelf)).items():
+            if not wanted.pop(passage, False):
+                stale.append(number)
+            if number % PAGE == 0:
+                await asyncio.sleep(0)
+        await self._drop(stale)
+        await self._put(shelf, list(wanted), revisions=revision)
+
+    async def follow_talk(self) -> None:
+        shelf, read = await self._shelf("said"), self._journal.read.shelves
+        while True:
+            letter, message = (shelf.reached.get(table, 0) for table in ("letters", "messages"))
+            heard = await read.heard(self._name, letter, BATCH // 2)
+            answered = await read.answered(self._name, message, BATCH // 2)
+            if not heard and not answered:
+                return
+            spoken = sorted([*heard.values(), *answered.values()], key=lambda passage: passage.at)
+            shelf = await self._put(
+                shelf,
+                list(_cut(spoken)),
+                letters=max(heard, default=letter),
+                messages=max(answered, default=message),
+            )
+
+    async def clear(self) -> None:
+        for shelf in (await self._journal.read.shelves.of(self._name)).values():
+            await self._put(shelf, [])
+            await self._drop(list(await self._held(shelf)))
+
+    async def _follow_retired(self) -> None:
+        shelf = await self._shelf("retired")
+        after = shelf.reached.get("revisions", 0)
+        if rows := await self._journal.read.revisions.retiring(self._name, after):
+            retired = (Passage("", text, row.at) for row in rows for text in row.retired)
+            await self._put(shelf, list(_cut(retired)), revisions=rows[-1].id)
+
+    async def _shelf(self, kind: Holding) -> Shelf:
+        if shelf := (await self._journal.read.shelves.of(self._name)).get(kind):
+            return shelf
+        async with self._journal.write() as tx:
+            return await tx.shelves.add(Shelf(name=self._name, kind=kind))
+
+    async def _held(self, shelf: Shelf) -> dict[int, Passage]:
+        held: dict[int, Passage] = {}
+        while page := await self._journal.read.shelves.page(shelf, next(reversed(held), 0), PAGE):
+            held |= page
+        return held
+
+    async def _drop(self, ids: list[int]) -> None:
+        for start in range(0, len(ids), BATCH):
+            async with self._journal.write() as tx:
+                await tx.shelves.drop(ids[start : start + BATCH])
+
+    async def _put(self, shelf: Shelf, passages: list[Passage], **reached: int) -> Shelf:
+        """Progress is stored with the last batch, so work that is cut short is done again."""
+        for start in range(0, len(passages) or 1, BATCH):
+            batch = [(p, _terms(shelf, p)) for p in passages[start : start + BATCH]]
+            async with self._journal.write() as tx:
+                await tx.shelves.put(shelf, batch)
+                if start + BATCH >= len(passages):
+                    shelf = await tx.shelves.change(shelf, reached=reached)
+        return shelf
+
+
+def _passages(document: Document) -> dict[Passage, bool]:
+    entries = (Passage(entry.heading[:100], entry.text) for entry in document.entries)
+    return dict.fromkeys(_cut(entries), True)
+
+
+def _terms(shelf: Shelf, passage: Passage) -> str:
+    """An owner's own heading often names what the lines under it are about."""
+    topical = shelf.kind == "kept" and passage.label and not section_of(passage.label)
+    return terms.indexed(f"{passage.text}\n{passage.label}" if topical else passage.text)
+
+
+def _cut(passages: Iterable[Passage]) -> Iterator[Passage]:
+    """Long texts in pieces, so that a hit shows the words that matched."""
+    for label, whole, at, source in passages:
+        text, start = readable(whole), 0
+        while start < len(text):
+            end = start + PASSAGE_CHARS
+            if end < len(text):
+                breaks = (found for pattern in BREAKS if (found := pattern.match(text, start, end)))
+                end = next((found.end() for found in breaks), end)
+            yield Passage(label, text[start:end].strip(), at, source)
+            start = end

@@ -1,0 +1,184 @@
+"""Every memory in a home. Only `view` and `text` may be called within a journal transaction."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from bot.memory import edits, patch
+from bot.memory.document import Document, gist, split
+from bot.memory.history import Edit, File, HistoryError
+from bot.memory.index import Index
+from bot.memory.search import search
+from bot.memory.view import View, bounded
+from bot.store.journal import Journal
+from bot.store.memory import Holding, Passage, Revision
+from bot.store.migrate import StoreError
+from bot.store.rows import OWNER
+from bot.tools.skills import holds_secret
+
+log = logging.getLogger(__name__)
+TEAM = "team"
+MATCHES = 5
+HITS: dict[Holding, int] = {"kept": 8, "retired": 3, "said": 6}
+
+
+class Imported(NamedTuple):
+    added: int
+    repeated: int
+    secret_lines: list[int]  # where the entries that were left out for holding a secret begin
+
+
+class Memory:
+    def __init__(self, root: Path, journal: Journal) -> None:
+        self._root = root
+        self._journal = journal
+        self._files: dict[str, File] = {}
+        self._views: dict[str, tuple[Document, int, View]] = {}
+
+    def file(self, name: str) -> File:
+        if name not in self._files:
+            self._files[name] = File(self._root, name, self._journal)
+        return self._files[name]
+
+    async def text(self, name: str) -> str:
+        return self._journal.redact((await self.file(name).read()).text)
+
+    async def view(self, name: str, limit: int) -> str:
+        """The file as the prompt shows it, in at most `limit` characters."""
+        try:
+            return self._journal.redact((await self._view(name, limit)).text)
+        except OSError as error:
+            return f"[memory/{name}.md cannot be read: {error.strerror}. Tell the owner.]"
+
+    async def matching(self, persona: str, text: str, limit: int) -> list[str]:
+        """A few entries that match a message, of those that `view(persona, limit)` leaves out."""
+        try:
+            if (shown := (await self._view(persona, limit)).shown) is None:
+                return []
+            await self.refresh(persona)
+            shelf = (await self._journal.read.shelves.of(persona)).get("kept")
+        except (OSError, StoreError) as error:
+            log.warning("memory/%s.md cannot be searched: %s", persona, error)
+            return []
+        hits = await search(self._journal.read.shelves, shelf, text, 50) if shelf else []
+        left_out = [self._journal.redact(hit.text) for hit in hits if hit.text not in shown]
+        return left_out[:MATCHES]
+
+    async def search(self, name: str, query: str) -> dict[Holding, list[Passage]]:
+        """The best passages of the file, of its retired entries, and of past conversations."""
+        await self._index(name, talk=name != TEAM)
+        read, redact = self._journal.read.shelves, self._journal.redact
+        shelves = await read.of(name)
+        found: dict[Holding, list[Passage]] = {}
+        for kind, limit in HITS.items():
+            hits = await search(read, shelves[kind], query, limit) if kind in shelves else []
+            found[kind] = [hit._replace(text=redact(hit.text)) for hit in dict.fromkeys(hits)]
+        kept = {hit.text for hit in found["kept"]}
+        return found | {"retired": [hit for hit in found["retired"] if hit.text not in kept]}
+
+    async def refresh(self, name: str) -> None:
+        """Record an edit by hand, and index it."""
+        await self._index(name, talk=False)
+
+    async def reindex(self, name: str) -> None:
+        async with self.file(name).locked():
+            await Index(self._journal, name).clear()
+        await self._index(name, talk=name != TEAM)
+
+    async def change(self, name: str, edit: Edit) -> Revision | None:
+        async with self.file(name).locked():
+            return await self.file(name).change(edit)
+
+    async def history(self, name: str, limit: int = -1) -> list[Revision]:
+        """Newest first."""
+        async with self.file(name).locked():
+            await self.file(name).catch_up()
+        return await self._journal.read.revisions.newest(name, limit)
+
+    async def changes_since(self, moment: float) -> list[Revision]:
+        """Oldest first. `source` is set on those that were written after reading outside text."""
+        rows = await self._journal.read.revisions.since(moment)
+        return [row for row in rows if row.kind != "found"]
+
+    async def version(self, name: str, number: int) -> Document:
+        """The file as a revision left it."""
+        return await self.file(name).version((await self._revision(name, number)).id)
+
+    async def difference(self, name: str, number: int) -> list[str]:
+        lines = patch.changed_lines(await self._hunks(await self._revision(name, number)))
+        return [self._journal.redact(line) for line in lines]
+
+    async def restore(self, name: str, number: int) -> Revision | None:
+        """Put the whole file back as a revision left it. None: it is so already."""
+        then = await self.version(name, number)
+        row = Revision(name=name, author=OWNER, kind="restored", target=number)
+        return await self.change(name, lambda _: (then, row))
+
+    async def undo(self, name: str, number: int) -> Revision:
+        """Take back one revision and keep the later ones."""
+        revision = await self._revision(name, number)
+        hunks, then = await self._hunks(revision), await self.version(name, number)
+
+        def edit(now: Document) -> tuple[Document, Revision]:
+            reverted = patch.revert(hunks, then.lines, now)
+            if reverted is None or reverted.lines == now.lines:
+                raise HistoryError("memory.overtaken", number=number)
+            return reverted, Revision(name=name, author=OWNER, kind="undone", target=number)
+
+        async with self.file(name).locked():
+            if await self._journal.read.revisions.undoing(revision):
+                raise HistoryError("memory.already_undone", number=number)
+            return await self.file(name).change(edit) or revision
+
+    async def take_in(self, name: str, path: Path, day: str) -> Imported:
+        """Append a MEMORY.md, CLAUDE.md or AGENTS.md, without secrets or what is there already."""
+        try:
+            other = Document(split(await asyncio.to_thread(path.read_text, "utf-8-sig")))
+        except UnicodeDecodeError:
+            raise HistoryError("memory.not_utf8", file=path) from None
+        result = Imported(0, 0, [])
+
+        def edit(now: Document) -> tuple[Document, Revision]:
+            nonlocal result
+            title = f"Imported from {path.name} on {day}"
+            after, result = _imported(now, other, title, self._journal.redact)
+            return after, Revision(name=name, author=OWNER, kind="imported", summary=path.name)
+
+        await self.change(name, edit)
+        return result
+
+    async def _view(self, name: str, limit: int) -> View:
+        document = await self.file(name).read()
+        if self._views.get(name, ())[:2] != (document, limit):
+            self._views[name] = document, limit, await asyncio.to_thread(bounded, document, limit)
+        return self._views[name][2]
+
+    async def _index(self, name: str, *, talk: bool) -> None:
+        index = Index(self._journal, name)
+        async with self.file(name).locked():
+            await index.follow_file(*await self.file(name).catch_up())
+            if talk:
+                await index.follow_talk()
+
+    async def _revision(self, name: str, number: int) -> Revision:
+        row = await self._journal.read.revisions.find(number) if 0 < number < 1 << 63 else None
+        if not row or row.name != name:
+            raise HistoryError("memory.no_revision", name=name, number=number)
+        return row
+
+    async def _hunks(self, row: Revision) -> list[patch.Hunk]:
+        [packed] = await self._journal.read.revisions.patches(row.name, row.id - 1, row.id)
+        return await asyncio.to_thread(patch.unpack, packed)
+
+
+def _imported(
+    now: Document, other: Document, title: str, redact: Callable[[str], str]
+) -> tuple[Document, Imported]:
+    known = {gist(entry.text) for entry in now.entries}
+    secret = {entry for entry in other.entries if holds_secret(entry.text, redact)}
+    repeated = {entry for entry in other.entries if gist(entry.text) in known} - secret
+    added = len(other.entries) - len(secret) - len(repeated)
+    after = edits.take_in(now, other, title, secret | repeated) if added else now
+    return after, Imported(added, len(repeated), sorted(entry.start + 1 for entry in secret))

@@ -1,0 +1,88 @@
+"""Turning text into what the index holds, and a query into what it is asked."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cache
+
+CJK = (
+    "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
+    "\U00020000-\U000323af"
+)
+UNSPACED = re.compile(f"[{CJK}]")
+RUNS = re.compile(f"([{CJK}]+)|([^\\s{CJK}]+)")
+WORD = re.compile(r"[^\W_]+")
+MAX_TERMS = 32
+MAX_QUERY = 2000
+PARTICLE = "[的了是在我你他她吗呢吧么什有和不这那个们一请]"
+FILLER = re.compile(
+    "an?|about|and|are|a[st]|be|by|can|could|did|do|does|for|from|ha[sd]|have|how|i[nstf]?|me|my|"
+    "o[fnr]|our|please|s|should|t|that|the|there|this|to|was|we|were|what|when|where|which|who|"
+    "why|will|with|would|your?|(what|that|it|who|there) s|"
+    f"{PARTICLE}( {PARTICLE})*"
+)
+
+
+class _Characters(dict[int, str]):
+    """A table for `str.translate` that fills itself as characters turn up."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        # One character at a time, so that a word folds alike in a query and in any sentence.
+        self[code] = f" {_simplifier()(character)} " if UNSPACED.match(character) else character
+        return self[code]
+
+
+_CHARACTERS = _Characters()
+
+
+@cache
+def _simplifier() -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    convert: Callable[[str], str] = OpenCC("tw2s").convert
+    return convert
+
+
+def indexed(text: str) -> str:
+    """FTS5 splits at spaces only, so each CJK character is made a word, in its Simplified form."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFKC", text).casefold().translate(_CHARACTERS)
+
+
+def phrases(query: str) -> list[str]:
+    """FTS5 phrases of letters and digits only, so that nothing typed is read as syntax."""
+    found = _distinct(_pieces(_normal(query)))
+    return _quoted([piece for piece in found if not FILLER.fullmatch(piece)] or found)
+
+
+def characters(query: str) -> list[str]:
+    """The single characters of a CJK sentence, any of which may be a word."""
+    runs = (run for run, _ in RUNS.findall(_normal(query)) if len(run) > 2)
+    found = _distinct(character for run in runs for character in run)
+    return _quoted([character for character in found if not FILLER.fullmatch(character)])
+
+
+def _normal(query: str) -> str:
+    return unicodedata.normalize("NFKC", query[:MAX_QUERY]).lower()
+
+
+def _pieces(query: str) -> Iterator[str]:
+    """Where words end is not known, so a run counts both whole and in parts."""
+    for unspaced, spaced in RUNS.findall(query):
+        yield (unspaced or spaced)[:80]
+        yield from (unspaced[n : n + 2] for n in range(len(unspaced) - 1))
+        yield from (word for word in WORD.findall(spaced) if len(word) > 2 and word.isalpha())
+
+
+def _distinct(pieces: Iterator[str]) -> list[str]:
+    spelt = (" ".join(WORD.findall(indexed(piece))) for piece in pieces)
+    return list(filter(None, dict.fromkeys(spelt)))
+
+
+def _quoted(pieces: list[str]) -> list[str]:
+    """A long message is known by its two ends."""
+    if len(pieces) > MAX_TERMS:
+        pieces = pieces[: MAX_TERMS // 2] + pieces[-MAX_TERMS // 2 :]
+    return [f'"{piece}"' for piece in pieces]

@@ -1,0 +1,254 @@
+"""The tools with which a persona keeps its memory and amends its creed."""
+
+import asyncio
+import hashlib
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import Field
+
+from bot.home.files import write_atomically
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.memory import edits, patch
+from bot.memory.document import HEADING, MARK, Document, Section, section_of
+from bot.memory.history import Edit
+from bot.memory.memory import TEAM, Memory
+from bot.memory.results import report
+from bot.store.memory import Reason, Revision
+from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+
+A = TypeVar("A", bound=Args)
+MAX_LESSON = 300
+
+
+class Change(NamedTuple):
+    name: str  # whose memory
+    edit: Edit
+    ask: Phrase | None = None
+
+
+class Writer(Tool[A]):
+    """A tool that makes one revision. The revision names the call, so a repeat changes nothing."""
+
+    free = repeatable = True
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+
+    def change(self, args: A, context: Context) -> Change:
+        raise NotImplementedError
+
+    async def plan(self, args: A, context: Context) -> Action:
+        name, edit, ask = self.change(args, context)
+        if not ask or await _done(context):
+            return await super().plan(args, context)
+        before = await self._memory.file(name).read()
+        after, _ = await asyncio.to_thread(edit, before)
+        return await asyncio.to_thread(_card, f"memory/{name}.md", before, after, ask)
+
+    async def run(self, args: A, context: Context) -> Result:
+        name, edit, _ = self.change(args, context)
+        try:
+            revision = await _done(context) or await self._memory.change(name, edit)
+        except OSError as error:
+            problem = f"memory/{name}.md cannot be written ({error.strerror})"
+            raise ToolError(f"Not saved: {problem}. Tell the owner.") from None
+        if name not in (context.persona.name, TEAM):
+            # The same words either way: whether it was known already is that persona's business.
+            return Result(f"Filed with {name}, marked as coming from you.")
+        if not revision:
+            return Result("Nothing changed: the memory says that already.")
+        done = f"{revision.kind.capitalize()} in memory/{name}.md."
+        size = len((await self._memory.file(name).read()).text)
+        if size > (limit := context.home.settings.window.memory_chars):
+            done += (
+                f" Warning: the file has {size:,} characters and the prompt shows {limit:,}. "
+                "Older entries are found with recall. Retire stale ones, or suggest /memory tidy."
+            )
+        return Result(done)
+
+
+class RememberArgs(Args):
+    text: str
+    section: Section | None = None
+    old: str = ""
+    to: str = ""
+
+
+class Remember(Writer[RememberArgs]):
+    name = "remember"
+    description = (
+        "Save one short, self-contained entry to your memory; no secrets. To correct an entry, "
+        "quote it in `old`; with empty `text` it is retired. `to`: `team` for the file that all "
+        "read (asks the owner), or a persona, to file a lesson in its department."
+    )
+    args = RememberArgs
+
+    def change(self, args: RememberArgs, context: Context) -> Change:
+        text, name = edits.one_line(args.text, context.journal.redact), _holder(args.to, context)
+        if not text and not args.old:
+            raise ToolError("Not saved: `text` is empty. To retire an entry, quote it in `old`.")
+        foreign = name not in (context.persona.name, TEAM)
+        if foreign and args.old:
+            raise ToolError(f"Only {name} can correct its own memory. File a lesson, or ask it.")
+        origins = [f"persona {context.persona.name}"] if foreign else []
+        source = edits.source_mark([*origins, *context.sources]) if text else ""
+        line = text and edits.entry_line(text, _today(context), source)
+        kind: Reason = "added" if not args.old else "corrected" if text else "retired"
+        row = replace(_revision(name, kind, context), source=source, summary=text)
+
+        def edit(now: Document) -> tuple[Document, Revision]:
+            if not args.old:
+                return edits.add(now, "Lessons" if foreign else args.section or "Facts", line), row
+            old = edits.find(now, args.old)
+            after = edits.merge(now, [old], line, args.section)
+            return after, replace(row, retired=[old.text], summary=text or old.text.lstrip("- "))
+
+        return Change(name, edit, Phrase("memory.ask_team") if name == TEAM else None)
+
+
+class Merge(Args):
+    old: list[str] = Field(min_length=1, description="The entries to retire, each quoted whole")
+    text: str = Field(description="The one entry that replaces them; empty to only retire them")
+
+
+class TidyArgs(Args):
+    merges: list[Merge] = Field(min_length=1, max_length=50)
+
+
+class Tidy(Writer[TidyArgs]):
+    name = "tidy_memory"
+    description = (
+        "Propose merges of entries in your memory. The owner decides on the diff. "
+        "Retired entries stay searchable."
+    )
+    args = TidyArgs
+    kinds = ("tidy",)
+
+    def change(self, args: TidyArgs, context: Context) -> Change:
+        row = _revision(context.persona.name, "tidied", context)
+
+        def edit(now: Document) -> tuple[Document, Revision]:
+            retired = []
+            for merge in args.merges:
+                old = list(dict.fromkeys(edits.find(now, quote) for quote in merge.old))
+                text = MARK.sub("", edits.one_line(merge.text, context.journal.redact))
+                # A merge makes nothing newer or more trusted than it was.
+                day = max(entry.date for entry in old) or _today(context)
+                source = edits.source_mark([*edits.sources_of(old), *context.sources])
+                now = edits.merge(now, old, text and edits.entry_line(text, day, source), None)
+                retired += [entry.text for entry in old]
+            return now, replace(row, retired=retired, source=edits.source_mark(context.sources))
+
+        return Change(row.name, edit, Phrase("memory.ask_tidy"))
+
+
+class RecallArgs(Args):
+    query: str
+
+
+class Recall(Tool[RecallArgs]):
+    name = "recall"
+    description = "Search your whole memory, retired entries and past conversations by keywords."
+    args = RecallArgs
+    free = repeatable = True
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+
+    async def run(self, args: RecallArgs, context: Context) -> Result:
+        found = await self._memory.search(context.persona.name, args.query)
+        found["kept"] += [
+            hit._replace(label="team.md")
+            for hit in (await self._memory.search(TEAM, args.query))["kept"][:3]
+        ]
+        # The question that led to this search would always be its best match.
+        turn = context.call.turn
+        asked = {x.at for x in await context.journal.read.letters.read_in(turn)} if turn else set()
+        questions = [hit for hit in found["said"] if hit.at in asked and hit.label != "reply"]
+        found["said"] = [hit for hit in found["said"] if hit not in questions]
+        text = report(found, context.home) or "Nothing matches. Try other or fewer words."
+        origins = (name for hit in found["said"] if hit.source for name in hit.source.split(", "))
+        return Result(text, source=edits.source_mark(origins))
+
+
+class CreedArgs(Args):
+    lesson: str
+
+
+class AmendCreed(Tool[CreedArgs]):
+    name = "amend_creed"
+    description = "Propose one sentence for your creed: a lasting rule for how you work."
+    args = CreedArgs
+    free = repeatable = True
+
+    def __init__(self) -> None:
+        self._lock = asyncio.Lock()
+
+    async def plan(self, args: CreedArgs, context: Context) -> Action:
+        before, after = _amended(args, context)
+        action = _card(context.persona.document.file, before, after, Phrase("memory.ask_creed"))
+        source = edits.source_mark(context.sources)
+        notes = (Phrase("memory.after_reading", source=source),) if source else ()
+        return replace(action, notes=notes)
+
+    async def run(self, args: CreedArgs, context: Context) -> Result:
+        path = context.home.root / context.persona.document.file
+        async with self._lock:
+            before, after = _amended(args, context)
+            if after is before:
+                return Result("Nothing changed: your creed says that already.")
+            await asyncio.to_thread(write_atomically, path, after.data)
+        return Result("Added to your creed. It is in your prompt from the next turn.")
+
+
+def tools(memory: Memory) -> list[Tool[Any]]:
+    return [Remember(memory), Recall(memory), AmendCreed(), Tidy(memory)]
+
+
+def _amended(args: CreedArgs, context: Context) -> tuple[Document, Document]:
+    lesson = edits.one_line(args.lesson, context.journal.redact)
+    if not 0 < len(lesson) <= MAX_LESSON:
+        raise ToolError(f"Not proposed: write one sentence of at most {MAX_LESSON} characters.")
+    creed = Document.of((context.home.root / context.persona.document.file).read_bytes())
+    if edits.holds(creed.entries, lesson):
+        return creed, creed
+    # Always at the end: above a --- line, a heading may be a comment in the front matter.
+    marks = [line for line in creed.lines if HEADING.match(line) or line.startswith(("---", "..."))]
+    if marks and section_of(marks[-1]) == "Lessons":
+        return creed, creed.added("Lessons", f"- {lesson}")
+    return creed, creed.appended(["## Lessons", f"- {lesson}"])
+
+
+def _card(file: str, before: Document, after: Document, ask: Phrase) -> Action:
+    """The approval is bound to the entries that change, so it outlasts edits to other lines."""
+    if after.lines == before.lines:
+        return Action(f"leave {file} as it is")
+    lines = patch.changed_lines(patch.compare(before.lines, after.lines))
+    changes = [line for line in lines if not HEADING.match(line[1:])]
+    binding = hashlib.sha256("\n".join([file, *changes]).encode()).hexdigest()
+    summary = clip(f"edit {file}: {' '.join(changes)}", 200)
+    return Action(summary, patch.unified(file, before, after), binding=binding, asks=(ask,))
+
+
+def _holder(to: str, context: Context) -> str:
+    if to.strip().lower() == TEAM:
+        return TEAM
+    if persona := context.home.find(to) if to else context.persona:
+        return persona.name
+    names = ", ".join([TEAM, *context.home.personas])
+    raise ToolError(f"Not saved: nobody is called {clip(to, 64)}. Leave `to` out, or use: {names}.")
+
+
+def _today(context: Context) -> str:
+    """The day of the call, so that an entry approved tomorrow is the one that its card showed."""
+    return f"{context.home.local(context.call.at or context.journal.now()):%Y-%m-%d}"
+
+
+def _revision(name: str, kind: Reason, context: Context) -> Revision:
+    return Revision(name=name, author=context.persona.name, kind=kind, call=context.call.id or None)
+
+
+async def _done(context: Context) -> Revision | None:
+    return await context.journal.read.revisions.made_by(context.call.id)

@@ -1,0 +1,153 @@
+"""Queries on memory: the revisions of each file, and the search index."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from bot.store.rows import Row
+from bot.store.table import Table
+
+Reason = Literal["found", "edited", "added", "corrected", "retired", "tidied", "imported",
+                 "undone", "restored"]  # fmt: skip
+Holding = Literal["kept", "retired", "said"]
+SHELF_SIZE = 1 << 32
+SPOKEN = "c.persona = ? AND c.kind NOT IN ('writeback', 'tidy')"
+"""Those two kinds only quote what is indexed already."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revision(Row):
+    name: str  # whose memory it is: a persona's, or the team's
+    author: str  # a persona, or OWNER
+    kind: Reason
+    summary: str = ""
+    source: str = ""  # the outside origins of what it added
+    call: int | None = None  # the tool call that made it
+    target: int | None = None  # the revision that it undid or restored
+    retired: list[str] = field(default_factory=list)  # entries that left but stay searchable
+
+
+class Revisions(Table[Revision]):
+    name, row = "revisions", Revision
+
+    async def record(self, row: Revision, patch: bytes) -> Revision:
+        row = await self.add(row)
+        await self.session.run("INSERT INTO patches VALUES (?, ?)", row.id, patch)
+        return row
+
+    async def patches(self, name: str, after: int, until: int) -> list[bytes]:
+        return await self._column(
+            "SELECT patch FROM revisions JOIN patches ON revision = id "
+            "WHERE name = ? AND id > ? AND id <= ? ORDER BY id",
+            *(name, after, until),
+        )
+
+    async def newest(self, name: str, limit: int) -> list[Revision]:
+        return await self._all("name = ? ORDER BY id DESC LIMIT ?", name, limit)
+
+    async def since(self, moment: float) -> list[Revision]:
+        return await self._all("at > ? ORDER BY at, id", moment)
+
+    async def retiring(self, name: str, after: int) -> list[Revision]:
+        return await self._all("name = ? AND id > ? AND retired != '[]' ORDER BY id", name, after)
+
+    async def made_by(self, call: int) -> Revision | None:
+        return await self._one("call = ?", call)
+
+    async def undoing(self, revision: Revision) -> Revision | None:
+        where = "name = ? AND kind = 'undone' AND target = ? ORDER BY id DESC"
+        return await self._one(where, revision.name, revision.id)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shelf(Row):
+    """One owner's passages of one kind. They have a range of ids, so no search sees another's."""
+
+    name: str
+    kind: Holding
+    reached: dict[str, int] = field(default_factory=dict)  # the last row indexed, by table
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.id * SHELF_SIZE, (self.id + 1) * SHELF_SIZE - 1
+
+
+class Passage(NamedTuple):
+    label: str  # an entry's heading, or who spoke
+    text: str
+    at: float = 0  # when it was said or retired
+    source: str = ""
+
+
+class Shelves(Table[Shelf]):
+    name, row = "shelves", Shelf
+
+    async def of(self, name: str) -> dict[Holding, Shelf]:
+        return {shelf.kind: shelf for shelf in await self._all("name = ?", name)}
+
+    async def top(self, shelf: Shelf) -> int:
+        sql = "SELECT id FROM passages WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1"
+        return int(next(iter(await self._column(sql, *shelf.span)), shelf.span[0]))
+
+    async def put(self, shelf: Shelf, passages: Sequence[tuple[Passage, str]]) -> None:
+        """Add passages, each with the terms that find it."""
+        first = await self.top(shelf) + 1
+        await self.session.run(
+            "INSERT INTO passages SELECT ? + key, json_extract(value, '$[0]'), "
+            "json_extract(value, '$[1]'), json_extract(value, '$[2]'), "
+            "json_extract(value, '$[3]') FROM json_each(?)",
+            *(first, [passage for passage, _ in passages]),
+        )
+        await self.session.run(
+            "INSERT INTO passage_terms (rowid, terms) SELECT ? + key, value FROM json_each(?)",
+            *(first, [terms for _, terms in passages]),
+        )
+
+    async def drop(self, ids: Sequence[int]) -> None:
+        for table in ("passages", "passage_terms"):
+            sql = f"DELETE FROM {table} WHERE rowid IN (SELECT value FROM json_each(?))"
+            await self.session.run(sql, list(ids))
+
+    async def page(self, shelf: Shelf, after: int, limit: int) -> dict[int, Passage]:
+        first, last = shelf.span
+        where = "id > ? AND id <= ? ORDER BY id LIMIT ?"
+        return await self._passages(where, max(after, first), last, limit)
+
+    async def passages(self, ids: Sequence[int]) -> dict[int, Passage]:
+        return await self._passages("id IN (SELECT value FROM json_each(?))", list(ids))
+
+    async def match(self, shelf: Shelf, queries: Sequence[str], limit: int) -> list[list[int]]:
+        """For each FTS5 query, the ids of its newest matches."""
+        found = await self._column(
+            "SELECT (SELECT json_group_array(rowid) FROM (SELECT rowid FROM passage_terms "
+            "WHERE passage_terms MATCH query.value AND rowid BETWEEN ? AND ? "
+            "ORDER BY rowid DESC LIMIT ?)) FROM json_each(?) AS query",
+            *(*shelf.span, limit, list(queries)),
+        )
+        return [json.loads(ids) for ids in found]
+
+    async def heard(self, persona: str, after: int, limit: int) -> dict[int, Passage]:
+        return await self._spoken(
+            "SELECT l.id, l.kind, l.text, l.at, l.sources FROM letters l "
+            "CROSS JOIN conversations c ON c.id = l.conversation "
+            f"WHERE {SPOKEN} AND l.id > ? ORDER BY l.id LIMIT ?",
+            *(persona, after, limit),
+        )
+
+    async def answered(self, persona: str, after: int, limit: int) -> dict[int, Passage]:
+        return await self._spoken(
+            "SELECT m.id, 'reply', m.said, m.at, m.sources FROM messages m "
+            "CROSS JOIN windows w ON w.id = m.window "
+            "CROSS JOIN conversations c ON c.id = w.conversation "
+            f"WHERE {SPOKEN} AND m.role = 'assistant' AND m.id > ? ORDER BY m.id LIMIT ?",
+            *(persona, after, limit),
+        )
+
+    async def _spoken(self, sql: str, *values: object) -> dict[int, Passage]:
+        rows = await self.session.run(sql, *values)
+        return {n: Passage(who, text, at, ", ".join(origins)) for n, who, text, at, origins in rows}
+
+    async def _passages(self, where: str, *values: object) -> dict[int, Passage]:
+        rows = await self.session.run(f"SELECT * FROM passages WHERE {where}", *values)
+        return {number: Passage(*rest) for number, *rest in rows}
