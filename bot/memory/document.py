@@ -133,7 +133,8 @@ def split(text: str) -> list[str]:
 
 def readable(text: str) -> str:
     """Text that is safe to store in SQLite and to send."""
-    return UNPRINTABLE.sub("\ufffd", text.removeprefix(BOM).replace("\r\n", "\n")).strip()
+    text = text.removeprefix(BOM).replace("\r\n", "\n").strip()
+    return text if text.isprintable() else UNPRINTABLE.sub("\ufffd", text)
 
 
 def gist(text: str) -> str:

@@ -20,6 +20,8 @@ from bot.tools.skills import holds_secret
 
 log = logging.getLogger(__name__)
 TEAM = "team"
+TEAM_CHARS = 4000
+"""The team file's allowance. It is in every prompt of every persona."""
 MATCHES = 5
 HITS: dict[Holding, int] = {"kept": 8, "retired": 3, "said": 6}
 
@@ -43,7 +45,8 @@ class Memory:
         return self._files[name]
 
     async def text(self, name: str) -> str:
-        return self._journal.redact((await self.file(name).read()).text)
+        document = await self.file(name).read()
+        return await asyncio.to_thread(lambda: self._journal.redact(document.text))
 
     async def view(self, name: str, limit: int) -> str:
         """The file as the prompt shows it, in at most `limit` characters."""

@@ -9,29 +9,27 @@ from bot.store.memory import Passage, Shelf, Shelves
 
 CANDIDATES = 100
 """How many matches of one phrase are looked at. A phrase with more is common."""
-COMMON_PHRASES = 6
+COMBINED = 4
+"""How many phrases are tried together. Each such query may walk every match of each."""
 CUTOFF = 0.4
 """A passage that scores under this share of the best one is noise."""
 
 
 async def search(shelves: Shelves, shelf: Shelf, query: str, limit: int) -> list[Passage]:
     """The passages with the most and the rarest of the query's words; the newest among equals."""
-    scores = await _scores(shelves, shelf, terms.phrases(query))
-    scores = scores or await _scores(shelves, shelf, terms.characters(query))
+    if (top := await shelves.top(shelf)) == shelf.span[0]:
+        return []
+    scores = await _scores(shelves, shelf, top, terms.phrases(query))
+    scores = scores or await _scores(shelves, shelf, top, terms.characters(query))
     best = heapq.nlargest(limit, scores, key=lambda number: (scores[number], number))
     best = [number for number in best if scores[number] >= CUTOFF * scores[best[0]]]
     passages = await shelves.passages(best) if best else {}
     return [passages[number] for number in best if number in passages]
 
 
-async def _scores(shelves: Shelves, shelf: Shelf, phrases: list[str]) -> dict[int, float]:
-    if not phrases:
-        return {}
+async def _scores(shelves: Shelves, shelf: Shelf, top: int, phrases: list[str]) -> dict[int, float]:
     matches = zip(phrases, await shelves.match(shelf, phrases, CANDIDATES), strict=True)
     found = {phrase: set(ids) for phrase, ids in matches if ids}
-    if not found:
-        return {}
-    top = await shelves.top(shelf)
     weights = {phrase: _rarity(ids, shelf.span[0], top) for phrase, ids in found.items()}
     if pairs := _combinations(found, weights):
         more = await shelves.match(shelf, list(pairs), CANDIDATES)
@@ -54,7 +52,7 @@ def _rarity(ids: set[int], bottom: int, top: int) -> float:
 def _combinations(found: dict[str, set[int]], weights: dict[str, float]) -> dict[str, list[str]]:
     """Queries for older passages in which common phrases meet others, and what each proves."""
     rarest = sorted(found, key=lambda phrase: -weights[phrase])
-    common = [phrase for phrase in rarest if len(found[phrase]) == CANDIDATES][:COMMON_PHRASES]
-    rare = " OR ".join([p for p in rarest if len(found[p]) < CANDIDATES][:COMMON_PHRASES])
+    common = [phrase for phrase in rarest if len(found[phrase]) == CANDIDATES][:COMBINED]
+    rare = " OR ".join([p for p in rarest if len(found[p]) < CANDIDATES][:COMBINED])
     queries = {" AND ".join(common[:n]): common[:n] for n in range(2, len(common) + 1)}
-    return queries | {f"({rare}) AND {phrase}": [phrase] for phrase in common if rare}
+    return queries | {f"({rare}) AND {phrase}": [phrase] for phrase in common[:2] if rare}

@@ -9,8 +9,11 @@ CJK = (
     "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
     "\U00020000-\U000323af"
 )
-UNSPACED = re.compile(f"[{CJK}]")
-RUNS = re.compile(f"([{CJK}]+)|([^\\s{CJK}]+)")
+# Compiled on first use: ranges this wide would slow down every start.
+UNSPACED = f"[{CJK}]"
+NEIGHBOURS = f"([{CJK}])(?=  ([{CJK}]))"
+PAIR = f"[{CJK}] [{CJK}]"
+RUNS = f"([{CJK}]+)|([^\\s{CJK}]+)"
 WORD = re.compile(r"[^\W_]+")
 MAX_TERMS = 32
 MAX_QUERY = 2000
@@ -29,7 +32,7 @@ class _Characters(dict[int, str]):
     def __missing__(self, code: int) -> str:
         character = chr(code)
         # One character at a time, so that a word folds alike in a query and in any sentence.
-        self[code] = f" {_simplifier()(character)} " if UNSPACED.match(character) else character
+        self[code] = f" {_simplifier()(character)} " if re.match(UNSPACED, character) else character
         return self[code]
 
 
@@ -45,6 +48,12 @@ def _simplifier() -> Callable[[str], str]:
 
 
 def indexed(text: str) -> str:
+    """Neighbouring CJK characters are added as pairs too: a word is found faster than a phrase."""
+    spaced = _spaced(text)
+    return " ".join([spaced, *map("".join, re.findall(NEIGHBOURS, spaced))])
+
+
+def _spaced(text: str) -> str:
     """FTS5 splits at spaces only, so each CJK character is made a word, in its Simplified form."""
     if text.isascii():
         return text
@@ -59,7 +68,7 @@ def phrases(query: str) -> list[str]:
 
 def characters(query: str) -> list[str]:
     """The single characters of a CJK sentence, any of which may be a word."""
-    runs = (run for run, _ in RUNS.findall(_normal(query)) if len(run) > 2)
+    runs = (run for run, _ in re.findall(RUNS, _normal(query)) if len(run) > 2)
     found = _distinct(character for run in runs for character in run)
     return _quoted([character for character in found if not FILLER.fullmatch(character)])
 
@@ -70,14 +79,14 @@ def _normal(query: str) -> str:
 
 def _pieces(query: str) -> Iterator[str]:
     """Where words end is not known, so a run counts both whole and in parts."""
-    for unspaced, spaced in RUNS.findall(query):
+    for unspaced, spaced in re.findall(RUNS, query):
         yield (unspaced or spaced)[:80]
         yield from (unspaced[n : n + 2] for n in range(len(unspaced) - 1))
         yield from (word for word in WORD.findall(spaced) if len(word) > 2 and word.isalpha())
 
 
 def _distinct(pieces: Iterator[str]) -> list[str]:
-    spelt = (" ".join(WORD.findall(indexed(piece))) for piece in pieces)
+    spelt = (" ".join(WORD.findall(_spaced(piece))) for piece in pieces)
     return list(filter(None, dict.fromkeys(spelt)))
 
 
@@ -85,4 +94,5 @@ def _quoted(pieces: list[str]) -> list[str]:
     """A long message is known by its two ends."""
     if len(pieces) > MAX_TERMS:
         pieces = pieces[: MAX_TERMS // 2] + pieces[-MAX_TERMS // 2 :]
-    return [f'"{piece}"' for piece in pieces]
+    joined = (piece.replace(" ", "") if re.fullmatch(PAIR, piece) else piece for piece in pieces)
+    return [f'"{piece}"' for piece in joined]

@@ -13,7 +13,7 @@ from bot.home.words import Phrase
 from bot.memory import edits, patch
 from bot.memory.document import HEADING, MARK, Document, Section, section_of
 from bot.memory.history import Edit
-from bot.memory.memory import TEAM, Memory
+from bot.memory.memory import TEAM, TEAM_CHARS, Memory
 from bot.memory.results import report
 from bot.store.memory import Reason, Revision
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
@@ -60,8 +60,8 @@ class Writer(Tool[A]):
         if not revision:
             return Result("Nothing changed: the memory says that already.")
         done = f"{revision.kind.capitalize()} in memory/{name}.md."
-        size = len((await self._memory.file(name).read()).text)
-        if size > (limit := context.home.settings.window.memory_chars):
+        limit = TEAM_CHARS if name == TEAM else context.home.settings.window.memory_chars
+        if (size := len(await self._memory.text(name))) > limit:
             done += (
                 f" Warning: the file has {size:,} characters and the prompt shows {limit:,}. "
                 "Older entries are found with recall. Retire stale ones, or suggest /memory tidy."

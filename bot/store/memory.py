@@ -131,7 +131,7 @@ class Shelves(Table[Shelf]):
         return await self._spoken(
             "SELECT l.id, l.kind, l.text, l.at, l.sources FROM letters l "
             "CROSS JOIN conversations c ON c.id = l.conversation "
-            f"WHERE {SPOKEN} AND l.id > ? ORDER BY l.id LIMIT ?",
+            f"WHERE {SPOKEN} AND l.kind != 'new' AND l.id > ? ORDER BY l.id LIMIT ?",
             *(persona, after, limit),
         )
 

@@ -1,0 +1,106 @@
+"""Search, indexing and the event loop's longest pause, with a very large memory file.
+
+Usage: python benchmarks/search.py [ENTRIES]
+"""
+
+import asyncio
+import itertools
+import random
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Awaitable
+from pathlib import Path
+
+from bot.memory import Memory
+from bot.store.journal import Journal, open_journal
+from bot.store.rows import Letter
+
+TARGET_MS = 20
+WORDS = ["service", "deploy", "backup", "client", "invoice", "server", "staging", "owner", "budget"]
+HAN = "预算会议客户部署备份发票服务器周五下午记得"
+QUERIES = {
+    "rare word": "walrus",
+    "word in most entries": "service",
+    "four common words": "deploying backups client invoice",
+    "a question": "what's the budget for the staging server of w4321, and who is its owner?",
+    "a long message": " ".join([*WORDS, *(f"w{n * n}" for n in range(3, 60))]),
+    "one Han character": "貓",
+    "two Han characters": "預算",
+    "a Chinese sentence": "週五下午的會議要討論客戶的預算嗎？",
+    "no match": "zeppelin",
+}
+
+
+def entries(count: int) -> list[str]:
+    """Words follow Zipf's law. One entry in five is Chinese."""
+    chance = random.Random(0)
+    words = [*WORDS, *(f"w{n}" for n in range(20_000))]
+    han = [*(HAN[n : n + 2] for n in range(0, 20, 2)), *map(chr, range(0x4E00, 0x5A00))]
+    zipf = list(itertools.accumulate(1 / n for n in range(1, len(words) + 1)))
+    lines = []
+    for n in range(count):
+        pool, gap = (han, "") if n % 5 == 0 else (words, " ")
+        text = gap.join(chance.choices(pool, cum_weights=zipf[: len(pool)], k=12))
+        lines.append(f"- 2026-{n * 12 // count + 1:02}-01: {text}\n")
+    lines[count // 2] = "- the walrus 和猫\n"
+    return lines
+
+
+async def talk(journal: Journal, lines: list[str]) -> None:
+    async with journal.write() as tx:
+        chat = await tx.conversations.chat("ops", "benchmark")
+        for line in lines:
+            await tx.letters.add(Letter(conversation=chat.id, chain=1, kind="owner", text=line))
+
+
+async def watch(label: str, work: Awaitable[object], journal: Journal) -> None:
+    """Time some work, and meanwhile what it does to another persona that writes to the journal."""
+    task, start, pause, wait = asyncio.ensure_future(work), time.perf_counter(), 0.0, 0.0
+    while not task.done():
+        began = time.perf_counter()
+        await asyncio.sleep(0.005)
+        woke = time.perf_counter()
+        async with journal.write() as tx:
+            await tx.marks.set("benchmark", woke)
+        pause, wait = max(pause, woke - began - 0.005), max(wait, time.perf_counter() - woke)
+    await task
+    print(
+        f"{label:24}{time.perf_counter() - start:7.2f} s   longest loop pause "
+        f"{pause * 1000:.0f} ms, longest other write {wait * 1000:.0f} ms"
+    )
+
+
+async def median_ms(memory: Memory, label: str, query: str) -> float:
+    times = []
+    for _ in range(30):
+        start = time.perf_counter()
+        await memory.search("ops", query)
+        times.append((time.perf_counter() - start) * 1000)
+    print(f"{label:24}{statistics.median(times):7.1f} ms  slowest of 30: {max(times):.1f} ms")
+    return statistics.median(times)
+
+
+async def main(root: Path, count: int) -> bool:
+    file, lines = root / "memory" / "ops.md", entries(count)
+    file.parent.mkdir()
+    file.write_text("".join(lines), encoding="utf-8")
+    print(f"{count:,} entries, {file.stat().st_size / 1e6:.1f} MB, {count // 20:,} messages")
+    async with open_journal(root) as journal:
+        memory = Memory(root, journal)
+        await talk(journal, lines[: count // 20])
+        await watch("first index", memory.reindex("ops"), journal)
+        medians = [await median_ms(memory, *query) for query in QUERIES.items()]
+        lines[count // 3] = "- one line, edited by hand\n"
+        file.write_text("".join(lines), encoding="utf-8")
+        await watch("one-line edit", memory.refresh("ops"), journal)
+        await watch("view after the edit", memory.view("ops", 12_000), journal)
+        await watch("search after a restart", Memory(root, journal).search("ops", "x"), journal)
+    return max(medians) < TARGET_MS
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        count = int(sys.argv[1]) if sys.argv[1:] else 100_000
+        sys.exit(0 if asyncio.run(main(Path(folder), count)) else 1)
