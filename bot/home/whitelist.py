@@ -45,6 +45,7 @@ def _pattern(text: str) -> str:
 
 
 Words = Annotated[str, AfterValidator(_words)]
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
 class Syntax(Strict):
@@ -72,14 +73,14 @@ class Syntax(Strict):
 class Program(Syntax):
     """What may come between a program and its subcommand, and the variables that it is given."""
 
-    env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], str] = {}
+    env: dict[Variable, str] = Field(default_factory=dict)
 
 
 class Rule(Syntax):
     command: Many[Words]
     operands: str = ""
     needs: str = ""
-    replaces: dict[str, str] = {}
+    replaces: dict[str, str] = Field(default_factory=dict)
     skips_secrets: Literal["grep", "rg", "git"] | None = None
     network: bool = False
     writes: bool = False
@@ -115,10 +116,10 @@ class Section(Strict):
 class Whitelist(Section):
     """The top level applies to everyone. A denial beats any allowance."""
 
-    kinds: dict[str, Annotated[str, AfterValidator(_pattern)]] = {}
-    variables: dict[str, str] = {}
-    programs: dict[str, Program] = {}
-    personas: dict[str, Section | None] = {}
+    kinds: dict[str, Annotated[str, AfterValidator(_pattern)]] = Field(default_factory=dict)
+    variables: dict[str, str] = Field(default_factory=dict)
+    programs: dict[str, Program] = Field(default_factory=dict)
+    personas: dict[str, Section | None] = Field(default_factory=dict)
 
     def sections(self, persona: str) -> list[Section]:
         own = [s for name, s in self.personas.items() if s and name.lower() == persona.lower()]

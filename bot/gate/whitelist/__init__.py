@@ -1,0 +1,31 @@
+"""Judging shell lines. What runs is rebuilt from the words that were checked."""
+
+from bot.gate.whitelist.deletions import deletions
+from bot.gate.whitelist.examples import check_examples
+from bot.gate.whitelist.grants import granted, offers
+from bot.gate.whitelist.judgement import Judgement, judge
+from bot.gate.whitelist.proposals import (
+    Past,
+    Proposal,
+    Suggestion,
+    add_rule,
+    propose,
+    propose_tool,
+    suggest,
+)
+
+__all__ = [
+    "Judgement",
+    "Past",
+    "Proposal",
+    "Suggestion",
+    "add_rule",
+    "check_examples",
+    "deletions",
+    "granted",
+    "judge",
+    "offers",
+    "propose",
+    "propose_tool",
+    "suggest",
+]

@@ -1,0 +1,105 @@
+"""What each kind of operand may be."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from bot.gate.paths import Bounds, resolve, within
+from bot.gate.verdict import Decision, Ruling
+from bot.gate.whitelist import scripts
+from bot.gate.whitelist.expansion import Expander, Matched
+from bot.gate.whitelist.syntax import Miss
+from bot.home.words import Phrase
+
+
+@dataclass
+class Place:
+    """Where one command runs. A path that may not be read raises its own ruling."""
+
+    bounds: Bounds
+    folder: Path
+    expander: Expander
+
+    def admits(self, kind: str, word: str, patterns: Mapping[str, str]) -> bool:
+        if kind in KINDS:
+            return KINDS[kind](self, word)
+        return kind in patterns and bool(re.fullmatch(patterns[kind], word))
+
+    def read(self, path: str | Path) -> bool:
+        ruling = self.bounds.read(self.folder / path)
+        if ruling.decision is not Decision.ALLOW and str(path) != os.devnull:
+            raise Miss(ruling)
+        return True
+
+    def file(self, word: str) -> bool:
+        """To binutils, `@FILE` means the arguments in FILE."""
+        return self.read(word) and not word.startswith("@")
+
+    def name(self, word: str) -> bool:
+        """`ls -l *` may show that a secret or a link exists, but not look inside a folder."""
+        path = self.folder / word
+        return self.read(path.parent if isinstance(word, Matched) and not is_dir(path) else word)
+
+    def enter(self, word: str) -> bool:
+        self.read(word)
+        self.folder = resolve(self.folder / word)
+        return True
+
+    def whole(self, word: str) -> bool:
+        self.read(word)
+        return all(self.read(entry.path) for entry in self.walk(self.folder / word))
+
+    def revision(self, word: str) -> bool:
+        """To git a word may be a revision, a path, or `REVISION:PATH` from the repository's top."""
+        top = self.repository()
+        if word.startswith((":!", ":^", ":(exclude)")):
+            return True
+        for path in (word[colon.end() :] for colon in re.finditer(":", word)):
+            self.read(path if path.startswith(("./", "../")) else top / path)
+        return self.read(word) and not word.startswith(":(")
+
+    def repository(self) -> Path:
+        """Its top. If that holds the home, its history may hold every private file."""
+        folders = (self.folder, *self.folder.parents)
+        top = next((one for one in folders if os.path.lexists(one / ".git")), None)
+        if top:
+            self.without_home(top)
+        return top or self.folder
+
+    def without_home(self, folder: Path) -> None:
+        if within(self.bounds.real_home, folder):
+            reason = Phrase("whitelist.holds_home", path=folder)
+            raise Miss(Ruling(Decision.ASK, reason))
+
+    def walk(self, top: Path) -> Iterator[os.DirEntry[str]]:
+        """Everything that a program would reach by following links."""
+        pending, seen = [resolve(top)], set()
+        while pending:
+            if (folder := pending.pop()) in seen:
+                continue
+            seen.add(folder)
+            for entry in self.expander.entries(folder):
+                yield entry
+                if is_dir(entry):
+                    pending.append(resolve(Path(entry)) if entry.is_symlink() else Path(entry))
+
+
+def is_dir(path: os.PathLike[str]) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+
+
+KINDS: dict[str, Callable[[Place, str], bool]] = {
+    "TEXT": lambda place, word: True,
+    "NUMBER": lambda place, word: bool(re.fullmatch(r"[+-]?[0-9][0-9.]*[A-Za-z]{0,3}", word)),
+    "FILE": Place.file,
+    "NAME": Place.name,
+    "FOLDER": Place.enter,
+    "TREE": Place.read,
+    "WHOLE": Place.whole,
+    "REVISION": Place.revision,
+    "SED": lambda place, word: scripts.sed(word),
+    "AWK": lambda place, word: scripts.awk(word),
+    "JQ": lambda place, word: scripts.jq(word),
+}

@@ -1,0 +1,80 @@
+"""Making a recursive search or a patch leave out secrets, so that it needs no card."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from bot.gate.paths import SECRET_NAMES, resolve, within
+from bot.gate.whitelist.arguments import Arguments
+from bot.gate.whitelist.kinds import Place, is_dir
+
+FOLLOWS_LINKS = {"-R", "--dereference-recursive"}
+
+
+def _grep(given: Arguments, place: Place) -> None:
+    if not given.names & {"-r", "--recursive", *FOLLOWS_LINKS}:
+        return
+    roots = _roots(given, place)
+    for root in roots if given.names & FOLLOWS_LINKS else []:
+        for link in (Path(entry) for entry in place.walk(root) if entry.is_symlink()):
+            place.read(link)
+            place.without_home(resolve(link))
+    for name in _skipped(roots, place):
+        either_case = re.sub("[a-zA-Z]", lambda c: f"[{c[0].lower()}{c[0].upper()}]", name)
+        given.flags += [f"--exclude={either_case}", f"--exclude-dir={either_case}"]
+
+
+def _rg(given: Arguments, place: Place) -> None:
+    given.flags += [f"--iglob=!{name}" for name in _skipped(_roots(given, place), place)]
+
+
+def _git(given: Arguments, place: Place) -> None:
+    command = given.label.split()[1]
+    if not within(place.repository(), place.bounds.root) and command != "grep":
+        given.flags.append("--relative")
+    paths = [word for kind, word in given.values if kind == "REVISION"]
+    # These forms take no pathspec of ours. All but the stash name their files, which were checked.
+    one_file = "--follow" in given.names and paths and _is_file(place.folder / paths[-1])
+    two_blobs = command == "diff" and len(paths) == 2 and all(_is_blob(p, place) for p in paths)
+    if command == "stash" or one_file or two_blobs:
+        return
+    if command in ("log", "show") and not _names_paths(given, paths, place):
+        # A pathspec alone would drop merges and the commits that touch only secrets.
+        given.flags += ["--full-history", "--sparse"]
+    magic = ":(top,exclude,icase,glob)**/"
+    given.operands += [magic + name + inside for name in SECRET_NAMES for inside in ("", "/**")]
+
+
+def _names_paths(given: Arguments, words: list[str], place: Place) -> bool:
+    named = any("*" in word or os.path.lexists(place.folder / word) for word in words)
+    return named or "--" in given.operands
+
+
+def _is_blob(word: str, place: Place) -> bool:
+    found = re.fullmatch(r"[\w/.~^-]+:(.+)", word)
+    return found is not None and _is_file(place.repository() / found[1])
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.lexists(path) and not is_dir(path)
+
+
+def _roots(given: Arguments, place: Place) -> list[Path]:
+    named = [place.folder / word for kind, word in given.values if kind == "TREE"]
+    return [resolve(path) for path in named or [place.folder] if is_dir(path)]
+
+
+def _skipped(roots: list[Path], place: Place) -> list[str]:
+    """Names to leave out. The last pattern wins in grep and rg, so ours go after the caller's."""
+    if not roots:
+        return []
+    home, names = place.bounds.real_home, []
+    for path in place.bounds.hidden():
+        for root in (root for root in roots if within(path, root)):
+            whole_home = within(path, home) and within(home.parent, root)
+            names.append(re.sub(r"[^\w.-]", "?", home.name if whole_home else path.name))
+    return [*SECRET_NAMES, *dict.fromkeys(names)]
+
+
+SKIPS: dict[str, Callable[[Arguments, Place], None]] = {"grep": _grep, "rg": _rg, "git": _git}

@@ -1,0 +1,183 @@
+"""Checking each command of a line against the rules, in the folder where it would run."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from bot.gate.paths import Bounds, resolve
+from bot.gate.verdict import Ruling
+from bot.gate.whitelist.arguments import Arguments
+from bot.gate.whitelist.expansion import GLOB, Expander
+from bot.gate.whitelist.kinds import Place
+from bot.gate.whitelist.searches import SKIPS
+from bot.gate.whitelist.syntax import UNMASK, Command, Miss, miss, parse
+from bot.home.whitelist import Program, Rule, Section, Whitelist
+
+PIPES = ("|", "|&")
+
+
+@dataclass
+class Step:
+    command: Command
+    folder: Path
+    argv: list[str] = field(default_factory=list)  # empty unless only a rule may be lacking
+    redirects: str = ""
+    rule: Rule | None = None
+    script: str = ""  # set with the rule
+    objection: Ruling | None = None
+
+    @property
+    def assignments(self) -> list[str]:
+        return [word.translate(UNMASK) for word in self.command.assignments]
+
+    @property
+    def read_only(self) -> bool:
+        return self.rule is not None and not self.rule.writes
+
+    def as_typed(self) -> str:
+        return _quote(self.assignments, self.argv) + self.redirects
+
+
+def check(
+    line: str, whitelist: Whitelist, bounds: Bounds, sections: Sequence[Section] | None = None
+) -> list[Step]:
+    """Raises Miss if the line is not understood."""
+    commands = parse(line)
+    rules = _Rules(whitelist, sections or whitelist.sections(bounds.persona))
+    expander, folder = Expander(), bounds.root
+    steps: list[Step] = []
+    for position, command in enumerate(commands):
+        step, place = Step(command, folder), Place(bounds, folder, expander)
+        try:
+            _expand(step, place, steps)
+            rules.match(step, place)
+        except Miss as missed:
+            step.objection = missed.ruling
+        if step.argv[:1] == ["cd"]:
+            _require_certainty(commands, position)
+            folder = _change_folder(step, place)
+        steps.append(step)
+    return steps
+
+
+def join(steps: Iterable[Step]) -> str:
+    parts = (f"{step.script or step.as_typed()} {step.command.joiner}" for step in steps)
+    return " ".join(parts).removesuffix(" ;")
+
+
+def _expand(step: Step, place: Place, earlier: list[Step]) -> None:
+    command, expander = step.command, place.expander
+    # Globs are expanded now, so they would miss the files that an earlier command makes.
+    if not all(one.read_only for one in earlier):
+        for word in filter(GLOB.search, command.words):
+            raise miss("pattern", word=word.translate(UNMASK))
+    if not re.fullmatch(r"\[|[^=*?\[{]+", command.words[0].translate(UNMASK)):
+        raise miss("syntax", word=command.words[0].translate(UNMASK))
+    expander.listed.clear()
+    argv = expander.words(command.words, step.folder)
+    step.redirects = "".join(_redirect(*redirect, place) for redirect in command.redirects)
+    for folder in expander.listed:
+        place.read(folder)
+    step.argv = argv
+
+
+def _redirect(operator: str, target: str, place: Place) -> str:
+    words = place.expander.words([target], place.folder)
+    reads = operator in ("<", "0<") and len(words) == 1 and place.read(words[0])
+    joins = re.fullmatch("[12]?>&", operator) and words in (["1"], ["2"])
+    discards = re.fullmatch("[12&]?>>?", operator) and words == [os.devnull]
+    if not (reads or joins or discards):
+        raise miss("redirect", word=f"{operator} {target.translate(UNMASK)}")
+    return f" {operator}{shlex.quote(words[0])}"
+
+
+def _require_certainty(commands: list[Command], position: int) -> None:
+    """Every later command must run in the new folder, or not run at all."""
+    start = position
+    while start and commands[start - 1].joiner != ";":
+        start -= 1
+    before, after = commands[start:position], commands[position:-1]
+    piped = any(one.joiner in PIPES for one in [*before[-1:], commands[position]])
+    may_be_skipped = any(one.words[0] != "cd" for one in before)
+    outlived = may_be_skipped and any(one.joiner in (";", "||") for one in after)
+    if piped or outlived or any(one.joiner == "||" for one in before):
+        raise miss("folder")
+
+
+def _change_folder(step: Step, place: Place) -> Path:
+    target = step.argv[1] if step.argv[1:] else str(Path.home())
+    if len(step.argv) > 2 or target.startswith("-") or step.assignments:
+        raise miss("form", command="cd")
+    folder = resolve(Path(os.path.normpath(step.folder / target)))
+    try:
+        place.read(folder)
+    except Miss as missed:
+        step.rule, step.objection = None, missed.ruling
+    # What follows was checked in that folder, so it must not run if the folder is not there.
+    step.script = f"{{ cd {shlex.quote(str(folder))}{step.redirects} || exit; }}"
+    return folder
+
+
+@dataclass(frozen=True)
+class _Rules:
+    whitelist: Whitelist
+    sections: Sequence[Section]
+
+    def match(self, step: Step, place: Place) -> None:
+        """Any one rule is enough. If none fits, the objection is that of the nearest."""
+        name = step.argv[0]
+        misses = [(0, miss("program", command=self._label(step.argv)))]
+        for section in self.sections:
+            for prefix, rule in section.by_program.get(name, ()):
+                try:
+                    if script := self._apply(rule, prefix, step, replace(place)):
+                        step.rule, step.script = rule, script + step.redirects
+                        return
+                except Miss as missed:
+                    misses.append((len(prefix), missed))
+        raise max(misses, key=lambda m: (not m[1].ruling.grantable, m[0]))[1]
+
+    def _label(self, argv: list[str]) -> str:
+        has_subcommand = len(argv) > 1 and re.fullmatch("[a-z-]+", argv[1])
+        return " ".join(argv[: 2 if has_subcommand else 1])
+
+    def _apply(self, rule: Rule, prefix: list[str], step: Step, place: Place) -> str | None:
+        name, *rest = step.argv
+        # A rule that writes needs the program as it is, without the read-only settings.
+        program = (None if rule.writes else self.whitelist.programs.get(name)) or _as_it_is()
+        ahead, given = Arguments(name, program), Arguments(" ".join(prefix), rule)
+        if program.flags and prefix[1:] and not prefix[1].startswith("-"):
+            rest = ahead.leading(rest)
+        if rest[: len(prefix) - 1] != prefix[1:]:
+            return None
+        given.take(rest[len(prefix) - 1 :], rule)
+        self._admit(step, place, ahead, given)
+        if rule.skips_secrets:
+            SKIPS[rule.skips_secrets](given, place)
+        head = [name, *program.added, *ahead.flags, *prefix[1:], *rule.added]
+        settings = [*step.assignments, *map("=".join, program.env.items())]
+        return _quote(settings, [*head, *given.flags, *given.operands])
+
+    def _admit(self, step: Step, place: Place, *groups: Arguments) -> None:
+        patterns, variables = self.whitelist.kinds, self.whitelist.variables
+        for name, _, value in (word.partition("=") for word in step.assignments):
+            if not place.admits(variables.get(name, ""), value, patterns):
+                raise miss("variable", word=name)
+        for group in groups:
+            for kind, word in group.values:
+                if not place.admits(kind, word, patterns):
+                    raise group.refuse(word)
+
+
+@cache
+def _as_it_is() -> Program:
+    return Program()
+
+
+def _quote(assignments: list[str], argv: list[str]) -> str:
+    pairs = (word.partition("=") for word in assignments)
+    return " ".join([*(f"{name}={shlex.quote(v)}" for name, _, v in pairs), shlex.join(argv)])

@@ -1,0 +1,153 @@
+"""Reading a shell line as plain commands.
+
+tree-sitter says whether a line holds only known constructs, but it splits some words and lines
+differently from bash. So the words come from a small lexer, and both readers must agree.
+"""
+
+import contextlib
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import tree_sitter
+import tree_sitter_bash
+
+from bot.gate.verdict import Decision, Ruling
+from bot.home.text import clip
+from bot.home.words import Phrase
+
+MAX_PARSED = 10_000
+COMMAND_NODES = {"command", "test_command"}
+NODES = COMMAND_NODES | {
+    *("program", "list", "pipeline", "comment", "command_name", "variable_assignment"),
+    *("variable_name", "redirected_statement", "file_redirect", "file_descriptor", "word"),
+    *("number", "string", "string_content", "raw_string", "concatenation"),
+    *("unary_expression", "test_operator"),
+}
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+PIECE = re.compile(
+    r"""'[^']*' | "(?: [^"\\$`] | \\[^\n] | \$(?=["\s|)/\\,.]) )*+" | \\[^\n]
+        | \$(?=[ \t\n|/]|\Z) | [^ \t\n'"\\$`;&|<>()]++""",
+    re.VERBOSE,
+)
+TOKEN = re.compile(
+    rf"""(?P<blank> [ \t]+ | \#[^\n]* ) | (?P<redirect> [0-9]*(?:>&|>>|>|<) | &>>? )
+        | (?P<joiner> && | \|[|&]? | [;\n] ) | (?P<word> (?:{PIECE.pattern})++ )""",
+    re.VERBOSE,
+)
+ASSIGNMENT = re.compile(r"[A-Za-z_][A-Za-z0-9_]*=")
+
+# A quoted character is held as a control character until expansion is over. Lines have none.
+SPECIAL, MASKED = "*?[{},~=", "\x01\x02\x03\x04\x05\x06\x07\x08"
+MASK, UNMASK = str.maketrans(SPECIAL, MASKED), str.maketrans(MASKED, SPECIAL)
+
+
+class Miss(Exception):
+    """Something is not shown to be harmless."""
+
+    def __init__(self, ruling: Ruling) -> None:
+        self.ruling = ruling
+
+
+def miss(name: str, **values: str) -> Miss:
+    reason = Phrase(f"whitelist.{name}", **{key: clip(v, 60) for key, v in values.items()})
+    return Miss(Ruling(Decision.ASK, reason, grantable=True))
+
+
+@dataclass
+class Command:
+    """Words are unquoted and masked, but not yet expanded."""
+
+    words: list[str] = field(default_factory=list)
+    assignments: list[str] = field(default_factory=list)
+    redirects: list[tuple[str, str]] = field(default_factory=list)
+    joiner: str = ";"  # what follows it
+
+
+def parse(line: str) -> list[Command]:
+    if len(line) > MAX_PARSED:
+        raise miss("too_much", word=line)
+    if odd := CONTROL.search(line):
+        raise miss("syntax", word=ascii(odd[0]))
+    commands = list(_commands(_tokens(line)))
+    if not commands or _count_commands(line) != len(commands):
+        raise miss("syntax", word=line)
+    return commands
+
+
+def guess(line: str) -> list[Command]:
+    """The likely commands of any line, nested ones included. Only ever a reason to be stricter."""
+    text = CONTROL.sub(" ", line.replace("\\\n", ""))
+    bare = re.sub(r"""\$?['"]|\\""", "", text)
+    found = [re.findall(r"[<>]|[^\s<>]+", part) for part in re.split(r"[;&|\n()`]", bare)]
+    for row in text.splitlines():
+        # Splitting at every space loses quoted paths that hold one.
+        if re.search(r"""['"\\]""", row):
+            with contextlib.suppress(ValueError):
+                found.append(shlex.split(re.sub(r"[;&|()<>`]", " ", row)))
+    return [Command(words) for words in found if words]
+
+
+def _tokens(line: str) -> Iterator[tuple[str, str]]:
+    position = 0
+    while position < len(line):
+        if not (token := TOKEN.match(line, position)):
+            raise miss("syntax", word=line[position:])
+        position = token.end()
+        if token.lastgroup == "word":
+            yield "word", "".join(map(_unquote, PIECE.findall(token[0])))
+        elif token.lastgroup != "blank":
+            yield str(token.lastgroup), token[0]
+
+
+def _unquote(piece: str) -> str:
+    match piece[0]:
+        case "'":
+            return piece[1:-1].translate(MASK)
+        case '"':
+            return re.sub(r'\\(["\\$`])', r"\1", piece[1:-1]).translate(MASK)
+        case "\\":
+            return piece[1].translate(MASK)
+    return piece
+
+
+def _commands(tokens: Iterator[tuple[str, str]]) -> Iterator[Command]:
+    command, joiner = Command(), ";"
+    for kind, text in tokens:
+        if kind == "redirect":
+            following, target = next(tokens, ("", ""))
+            if following != "word":
+                raise miss("syntax", word=text)
+            command.redirects.append((text, target))
+        elif kind == "word":
+            assigns = not command.words and ASSIGNMENT.match(text)
+            (command.assignments if assigns else command.words).append(text)
+        elif command.words:
+            command.joiner = joiner = text.replace("\n", ";")
+            yield command
+            command = Command()
+        elif text != "\n" or command != Command():
+            raise miss("syntax", word=" ".join([*command.assignments, text]).translate(UNMASK))
+    if command.words:
+        yield command
+    elif joiner != ";" or command != Command():
+        raise miss("syntax", word=" ".join(command.assignments).translate(UNMASK) or joiner)
+
+
+def _count_commands(line: str) -> int:
+    root = _parser().parse(line.encode()).root_node
+    count, pending = 0, [root]
+    while pending:
+        node = pending.pop()
+        if node.type not in NODES or node.has_error:
+            raise miss("syntax", word=(node.text or b"").decode(errors="replace"))
+        count += node.type in COMMAND_NODES
+        pending += node.named_children
+    return count
+
+
+@cache
+def _parser() -> tree_sitter.Parser:
+    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
