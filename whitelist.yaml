@@ -28,6 +28,7 @@ kinds:
   WORD: '\w[\w.@:+-]*'
   ZONE: '[\w+-]+(/[\w+-]+)*'
   CAT: cat
+  STATUS: status
   DATE: '\+.*'
   PRINTF: '([^%]|%%|%[-+ #0-9.]*[sdifxXoeEgGcb])*'
   PORT: '(TCP|UDP|tcp|udp)?(:\d+)?'
@@ -102,7 +103,7 @@ commands:
   - command: ls
     style: gnu
     flags: >-
-      -1aAbBcCdfFgGhiklmnNopqQrRsStuUvxX -I=TEXT --all --almost-all --human-readable --recursive
+      -1aAbBcCdfFgGhiklmnNopqQrRsStuUvxX -Iw=TEXT --all --almost-all --human-readable --recursive
       --reverse --directory --classify --size --inode --full-time --group-directories-first
       --color[=TEXT] --sort=TEXT --time=TEXT --time-style=TEXT --ignore=TEXT --block-size=TEXT
     operands: NAME...
@@ -291,6 +292,7 @@ commands:
   - command: jq
     flags: >-
       -acCejMnrRsS --raw-output --compact-output --slurp --sort-keys --null-input --raw-input --tab
+      --indent=NUMBER
       --exit-status --arg=TEXT,TEXT --argjson=TEXT,TEXT --slurpfile=TEXT,FILE --rawfile=TEXT,FILE
     operands: JQ FILE...
     pass: jq -r .name a.json
@@ -321,7 +323,7 @@ commands:
     ask: grep .env -e KEY
   - command: rg
     flags: &rg >-
-      -.0abcFHiIlnNopPqsSuUvwx -ABCmM=NUMBER -gtTr=TEXT --hidden --no-ignore --no-ignore-vcs
+      -.0abcFHiIlnNopPqsSuUvwx -ABCdmM=NUMBER -gtTr=TEXT --hidden --no-ignore --no-ignore-vcs
       --ignore-case --smart-case --case-sensitive --fixed-strings --word-regexp --line-regexp
       --invert-match --only-matching --multiline --multiline-dotall --pcre2 --count --count-matches
       --line-number --no-line-number --column --heading --no-heading --with-filename --no-filename
@@ -359,7 +361,7 @@ commands:
     operands: NAME...
     pass: git -C src status -sb
     ask: [git -C .. status, git -c core.pager=x status]
-  - command: [git log, git shortlog, git rev-list, git reflog show, git stash list]
+  - command: [git log, git shortlog, git whatchanged, git rev-list, git reflog show, git stash list]
     flags:
       - &commits >-
         -NUMBER -EFgi -n=NUMBER --oneline --graph --all --reverse --merges --no-merges --follow
@@ -454,6 +456,12 @@ commands:
     operands: TEXT...
     pass: git rev-parse --abbrev-ref HEAD
     ask: git gc
+  - command: git clean
+    flags: -dnxX --dry-run
+    needs: -n --dry-run
+    operands: NAME...
+    pass: git clean -nd
+    ask: git clean -d
   - command: git describe
     flags: --tags --all --always --long --contains --exact-match --abbrev[=NUMBER] --match=TEXT
     operands: REF
@@ -547,10 +555,14 @@ commands:
     replaces: {-e: -A, -u: -U}
     pass: ps -eo pid,cmd
     ask: ps -o environ
-  - command: ps -C
-    operands: WORD
-    pass: ps -C nginx
+  - command: ps
+    flags: -C=WORD -o=COLUMNS
+    pass: ps -C nginx -o pid
     ask: ps -C axe -f -o pid
+  - command: ps axo
+    operands: COLUMNS
+    pass: ps axo pid,comm
+    ask: ps axo pid e
   - command: [ps, ps -aux, ps -ax]
     flags: -o=COLUMNS --sort=TEXT --forest --no-headers
     operands: PS
@@ -585,6 +597,10 @@ commands:
     operands: WORD...
     pass: systemctl show nginx -p MainPID
     ask: systemctl show nginx # it would print the unit's environment
+  - command: service
+    operands: WORD STATUS
+    pass: service nginx status
+    ask: service nginx stop
   - command: journalctl
     flags: >-
       -NUMBER -befkqrx -n=NUMBER -gopStuU=TEXT --user --no-pager --reverse --utc --boot[=TEXT] --list-boots
@@ -614,9 +630,13 @@ commands:
     network: true
     pass: lsof -i :80
     ask: lsof -i @host
-  - command: [hostname, ip a, ip addr, ip addr show, ip -br a, ip -br addr, ip link, ip link show,
-              ip r, ip route, ip route show]
-    flags: -Is
+  - command: [ip addr show, ip a show, ip link show, ip route show]
+    operands: WORD
+    network: true
+    pass: ip addr show eth0
+    ask: ip addr flush eth0
+  - command: [hostname, ip a, ip addr, ip -br a, ip -br addr, ip link, ip r, ip route]
+    flags: -fIs
     network: true
     pass: hostname -I
     ask: [hostname new, ip link set lo down]

@@ -102,7 +102,9 @@ class Arguments:
         self.values += map(Value, flag.kinds, values)
         if isinstance(self.syntax, Rule):
             name = self.syntax.replaces.get(name, name)
-        if len(values) == 1 and name.startswith("--"):
+        # jq wants `--indent 4`, and a number is harmless even if it is taken for an operand.
+        apart = attached is None and flag.kinds == ("NUMBER",)
+        if len(values) == 1 and name.startswith("--") and not apart:
             self.flags.append(f"{name}={values[0]}")
         else:
             self.flags += [name + "".join(values)] if flag.optional else [name, *values]

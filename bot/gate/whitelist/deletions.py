@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bot.gate.paths import Bounds, resolve
@@ -22,8 +22,9 @@ MAX_LINES = 8
 def deletions(line: str, bounds: Bounds) -> list[Phrase]:
     if too_long(line):
         return []
+    found: Sequence[Path | str]
     try:
-        found: list[Path | str] = list(dict.fromkeys(_targets(parse(line), bounds.root)))
+        found = list(dict.fromkeys(_targets(parse(line), bounds.root)))
     except Miss:
         found = [_text(command) for command in guess(line) if _may_delete(command)][:1]
     deadline = time.monotonic() + SECONDS

@@ -24,6 +24,7 @@ RUNS_ANOTHER = re.compile(
 DEVICES = (os.devnull, "/dev/stdin", "/dev/stdout", "/dev/stderr")
 MAX_PATH = 1_000
 MAX_PATHS = 2_000
+TOO_MANY = Ruling(Decision.ASK, Phrase("whitelist.too_many", limit=MAX_PATHS))
 
 
 def program_of(words: list[str]) -> str:
@@ -71,7 +72,7 @@ class Screen:
             path = folder / word
             self._parts += 1 + word.count("/") // 4
             if self._parts > MAX_PATHS:
-                yield Ruling(Decision.ASK, Phrase("whitelist.too_many", limit=MAX_PATHS))
+                yield TOO_MANY
                 return
             if ruling := self._bounds.protected(path):
                 yield ruling
@@ -85,11 +86,13 @@ class Screen:
         current = folder
         for command in commands:
             if self._parts > MAX_PATHS:
+                yield TOO_MANY
                 return
             words = ["", *map(self._substitute, command.words)]
             for one in {folder, current}:
                 yield from self.paths(Command(words), one, reads=False)
-            if "cd" in words[:-1] and len(f"{current}{words[-1]}") < MAX_PATH:
+            if "cd" in words[:-1]:
+                self._parts += len(current.parts) + words[-1].count("/")
                 current = resolve(current / os.path.expanduser(words[-1]))  # noqa: PTH111
 
     def _substitute(self, word: str) -> str:

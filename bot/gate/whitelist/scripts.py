@@ -4,9 +4,9 @@ import re
 
 
 def _regex(delimiter: str) -> str:
-    """Versions of sed disagree on a delimiter inside brackets, so none may be there."""
+    """A delimiter inside brackets makes the end unclear, so only the idiom `[^/]` has one."""
     bracket = rf"\[\^?+\]?+(?:\[:[a-z]+:\]|[^\]\[\n{delimiter}])*+\]"
-    return rf"(?:\\.|{bracket}|[^\\\[\n{delimiter}])*+{delimiter}"
+    return rf"(?:\\.|\[\^{delimiter}\]|{bracket}|[^\\\[\n{delimiter}])*+{delimiter}"
 
 
 def _text(delimiter: str) -> str:
@@ -15,7 +15,7 @@ def _text(delimiter: str) -> str:
 
 _ADDRESS = rf"(?:[0-9]++(?:~[0-9]++)?+|\$|/{_regex('/')}I?+)"
 _RANGE = rf"(?:{_ADDRESS}(?: *+, *+(?:{_ADDRESS}|[+~][0-9]++))?+)?+ *+!?+ *+"
-_DELIMITERS = [re.escape(one) for one in "/|#,@"]
+_DELIMITERS = [re.escape(one) for one in "/|#,@:"]
 _SUBSTITUTE = "|".join(rf"s{d}{_regex(d)}{_text(d)}[gpiI0-9]*+" for d in _DELIMITERS)
 _ACTION = rf"(?:[pPdDnNgGhHxlqQ=}}]|{_SUBSTITUTE}|y/[^/\\\[\n]*+/[^/\\\[\n]*+/)"
 SED = re.compile(rf"(?:[ ;\n]*+{_RANGE}(?:\{{|{_ACTION} *+(?=[;\n}}]|\Z)))*+[ ;\n]*+")

@@ -18,6 +18,7 @@ from bot.gate.whitelist.syntax import UNMASK, Command, Miss, miss, parse
 from bot.home.whitelist import Program, Rule, Section, Whitelist
 
 PIPES = ("|", "|&")
+MAX_DEPTH = 40
 
 
 @dataclass
@@ -113,6 +114,8 @@ def _change_folder(step: Step, place: Place) -> Path:
     if len(step.argv) > 2 or target.startswith("-") or step.assignments:
         raise miss("form", command="cd")
     folder = resolve(Path(os.path.normpath(step.folder / target)))
+    if len(folder.parts) > MAX_DEPTH:
+        raise miss("too_much", word=target)
     try:
         place.read(folder)
     except Miss as missed:

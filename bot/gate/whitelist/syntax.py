@@ -19,6 +19,7 @@ from bot.home.text import clip
 from bot.home.words import Phrase
 
 MAX_PARSED = 10_000
+MAX_COMMANDS = 100
 COMMAND_NODES = {"command", "test_command"}
 NODES = COMMAND_NODES | {
     *("program", "list", "pipeline", "comment", "command_name", "variable_assignment"),
@@ -72,6 +73,8 @@ def parse(line: str) -> list[Command]:
     if odd := CONTROL.search(line):
         raise miss("syntax", word=ascii(odd[0]))
     commands = list(_commands(_tokens(line)))
+    if len(commands) > MAX_COMMANDS:
+        raise miss("too_much", word=line)
     if not commands or _count_commands(line) != len(commands):
         raise miss("syntax", word=line)
     return commands
