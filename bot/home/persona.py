@@ -28,7 +28,8 @@ class Profile(Strict):
     model: ModelName | None = None
     tools: Many[str] | None = None
     env: Many[Variable] = ()
-    sandbox: Literal["off", "workspace"] = "off"
+    sandbox: Literal["off", "workspace", "read-only"] = "off"
+    projects: Many[str] = ()
     grants: Standing = Standing()
 
 

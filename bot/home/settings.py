@@ -35,6 +35,16 @@ def _time_of_day(value: Any) -> time | None:
     raise ValueError(f"{value} is not a time of day; write it like 9:00 or 18:30, or off")
 
 
+def _hours(value: Any) -> tuple[time, time] | None:
+    ends = re.split(r"\s*(?:[-–—~～]|to)\s*", value) if isinstance(value, str) else value
+    times = [_time_of_day(end) for end in ends]
+    if times == [None]:
+        return None
+    if len(times) != 2 or not times[0] or not times[1]:
+        raise ValueError("write the hours like 22:00-8:00, or off")
+    return times[0], times[1]
+
+
 def known_zone(name: str) -> str:
     try:
         return ZoneInfo(name).key
@@ -89,6 +99,7 @@ def _variable(name: str) -> str:
 
 
 TimeOfDay = Annotated[time | None, BeforeValidator(_time_of_day)]
+Hours = Annotated[tuple[time, time] | None, BeforeValidator(_hours)]
 ModelName = Annotated[str, AfterValidator(_model)]
 Url = Annotated[str, AfterValidator(_url)]
 Variable = Annotated[str, AfterValidator(_variable)]
@@ -140,6 +151,19 @@ class Delegation(Strict):
     per_pair: Count = 3
     per_pair_hourly: Count = 20
     per_chain: Count = 6
+    questions: Count = 3
+    stall_hours: Count = 6
+
+
+class Notices(Strict):
+    urgent_per_day: Annotated[int, Field(ge=0)] = 3
+    quiet_hours: Hours = (time(22), time(8))
+
+    def quiet_at(self, moment: time) -> bool:
+        if not self.quiet_hours:
+            return False
+        start, end = self.quiet_hours
+        return start <= moment < end if start <= end else not end <= moment < start
 
 
 class Settings(Strict):
@@ -155,3 +179,4 @@ class Settings(Strict):
     limits: Limits = Limits()
     window: Window = Window()
     delegation: Delegation = Delegation()
+    notices: Notices = Notices()

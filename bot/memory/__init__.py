@@ -1,7 +1,8 @@
 """A persona's Markdown memory: the file, its history, and search."""
 
 from bot.memory.history import HistoryError
-from bot.memory.memory import TEAM, TEAM_CHARS, Memory
+from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
+from bot.memory.results import describe, report
 from bot.memory.toolset import tools
 
-__all__ = ["TEAM", "TEAM_CHARS", "HistoryError", "Memory", "tools"]
+__all__ = ["TEAM", "TEAM_CHARS", "HistoryError", "Memory", "describe", "holder", "report", "tools"]

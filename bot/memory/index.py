@@ -23,8 +23,10 @@ class Index:
         self._name = name
 
     async def follow_file(self, document: Document, revision: int) -> None:
+        if not revision:
+            return
         shelf = await self._shelf("kept")
-        if shelf.reached.get("revisions", 0) == revision:
+        if shelf.reached.get("revisions") == revision:
             return
         await self._follow_retired()
         wanted = await asyncio.to_thread(_passages, document)

@@ -1,11 +1,13 @@
-"""Every memory in a home. Only `view` and `text` may be called within a journal transaction."""
+"""Every memory in a home. Call none of this within a journal transaction."""
 
 import asyncio
+import contextlib
 import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from bot.home.home import Home
 from bot.memory import edits, patch
 from bot.memory.document import Document, gist, split
 from bot.memory.history import Edit, File, HistoryError
@@ -24,6 +26,12 @@ TEAM_CHARS = 4000
 """The team file's allowance. It is in every prompt of every persona."""
 MATCHES = 5
 HITS: dict[Holding, int] = {"kept": 8, "retired": 3, "said": 6}
+
+
+def holder(home: Home, typed: str) -> str | None:
+    """The name of the memory that is meant: a persona's or the team's."""
+    persona = home.find(typed)
+    return persona.name if persona else TEAM if typed.strip().lower() == TEAM else None
 
 
 class Imported(NamedTuple):
@@ -155,6 +163,9 @@ class Memory:
     async def _view(self, name: str, limit: int) -> View:
         document = await self.file(name).read()
         if self._views.get(name, ())[:2] != (document, limit):
+            # What a persona has seen can be restored, but a full disk must not hide the file.
+            with contextlib.suppress(OSError, StoreError):
+                await self.history(name, 0)
             self._views[name] = document, limit, await asyncio.to_thread(bounded, document, limit)
         return self._views[name][2]
 

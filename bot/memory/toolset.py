@@ -13,7 +13,7 @@ from bot.home.words import Phrase
 from bot.memory import edits, patch
 from bot.memory.document import HEADING, MARK, Document, Section, section_of
 from bot.memory.history import Edit
-from bot.memory.memory import TEAM, TEAM_CHARS, Memory
+from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
 from bot.memory.results import report
 from bot.store.memory import Reason, Revision
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
@@ -233,10 +233,8 @@ def _card(file: str, before: Document, after: Document, ask: Phrase) -> Action:
 
 
 def _holder(to: str, context: Context) -> str:
-    if to.strip().lower() == TEAM:
-        return TEAM
-    if persona := context.home.find(to) if to else context.persona:
-        return persona.name
+    if name := holder(context.home, to) if to else context.persona.name:
+        return name
     names = ", ".join([TEAM, *context.home.personas])
     raise ToolError(f"Not saved: nobody is called {clip(to, 64)}. Leave `to` out, or use: {names}.")
 

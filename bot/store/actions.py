@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bot.store.rows import Call, Grant, Usage
+from bot.store.rows import Call, Grant, Message, Usage
 from bot.store.table import Table
 
 
@@ -15,9 +15,18 @@ class Calls(Table[Call]):
     async def unanswered(self, turn: int) -> list[Call]:
         return await self._all("turn = ? AND state != 'done' ORDER BY id", turn)
 
-    async def of_reply(self, call: Call) -> list[Call]:
-        """A call and those that the model made along with it."""
-        return await self._all("turn = ? AND message = ? ORDER BY id", call.turn, call.message)
+    async def of_reply(self, reply: Message) -> list[Call]:
+        return await self._all("turn = ? AND message = ? ORDER BY id", reply.turn, reply.id)
+
+    async def of_chain(self, chain: int) -> list[Call]:
+        return await self._all("chain = ? ORDER BY id", chain)
+
+    async def in_background(self, conversation: int) -> list[Call]:
+        return await self._all(
+            "marker IS NOT NULL AND state = 'done' "
+            "AND (SELECT conversation FROM turns WHERE id = turn) = ?",
+            conversation,
+        )
 
     async def on_card(self, card: int) -> list[Call]:
         return await self._all("card = ? ORDER BY id", card)

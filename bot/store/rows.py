@@ -7,6 +7,9 @@ from bot.home.text import Span
 
 Json = dict[str, Any]
 
+FOREVER = 1e18
+"""The `not_before` of a turn that waits for a decision and not for a time."""
+
 OWNER = "owner"
 """The place that means "wherever the first owner can be reached".
 
@@ -21,11 +24,14 @@ class Row:
 
 
 class Extra(TypedDict, total=False):
-    tap: int  # the id of the message whose button was pressed
+    tap: int  # the outbox row whose button was pressed
+    query: str  # the channel's id for that press, if it can show a passing answer
     card: int  # the card that this message replies to
     quote: str  # the text that it replies to
     forwarded: str  # who wrote it, if not the owner
+    edited: bool  # it corrects an earlier message
     shared: bool  # any persona can be addressed from this chat
+    rooms: str  # with a persona's name added, the place of its own topic
     replied: str  # the persona whose message it replies to
     unreadable: bool  # it held something other than text
 
@@ -63,6 +69,8 @@ class Setup(TypedDict, total=False):
     steps: int
     deadline: float
     unattended: bool  # what would need a card is refused instead
+    read_only: bool  # whatever could change anything is refused, grants or no grants
+    memory: bool  # the memory is shown even though `system` is set
     forget: bool  # its windows owe no write-back
     path: list[str]  # the personas on whose behalf it works, the first requester first
 
@@ -87,7 +95,7 @@ class Letter(Row):
 
     conversation: int
     chain: int
-    kind: Literal["owner", "task", "result", "note"]
+    kind: Literal["owner", "task", "result", "new"]  # "new" is `/new`, waiting its turn
     text: str
     sources: list[str] = field(default_factory=list)  # outside origins of its text
     not_before: float = 0
@@ -218,7 +226,8 @@ class Card(Row):
     decided: float | None = None
 
 
-Tone = Literal["normal", "quiet", "urgent"]
+Tone = Literal["normal", "quiet", "line", "urgent"]
+"""A `line` is quiet, and may share a message with the lines that follow it."""
 
 
 @dataclass(frozen=True, kw_only=True)

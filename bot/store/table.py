@@ -16,7 +16,9 @@ sqlite3.register_converter("FLAG", lambda value: value != b"0")
 sqlite3.register_converter("SPANS", lambda value: [Span(*span) for span in json.loads(value)])
 
 R = TypeVar("R", bound=Row)
-Topic = Literal["inbox", "wake", "interrupt", "kill", "outbox", "trouble"]
+Topic = Literal[
+    "inbox", "wake", "interrupt", "kill", "outbox", "progress", "toast", "trouble", "home"
+]
 
 
 @dataclass

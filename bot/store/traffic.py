@@ -81,8 +81,8 @@ class Outbox(Table[Post]):
             Post(place=place, persona=persona, body=[Span("plain", text)], **more)
         )
 
-    async def next_for(self, place: str) -> Post | None:
-        return await self._one("state = 'waiting' AND place = ? ORDER BY id", place)
+    async def waiting_for(self, place: str, limit: int = 1) -> list[Post]:
+        return await self._all("state = 'waiting' AND place = ? ORDER BY id LIMIT ?", place, limit)
 
     async def waiting_places(self) -> list[str]:
         return await self._column("SELECT DISTINCT place FROM outbox WHERE state = 'waiting'")
@@ -90,10 +90,8 @@ class Outbox(Table[Post]):
     async def copies(self, card: int) -> list[Post]:
         return await self._all("card = ? AND replaces IS NULL", card)
 
-    async def move(self, origin: str, place: str, *, only_roving: bool = False) -> None:
-        """Readdress what waits for one place."""
-        sql = "UPDATE outbox SET place = ? WHERE state = 'waiting' AND place = ? AND roving >= ?"
-        await self.session.run(sql, place, origin, only_roving)
+    async def readdress(self, post: Post, place: str) -> None:
+        await self.change(post, place=place)
         self.session.signals.append(("outbox", place))
 
     async def delivered(self, post: Post, chat: str, message: int) -> None:

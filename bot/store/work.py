@@ -41,6 +41,16 @@ class Conversations(Table[Conversation]):
     async def since(self, kind: str, moment: float) -> list[Conversation]:
         return await self._all("kind = ? AND at > ? ORDER BY at", kind, moment)
 
+    async def stalled(self, kind: str, moment: float) -> list[Conversation]:
+        """Unfinished ones in which nothing has been said, or decided on a card, since then."""
+        return await self._all(
+            f"{UNFINISHED} AND kind = ?1 AND at < ?2 AND NOT EXISTS (SELECT 1 FROM windows "
+            "WHERE conversation = conversations.id AND touched >= ?2) AND NOT EXISTS (SELECT 1 "
+            "FROM cards WHERE chain = conversations.chain AND conversation = conversations.id "
+            "AND (choice IS NULL OR decided >= ?2))",
+            *(kind, moment),
+        )
+
     async def with_work(self) -> list[int]:
         return await self._column(
             "SELECT conversation FROM turns WHERE ended IS NULL "
@@ -69,6 +79,11 @@ class Letters(Table[Letter]):
 
     async def read_in(self, turn: int) -> list[Letter]:
         return await self._all("turn = ? ORDER BY id", turn)
+
+    async def to(self, conversation: int, chain: int) -> list[Letter]:
+        """What a conversation has read in one chain."""
+        turns = "SELECT id FROM turns WHERE chain = ? AND conversation = ?"
+        return await self._all(f"turn IN ({turns}) ORDER BY id", chain, conversation)
 
     async def drop(self, chain: int) -> None:
         sql = "UPDATE letters SET turn = 0 WHERE turn IS NULL AND chain = ?"
@@ -109,6 +124,21 @@ class Messages(Table[Message]):
 
     async def of(self, window: int) -> list[Message]:
         return await self._all("window = ? ORDER BY id", window)
+
+    async def last(self, window: int) -> Message | None:
+        return await self._one("window = ? ORDER BY id DESC", window)
+
+    async def recent(self, conversation: int, limit: int) -> list[Message]:
+        """What was last said since `/new`, without any turn that the provider refused."""
+        newest = await self._all(
+            "said != '' AND window IN (SELECT id FROM windows WHERE conversation = ?1 AND id > "
+            "(SELECT coalesce(max(id), 0) FROM windows WHERE conversation = ?1 AND closed = 'new') "
+            "ORDER BY id DESC LIMIT ?2) AND turn NOT IN (SELECT max(turn) FROM messages m "
+            "JOIN windows w ON w.id = m.window WHERE conversation = ?1 AND closed = 'refused' "
+            "GROUP BY w.id) ORDER BY id DESC LIMIT ?2",
+            *(conversation, limit),
+        )
+        return newest[::-1]
 
     async def sources(self, window: int) -> list[str]:
         """The outside origins of everything in a window."""

@@ -61,6 +61,21 @@ class Context:
     sources: tuple[str, ...] = ()  # outside origins of what the model has read in this window
     drafts: Mapping[Path, str] = field(default_factory=dict)  # what earlier calls will write
     permit: Permit = Permit()
+    readable: Callable[[Path], bool] = lambda path: True  # whether reading it needs no card
+
+    def path(self, typed: str) -> Path:
+        return self.workspace / (Path(typed).expanduser() if typed.startswith("~/") else typed)
+
+    def shown(self, path: Path) -> str:
+        inside = path.is_relative_to(self.workspace)
+        return str(path.relative_to(self.workspace) if inside else path)
+
+    def require_workspace(self) -> None:
+        """One inside the home is made on first use. Any other that is missing is a mistake."""
+        if self.workspace.is_relative_to(self.home.root):
+            self.workspace.mkdir(parents=True, exist_ok=True)
+        if not self.workspace.is_dir():
+            raise ToolError(f"The workspace {self.workspace} does not exist. Tell the owner.")
 
 
 @dataclass(frozen=True)
@@ -82,6 +97,10 @@ class Tool(Generic[A]):
     free = False  # needs no card, unless a path, a hook or its own action asks
     repeatable = False  # running it again after a crash does no harm
     kinds: tuple[str, ...] | None = None  # if set, only these kinds of conversation have it
+
+    def offered(self, home: Home, persona: Persona) -> bool:
+        """Whether a persona has it when its file lists no tools."""
+        return True
 
     async def plan(self, args: A, context: Context) -> Action:
         """Changes nothing. It may be called many times for one call."""

@@ -13,6 +13,7 @@ async def test_a_small_file_is_shown_whole_and_the_disk_wins(desk):
         assert await desk.memory.view("ops", 500) == text
     assert await desk.memory.matching("ops", "two", 500) == []
     assert await desk.journal.read.shelves.of("ops") == {}
+    assert len(await desk.journal.read.revisions.newest("ops", 9)) == 2
 
 
 async def test_an_unchanged_file_is_not_read_again(desk, monkeypatch):

@@ -1,0 +1,64 @@
+"""Commands that go on after their call was answered. Their results come back as letters."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from bot.agent import receipts
+from bot.agent.runtime import Runtime
+from bot.home.text import as_data
+from bot.store.journal import Tx
+from bot.store.rows import Call, Effect, Letter
+from bot.tools import process
+from bot.tools.base import Result
+
+log = logging.getLogger(__name__)
+LOST = "It was interrupted by a restart, and its outcome is unknown. Check before running it again."
+
+
+class Background:
+    def __init__(self, rt: Runtime) -> None:
+        self._rt = rt
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def follow(self, call: Call, work: Callable[[], Awaitable[Result]]) -> None:
+        task = asyncio.create_task(self._await(call, work))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def reap(self) -> None:
+        """Account for those that an earlier process left running."""
+        for call in await self._rt.journal.read.calls.running():
+            if call.state == "done" and call.marker:
+                await asyncio.to_thread(process.kill_marked, call.marker)
+                lost = Result(LOST, True, Effect(command=call.summary, exit=None))
+                await self._rt.journal.insist(partial(self._report, call, lost))
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _await(self, call: Call, work: Callable[[], Awaitable[Result]]) -> None:
+        try:
+            result = await work()
+        except OSError as error:
+            result = Result(f"It could not start: {error}", failed=True)
+        await self._rt.journal.insist(partial(self._report, call, result))
+
+    async def _report(self, call: Call, result: Result, tx: Tx) -> None:
+        call = await tx.calls.get(call.id)
+        if call.marker is None:  # it was stopped
+            return
+        call = await tx.calls.change(call, marker=None, effect=result.effect, failed=result.failed)
+        turn, chain = await tx.turns.get(call.turn), await tx.chains.get(call.chain)
+        status = "failed" if result.failed else "finished with exit status 0"
+        text = f"[Your background command {status}:]\n{as_data(call.summary, result.text)}"
+        await tx.letters.add(
+            Letter(conversation=turn.conversation, chain=chain.id, kind="result", text=text)
+        )
+        if call.effect:
+            await tx.outbox.say(
+                chain.place, call.persona, receipts.ran(self._rt.home, call), tone="quiet"
+            )

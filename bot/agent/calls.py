@@ -1,0 +1,260 @@
+"""Taking a reply's tool calls, in order, through the gate. Every call gets one truthful result."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bot.agent import checkout
+from bot.agent.background import Background
+from bot.agent.runtime import Job, Runtime
+from bot.gate import cards, denials, gate, hooks
+from bot.gate.gate import Planned
+from bot.gate.request import request_card
+from bot.gate.verdict import Decision
+from bot.home.text import clip
+from bot.store.journal import Tx
+from bot.store.migrate import StoreError
+from bot.store.rows import Call, Effect
+from bot.tools import process
+from bot.tools.base import Context, JournalTool, Result, ToolError
+from bot.tools.files import STALE
+
+log = logging.getLogger(__name__)
+
+INTERRUPTED = (
+    "Interrupted, outcome unknown: the service stopped while this was running. It was not run "
+    "again. Check what happened before you repeat it."
+)
+Drafts = Mapping[Path, str]
+
+
+class Calls:
+    def __init__(self, rt: Runtime, background: Background) -> None:
+        self._rt = rt
+        self._journal = rt.journal
+        self._background = background
+
+    async def advance(self, job: Job, calls: list[Call]) -> bool:
+        """Take the first unanswered call one step on. False means that it waits."""
+        call = calls[0]
+        if call.state == "asked" or await self._still_queued(job):
+            return False
+        if call.state == "started" and not call.repeatable:
+            return await self._interrupted(job, call)
+        planned = await self._plan(job, call, {})
+        if call.state == "approved" and await self._stale(job, planned, calls):
+            return await self._cancel_card(calls)
+        if isinstance(planned, str):
+            return await self._answer(call, Result(planned, failed=True))
+        denied = await self._journal.read.calls.denied_by_owner(job.chain.id)
+        if refusal := _refusal(planned, denied):
+            result, judged = Result(refusal, failed=True), {"verdict": "denied", "judge": "gate"}
+            return await self._answer(call, result, **_described(planned), **judged, reason=refusal)
+        if planned.changes_files and await self._queue(job):
+            return False
+        if _unanswered(planned):
+            return await self._ask(job, planned, calls[1:], denied)
+        return await self._run(job, planned)
+
+    async def _plan(self, job: Job, call: Call, drafts: Drafts) -> Planned | str:
+        """The judged call, or why it cannot be made."""
+        tools = self._rt.tools_of(job)
+        if call.tool not in tools:
+            return f"Denied: you have no tool {call.tool}. Yours are: {', '.join(tools) or 'none'}."
+        read = self._journal.read
+        sources = await read.messages.sources((await read.messages.get(call.message)).window)
+        people = job.persona, job.conversation
+        context = Context(
+            job.home, self._journal, *people, call, job.workspace, (*sources,), drafts
+        )
+        try:
+            return await gate.plan(tools[call.tool], context)
+        except StoreError:
+            raise
+        except Exception as error:
+            return _explained(error)
+
+    async def _plan_ahead(self, job: Job, first: Planned, rest: list[Call]) -> list[Planned | str]:
+        """Later calls, each as if the writes before it had been made."""
+        drafts, plans = dict(first.action.writes), []
+        for call in rest:
+            plans.append(planned := await self._plan(job, call, dict(drafts)))
+            if isinstance(planned, Planned) and planned.verdict.decision is not Decision.DENY:
+                drafts |= planned.action.writes
+        return plans
+
+    async def _ask(self, job: Job, first: Planned, rest: list[Call], denied: list[Call]) -> bool:
+        asks = [first] + [
+            planned
+            for planned in await self._plan_ahead(job, first, rest)
+            if isinstance(planned, Planned)
+            and _unanswered(planned)
+            and not _refusal(planned, denied)
+        ]
+        card = await asyncio.to_thread(request_card, asks, job.chain, denied)
+        async with self._journal.write() as tx:
+            card = await cards.raise_card(tx, card)
+            for ask in asks:
+                shown = [str(reason) for reason in ask.verdict.reasons]
+                waiting = {"state": "asked", "card": card.id, "shown": shown, "verdict": ""}
+                await tx.calls.change(ask.context.call, **waiting, **_described(ask))
+        return True
+
+    async def _stale(self, job: Job, first: Planned | str, calls: list[Call]) -> bool:
+        """Whether the world differs from what the card showed.
+
+        Before a card's first call runs, all of its calls are checked, so that none runs.
+        """
+        call = calls[0]
+        if isinstance(first, str):
+            return bool(call.binding)
+        fellows = await self._journal.read.calls.on_card(call.card or 0)
+        last = fellows[-1].id if fellows[0].id == call.id else call.id
+        ahead = [later for later in calls[1:] if later.id <= last]
+        plans = [first, *await self._plan_ahead(job, first, ahead)]
+        return any(
+            shown.binding != (planned.action.binding if isinstance(planned, Planned) else "")
+            for shown, planned in zip([call, *ahead], plans, strict=True)
+            if shown.card == call.card
+        )
+
+    async def _cancel_card(self, calls: list[Call]) -> bool:
+        async with self._journal.write() as tx:
+            for call in calls:
+                if call.card == calls[0].card:
+                    await settle(tx, call, Result(STALE, failed=True))
+        return True
+
+    async def _run(self, job: Job, planned: Planned) -> bool:
+        tool, call, verdict = planned.tool, planned.context.call, planned.verdict
+        noted = _described(planned) | {"repeatable": tool.repeatable}
+        if call.verdict != "approved":
+            granted = verdict.judge == "grant"
+            noted |= {"verdict": "granted" if granted else "allowed", "judge": verdict.judge}
+        if planned.action.command is not None:
+            noted["marker"] = process.marker(job.home.root, call.chain, call.id)
+        context = replace(planned.context, call=replace(call, **noted), permit=verdict.permit)
+        if isinstance(tool, JournalTool):
+            result = await self._apply(tool, planned.args, context, noted)
+            await hooks.after(context, result)
+            return True
+        async with self._journal.write() as tx:
+            if planned.changes_files and not await checkout.claim(tx, job):
+                return True
+            call = await tx.calls.change(call, state="started", **noted)
+        result = await _attempt(planned, context)
+        call = await self._journal.insist(lambda tx: settle(tx, call, result))
+        if result.later:
+            self._background.follow(call, result.later)
+        return True
+
+    async def _apply(
+        self, tool: JournalTool[Any], args: Any, context: Context, noted: dict[str, Any]
+    ) -> Result:
+        try:
+            async with self._journal.write() as tx:
+                result = await tool.apply(tx, args, context)
+                await settle(tx, context.call, result, **noted)
+        except (ToolError, OSError) as error:
+            await self._answer(context.call, result := Result(_explained(error), True), **noted)
+        return result
+
+    async def _interrupted(self, job: Job, call: Call) -> bool:
+        if call.marker:
+            await asyncio.to_thread(process.kill_marked, call.marker)
+        async with self._journal.write() as tx:
+            await settle(tx, call, Result(INTERRUPTED, True, unfinished(call)))
+            text = job.home.say("turn.interrupted", persona=call.persona, action=call.summary)
+            await tx.outbox.say(job.chain.place, call.persona, text)
+        return True
+
+    async def _answer(self, call: Call, result: Result, **noted: Any) -> bool:
+        async with self._journal.write() as tx:
+            await settle(tx, call, result, **noted)
+        return True
+
+    async def _queue(self, job: Job) -> bool:
+        """Park the turn if another chain is writing to its workspace. Each tick looks again."""
+        if not (other := await checkout.holder(self._journal.read, job)):
+            return False
+        async with self._journal.write() as tx:
+            await tx.turns.change(job.turn, not_before=tx.now())
+            about = {"persona": job.persona.name, "task": clip(other.task, 80), "chain": other.id}
+            text = job.home.say("turn.checkout_busy", **about)
+            await tx.outbox.say(job.chain.place, job.persona.name, text, tone="quiet")
+        return True
+
+    async def _still_queued(self, job: Job) -> bool:
+        if not job.turn.not_before:
+            return False
+        if await checkout.holder(self._journal.read, job):
+            return True
+        async with self._journal.write() as tx:
+            await tx.turns.change(job.turn, not_before=0)
+        return False
+
+
+async def settle(tx: Tx, call: Call, result: Result, **noted: Any) -> Call:
+    return await tx.calls.change(
+        call,
+        **noted | {"marker": call.marker if result.later else None},
+        state="done",
+        result=tx.session.redact(result.text).strip("\n") or "(no output)",
+        failed=result.failed,
+        effect=result.effect,
+        source=result.source,
+    )
+
+
+def unfinished(call: Call) -> Effect:
+    """The receipt's line for a call that began and whose end nobody saw."""
+    harmless = call.repeatable or call.verdict == "allowed"
+    return Effect() if harmless else Effect(command=call.summary, exit=None)
+
+
+async def _attempt(planned: Planned, context: Context) -> Result:
+    try:
+        result = await planned.tool.run(planned.args, context)
+    except StoreError:
+        raise
+    except Exception as error:
+        result = Result(_explained(error), failed=True)
+    remarks = await hooks.after(context, result)
+    return replace(result, text="\n".join([result.text, *(f"[{remark}]" for remark in remarks)]))
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, ToolError):
+        return str(error)
+    if not isinstance(error, OSError | ValueError):
+        log.error("A tool failed", exc_info=error)
+    return f"The tool failed: {type(error).__name__}: {error}"
+
+
+def _described(planned: Planned) -> dict[str, Any]:
+    return {
+        "summary": planned.context.journal.redact(planned.action.summary),
+        "binding": planned.action.binding,
+        "fingerprint": denials.fingerprint(planned),
+        "subject": denials.subject(planned),
+    }
+
+
+def _refusal(planned: Planned, denied: list[Call]) -> str | None:
+    if planned.verdict.decision is Decision.DENY:
+        reasons = "; ".join(map(str, planned.verdict.reasons))
+        return f"This was denied, and did not run: {reasons}"
+    if denials.sticking(planned, denied):
+        return "The owner has already denied this same call in this task. Do not try it again."
+    return None
+
+
+def _unanswered(planned: Planned) -> bool:
+    """An approval answers only the asks that its card showed."""
+    call = planned.context.call
+    answered = call.shown if call.verdict == "approved" else []
+    asks = planned.verdict.reasons if planned.verdict.decision is Decision.ASK else []
+    return any(str(reason) not in answered for reason in asks)

@@ -1,0 +1,99 @@
+"""The chat: an owner's message goes in, and the reply, or why there is none, comes out."""
+
+from dataclasses import replace
+
+from bot.agent import lifecycle, window
+from bot.agent.runtime import Ended, Runtime
+from bot.gate import cards
+from bot.gate.cards import Answer
+from bot.home.home import Home
+from bot.home.text import Span, clip
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.store.rows import FOREVER, Button, Card, Chain, Conversation, Letter, Post, Tone
+
+
+async def hear(
+    tx: Tx, home: Home, persona: str, place: str, text: str, task: str, sources: list[str]
+) -> None:
+    """An owner's message joins the work in hand, or begins a chain whose task is `task`."""
+    chat = await tx.conversations.chat(persona, place)
+    turn = await tx.turns.open_in(chat.id)
+    unread = [x for x in await tx.letters.unread(chat.id) if x.kind != "result"]
+    if number := unread[-1].chain if unread else turn and turn.chain:
+        await tx.calls.clear_denials(number)
+    else:
+        number = (await tx.chains.add(Chain(place=place, persona=persona, task=task))).id
+    letter = Letter(conversation=chat.id, chain=number, kind="owner", text=text)
+    await tx.letters.add(replace(letter, sources=sources))
+    for card in await tx.cards.waiting_in(chat.id) if turn else []:
+        skip = Button(label=home.say("card.skip"), command=cards.command(card, "skip"))
+        pointer = home.say("card.pointer", action=card.summary)
+        await tx.outbox.say(place, persona, pointer, buttons=[skip] * (card.kind == "action"))
+
+
+async def renew(tx: Tx, home: Home, persona: str, place: str) -> bool:
+    """`/new`. Messages sent before it are answered first, in which case this returns False."""
+    chat = await tx.conversations.chat(persona, place)
+    turn = await tx.turns.open_in(chat.id)
+    if turn and await tx.cards.waiting_in(chat.id):
+        await lifecycle.stop_chain(tx, home, await tx.chains.get(turn.chain))
+    elif turn or any(
+        x.kind == "owner" and not x.not_before for x in await tx.letters.unread(chat.id)
+    ):
+        await tx.letters.add(Letter(conversation=chat.id, chain=0, kind="new", text="/new"))
+        return False
+    await start_afresh(tx, home, chat)
+    return True
+
+
+async def start_afresh(tx: Tx, home: Home, chat: Conversation) -> None:
+    await supersede(tx, home, chat)
+    await window.close_latest(tx, home, chat.id, "new")
+    await tx.conversations.change(chat, state=chat.state | {"asides": []})
+
+
+async def supersede(tx: Tx, home: Home, chat: Conversation) -> None:
+    """A failed turn cannot be resumed once the chat has moved on."""
+    for card in await tx.cards.waiting_in(chat.id):
+        if card.kind == "retry":
+            await cards.close(tx, card, "superseded", home.say("turn.superseded"))
+
+
+async def speak(tx: Tx, place: str, persona: str, text: str, tone: Tone = "normal") -> None:
+    """A model's own words."""
+    await tx.outbox.add(
+        Post(place=place, persona=persona, body=[Span("markdown", text)], tone=tone)
+    )
+
+
+async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+    chat, home = ended.conversation, rt.home
+    if ended.failure:
+        text = home.say("turn.failed", persona=chat.persona, why=ended.failure)
+        card = Card(
+            kind="retry",
+            persona=chat.persona,
+            chain=ended.chain.id,
+            conversation=chat.id,
+            summary=home.say("turn.failed_task", task=clip(ended.chain.task, 80)),
+            body=[Span("plain", text)],
+            choices={choice: home.say(f"turn.{choice}") for choice in ("retry", "dismiss")},
+            payload={"turn": ended.turn.id},
+        )
+        await cards.raise_card(tx, card)
+    elif ended.text.strip():
+        await speak(tx, chat.place, chat.persona, ended.text)
+    else:
+        await tx.outbox.say(chat.place, chat.persona, home.say("turn.empty", persona=chat.persona))
+
+
+async def retry(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
+    if answer.choice == "retry":
+        turn = await tx.turns.get(card.payload["turn"])
+        await tx.turns.change(turn, outcome=None, ended=None, steps=0, not_before=0)
+    elif answer.choice == "dismiss":
+        for letter in await tx.letters.unread(card.conversation):
+            if letter.not_before == FOREVER:
+                await tx.letters.change(letter, turn=0)
+    return Phrase(f"turn.did_{answer.choice}") if answer.choice in card.choices else None

@@ -1,0 +1,116 @@
+"""One task for each conversation that has something to do, and none for those that have not."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from bot.agent import window
+from bot.agent.background import Background
+from bot.agent.calls import Calls
+from bot.agent.runtime import Progress, Runtime
+from bot.agent.turn import Turns
+from bot.home.words import Phrase
+from bot.store.journal import RETRY_SECONDS
+from bot.store.migrate import StoreError
+from bot.tools import process
+
+log = logging.getLogger(__name__)
+TICK_SECONDS = 5.0
+
+
+class Engine:
+    """Only the holder of the home's lock may `run` it."""
+
+    def __init__(self, rt: Runtime) -> None:
+        self._rt = rt
+        self._background = Background(rt)
+        self._turns = Turns(rt, Calls(rt, self._background))
+        self._tasks: dict[int, asyncio.Task[None]] = {}
+        self._woken: set[int] = set()
+        self._running = False
+        rt.journal.listen("wake", self.wake)
+        rt.journal.listen("interrupt", self._interrupt)
+        rt.journal.listen("kill", _kill)
+
+    async def run(self) -> None:
+        await self._background.reap()
+        self._running = True
+        try:
+            await self.wake_all()
+            while True:
+                for tick in (self._wake_due, partial(window.close_idle, self._rt), *self._rt.ticks):
+                    await _guarded(tick)
+                await asyncio.sleep(TICK_SECONDS)
+        finally:
+            self._running = False
+            for task in self._tasks.values():
+                task.cancel()
+            await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+            await self._background.close()
+
+    async def wake_all(self) -> None:
+        for number in await self._rt.journal.read.conversations.with_work():
+            self.wake(number)
+
+    def wake(self, number: int) -> None:
+        if number in self._tasks:
+            self._woken.add(number)
+        elif self._running:
+            self._tasks[number] = task = asyncio.create_task(self._serve(number))
+            task.add_done_callback(lambda _: self._finished(number))
+
+    def _finished(self, number: int) -> None:
+        del self._tasks[number]
+        if number in self._woken:
+            self._woken.remove(number)
+            self.wake(number)
+
+    def _interrupt(self, number: int) -> None:
+        """This comes while the journal's lock is still held, so the task writes nothing more."""
+        if task := self._tasks.get(number):
+            task.cancel()
+            self._woken.add(number)
+
+    async def _wake_due(self) -> None:
+        for number in await self._rt.journal.read.conversations.due():
+            if number not in self._tasks:
+                self.wake(number)
+
+    async def _serve(self, number: int) -> None:
+        journal = self._rt.journal
+        conversation = await journal.read.conversations.get(number)
+        try:
+            while await self._step(number):
+                pass
+        except Exception:
+            log.exception("Conversation %d cannot go on", number)
+        finally:
+            if conversation.kind == "chat":
+                journal.signal("progress", Progress(conversation.place, conversation.persona, None))
+
+    async def _step(self, number: int) -> bool:
+        try:
+            return await self._turns.step(number)
+        except StoreError:
+            await asyncio.sleep(RETRY_SECONDS)
+            return True
+        except Exception as error:
+            if not (turn := await self._rt.journal.read.turns.open_in(number)):
+                raise
+            log.exception("A turn failed")
+            why = Phrase("turn.internal", error=f"{type(error).__name__}: {error}"[:300])
+            return await self._turns.fail(turn, why)
+
+
+def _kill(marker: str) -> None:
+    asyncio.get_running_loop().run_in_executor(None, process.kill_marked, marker)
+
+
+async def _guarded(tick: Callable[[], Awaitable[None]]) -> None:
+    try:
+        await tick()
+    except StoreError:
+        pass  # the journal has raised the alarm, and the next tick tries again
+    except Exception:
+        log.exception("A periodic job failed")

@@ -1,0 +1,71 @@
+"""What a new window is told of the one before it. Code writes this, so it cannot fail."""
+
+from bot.agent.runtime import Job
+from bot.home.text import as_data, clip
+from bot.store.journal import Tx
+from bot.store.rows import Call, Letter, Message, Window
+
+EXCHANGES = 10
+EXCHANGE_CHARS = 1200
+STEPS = 40
+
+
+async def handover(tx: Tx, job: Job, previous: Window) -> tuple[str, list[str]]:
+    """The text, and the outside origins of what it holds."""
+    if previous.closed == "new":
+        return "", []
+    room = min(job.home.settings.window.tokens, 24_000)  # characters: a quarter of the window
+    recent = await tx.messages.recent(job.conversation.id, EXCHANGES)
+    calls = await tx.calls.of_turn(job.turn.id)
+    letters = await tx.letters.to(job.conversation.id, job.chain.id)
+    current = [x for x in letters if x.kind != "result" or x.turn == job.turn.id]
+    sections = {
+        "The last exchanges": _exchanges(recent, current, room // 2),
+        "The current instruction, word for word": "\n\n".join(x.text for x in current),
+        "Your calls in this turn so far; do not repeat them": _progress(calls, room // 2),
+        "What the latest of those returned": _latest(calls, job.home.settings.limits.output_chars),
+    }
+    filled = [f"[{heading}:]\n{text}" for heading, text in sections.items() if text]
+    opening = "[This conversation goes on from an earlier window, which `recall` can search.]"
+    sources = [source for row in (*recent, *current) for source in row.sources]
+    sources += [call.source for call in calls if call.source]
+    return "\n\n".join([opening, *filled]) if filled else "", sources
+
+
+def _exchanges(recent: list[Message], current: list[Letter], room: int) -> str:
+    lines: list[str] = []
+    repeated = {letter.text for letter in current}
+    for message in reversed(recent):
+        if message.said in repeated:
+            continue
+        said = _ends(message.said, min(EXCHANGE_CHARS, room // 2))
+        if (room := room - len(said)) < 0:
+            break
+        lines.append(f"{'You' if message.role == 'assistant' else 'Message'}: {said}")
+    return "\n".join(reversed(lines))
+
+
+def _ends(text: str, limit: int) -> str:
+    """Keeping both ends also keeps a fence around data closed."""
+    return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-(limit // 2) :]}"
+
+
+def _progress(calls: list[Call], room: int) -> str:
+    shown = calls[-STEPS:]
+    share = max(40, min(200, room // (2 * len(shown) or 1)))
+    lines = [
+        f"- {clip(call.summary or call.tool, share)} → "
+        f"{'failed: ' * call.failed}{clip(call.result, share)}"
+        for call in shown
+    ]
+    earlier = [f"({len(calls) - STEPS} earlier calls)"] * (len(calls) > STEPS)
+    return as_data("tools", "\n".join(earlier + lines)) if calls else ""
+
+
+def _latest(calls: list[Call], limit: int) -> str:
+    """The model may never have seen these."""
+    latest = [call for call in calls if call.message == calls[-1].message]
+    share = max(200, 2 * limit // (len(latest) or 1))
+    return "\n".join(
+        as_data(call.summary or call.tool, _ends(call.result, share)) for call in latest
+    )

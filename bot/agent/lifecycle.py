@@ -1,0 +1,96 @@
+"""Beginning and ending turns, conversations and chains. Each happens in the caller's transaction."""
+
+from dataclasses import replace
+
+from bot.agent import receipts, window
+from bot.agent.calls import settle, unfinished
+from bot.agent.runtime import Ended, Runtime
+from bot.gate import cards
+from bot.home.home import Home
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.store.rows import FOREVER, Chain, Conversation, Letter, Turn
+from bot.tools import process
+from bot.tools.base import Result
+
+
+async def begin(
+    tx: Tx, conversation: Conversation, text: str, sources: list[str] | None = None
+) -> Conversation:
+    """Start a conversation other than a chat, with its first letter. It names its chain."""
+    conversation = await tx.conversations.add(conversation)
+    letter = Letter(
+        conversation=conversation.id, chain=conversation.chain or 0, kind="task", text=text
+    )
+    await tx.letters.add(replace(letter, sources=sources or []))
+    return conversation
+
+
+async def end_turn(
+    tx: Tx, rt: Runtime, turn: Turn, text: str = "", failure: Phrase | None = None
+) -> None:
+    await _abandon(tx, rt.home, turn)
+    if failure and not turn.steps:
+        # Letters that it never got to read would begin the same failure again, without end.
+        for letter in await tx.letters.unread(turn.conversation):
+            if letter.chain == turn.chain:
+                await tx.letters.change(letter, not_before=FOREVER)
+    turn = await tx.turns.change(turn, outcome="failed" if failure else "done", ended=tx.now())
+    conversation = await tx.conversations.get(turn.conversation)
+    chain = await tx.chains.get(turn.chain)
+    await rt.endings[conversation.kind](tx, Ended(conversation, chain, turn, text, failure))
+    await receipts.post(tx, rt.home, chain, turn)
+
+
+async def end_conversation(tx: Tx, home: Home, conversation: Conversation, outcome: str) -> None:
+    """Whatever it was still doing is cut short, and its window is written back."""
+    if turn := await tx.turns.open_in(conversation.id):
+        await _stop_turn(tx, home, turn)
+    for card in await tx.cards.waiting_in(conversation.id):
+        await cards.close(tx, card, "stopped", home.say("card.did_stop"))
+    for letter in await tx.letters.unread(conversation.id):
+        await tx.letters.change(letter, turn=0)
+    await tx.conversations.change(conversation, outcome=outcome, ended=tx.now())
+    await window.close_latest(tx, home, conversation.id, "ended")
+
+
+async def stop_chain(tx: Tx, home: Home, chain: Chain) -> None:
+    await tx.chains.change(chain, stopped=True)
+    await tx.letters.drop(chain.id)
+    for call in await tx.calls.running():
+        if call.chain == chain.id and call.state == "done":
+            await tx.calls.change(call, marker=None, effect=unfinished(call))
+    for turn in await tx.turns.of_chain(chain.id):
+        if turn.ended is None:
+            await _stop_turn(tx, home, turn)
+            await window.aside(tx, turn.conversation, "The owner stopped your previous task.")
+    for card in await tx.cards.of_chain(chain.id):
+        if card.choice is None:
+            await cards.close(tx, card, "stopped", home.say("card.did_stop"))
+    for conversation in await tx.conversations.of_chain(chain.id):
+        if conversation.ended is None:
+            await end_conversation(tx, home, conversation, "stopped")
+    tx.signal("kill", process.marker(home.root, chain.id))
+
+
+async def _stop_turn(tx: Tx, home: Home, turn: Turn) -> None:
+    await _abandon(tx, home, turn)
+    await tx.turns.change(turn, outcome="stopped", ended=tx.now())
+    await receipts.post(tx, home, await tx.chains.get(turn.chain), turn)
+    tx.signal("interrupt", turn.conversation)
+
+
+async def _abandon(tx: Tx, home: Home, turn: Turn) -> None:
+    """Give each call that is still open its result, and close the cards that asked for them."""
+    for call in await tx.calls.unanswered(turn.id):
+        if call.state == "started":
+            stopped = Result(
+                "Stopped while running; its outcome is unknown.", True, unfinished(call)
+            )
+            await settle(tx, call, stopped)
+            if call.marker:
+                tx.signal("kill", call.marker)
+        else:
+            await settle(tx, call, Result("The task was stopped, so this did not run.", True))
+        if call.card and (card := await tx.cards.get(call.card)).choice is None:
+            await cards.close(tx, card, "stopped", home.say("card.did_stop"))

@@ -1,0 +1,100 @@
+"""The parts that every feature works with, and the points at which a feature joins the turn."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bot.gate.cards import CardKind
+from bot.home.home import Home
+from bot.home.loader import Loader
+from bot.home.persona import Persona
+from bot.home.words import Phrase
+from bot.memory import Memory
+from bot.models.providers import Providers
+from bot.store.journal import Journal, Tx
+from bot.store.rows import Chain, Conversation, Turn
+from bot.tools.base import Tool
+
+
+def workspace_of(persona: Persona, conversation: Conversation) -> Path:
+    return Path(conversation.setup.get("workspace") or persona.workspace)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One turn, with the home as it stood when this step began."""
+
+    home: Home
+    persona: Persona
+    conversation: Conversation
+    chain: Chain
+    turn: Turn
+
+    @property
+    def workspace(self) -> Path:
+        return workspace_of(self.persona, self.conversation)
+
+    @property
+    def model(self) -> str:
+        return self.conversation.setup.get("model") or self.home.model_of(self.persona)
+
+
+@dataclass(frozen=True)
+class Ended:
+    """A turn that is over: with the model's last words, or with why it failed."""
+
+    conversation: Conversation
+    chain: Chain
+    turn: Turn
+    text: str = ""
+    failure: Phrase | None = None
+
+
+class Progress(NamedTuple):
+    """A chat's reply so far: empty while work goes on unseen, and None when it has paused."""
+
+    place: str
+    persona: str
+    text: str | None
+
+
+Ending = Callable[[Tx, Ended], Awaitable[None]]
+"""Runs in the transaction that ends a turn, and sends its result wherever it belongs."""
+
+Part = Callable[[Job], Awaitable[str]]
+"""A section of the system prompt that may change. The model is told of changes in messages."""
+
+
+@dataclass(frozen=True)
+class Runtime:
+    loader: Loader
+    journal: Journal
+    providers: Providers
+    memory: Memory
+    tools: dict[str, Tool[Any]] = field(default_factory=dict)
+    endings: dict[str, Ending] = field(default_factory=dict)  # by kind of conversation
+    cards: dict[str, CardKind] = field(default_factory=dict)  # by kind of card
+    parts: dict[str, Part] = field(default_factory=dict)  # by heading
+    ticks: list[Callable[[], Awaitable[None]]] = field(default_factory=list)  # every few seconds
+
+    @property
+    def home(self) -> Home:
+        return self.loader.now
+
+    def add_tools(self, *tools: Tool[Any]) -> None:
+        self.tools.update({tool.name: tool for tool in tools})
+
+    def tools_of(self, job: Job) -> dict[str, Tool[Any]]:
+        return {name: tool for name, tool in self.tools.items() if _has(job, tool)}
+
+
+def _has(job: Job, tool: Tool[Any]) -> bool:
+    setup, listed = job.conversation.setup, job.persona.profile.tools
+    if tool.kinds is not None and job.conversation.kind not in tool.kinds:
+        return False
+    if "tools" in setup and tool.name not in setup["tools"]:
+        return False
+    if tool.kinds is not None or ("system" in setup and "tools" in setup):
+        return True
+    return tool.offered(job.home, job.persona) if listed is None else tool.name in listed

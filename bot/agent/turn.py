@@ -1,0 +1,189 @@
+"""The turn: read the journal, do the next step. Resuming is this same path."""
+
+import asyncio
+from dataclasses import replace
+from functools import partial
+
+from bot.agent import chat, lifecycle, window
+from bot.agent.calls import Calls
+from bot.agent.runtime import Job, Progress, Runtime
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.models.base import ModelError, Reply, Request, Tokens
+from bot.models.cost import cost
+from bot.store.journal import Tx
+from bot.store.rows import Call, Conversation, Letter, Message, Turn, Usage, Window
+from bot.store.table import as_json
+
+GO_ON = "[Your reply was paused. Go on.]"
+
+
+class Turns:
+    def __init__(self, rt: Runtime, calls: Calls) -> None:
+        self._rt = rt
+        self._journal = rt.journal
+        self._calls = calls
+
+    async def step(self, number: int) -> bool:
+        """Take a conversation one step on. False means that it has nothing to do for now."""
+        read = self._journal.read
+        conversation = await read.conversations.get(number)
+        turn = await read.turns.open_in(number) or await self._begin(conversation)
+        if not turn or turn.not_before > self._journal.now():
+            return False
+        name = conversation.persona
+        home = self._rt.home if name in self._rt.home.personas else self._rt.loader.reload()
+        if name not in home.personas:
+            return await self.fail(turn, Phrase("turn.retired"))
+        job = Job(home, home.personas[name], conversation, await read.chains.get(turn.chain), turn)
+        deadline = conversation.setup.get("deadline")
+        try:
+            async with asyncio.timeout(deadline and deadline - self._journal.now()):
+                return await self._work(job)
+        except TimeoutError:
+            return await self.fail(turn, Phrase("turn.deadline"))
+
+    async def fail(self, turn: Turn, why: Phrase) -> bool:
+        await self._journal.insist(lambda tx: lifecycle.end_turn(tx, self._rt, turn, failure=why))
+        return True
+
+    async def _work(self, job: Job) -> bool:
+        read = self._journal.read
+        self._show(job, "")
+        if calls := await read.calls.unanswered(job.turn.id):
+            return await self._calls.advance(job, calls)
+        limit = job.conversation.setup.get("steps") or job.home.settings.limits.steps
+        letters = _for_turn(await read.letters.unread(job.conversation.id), job.turn)
+        if job.turn.steps >= limit:
+            return await self.fail(job.turn, Phrase("turn.steps", steps=limit))
+        await self._ask_model(job, await window.prepare(self._rt, job, letters))
+        return True
+
+    async def _begin(self, conversation: Conversation) -> Turn | None:
+        if not await self._journal.read.letters.unread(conversation.id):
+            return None
+        async with self._journal.write() as tx:
+            for letter in await tx.letters.unread(conversation.id):
+                if letter.kind == "new" or conversation.ended is not None:
+                    await tx.letters.change(letter, turn=0)
+                    if letter.kind == "new":
+                        await chat.start_afresh(tx, self._rt.home, conversation)
+                elif letter.not_before <= tx.now():
+                    await chat.supersede(tx, self._rt.home, conversation)
+                    return await tx.turns.add(
+                        Turn(conversation=conversation.id, chain=letter.chain)
+                    )
+        return None
+
+    async def _ask_model(self, job: Job, current: Window) -> None:
+        messages = await self._journal.read.messages.of(current.id)
+        request = Request(current.model, current.system, current.tools, messages)
+        spent: list[Tokens] = []
+        outcome: Reply | ModelError
+        try:
+            on_text = partial(self._show, job)
+            outcome = await self._rt.providers.ask(job.home, request, on_text, spent.append)
+            if outcome.stop in ("full", "refusal"):
+                raise ModelError("stale" if outcome.stop == "full" else "rejected", outcome.detail)
+        except ModelError as error:
+            outcome = error
+        self._show(job, "")
+
+        async def store(tx: Tx) -> None:
+            for tokens in spent:
+                await _bill(tx, job, current.model, tokens)
+            turn = await tx.turns.change(job.turn, steps=job.turn.steps + 1, not_before=0)
+            if isinstance(outcome, Reply):
+                await self._replied(tx, replace(job, turn=turn), current, request, outcome)
+            else:
+                await self._failed(tx, replace(job, turn=turn), current, request, outcome)
+
+        await self._journal.insist(store)
+
+    async def _replied(
+        self, tx: Tx, job: Job, current: Window, request: Request, reply: Reply
+    ) -> None:
+        if reply.uses and reply.stop != "tools":  # their arguments may be cut short
+            reply = replace(reply, uses=[], raw=[])
+        await tx.windows.change(current, tokens=_size(request, reply), touched=tx.now())
+        if reply.text.strip() or reply.uses or (reply.stop == "pause" and reply.raw):
+            await _record(tx, job, current, reply)
+        if reply.uses or reply.stop == "pause":
+            if reply.text.strip() and job.conversation.kind == "chat":
+                await chat.speak(tx, job.conversation.place, job.persona.name, reply.text, "quiet")
+        elif reply.stop in ("end", "tools"):
+            await lifecycle.end_turn(tx, self._rt, job.turn, reply.text)
+        elif reply.text.strip():
+            note = job.home.say("turn.cut_short", why=reply.detail)
+            await lifecycle.end_turn(tx, self._rt, job.turn, f"{reply.text}\n\n{note}")
+        else:
+            why = Phrase("turn.cut_short", why=reply.detail)
+            await lifecycle.end_turn(tx, self._rt, job.turn, failure=why)
+
+    async def _failed(
+        self, tx: Tx, job: Job, current: Window, request: Request, error: ModelError
+    ) -> None:
+        """A window that the provider refuses is closed, so that it cannot fail the next turn."""
+        if error.kind == "stale" and len(request.messages) > 1:
+            await window.close(tx, job.home, current, "full")
+            return
+        if error.kind in ("stale", "rejected"):
+            await window.close(tx, job.home, current, "refused")
+        said = clip(str(error), 300)
+        why = Phrase(f"turn.model_{error.kind}", model=current.model, error=said)
+        await lifecycle.end_turn(tx, self._rt, job.turn, failure=why)
+
+    def _show(self, job: Job, text: str) -> None:
+        if job.conversation.kind == "chat":
+            progress = Progress(job.conversation.place, job.persona.name, text)
+            self._journal.signal("progress", progress)
+
+
+def _for_turn(unread: list[Letter], turn: Turn) -> list[Letter]:
+    """A turn begins with all of its chain's letters. After that, only the owner's join it."""
+    mine = [letter for letter in unread if letter.chain == turn.chain]
+    return [letter for letter in mine if turn.steps == 0 or letter.kind == "owner"]
+
+
+async def _record(tx: Tx, job: Job, current: Window, reply: Reply) -> None:
+    blank = Message(window=current.id, turn=job.turn.id, role="assistant")
+    message = await tx.messages.add(
+        replace(blank, text=reply.text, said=reply.text, uses=reply.uses, raw=reply.raw)
+    )
+    for use in reply.uses:
+        await tx.calls.add(
+            Call(
+                chain=job.chain.id,
+                turn=job.turn.id,
+                message=message.id,
+                persona=job.persona.name,
+                use_id=use["id"],
+                tool=use["name"],
+                input=use["input"],
+            )
+        )
+    # A reply that paused in one of the provider's own tools must be sent back with nothing after.
+    if reply.stop == "pause" and not any("server" in str(block.get("type")) for block in reply.raw):
+        await tx.messages.add(replace(blank, role="user", text=GO_ON))
+
+
+async def _bill(tx: Tx, job: Job, model: str, tokens: Tokens) -> None:
+    await tx.usage.add(
+        Usage(
+            persona=job.persona.name,
+            model=model,
+            chain=job.chain.id,
+            turn=job.turn.id,
+            cost=cost(job.home.settings, model, tokens),
+            **tokens._asdict(),
+        )
+    )
+
+
+def _size(request: Request, reply: Reply) -> int:
+    """Tokens in the window. Some providers report none, so the length of the text is a floor."""
+    chars = len(request.system) + len(reply.text)
+    for message in request.messages:
+        chars += len(message.text) + sum(len(result["text"]) for result in message.results)
+        chars += len(as_json(message.uses)) if message.uses else 0
+    return max(sum(reply.tokens), chars // window.CHARS_PER_TOKEN)

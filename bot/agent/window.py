@@ -1,0 +1,149 @@
+"""The window: a frozen prompt and messages that are only ever appended."""
+
+from bot.agent import prompt as prompts
+from bot.agent import writeback
+from bot.agent.handover import handover
+from bot.agent.runtime import Job, Runtime
+from bot.home.home import Home
+from bot.home.text import as_data
+from bot.store.journal import Tx
+from bot.store.rows import Closing, Conversation, Letter, Message, ToolResult, Window
+from bot.store.table import as_json
+
+CHARS_PER_TOKEN = 4
+
+
+async def prepare(rt: Runtime, job: Job, letters: list[Letter]) -> Window:
+    """The window for the next request, with results, letters and news appended."""
+    prompt = await prompts.build(rt, job)
+    related = await _related(rt, job, letters)
+    async with rt.journal.write() as tx:
+        window = await tx.windows.latest(job.conversation.id)
+        if window and not window.closed:
+            if reason := _outworn(job, window, prompt, tx.now()):
+                window = await close(tx, job.home, window, reason)
+            else:
+                await _append_results(tx, window)
+        notes: list[str] = []
+        sources: list[str] = []
+        if not window or window.closed:
+            carried, sources = await handover(tx, job, window) if window else ("", [])
+            notes = [carried] if carried else []
+            window = await _open(tx, job, prompt)
+        elif letters and (notes := prompts.changes(window.seen, prompt.parts)):
+            window = await tx.windows.change(window, seen=prompt.parts)
+        if letters or notes:
+            await _append_letters(tx, job, window, letters, notes + related, sources)
+    return window
+
+
+async def close(tx: Tx, home: Home, window: Window, reason: Closing) -> Window:
+    """A closed window owes a write-back. Closing it again only matters for `/new`."""
+    if window.closed:
+        return await tx.windows.change(window, closed=reason) if reason == "new" else window
+    await _append_results(tx, window)
+    window = await tx.windows.change(window, closed=reason)
+    await writeback.owe(tx, home, window)
+    return window
+
+
+async def close_latest(tx: Tx, home: Home, conversation: int, reason: Closing) -> None:
+    if window := await tx.windows.latest(conversation):
+        await close(tx, home, window, reason)
+
+
+async def close_idle(rt: Runtime) -> None:
+    since = rt.journal.now() - rt.home.settings.window.idle_minutes * 60
+    if await rt.journal.read.windows.idle_since(since):
+        async with rt.journal.write() as tx:
+            for window in (await tx.windows.idle_since(since))[:20]:
+                await close(tx, rt.home, window, "idle")
+
+
+async def aside(tx: Tx, conversation: int, note: str) -> None:
+    """Tell a conversation something at its next turn, without waking it."""
+    row = await tx.conversations.get(conversation)
+    asides = [*row.state.get("asides", []), note][-5:]
+    await tx.conversations.change(row, state=row.state | {"asides": asides})
+
+
+def _outworn(job: Job, window: Window, prompt: prompts.Prompt, now: float) -> Closing | None:
+    limits, beginning = job.home.settings.window, job.turn.steps == 0
+    frozen = (len(window.system) + len(as_json(window.tools))) // CHARS_PER_TOKEN
+    if window.model != prompt.model or (beginning and window.basis != prompt.basis):
+        return "changed"
+    if window.tokens - frozen > limits.tokens:
+        return "full"
+    return "idle" if beginning and now - window.touched > limits.idle_minutes * 60 else None
+
+
+async def _open(tx: Tx, job: Job, prompt: prompts.Prompt) -> Window:
+    return await tx.windows.add(
+        Window(
+            conversation=job.conversation.id,
+            model=prompt.model,
+            system=prompt.system,
+            tools=prompt.tools,
+            basis=prompt.basis,
+            seen=prompt.parts,
+            touched=tx.now(),
+        )
+    )
+
+
+async def _append_results(tx: Tx, window: Window) -> None:
+    last = await tx.messages.last(window.id)
+    if not last or not last.uses:
+        return
+    calls = await tx.calls.of_reply(last)
+    results = [
+        ToolResult(
+            id=call.use_id,
+            text=as_data(call.source, call.result) if call.source else call.result,
+            failed=call.failed,
+        )
+        for call in calls
+    ]
+    sources = [call.source for call in calls if call.source]
+    await tx.messages.add(
+        Message(window=window.id, turn=last.turn, role="user", results=results, sources=sources)
+    )
+
+
+async def _append_letters(
+    tx: Tx, job: Job, window: Window, letters: list[Letter], notes: list[str], sources: list[str]
+) -> None:
+    said = "\n\n".join(letter.text for letter in letters)
+    clock = f"[{job.home.local(tx.now()):%A %Y-%m-%d %H:%M} {job.home.settings.timezone}]"
+    asides = await _take_asides(tx, job.conversation)
+    sources = [*sources, *(source for letter in letters for source in letter.sources)]
+    await tx.messages.add(
+        Message(
+            window=window.id,
+            turn=job.turn.id,
+            role="user",
+            text=tx.session.redact("\n\n".join(filter(None, [*notes, *asides, clock, said]))),
+            said=said,
+            sources=list(dict.fromkeys(sources)),
+        )
+    )
+    for letter in letters:
+        await tx.letters.change(letter, turn=job.turn.id)
+
+
+async def _take_asides(tx: Tx, conversation: Conversation) -> list[str]:
+    if not conversation.state.get("asides"):
+        return []
+    row = await tx.conversations.get(conversation.id)
+    await tx.conversations.change(row, state=row.state | {"asides": []})
+    return [f"[{note}]" for note in row.state["asides"]]
+
+
+async def _related(rt: Runtime, job: Job, letters: list[Letter]) -> list[str]:
+    """Memory entries that the prompt leaves out and that match what has just come."""
+    if not letters or "system" in job.conversation.setup:
+        return []
+    text = "\n".join(letter.text for letter in letters)
+    allowance = job.home.settings.window.memory_chars
+    entries = await rt.memory.matching(job.persona.name, text, allowance)
+    return ["[From the rest of your memory:\n" + "\n".join(entries) + "]"] if entries else []

@@ -1,0 +1,176 @@
+"""Builds the parts and starts them."""
+
+import asyncio
+import contextlib
+import difflib
+import logging
+import os
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from bot import memory
+from bot.agent import chat, writeback
+from bot.agent.engine import Engine
+from bot.agent.runtime import Job, Runtime
+from bot.channels.desk import Desk
+from bot.channels.telegram.channel import Telegram
+from bot.gate.approvals import Approvals
+from bot.gate.cards import CardKind
+from bot.gate.whitelist import check_examples
+from bot.home.loader import Loader, Problems, Validators
+from bot.home.logs import redacting
+from bot.home.persona import Persona
+from bot.home.watch import edits
+from bot.models.base import Model, ModelError
+from bot.models.providers import Providers
+from bot.schedule import digest
+from bot.store import locks
+from bot.store.journal import Tx, open_journal
+from bot.store.migrate import StoreError
+from bot.store.rows import OWNER
+from bot.team import delegation, hiring, notices, questions, roster, tasks
+from bot.tools import files, shell, skills
+from bot.tools.base import Tool
+
+log = logging.getLogger(__name__)
+LOCK_SECONDS = 0.2
+
+
+def equip(rt: Runtime) -> None:
+    """Hand each feature's tools, endings, cards, prompt sections and periodic jobs to the turn."""
+    rt.add_tools(shell.Shell(), files.ReadFile(), files.WriteFile(), files.EditFile())
+    rt.cards["action"] = CardKind(Approvals(rt.loader).decide, takes_replies=True)
+    rt.endings["chat"] = partial(chat.ending, rt)
+    rt.cards["retry"] = CardKind(chat.retry)
+
+    rt.add_tools(*memory.tools(rt.memory), *skills.tools())
+    rt.endings[writeback.KIND] = partial(writeback.ending, rt)
+    rt.parts["Skills"] = _skills
+
+    rt.add_tools(delegation.Delegate(), delegation.Consult(), questions.Ask(), notices.Notify())
+    rt.add_tools(roster.FindTeammate(), hiring.Hire(rt))
+    rt.endings.update(dict.fromkeys(tasks.KINDS, partial(tasks.ending, rt)))
+    rt.cards["question"] = CardKind(questions.decide, takes_replies=True)
+    rt.parts["Teammates"] = roster.roster
+    rt.ticks.append(partial(tasks.end_stalled, rt))
+
+    rt.endings[digest.KIND] = partial(digest.ending, rt)
+    rt.ticks.append(partial(digest.tick, rt))
+
+
+async def _skills(job: Job) -> str:
+    return skills.listing(job.home)
+
+
+def load(root: Path, environ: Mapping[str, str] = os.environ, *, lenient: bool = False) -> Loader:
+    return Loader(root, Validators(check_examples, _unknown_tools), environ, lenient=lenient)
+
+
+def _unknown_tools(persona: Persona) -> Problems:
+    known = sorted(_tool_names(Tool))
+    for number, name in enumerate(persona.profile.tools or ()):
+        if name not in known:
+            near = difflib.get_close_matches(name, known, n=1)
+            hint = f"did you mean {near[0]}?" if near else f"use any of {', '.join(known)}"
+            yield ("tools", number), f"there is no tool {name}; {hint}"
+
+
+def _tool_names(kind: type[Tool[Any]]) -> Iterator[str]:
+    for tool in kind.__subclasses__():
+        yield from [tool.name] if "name" in vars(tool) else []
+        yield from _tool_names(tool)
+
+
+class App:
+    def __init__(self, rt: Runtime) -> None:
+        self.rt = rt
+        self.root = rt.loader.root
+        self._engine = Engine(rt)
+        self._desk = Desk(rt)
+
+    async def serve(self) -> None:
+        """The service. It runs until it is cancelled."""
+        with locks.serving(self.root):
+            telegram = Telegram(self.rt)
+            async with asyncio.TaskGroup() as group:
+                group.create_task(telegram.run())
+                group.create_task(self._work())
+                await telegram.polling.wait()
+                log.info("Serving %s on %d bots", self.root, len(telegram.accounts))
+                group.create_task(self._follow_edits())
+                with contextlib.suppress(ModelError):  # load the SDK before a message needs it
+                    await self.rt.providers.of(self.rt.home, self.rt.home.settings.model)
+
+    async def stand_in(self) -> None:
+        """Advance turns whenever no service does. It runs until it is cancelled."""
+        while True:
+            if not locks.is_served(self.root):
+                async with asyncio.TaskGroup() as group:
+                    running = [
+                        group.create_task(self._work()),
+                        group.create_task(self._follow_edits()),
+                    ]
+                    while not locks.is_served(self.root):
+                        await asyncio.sleep(LOCK_SECONDS)
+                    for task in running:
+                        task.cancel()
+            await asyncio.sleep(LOCK_SECONDS)
+
+    async def _work(self) -> None:
+        rung = asyncio.Event()
+        async with locks.turns(self.root):
+            with locks.listening(self.root, rung.set):
+                async with asyncio.TaskGroup() as group:
+                    group.create_task(self._engine.run())
+                    group.create_task(self._desk.run())
+                    group.create_task(self._answer_bell(rung))
+
+    async def _answer_bell(self, rung: asyncio.Event) -> None:
+        while await rung.wait():
+            rung.clear()
+            self.rt.journal.signal("inbox")
+            self.rt.journal.signal("outbox")
+            await self._engine.wake_all()
+
+    async def _follow_edits(self) -> None:
+        async for paths in edits(self.root):
+            memories = {path for path in paths if path.parent == self.root / "memory"}
+            if not paths or paths - memories:
+                self.rt.loader.reload()
+                self.rt.journal.signal("home")
+                await self.rt.journal.insist(self._report_faults)
+            for name in {path.stem for path in memories} & {*self.rt.home.personas, memory.TEAM}:
+                with contextlib.suppress(OSError, StoreError):  # its next use will try again
+                    await self.rt.memory.refresh(name)
+
+    async def _report_faults(self, tx: Tx) -> None:
+        home = self.rt.home
+        faults, told = [str(fault) for fault in home.faults], await tx.marks.get("faults", [])
+        if faults != told:
+            await tx.marks.set("faults", faults)
+        if fresh := [fault for fault in faults if fault not in told]:
+            log.warning("%s", "\n".join(fresh))
+            text = home.say("chat.broken_edit", faults="\n".join(fresh[:10]))
+            await tx.outbox.say(OWNER, home.secretary.name, text)
+
+
+@contextlib.asynccontextmanager
+async def open_app(
+    root: Path,
+    environ: Mapping[str, str] = os.environ,
+    now: Callable[[], float] = time.time,
+    models: Mapping[str, Model] | None = None,
+) -> AsyncIterator[App]:
+    """`models` replaces providers by name."""
+    loader = load(root, environ, lenient=True)
+    with redacting(loader.redact):
+        async with open_journal(root, loader.redact, now) as journal:
+            rt = Runtime(loader, journal, Providers(models), memory.Memory(root, journal))
+            equip(rt)
+            try:
+                yield App(rt)
+            finally:
+                await rt.providers.close()

@@ -1,0 +1,19 @@
+"""The commands that every channel shares. A button carries one of them."""
+
+from bot.channels.commands import approvals, chat, team
+from bot.channels.commands.base import Ask, Command
+from bot.home.home import Home
+
+
+async def help_(ask: Ask) -> None:
+    ask.lines([f"/{name} {line}" for name, line in menu(ask.home).items()])
+
+
+COMMANDS = {
+    command.name: command
+    for command in (*chat.COMMANDS, *approvals.COMMANDS, *team.COMMANDS, Command("help", help_))
+}
+
+
+def menu(home: Home) -> dict[str, str]:
+    return {name: home.say(f"menu.{name}") for name, c in COMMANDS.items() if c.listed}

@@ -1,0 +1,69 @@
+"""What a chat command is."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.agent.runtime import Runtime
+from bot.home.home import Home
+from bot.home.text import Span
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.store.rows import Event, Post
+
+
+@dataclass
+class Ask:
+    """One use of a command. What it says is sent when the event is marked as handled."""
+
+    rt: Runtime
+    tx: Tx
+    event: Event  # with the persona and place that it was addressed to
+    argument: str = ""
+    posts: list[Post] = field(default_factory=list)
+    toast: str = ""
+
+    @property
+    def home(self) -> Home:
+        return self.rt.home
+
+    @property
+    def by(self) -> str:
+        return f"owner {self.event.sender}"
+
+    def say(self, phrase: Phrase | str, /, **values: object) -> None:
+        self.show([Span("plain", self.home.say(phrase, **values))])
+
+    def show(self, body: list[Span], **more: Any) -> None:
+        self.posts.append(
+            Post(place=self.event.place, persona=self.event.persona, body=body, **more)
+        )
+
+    def lines(self, lines: list[str], **more: Any) -> None:
+        self.show([Span("plain", "\n".join(lines))], **more)
+
+    def mention(self, phrase: Phrase | str, /, **values: object) -> None:
+        """A passing answer to a button press, or a message where there can be none."""
+        if "query" in self.event.extra:
+            self.toast = self.home.say(phrase, **values)
+        else:
+            self.say(phrase, **values)
+
+    def number(self) -> int | None:
+        typed = self.argument.strip().removeprefix("#")
+        return int(typed) if typed.isdecimal() and len(typed) < 18 else None
+
+
+@dataclass(frozen=True)
+class Command:
+    """Its line in the menu is the catalogue's `menu.NAME`.
+
+    It runs inside the transaction that marks its event as handled, so it happens exactly once.
+    A `slow` one runs as a task of its own with a read-only `tx`: it may wait on the network and
+    open transactions, and it is repeated after a crash.
+    """
+
+    name: str
+    run: Callable[[Ask], Awaitable[None]]
+    listed: bool = True
+    slow: bool = False

@@ -1,0 +1,70 @@
+"""Commands about the chat in hand."""
+
+from datetime import datetime, time
+
+from bot.agent import chat, lifecycle, receipts
+from bot.channels.commands.base import Ask, Command
+from bot.home.text import age, clip
+from bot.schedule import digest
+
+LISTED = 15
+
+
+async def start(ask: Ask) -> None:
+    persona = ask.home.personas[ask.event.persona]
+    ask.say("chat.hello", persona=persona.profile.title or persona.name, role=persona.profile.role)
+    if persona is ask.home.secretary and not await ask.tx.chains.latest_at(ask.event.place):
+        ask.say("chat.first")
+
+
+async def stop(ask: Ask) -> None:
+    """This chat's chains; or with `all` or a number, others too."""
+    live = await ask.tx.chains.live()
+    if ask.argument.lower() == "all":
+        chosen = [chain for chain in live if chain.origin not in ("writeback", "digest")]
+    elif ask.number() is not None:
+        chosen = [chain for chain in live if chain.id == ask.number()]
+    else:
+        chosen = [chain for chain in live if chain.place == ask.event.place]
+    for chain in chosen:
+        await lifecycle.stop_chain(ask.tx, ask.home, chain)
+    ask.say("chat.stopped" if chosen else "chat.nothing_to_stop")
+
+
+async def new(ask: Ask) -> None:
+    at_once = await chat.renew(ask.tx, ask.home, ask.event.persona, ask.event.place)
+    ask.say("chat.new" if at_once else "chat.new_soon", persona=ask.event.persona)
+
+
+async def status(ask: Ask) -> None:
+    tx, home = ask.tx, ask.home
+    live, cards = await tx.chains.live(), await tx.cards.waiting()
+    waiting = {card.chain for card in cards}
+    lines = [
+        home.say(
+            "chat.chain_waiting" if chain.id in waiting else "chat.chain",
+            chain=chain.id,
+            persona=chain.persona,
+            task=clip(chain.task, 60),
+            age=age(tx.now() - chain.at),
+        )
+        for chain in live[-LISTED:]
+    ] or [home.say("chat.idle")]
+    midnight = datetime.combine(home.local(tx.now()).date(), time(), home.zone).timestamp()
+    cost = receipts.money(await tx.usage.since(midnight))
+    model = home.model_of(home.personas[ask.event.persona])
+    lines.append(home.say("chat.status", tasks=len(live), cards=len(cards), cost=cost, model=model))
+    ask.lines([*lines, *(f"⚠ {fault}" for fault in home.faults[:5])])
+
+
+async def digest_(ask: Ask) -> None:
+    await digest.present(ask.tx, ask.home, ask.event.place)
+
+
+COMMANDS = (
+    Command("start", start, listed=False),
+    Command("stop", stop),
+    Command("new", new),
+    Command("status", status),
+    Command("digest", digest_),
+)

@@ -1,0 +1,115 @@
+"""Commands about the team."""
+
+import re
+from dataclasses import replace
+
+from bot.agent import chat, receipts
+from bot.channels.commands.base import Ask, Command
+from bot.home.home import Home
+from bot.home.persona import Persona
+from bot.home.text import age, clip
+from bot.team import hiring, limits, overview, questions, tasks
+
+HIRE = re.compile(r"""(\S+)\s*(?:["“'](.*?)["”']|((?:[/~]|\w+://|\S+@)\S*))?\s*(.*)""", re.DOTALL)
+
+
+def _named(ask: Ask, name: str, usage: str) -> Persona | None:
+    if not (persona := ask.home.find(name)):
+        ask.say("team.unknown", name=name) if name else ask.say(usage)
+    return persona
+
+
+async def team(ask: Ask) -> None:
+    home, states = ask.home, await overview.states(ask.tx)
+    lines = [f"{name}: {home.say(state)}" for name, state in sorted(states.items())]
+    if asleep := [name for name in home.personas if name not in states]:
+        lines.append(home.say("team.asleep", names=", ".join(asleep)))
+    ask.lines(lines)
+
+
+async def to(ask: Ask) -> None:
+    """Where there are topics it opens the persona's own. Elsewhere the choice holds for the chat."""
+    name, text = [*ask.argument.split(maxsplit=1), "", ""][:2]
+    if not (persona := _named(ask, name, "team.to_usage")):
+        return
+    event = ask.event
+    if not event.extra.get("shared"):
+        ask.say("team.own_bot", persona=event.persona)
+        return
+    if rooms := event.extra.get("rooms"):
+        ask.event = event = replace(event, place=rooms + persona.name, persona=persona.name)
+    else:
+        await ask.tx.marks.set(f"to:{event.place}", persona.name)
+    if text:
+        await chat.hear(ask.tx, ask.home, persona.name, event.place, text, text, [])
+    else:
+        ask.say("team.talking_to", persona=persona.name)
+
+
+async def hire(ask: Ask) -> None:
+    if not (typed := HIRE.fullmatch(ask.argument)):
+        ask.say("team.hire_usage")
+        return
+    try:
+        opening = hiring.vacancy(ask.home, typed[1], typed[2] or typed[3] or "", typed[4])
+        rooms = ask.event.extra.get("rooms")
+        await hiring.hire(ask.rt, opening, rooms + opening.name if rooms else ask.event.place)
+        ask.say("team.hired", name=opening.name, folder=opening.workspace)
+    except hiring.HiringError as error:
+        ask.say(error.phrase)
+
+
+async def retire(ask: Ask) -> None:
+    if persona := _named(ask, ask.argument, "team.retire_usage"):
+        try:
+            await hiring.retire(ask.rt, persona)
+            ask.say("team.retired", name=persona.name)
+        except hiring.HiringError as error:
+            ask.say(error.phrase)
+
+
+async def trace(ask: Ask) -> None:
+    chains, number = ask.tx.chains, ask.number()
+    if not (chain := await (chains.find(number) if number else chains.latest_at(ask.event.place))):
+        ask.say("team.no_chain")
+        return
+    cost = receipts.money(await ask.tx.usage.of_chain(chain.id))
+    title = ask.home.say("team.trace", chain=chain.id, cost=cost)
+    ask.lines([title, *_branches(ask.home, await overview.tree(ask.tx, chain), 0)])
+
+
+def _branches(home: Home, nodes: list[overview.Node], depth: int) -> list[str]:
+    lines = []
+    for node in nodes:
+        who = home.say("team.oneshot") if node.kind == "oneshot" else node.persona
+        known = node.outcome in ("going", "done", "failed", "stopped", "stalled")
+        outcome = home.say(f"team.is_{node.outcome}") if known else node.outcome
+        cost = receipts.money(node.spend)
+        figures = (
+            f"{outcome} · {age(node.seconds)} · {cost if isinstance(cost, str) else home.say(cost)}"
+        )
+        branch = "│ " * (depth - 1) + "└ " * bool(depth)
+        lines.append(f"{branch}{who}: {clip(node.brief, 50)} ({figures})")
+        lines += _branches(home, node.children, depth + 1)
+    return lines
+
+
+async def continue_(ask: Ask) -> None:
+    """The button on a loop notice: the refused hand-off is made, and the counts start again."""
+    chain = await ask.tx.chains.find(ask.number() or 0)
+    if not chain or not (task := await limits.lift(ask.tx, chain)):
+        ask.mention("team.nothing_refused")
+        return
+    requester = await questions.requester_of(ask.tx, task)
+    await tasks.start(ask.tx, ask.home, replace(task, parent=requester and requester.id))
+    ask.mention("team.continued")
+
+
+COMMANDS = (
+    Command("team", team),
+    Command("to", to),
+    Command("hire", hire, slow=True),
+    Command("retire", retire, slow=True),
+    Command("trace", trace),
+    Command("continue", continue_, listed=False),
+)

@@ -1,0 +1,146 @@
+"""Every bot of a home in one process, started and stopped as the home's files change."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Coroutine
+from typing import Any
+
+from bot.agent.runtime import Runtime
+from bot.channels.commands import menu
+from bot.channels.telegram.account import PREFIX, Account, Place, has_own_bot
+from bot.channels.telegram.api import Api, TelegramError
+from bot.channels.telegram.lanes import Lanes
+from bot.channels.telegram.poller import Poller
+from bot.channels.telegram.progress import Previews
+from bot.home.home import Home
+from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.team.notices import notify
+
+log = logging.getLogger(__name__)
+TROUBLE = "trouble:"
+
+
+def bots_of(home: Home) -> dict[str, str]:
+    """The persona that answers on each token."""
+    bots = {home.secrets.get(SHARED_TOKEN, ""): home.secretary.name}
+    for persona in home.personas.values():
+        if has_own_bot(home, persona):
+            bots[home.token(persona) or ""] = persona.name
+    return {token: name for token, name in bots.items() if TOKEN_SHAPE.fullmatch(token)}
+
+
+class Telegram:
+    def __init__(self, rt: Runtime) -> None:
+        self._rt = rt
+        self.accounts: dict[str, Account] = {}
+        self.polling = asyncio.Event()  # set once every bot has tried
+        self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
+        self._errands: set[asyncio.Task[None]] = set()
+        self._troubles: set[str] = set()
+        self._changed = asyncio.Event()
+        self._menus: dict[str, dict[str, str]] = {}
+        self._lanes = Lanes(rt, self.accounts, self._report)
+        self._previews = Previews(rt, self.accounts)
+        rt.journal.listen("home", lambda _: self._changed.set())
+        rt.journal.listen("toast", lambda toast: self._errand(self._toast(*toast)))
+        rt.journal.listen("trouble", lambda error: self._errand(self._alarm(error)))
+
+    async def run(self) -> None:
+        self._troubles = set(await self._rt.journal.read.marks.under(TROUBLE))
+        async with asyncio.TaskGroup() as tasks:
+            await self._follow_home(tasks)
+            tasks.create_task(self._lanes.run())
+            tasks.create_task(self._previews.run())
+            self.polling.set()
+            while True:
+                self._errand(self._register_menus())
+                await self._changed.wait()
+                self._changed.clear()
+                await self._follow_home(tasks)
+                self._lanes.revive()
+
+    async def _follow_home(self, tasks: asyncio.TaskGroup) -> None:
+        home = self._rt.home
+        url, bots = home.settings.telegram.api_url, bots_of(home)
+        for key in [key for key in self._running if key[0] not in bots or key[1] != url]:
+            (task := self._running.pop(key)).cancel()
+            await asyncio.wait([task])
+        starting = []
+        for token, name in bots.items():
+            shared = token == home.secrets.get(SHARED_TOKEN)
+            if (token, url) not in self._running:
+                account = Account(Api(token, url), name, shared)
+                self.accounts[account.api.id] = account
+                poller = Poller(self._rt, account, self._report, self._lanes.revive)
+                self._running[token, url] = tasks.create_task(self._serve(account, poller))
+                starting.append(poller.started)
+            elif known := self.accounts.get(token.partition(":")[0]):
+                known.persona, known.shared = name, shared
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(3):
+                for started in starting:
+                    await started.wait()
+
+    async def _serve(self, account: Account, poller: Poller) -> None:
+        try:
+            await poller.run()
+        finally:
+            if self.accounts.get(account.api.id) is account:
+                del self.accounts[account.api.id]
+            await account.api.close()
+
+    async def _register_menus(self) -> None:
+        lines = menu(self._rt.home)
+        commands = [{"command": name, "description": line} for name, line in lines.items()]
+        for number, account in list(self.accounts.items()):
+            if self._menus.get(number) != lines:
+                with contextlib.suppress(TelegramError):
+                    await account.api.call("setMyCommands", commands=commands)
+                    self._menus[number] = lines
+
+    async def _report(self, name: str, trouble: Phrase | None) -> None:
+        if (name in self._troubles) == (trouble is not None):
+            return
+        self._troubles ^= {name}
+        home = self._rt.home
+
+        async def record(tx: Tx) -> None:
+            if trouble is None:
+                await tx.marks.remove(TROUBLE + name)
+            else:
+                await tx.marks.set(TROUBLE + name, True)
+                await notify(
+                    tx, home, "telegram", home.secretary.name, home.say(trouble), urgent=True
+                )
+
+        await self._rt.journal.insist(record)
+
+    async def _toast(self, place: str, query: str, text: str) -> None:
+        if place.startswith(PREFIX) and (account := self.accounts.get(Place.parse(place).bot)):
+            await account.api.call(
+                "answerCallbackQuery", callback_query_id=query, text=text[:190] or None
+            )
+
+    async def _alarm(self, error: str) -> None:
+        """The one message that bypasses the outbox, since the outbox cannot be written."""
+        home = self._rt.home
+        text = home.say("telegram.store_failed", error=error)
+        accounts = sorted(self.accounts.values(), key=lambda a: a.persona != home.secretary.name)
+        for account in accounts if home.settings.owners else []:
+            with contextlib.suppress(TelegramError):
+                await account.call("sendMessage", home.settings.owners[0], text=text)
+                return
+
+    def _errand(self, work: Coroutine[Any, Any, None]) -> None:
+        """A call whose failure does not matter."""
+
+        def done(task: asyncio.Task[None]) -> None:
+            self._errands.discard(task)
+            if not task.cancelled() and task.exception():
+                log.debug("A Telegram errand failed: %s", task.exception())
+
+        self._errands.add(task := asyncio.create_task(work))
+        task.add_done_callback(done)

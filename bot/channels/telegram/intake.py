@@ -1,0 +1,130 @@
+"""From Telegram's updates to inbox events. Only owners are heard."""
+
+import logging
+import re
+from dataclasses import replace
+
+from bot.channels.desk import mention
+from bot.channels.telegram import topics
+from bot.channels.telegram.account import Account, Place, has_own_bot
+from bot.gate import cards
+from bot.home.home import Home
+from bot.home.text import clip
+from bot.store.journal import Tx
+from bot.store.rows import Event, Extra, Json, Post
+
+log = logging.getLogger(__name__)
+
+UPDATES = ["message", "edited_message", "callback_query"]
+MEDIA = {
+    "photo", "document", "voice", "audio", "video", "video_note", "animation", "sticker",
+    "location", "contact", "poll", "dice", "story", "rich_message", "checklist",
+}  # fmt: skip
+
+
+def message_of(update: Json) -> Json:
+    """The message that an update is, or is about."""
+    pressed = update.get("callback_query", {}).get("message")
+    return update.get("message") or update.get("edited_message") or pressed or {}
+
+
+async def read(tx: Tx, home: Home, account: Account, update: Json) -> Event | None:
+    message, query = message_of(update), update.get("callback_query")
+    sender = (query or message).get("from", {}).get("id")
+    if not message:
+        return None
+    # In a message sent as a chat, `from` is a placeholder that many people share.
+    if sender not in home.settings.owners or (not query and "sender_chat" in message):
+        log.info("Ignored Telegram user %s, who is not in `owners`", sender)
+        return None
+    place, persona, extra = await _where(tx, account, message)
+    key = f"telegram:{account.api.id}:{update['update_id']}"
+    event = Event(place=str(place), persona=persona, sender=str(sender), text="", key=key)
+    if query:
+        command = str(query.get("data", ""))
+        extra["query"] = str(query["id"])
+        if post := await _source(tx, place, message, command):
+            extra["tap"] = post.id
+            event = replace(event, persona=post.persona)
+        return replace(event, text=command, extra=extra) if command.startswith("/") else None
+    text = str(message.get("text") or message.get("caption") or "")
+    extra |= await _context(tx, place, message)
+    if "edited_message" in update:
+        extra["edited"] = True
+    if place.chat < 0 and not _is_addressed(home, account, place, message, text):
+        return None
+    if username := account.me.get("username"):
+        text = re.sub(rf"(?i)^\s*@{re.escape(username)}\b[\s,:]*(?=\S)", "", text)
+    return replace(event, text=text, extra=extra) if text.strip() or "unreadable" in extra else None
+
+
+async def _where(tx: Tx, account: Account, message: Json) -> tuple[Place, str, Extra]:
+    chat = message["chat"]
+    place, persona, extra = Place(account.api.id, int(chat["id"])), account.persona, Extra()
+    if message.get("is_topic_message"):
+        thread = int(message["message_thread_id"])
+        name = await topics.resident(tx, place.room, thread)
+        place, persona = place._replace(topic=f"@{name}" if name else str(thread)), name or persona
+    if account.shared:
+        extra["shared"] = True
+        if chat.get("is_forum") or (place.chat > 0 and account.me.get("has_topics_enabled")):
+            extra["rooms"] = str(place._replace(topic="@"))
+    return place, persona, extra
+
+
+async def _source(tx: Tx, place: Place, message: Json, command: str) -> Post | None:
+    """The row behind one of our messages. A card's copy that a crash left unrecorded gets one."""
+    number = int(message["message_id"])
+    if post := await tx.outbox.behind(place.room, number):
+        return post
+    card = await tx.cards.find(cards.number_in(command) or 0)
+    if not card or not any(command == cards.command(card, choice) for choice in card.choices):
+        return None
+    copy = Post(place=str(place), persona=card.persona, body=[], card=card.id, state="sent")
+    copy = await tx.outbox.add(copy)
+    await tx.outbox.delivered(copy, place.room, number)
+    return copy
+
+
+async def _context(tx: Tx, place: Place, message: Json) -> Extra:
+    extra = Extra(unreadable=True) if MEDIA & message.keys() else Extra()
+    if origin := message.get("forward_origin"):
+        author = origin.get("sender_user") or origin.get("chat") or origin.get("sender_chat") or {}
+        name = author.get("first_name") or author.get("title") or origin.get("sender_user_name")
+        return extra | Extra(forwarded=clip(str(name or "someone"), 60))
+    if not (earlier := _replied(message)):
+        return extra
+    rows = earlier.get("reply_markup", {}).get("inline_keyboard") or [[{}]]
+    if post := await _source(tx, place, earlier, rows[0][0].get("callback_data", "")):
+        if post.card:
+            extra["card"] = post.card
+        if not place.topic.startswith("@"):
+            extra["replied"] = post.persona
+    quoted = message.get("quote", {}).get("text") or earlier.get("text") or earlier.get("caption")
+    return extra | Extra(quote=str(quoted)) if quoted else extra
+
+
+def _replied(message: Json) -> Json:
+    """In a topic, a message that replies to nothing is shown as a reply to the topic's start."""
+    earlier: Json = message.get("reply_to_message", {})
+    return {} if "forum_topic_created" in earlier else earlier
+
+
+def _is_addressed(home: Home, account: Account, place: Place, message: Json, text: str) -> bool:
+    """In a group, only the persona addressed answers."""
+    username = str(account.me.get("username", "")).lower()
+    if command := re.match(r"/(\w+)(?:@(\w+))?(\s|$)", text):
+        if command[2]:
+            return command[2].lower() == username
+        if command[1] == "stop" or account.persona == home.secretary.name:
+            return True
+    if re.search(rf"@{re.escape(username)}\b", text.lower()):
+        return True
+    if named := mention(home, text):
+        own = has_own_bot(home, named[0])
+        return named[0].name == account.persona if own else account.shared
+    if earlier := _replied(message):
+        return str(earlier.get("from", {}).get("id")) == account.api.id or place.topic.startswith(
+            "@"
+        )
+    return place.topic.startswith("@")

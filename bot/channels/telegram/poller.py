@@ -1,0 +1,123 @@
+"""Long polling for one bot: an update is stored before the next poll confirms it."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Awaitable, Callable
+
+from bot.agent.runtime import Runtime
+from bot.channels.telegram import intake
+from bot.channels.telegram.account import Account
+from bot.channels.telegram.api import TelegramError
+from bot.home.words import Phrase
+from bot.store.migrate import StoreError
+from bot.store.rows import Json
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 25
+GRACE_SECONDS = 10.0
+FIRST_WAIT, LONGEST_WAIT = 1.0, 60.0
+PROFILE_SECONDS = 600
+
+Report = Callable[[str, Phrase | None], Awaitable[None]]
+"""Tells the owner of a named trouble, once. None says that it is over."""
+
+
+class Poller:
+    def __init__(
+        self, rt: Runtime, account: Account, report: Report, revived: Callable[[], None]
+    ) -> None:
+        self._rt = rt
+        self._account = account
+        self._report = report
+        self._revived = revived
+        self._offset: int | None = None
+        self._profiled = -float("inf")
+        self.started = asyncio.Event()
+
+    async def run(self) -> None:
+        wait = FIRST_WAIT
+        while True:
+            try:
+                await self._poll()
+                wait = FIRST_WAIT
+                continue
+            except TelegramError as error:
+                with contextlib.suppress(TelegramError):
+                    await self._failed(error)
+                pause = max(wait, error.value)
+            except StoreError:
+                pause = FIRST_WAIT  # nothing was confirmed, so Telegram will send it again
+            except Exception:
+                log.exception("Polling for %s failed", self._account.persona)
+                pause = wait
+            self.started.set()
+            await asyncio.sleep(pause)
+            wait = min(wait * 2, LONGEST_WAIT)
+
+    async def _poll(self) -> None:
+        account, api = self._account, self._account.api
+        if account.dead or time.monotonic() - self._profiled > PROFILE_SECONDS:
+            account.me, self._profiled = await api.call("getMe"), time.monotonic()
+            if account.dead:
+                account.dead = False
+                self._revived()
+            await self._report(f"dead:{api.id}", None)
+        self.started.set()
+        wanted = {"offset": self._offset, "allowed_updates": intake.UPDATES}
+        updates = await api.call(
+            "getUpdates", POLL_SECONDS + GRACE_SECONDS, timeout=POLL_SECONDS, **wanted
+        )
+        account.polled = self._rt.journal.now()
+        if updates:
+            await self._store(updates)
+        # After an idle week ids may start lower, and an old offset would confirm them unread.
+        self._offset = updates[-1]["update_id"] + 1 if updates else None
+
+    async def _store(self, updates: list[Json]) -> None:
+        for update in updates:
+            await self._make_ready(intake.message_of(update))
+        async with self._rt.journal.write() as tx:
+            for update in updates:
+                try:
+                    event = await intake.read(tx, self._rt.home, self._account, update)
+                except (KeyError, TypeError, ValueError, AttributeError, IndexError):
+                    log.exception("Update %s cannot be understood", update["update_id"])
+                    continue
+                if event:
+                    await tx.inbox.receive(event)
+
+    async def _make_ready(self, message: Json) -> None:
+        number = (
+            message.get("chat", {}).get("id") if isinstance(message.get("chat"), dict) else None
+        )
+        if not isinstance(number, int) or (
+            number > 0 and number not in self._rt.home.settings.owners
+        ):
+            return
+        chat = self._account.chat(number)
+        if chat.blocked:
+            chat.blocked = False
+            self._revived()
+        if "reply_to_message" in message and chat.lock.locked():
+            # It may answer a card whose sending is not yet on record.
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(2), chat.lock:
+                    pass
+
+    async def _failed(self, error: TelegramError) -> None:
+        account, name = self._account, self._account.persona
+        log.warning("Polling for %s: %s", name, error)
+        if error.kind == "dead":
+            account.dead = True
+            await self._report(f"dead:{account.api.id}", Phrase("telegram.dead", persona=name))
+        elif error.kind == "conflict" and error.says("webhook"):
+            await account.api.call("deleteWebhook")
+            log.warning("Removed a leftover webhook from the bot of %s", name)
+        elif error.kind == "conflict":
+            day = self._rt.home.local(self._rt.journal.now()).date()
+            trouble = Phrase("telegram.conflict", persona=name)
+            log.warning("%s", trouble)
+            await self._report(f"conflict:{account.api.id}:{day}", trouble)

@@ -1,0 +1,155 @@
+"""Sending one outbox row, part by part, with a record of each so that a crash repeats one at most."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from bot.agent.runtime import Runtime
+from bot.channels.telegram import topics
+from bot.channels.telegram.account import Account, Place, has_own_bot
+from bot.channels.telegram.api import NO_PREVIEW, TelegramError, upload
+from bot.channels.telegram.render import render
+from bot.home.home import Home
+from bot.home.text import Span, flatten
+from bot.store.journal import Tx
+from bot.store.rows import Button, Json, Post
+
+MAX_PARTS = 8
+INLINE_CHARS = 5000
+STYLES = {"approve": "success", "deny": "danger"}
+
+
+class Piece(NamedTuple):
+    method: str
+    parameters: Json
+
+
+class Sender:
+    def __init__(self, rt: Runtime, account: Account, place: Place) -> None:
+        self._rt = rt
+        self._account = account
+        self._place = place
+        self._chat = account.chat(place.chat)
+
+    async def send(self, post: Post, riders: list[Post]) -> None:
+        """`riders` are rows whose text this one carries. Raises `TelegramError`."""
+        if post.replaces:
+            await self._edit(post)
+            return
+        async with self._chat.lock:
+            thread = await topics.ensure(
+                self._rt.journal, self._rt.home, self._account, self._place
+            )
+        post = self._signed(post, thread)
+        short = len(flatten(post.body)) < INLINE_CHARS
+        pieces = (
+            _pieces(self._rt.home, post)
+            if short
+            else await asyncio.to_thread(_pieces, self._rt.home, post)
+        )
+        for number, piece in enumerate(pieces[post.parts :], post.parts + 1):
+            await self._chat.wait_turn()
+            async with self._chat.lock:
+                message = await self._call(piece, self._silent(post) or number < len(pieces))
+                await self._record(post, riders if number == len(pieces) else None, number, message)
+        if post.parts >= len(pieces):
+            await self._record(post, riders, post.parts, None)
+
+    async def _record(
+        self, post: Post, riders: list[Post] | None, parts: int, message: Json | None
+    ) -> None:
+        async def record(tx: Tx) -> None:
+            await tx.outbox.change(post, parts=parts, state="waiting" if riders is None else "sent")
+            for rider in riders or []:
+                await tx.outbox.change(rider, state="sent")
+            if message:
+                await tx.outbox.delivered(post, self._place.room, message["message_id"])
+
+        await self._rt.journal.insist(record)
+
+    async def _call(self, piece: Piece, silent: bool) -> Json:
+        """A lost topic is made again, and formatting that Telegram refuses is dropped."""
+        journal, place = self._rt.journal, self._place
+        thread = await topics.known(journal.read, place)
+        parameters = piece.parameters | {"disable_notification": silent or None}
+        try:
+            return await self._plainly(piece.method, parameters | {"message_thread_id": thread})
+        except TelegramError as error:
+            if not (thread and error.says("thread not found", "topic_closed", "topic_deleted")):
+                raise
+        await topics.forget(journal, place)
+        own = place.topic.startswith("@")
+        thread = await topics.ensure(journal, self._rt.home, self._account, place) if own else None
+        return await self._plainly(piece.method, parameters | {"message_thread_id": thread})
+
+    async def _plainly(self, method: str, parameters: Json) -> Any:
+        try:
+            return await self._account.call(method, self._place.chat, **parameters)
+        except TelegramError as error:
+            if error.kind != "refused" or error.says("thread", "topic", "modified", "to edit"):
+                raise
+        return await self._account.call(method, self._place.chat, **parameters | {"entities": None})
+
+    async def _edit(self, post: Post) -> None:
+        message = await self._rt.journal.read.outbox.last_message(post.replaces or 0)
+        parts = render(post.body)
+        parameters: Json = {"message_id": message, "reply_markup": keyboard(post.buttons)}
+        if parts:
+            parameters |= parts[-1]._asdict() | {"link_preview_options": NO_PREVIEW}
+        try:
+            if message:
+                await self._chat.wait_turn()
+                await self._plainly(
+                    "editMessageText" if parts else "editMessageReplyMarkup", parameters
+                )
+        except TelegramError as error:
+            if not error.says("not modified", "to edit not found", "can't be edited"):
+                raise
+        await self._record(post, [], 1, None)
+
+    def _signed(self, post: Post, thread: int | None) -> Post:
+        """A persona's own words carry its name wherever the chat does not."""
+        home, account = self._rt.home, self._account
+        if not post.body or post.body[0].style != "markdown":
+            return post
+        if thread and self._place.topic.startswith("@"):
+            resident = self._place.topic[1:]
+        else:
+            others = (p for p in home.personas.values() if p.name != account.persona)
+            crowded = account.shared and not all(has_own_bot(home, persona) for persona in others)
+            resident = "" if crowded else account.persona
+        if post.persona == resident:
+            return post
+        return replace(post, body=[Span("bold", post.persona), Span("plain", "\n"), *post.body])
+
+    def _silent(self, post: Post) -> bool:
+        home = self._rt.home
+        night = home.settings.notices.quiet_at(home.local(self._rt.journal.now()).time())
+        return post.tone in ("quiet", "line") or (night and post.tone != "urgent")
+
+
+def _pieces(home: Home, post: Post) -> list[Piece]:
+    """An attachment goes first, so that a card's buttons come after all that they approve."""
+    files = [_file(post.attachment["name"], post.attachment["text"])] if post.attachment else []
+    whole = flatten(post.body)
+    parts = render(post.body) if len(whole) < MAX_PARTS * 4096 * 3 else None
+    if parts is None or len(parts) > MAX_PARTS:
+        files.append(_file("reply.md", whole))
+        parts = render([Span("plain", home.say("telegram.as_file", persona=post.persona))])
+    texts = [part._asdict() | {"link_preview_options": NO_PREVIEW} for part in parts]
+    if texts:
+        texts[-1]["reply_markup"] = keyboard(post.buttons)
+    return [*files, *(Piece("sendMessage", text) for text in texts)]
+
+
+def _file(name: str, text: str) -> Piece:
+    return Piece("sendDocument", {"document": upload(name, text.encode())})
+
+
+def keyboard(buttons: list[Button]) -> Json | None:
+    keys = []
+    for button in buttons:
+        style = STYLES.get(button["command"].rpartition(" ")[2])
+        key = {"text": button["label"], "callback_data": button["command"]}
+        keys.append(key | {"style": style} if style else key)
+    return {"inline_keyboard": [keys[n : n + 2] for n in range(0, len(keys), 2)]} if keys else None

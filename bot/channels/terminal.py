@@ -1,0 +1,127 @@
+"""The terminal channel. It only adds inbox rows and reads outbox rows, like any other process."""
+
+import asyncio
+import re
+import sys
+import threading
+from collections.abc import AsyncIterator, Callable
+
+from bot.agent.runtime import Runtime
+from bot.home.text import flatten, visible
+from bot.store.rows import OWNER, Button, Event, Extra, Post
+
+POLL_SECONDS = 0.05
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Terminal:
+    """Buttons are numbered `/1`, `/2` and so on. A number is never used twice."""
+
+    def __init__(self, rt: Runtime, persona: str, ring: Callable[[], None]) -> None:
+        self._rt = rt
+        self._persona = persona
+        self._ring = ring
+        self.place = f"terminal:{persona}"
+        self._buttons: list[Button] = []
+        self._cards: dict[int, Post] = {}  # those shown and still open
+        self._showing = asyncio.Lock()
+
+    async def run(self) -> None:
+        """Until the input ends. Piped lines each wait for the answer to the one before."""
+        if any(card.choice is None for card in await self._rt.journal.read.cards.waiting()):
+            await self.say("/pending")
+            await self.settle()
+        watcher = asyncio.create_task(self._watch())
+        try:
+            async for line in _typed_lines():
+                if line.strip() in ("/quit", "/exit"):
+                    return
+                if line.strip():
+                    await self.say(line.strip())
+                if not sys.stdin.isatty():
+                    await self.settle()
+        finally:
+            watcher.cancel()
+
+    async def say(self, line: str) -> None:
+        text, extra = self._meaning(line)
+        event = Event(
+            place=self.place, persona=self._persona, sender="terminal", text=text, extra=extra
+        )
+        async with self._rt.journal.write() as tx:
+            await tx.inbox.receive(event)
+        self._ring()
+
+    async def settle(self) -> None:
+        """Wait until the work begun here is over or needs the owner."""
+        while await self._busy():
+            await self.show()
+            await asyncio.sleep(POLL_SECONDS)
+        await self.show()
+
+    async def show(self) -> None:
+        home, journal = self._rt.home, self._rt.journal
+        on_telegram = home.settings.owners and any(map(home.token, home.personas.values()))
+        async with self._showing:
+            for place in [self.place] if on_telegram else [OWNER, self.place]:
+                for post in await journal.read.outbox.waiting_for(place, 100):
+                    print(CONTROL.sub(lambda c: visible(c[0]), self._text(post)), flush=True)
+                    async with journal.write() as tx:
+                        await tx.outbox.change(post, state="sent", place=self.place)
+
+    async def _watch(self) -> None:
+        while True:
+            await self.show()
+            await asyncio.sleep(POLL_SECONDS * 2)
+
+    async def _busy(self) -> bool:
+        read = self._rt.journal.read
+        if any(event.place == self.place for event in await read.inbox.waiting()):
+            return True
+        asking = {card.chain for card in await read.cards.waiting()}
+        return any(c.place == self.place and c.id not in asking for c in await read.chains.live())
+
+    def _meaning(self, line: str) -> tuple[str, Extra]:
+        """`/approve`, `/deny` and `/reply` go to the newest card on the screen."""
+        word, _, rest = line.partition(" ")
+        if re.fullmatch(r"/\d{1,9}", line) and 0 < int(line[1:]) <= len(self._buttons):
+            return self._buttons[int(line[1:]) - 1]["command"], Extra()
+        if self._cards and word in ("/approve", "/deny", "/reply"):
+            number, post = next(reversed(self._cards.items()))
+            if rest and word != "/approve":
+                return rest, Extra(card=number)
+            for button in post.buttons:
+                if button["command"].endswith(f" {word[1:]}"):
+                    return button["command"], Extra()
+        return line, Extra(shared=True)
+
+    def _text(self, post: Post) -> str:
+        if post.card and post.replaces:
+            shown = self._cards.pop(post.card, None)
+            return f"  {post.body[-1].text}" if shown else ""
+        if post.card and post.buttons:
+            self._cards[post.card] = post
+        lines = [f"\n{post.persona}> {flatten(post.body)}"]
+        if post.attachment:
+            lines.append(f"--- {post.attachment['name']} ---\n{post.attachment['text']}")
+        numbered = enumerate(post.buttons, len(self._buttons) + 1)
+        self._buttons += post.buttons
+        if post.buttons:
+            lines.append("  ".join(f"[/{number} {button['label']}]" for number, button in numbered))
+        return "\n".join(lines)
+
+
+async def _typed_lines() -> AsyncIterator[str]:
+    """A daemon thread does the reading, so that waiting for a line never holds up the exit."""
+    loop = asyncio.get_running_loop()
+    lines: asyncio.Queue[str | None] = asyncio.Queue()
+
+    def read() -> None:
+        with open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False) as typed:
+            for line in typed:
+                loop.call_soon_threadsafe(lines.put_nowait, line)
+        loop.call_soon_threadsafe(lines.put_nowait, None)
+
+    threading.Thread(target=read, daemon=True).start()
+    while (line := await lines.get()) is not None:
+        yield line

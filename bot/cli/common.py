@@ -1,0 +1,32 @@
+"""What the commands share: the home that they work on, and a way to refuse."""
+
+import os
+from pathlib import Path
+
+from bot.home.home import Home
+from bot.home.persona import Persona
+
+
+class Refusal(Exception):
+    """Its text is shown as it is, and the command exits non-zero."""
+
+
+def choose_home(given: Path | None) -> None:
+    if given:
+        os.environ["RETINUE_HOME"] = str(given)
+
+
+def home_path() -> Path:
+    return Path(os.environ.get("RETINUE_HOME") or "~/.retinue").expanduser().resolve()
+
+
+def existing_home() -> Path:
+    if not ((root := home_path()) / "config.yaml").exists():
+        raise Refusal(f"There is no home at {root}: config.yaml is missing. Run `retinue init`.")
+    return root
+
+
+def persona_named(home: Home, name: str | None) -> Persona:
+    if not (persona := home.find(name) if name else home.secretary):
+        raise Refusal(f"Nobody is called {name}. The team: {', '.join(home.personas)}.")
+    return persona

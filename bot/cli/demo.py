@@ -1,0 +1,106 @@
+"""`retinue demo`: the real runtime in a throwaway home, with a scripted model."""
+
+import asyncio
+import contextlib
+import sys
+import tempfile
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from bot.app import App, open_app
+from bot.channels.terminal import Terminal
+from bot.cli.serve import terminal
+from bot.home import starter
+from bot.models.base import OnText, Reply, Request
+from bot.store.rows import ToolUse
+
+LABEL = "[scripted model]"
+MODEL = "anthropic/scripted-demo"
+HELLO = "Hello. What can you do?"
+NOTE = "Note down that the shop opens on Monday."
+DRAFT = "Have the scribe draft the announcement."
+BRIEF = "Draft one line: the shop opens on Monday."
+
+
+class Scripted:
+    """Stands in for the model, and for nothing else."""
+
+    async def reply(self, request: Request, on_text: OnText) -> Reply:
+        last = request.messages[-1]
+        if last.results:
+            result = last.results[0]
+            if result["text"].startswith("Delivered"):
+                return _say("The scribe has it. I will pass on what comes back.")
+            return _say("Understood; I left it alone." if result["failed"] else "It is noted.")
+        if last.said == HELLO:
+            return _say("I route your requests to the team, and ask before anything changes.")
+        if last.said == NOTE:
+            content = "The shop opens on Monday.\n"
+            return _call(
+                "write_file", path="notes.txt", content=content, why="You asked for a note"
+            )
+        if last.said == DRAFT:
+            return _call("delegate", to="scribe", task=BRIEF)
+        if request.system.startswith("You are scribe"):
+            return Reply("Doors open on Monday. Come early.")
+        return _say("The scribe suggests: “Doors open on Monday. Come early.”")
+
+    async def verify(self, model_id: str) -> None:
+        """There is no account to check."""
+
+    async def close(self) -> None:
+        """There is no connection to close."""
+
+
+def _say(text: str) -> Reply:
+    return Reply(f"{LABEL} {text}")
+
+
+def _call(tool: str, **arguments: str) -> Reply:
+    return Reply(uses=[ToolUse(id=tool, name=tool, input=arguments)], stop="tools")
+
+
+def demo() -> None:
+    """Walk through a chat, a card, a delegation and a digest. It needs no account."""
+    print("This is the real Retinue in a throwaway home. Only the model is scripted.")
+    asyncio.run(_play())
+    print("\nThat was the demo. Its home has been deleted.")
+
+
+@contextlib.asynccontextmanager
+async def throwaway() -> AsyncIterator[App]:
+    with tempfile.TemporaryDirectory(prefix="retinue-demo-") as folder:
+        starter.furnish(root := Path(folder).resolve(), "UTC")
+        starter.set_setting(root, "model", MODEL)
+        starter.set_setting(root, "prices", f"{{{MODEL}: {{input: 0, output: 0}}}}")
+        async with open_app(root, {}, models={"anthropic": Scripted()}) as app:
+            yield app
+
+
+async def _play() -> None:
+    async with throwaway() as app, terminal(app, "secretary") as screen:
+        await _scene(screen, "1. A chat", HELLO)
+        await _scene(screen, "2. A card: nothing changes until you say so", NOTE)
+        await _type(screen, await _choice())
+        await _scene(screen, "3. A delegation", DRAFT)
+        await _scene(screen, "4. The digest, which also comes each morning", "/digest")
+
+
+async def _scene(screen: Terminal, title: str, line: str) -> None:
+    print(f"\n━━ {title}")
+    await _type(screen, line)
+
+
+async def _type(screen: Terminal, line: str) -> None:
+    print(f"\nyou> {line}")
+    await screen.say(line)
+    await screen.settle()
+
+
+async def _choice() -> str:
+    if sys.stdin.isatty():
+        with contextlib.suppress(EOFError):
+            typed = await asyncio.to_thread(input, "\nPress Enter to approve, or type n to deny: ")
+            if typed.strip().lower() in ("n", "no", "/2", "/deny"):
+                return "/deny"
+    return "/approve"

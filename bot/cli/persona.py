@@ -1,0 +1,54 @@
+"""`retinue persona`."""
+
+import asyncio
+from pathlib import Path
+
+from cyclopts import App
+
+from bot.app import load, open_app
+from bot.cli.common import Refusal, existing_home, persona_named
+from bot.store import locks
+from bot.store.rows import OWNER
+from bot.team import hiring
+
+persona = App(name="persona", help="Hire or retire a persona. No restart is needed.")
+
+
+@persona.command
+def add(name: str, /, *, workspace: str = "", role: str = "") -> None:
+    """Create a project persona, which then studies its project.
+
+    Parameters
+    ----------
+    name
+        What to call it, in any script.
+    workspace
+        The project's folder or git URL.
+    role
+        The one line that teammates see.
+    """
+    if workspace and not hiring.GIT_URL.fullmatch(workspace):
+        workspace = str(Path(workspace).expanduser().resolve())
+    asyncio.run(_add(name, workspace, role))
+
+
+async def _add(name: str, source: str, role: str) -> None:
+    async with open_app(existing_home()) as app:
+        try:
+            await hiring.hire(app.rt, hiring.vacancy(app.rt.home, name, source, role), OWNER)
+        except hiring.HiringError as error:
+            raise Refusal(str(error)) from None
+        locks.ring(app.root)
+        when = "now" if locks.is_served(app.root) else "when Retinue next runs"
+        print(f"Hired {name}. It studies its project {when}.")
+
+
+@persona.command
+def retire(name: str, /) -> None:
+    """Take a persona off the team, keeping its memory and its workspace."""
+    home = load(existing_home()).now
+    try:
+        hiring.shelve(home, persona_named(home, name))
+    except hiring.HiringError as error:
+        raise Refusal(str(error)) from None
+    print(home.say("team.retired", name=name))

@@ -1,0 +1,185 @@
+"""`retinue init`, and what a bare `retinue` does first. It asks only for what is missing."""
+
+import asyncio
+import os
+import sys
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from pathlib import Path
+
+import questionary
+import segno
+from tzlocal import get_localzone_name
+
+from bot.app import load
+from bot.channels.telegram import pairing
+from bot.channels.telegram.api import Api, TelegramError
+from bot.cli import demo, serve
+from bot.cli.common import Refusal, home_path
+from bot.home import starter
+from bot.home.home import Home
+from bot.home.secrets import ANTHROPIC_KEY, SHARED_TOKEN, TOKEN_SHAPE
+from bot.home.settings import known_zone
+from bot.models.base import ModelError
+from bot.models.providers import Providers
+from bot.store import locks
+
+BOTFATHER = """
+Your team answers through one Telegram bot. To make it:
+  1. Open https://t.me/BotFather and send /newbot.
+  2. Choose a name, then a username that ends in "bot".
+  3. Copy the token that it gives you, which looks like 123456:ABC…
+  4. Optional: turn on Threaded mode in the bot's settings, and each persona gets its own topic."""
+
+WHAT_TO_SET = f"""
+To run your own team, start `retinue` (or `make run`) in a terminal and answer its questions.
+Without a terminal, set these and start it again:
+  {ANTHROPIC_KEY}    a key from https://console.anthropic.com
+  {SHARED_TOKEN}   a token from https://t.me/BotFather (optional; `retinue chat` needs none)"""
+
+Check = Callable[[Home], Awaitable[str | None]]
+"""Says what is wrong with a secret, if anything."""
+
+
+def init(*, yes: bool = False) -> None:
+    """Set up a home. It never overwrites.
+
+    Parameters
+    ----------
+    yes
+        Ask nothing and use no network: only copy the starter home.
+    """
+    root = home_path()
+    if yes:
+        starter.furnish(root, _local_zone())
+    else:
+        _set_up(root)
+    print(f"The home is {root}. Start it with `retinue run`, or talk with `retinue chat`.")
+
+
+def set_up_and_run() -> None:
+    root = home_path()
+    home = load(root, lenient=True).now if (root / "config.yaml").exists() else None
+    if not sys.stdin.isatty() and not (_has_key(home) if home else os.environ.get(ANTHROPIC_KEY)):
+        demo.demo()
+        print(WHAT_TO_SET)
+        return
+    if not home or not _has_key(home) or (_on_telegram(home) and not home.settings.owners):
+        home = _set_up(root)
+    if not _has_key(home):
+        print(WHAT_TO_SET)
+    elif sys.stdin.isatty() and not _on_telegram(home):
+        serve.chat()
+    else:
+        serve.run()
+
+
+def _has_key(home: Home) -> bool:
+    return ANTHROPIC_KEY in home.secrets
+
+
+def _on_telegram(home: Home) -> bool:
+    return home.token(home.secretary) is not None
+
+
+def _set_up(root: Path) -> Home:
+    asking, new = sys.stdin.isatty(), not (root / "config.yaml").exists()
+    if asking and new and _confirm("See a one-minute demo first? It needs no account.", False):
+        demo.demo()
+    starter.furnish(root, _local_zone())
+    if asking and (new or "timezone" not in load(root).now.settings.model_fields_set):
+        starter.set_setting(root, "timezone", _ask_zone())
+    _obtain(root, ANTHROPIC_KEY, "Anthropic API key (from console.anthropic.com):", _key_problem)
+    if asking and not _on_telegram(load(root).now):
+        print(BOTFATHER)
+    if SHARED_TOKEN in (home := load(root).now).secrets or not _on_telegram(home):
+        _obtain(
+            root, SHARED_TOKEN, "Bot token (or Enter, to use the terminal only):", _token_problem
+        )
+    if _on_telegram(home := load(root).now) and not home.settings.owners:
+        starter.set_setting(root, "owners", f"[{asyncio.run(_pair(home))}]")
+        print("Paired. Only you will be heard.")
+    return load(root).now
+
+
+def _confirm(question: str, default: bool) -> bool:
+    return bool(questionary.confirm(question, default=default).unsafe_ask())
+
+
+def _local_zone() -> str:
+    try:
+        return known_zone(get_localzone_name() or "UTC")
+    except (ValueError, LookupError):
+        return "UTC"
+
+
+def _ask_zone() -> str:
+    proposed = _local_zone()
+    while True:
+        typed = questionary.text(f"Your time zone (Enter for {proposed}):").unsafe_ask()
+        try:
+            return known_zone(typed.strip() or proposed)
+        except ValueError as error:
+            print(error)
+
+
+def _obtain(root: Path, name: str, question: str, check: Check) -> None:
+    """A value that is set already is verified, and not asked for."""
+    home, asking = load(root).now, sys.stdin.isatty()
+    if name in home.secrets:
+        if not (problem := asyncio.run(check(home))):
+            return
+        if not asking or os.environ.get(name):
+            raise Refusal(f"{name} does not work: {problem}. Correct it and start again.")
+        print(f"{name} does not work: {problem}.")
+    while asking and (typed := questionary.password(question).unsafe_ask().strip().strip("'\"")):
+        problem = asyncio.run(check(replace(home, secrets={**home.secrets, name: typed})))
+        if not problem:
+            starter.add_secret(root, name, typed)
+            return
+        print(f"That does not work: {problem.replace(typed, '…')}. Try again, or Enter to skip.")
+
+
+async def _key_problem(home: Home) -> str | None:
+    if not home.secrets[ANTHROPIC_KEY].isascii() or len(home.secrets[ANTHROPIC_KEY].split()) > 1:
+        return "a key has no spaces or special characters"
+    providers, model = Providers(), home.settings.model
+    try:
+        await (await providers.of(home, model)).verify(model.partition("/")[2])
+    except ModelError as error:
+        return str(error).rstrip(".")
+    finally:
+        await providers.close()
+    print(f"The key works, with {model}.")
+    return None
+
+
+async def _token_problem(home: Home) -> str | None:
+    if not TOKEN_SHAPE.fullmatch(token := home.secrets[SHARED_TOKEN]):
+        return "a token looks like 123456:ABC…"
+    api = Api(token, home.settings.telegram.api_url)
+    try:
+        print(f"The token works, for @{(await api.call('getMe'))['username']}.")
+    except TelegramError as error:
+        return str(error)
+    finally:
+        await api.close()
+    return None
+
+
+async def _pair(home: Home) -> int:
+    api, code = (
+        Api(home.token(home.secretary) or "", home.settings.telegram.api_url),
+        pairing.new_code(),
+    )
+    try:
+        with locks.serving(home.root):
+            link = pairing.link((await api.call("getMe"))["username"], code)
+            print(f"\nOpen this link on your phone, or scan it, and press Start:\n{link}")
+            segno.make(link).terminal(compact=True)
+            print("Waiting for you…", flush=True)
+            return await pairing.await_owner(api, code)
+    except TelegramError as error:
+        raise Refusal(f"Pairing failed: {error}. Run `retinue init` to try again.") from None
+    finally:
+        await api.close()

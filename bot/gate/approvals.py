@@ -1,0 +1,106 @@
+"""What the owner's answer to an action's card does."""
+
+import re
+
+from bot.gate import cards, whitelist
+from bot.gate.cards import Answer
+from bot.home.files import read_text, write_atomically
+from bot.home.loader import Loader
+from bot.home.schema import Document, HomeError
+from bot.home.text import Span, visible
+from bot.home.whitelist import Whitelist
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.store.rows import Button, Card, Grant, Post
+
+YES = re.compile(
+    r"(y|yes|yeah|yep|yup|ok|okay|k|sure|go|go ahead|do it|approved?|fine|lgtm|please|"
+    r"[好是對对行嗯][的啊吧呀]?|可以|同意|批准|核准|[確确][認认]|[沒没][問问][題题]|[👍👌✅]|[\s,，.。!！"
+    r"\ufe0f\U0001f3fb-\U0001f3ff])+",
+    re.IGNORECASE,
+)
+
+
+class Approvals:
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+
+    async def decide(self, tx: Tx, card: Card, answer: Answer) -> Phrase | None:
+        choice = answer.choice
+        if choice == "reply" and len(answer.text) < 25 and YES.fullmatch(answer.text):
+            await self._say(tx, card, answer, Phrase("card.use_button"))
+            return None
+        if choice in ("deny", "reply", "skip"):
+            return await _refuse(tx, card, answer)
+        if choice == "always" and choice in card.choices:
+            await self._show_rules(tx, card, answer)
+            return None
+        if choice == "grant" and choice in card.choices:
+            await _grant(tx, card)
+        elif choice == "write" and card.payload.get("shown"):
+            if problem := self._write_rules(card):
+                await self._say(tx, card, answer, Phrase("card.rule_failed", problem=problem))
+                return None
+        elif choice != "approve":
+            return None
+        for call in await tx.calls.on_card(card.id):
+            await tx.calls.change(call, state="approved", verdict="approved", judge=answer.by)
+        return Phrase(f"card.did_{choice}")
+
+    async def _say(self, tx: Tx, card: Card, answer: Answer, phrase: Phrase) -> None:
+        await tx.outbox.say(answer.place, card.persona, self._loader.now.say(phrase))
+
+    async def _show_rules(self, tx: Tx, card: Card, answer: Answer) -> None:
+        home = self._loader.now
+        await tx.cards.change(card, payload=card.payload | {"shown": True})
+        body = [
+            Span("plain", home.say("card.rule", persona=card.persona) + "\n"),
+            Span("pre", visible("\n".join(card.payload["rules"]))),
+        ]
+        button = Button(label=home.say("card.write"), command=cards.command(card, "write"))
+        await tx.outbox.add(
+            Post(place=answer.place, persona=card.persona, body=body, buttons=[button])
+        )
+
+    def _write_rules(self, card: Card) -> str | None:
+        """Returns what went wrong, in which case the file is as it was."""
+        root, file = self._loader.root, "whitelist.yaml"
+        try:
+            text = read_text(root, file)
+            Document(file, text).read(Whitelist)
+            for rule in card.payload["rules"]:
+                text = whitelist.add_rule(text, card.persona, rule)
+            if problems := whitelist.check_examples(Document(file, text).read(Whitelist)):
+                return problems[0][1]
+            write_atomically(root / file, text.encode())
+        except (HomeError, OSError) as error:
+            return str(error)
+        self._loader.reload()
+        return None
+
+
+async def _grant(tx: Tx, card: Card) -> None:
+    scope = {"chain": card.chain, "persona": card.persona, "workspace": card.payload["workspace"]}
+    for command in card.payload["grants"]:
+        await tx.grants.add(Grant(command=command, **scope))
+
+
+async def _refuse(tx: Tx, card: Card, answer: Answer) -> Phrase:
+    results = {
+        "deny": "The owner denied this, so it did not run. Do not try it again in this task, in "
+        "this or any other form. Go on without it, or say what you need.",
+        "reply": f"The owner denied this, so it did not run. Their reason: {answer.text}",
+        "skip": "The owner skipped this, so it did not run. Read their message first.",
+    }
+    for call in await tx.calls.on_card(card.id):
+        await tx.calls.change(
+            call,
+            state="done",
+            verdict="skipped" if answer.choice == "skip" else "denied",
+            judge=answer.by,
+            reason=answer.text,
+            sticks=answer.choice == "deny",
+            result=results[answer.choice],
+            failed=True,
+        )
+    return Phrase(f"card.did_{answer.choice}", reason=answer.text)

@@ -1,0 +1,74 @@
+"""A card is a question with buttons. It is a row, so it waits for as long as it must."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+from bot.home.text import Span, clip
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.store.rows import Button, Card, Post
+
+ROOM = 3400
+"""UTF-16 units for a card's body. The rest of the message is kept for the verdict."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    choice: str  # a button's, or "reply"
+    by: str
+    place: str
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class CardKind:
+    """`decide` acts on an answer and gives the verdict to show, or None to leave the card open."""
+
+    decide: Callable[[Tx, Card, Answer], Awaitable[Phrase | None]]
+    takes_replies: bool = False
+
+
+def handle(card: Card) -> str:
+    """The number, with a check that keeps an old button off a new journal's card."""
+    return f"{card.id}.{int(card.at * 1000) % 16**6:x}"
+
+
+def command(card: Card, choice: str) -> str:
+    return f"/card {handle(card)} {choice}"
+
+
+def number_in(text: str) -> int | None:
+    """The card that a button's command is for."""
+    number = text.removeprefix("/card ").partition(".")[0]
+    return int(number) if text.startswith("/card ") and number.isdecimal() else None
+
+
+async def raise_card(tx: Tx, card: Card) -> Card:
+    """Ask where the card's chain began."""
+    card = await tx.cards.add(card)
+    await show(tx, card, (await tx.chains.get(card.chain)).place)
+    return card
+
+
+async def show(tx: Tx, card: Card, place: str) -> None:
+    post = Post(place=place, persona=card.persona, body=[], attachment=card.attachment)
+    await tx.outbox.add(as_it_stands(card, post))
+
+
+def as_it_stands(card: Card, post: Post) -> Post:
+    if card.choice is not None:
+        body = [*card.body, Span("plain", "\n\n"), Span("bold", card.verdict)]
+        return replace(post, card=card.id, body=body, buttons=[])
+    buttons = [Button(label=label, command=command(card, c)) for c, label in card.choices.items()]
+    return replace(post, card=card.id, body=card.body, buttons=buttons)
+
+
+async def close(tx: Tx, card: Card, choice: str, verdict: str) -> None:
+    card = await tx.cards.change(card, choice=choice, verdict=clip(verdict, 250), decided=tx.now())
+    for copy in await tx.outbox.copies(card.id):
+        await close_copy(tx, card, copy)
+
+
+async def close_copy(tx: Tx, card: Card, copy: Post) -> None:
+    edit = Post(place=copy.place, persona=copy.persona, body=[], replaces=copy.id)
+    await tx.outbox.add(as_it_stands(card, edit))

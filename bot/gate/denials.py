@@ -1,0 +1,41 @@
+"""What the owner has refused in a chain: the same call stays refused, and a like one says so."""
+
+import hashlib
+import json
+from difflib import SequenceMatcher
+
+from bot.gate.gate import Planned
+from bot.store.rows import Call
+
+INCIDENTAL = {"why", "background"}
+
+
+def fingerprint(planned: Planned) -> str:
+    essence = planned.args.model_dump(mode="json", exclude=INCIDENTAL)
+    if planned.action.command is not None:
+        essence["command"] = planned.action.command.split()
+    text = json.dumps([planned.tool.name, essence], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def subject(planned: Planned) -> str:
+    """The program or file that a call is about, or else its tool."""
+    action = planned.action
+    about = [*(action.command or "").split()[:1], *action.writes, *action.reads, planned.tool.name]
+    return str(about[0])
+
+
+def sticking(planned: Planned, denied: list[Call]) -> Call | None:
+    same = fingerprint(planned)
+    return next((call for call in denied if call.sticks and call.fingerprint == same), None)
+
+
+def similar(planned: Planned, denied: list[Call]) -> list[Call]:
+    summary = planned.action.summary
+    return [
+        call
+        for call in denied
+        if call.subject == subject(planned)
+        or call.subject in summary.split()
+        or (planned.action.command and SequenceMatcher(None, call.summary, summary).ratio() > 0.6)
+    ]

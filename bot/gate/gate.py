@@ -1,0 +1,162 @@
+"""The one gate: paths, whitelist, grants and hooks combine to allow, ask or deny."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bot.gate import hooks, whitelist
+from bot.gate.paths import Bounds
+from bot.gate.verdict import Decision, Ruling
+from bot.home.home import Home
+from bot.home.persona import Persona
+from bot.home.words import Phrase
+from bot.tools.base import Action, Context, Permit, Tool
+
+
+@dataclass(frozen=True)
+class Verdict:
+    rulings: tuple[Ruling, ...]
+    permit: Permit
+    judge: str = "whitelist"  # what lets it run, if nothing objects
+
+    @property
+    def decision(self) -> Decision:
+        return max((ruling.decision for ruling in self.rulings), default=Decision.ALLOW)
+
+    @property
+    def reasons(self) -> list[Phrase]:
+        """The reasons for the decision, each once."""
+        found = {str(r.reason): r.reason for r in self.rulings if r.decision is self.decision}
+        return list(found.values())
+
+    @property
+    def grantable(self) -> bool:
+        objections = [r for r in self.rulings if r.decision is not Decision.ALLOW]
+        return bool(objections) and all(ruling.grantable for ruling in objections)
+
+    def adding(self, *rulings: Ruling) -> "Verdict":
+        return replace(self, rulings=(*self.rulings, *rulings))
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A call with its tool, what it would do, and what the gate says of that."""
+
+    tool: Tool[Any]
+    args: Any
+    action: Action
+    context: Context
+    verdict: Verdict
+
+    @property
+    def changes_files(self) -> bool:
+        return _changes(self.action, self.verdict)
+
+
+def bounds_of(context: Context) -> Bounds:
+    """An agent without a memory may not open its requester's by path either."""
+    setup = context.conversation.setup
+    name = "" if "system" in setup and not setup.get("memory") else context.persona.name
+    return Bounds(context.workspace, context.home.root, name)
+
+
+async def plan(tool: Tool[Any], context: Context) -> Planned:
+    bounds = bounds_of(context)
+    context = replace(context, readable=lambda path: bounds.read(path).decision is Decision.ALLOW)
+    args = tool.parse(context.call.input)
+    action = await tool.plan(args, context)
+    return Planned(tool, args, action, context, await judge(tool, action, context))
+
+
+async def judge(tool: Tool[Any], action: Action, context: Context) -> Verdict:
+    persona, setup = context.persona, context.conversation.setup
+    grants = [
+        grant.command
+        for grant in await context.journal.read.grants.of_chain(context.call.chain)
+        if grant.persona in ("", persona.name) and grant.workspace in ("", str(context.workspace))
+    ]
+    case = Case(context.home, persona, bounds_of(context), grants, setup.get("read_only", False))
+    verdict = await asyncio.to_thread(case.judge, tool.name, tool.free, action)
+    if verdict.decision is not Decision.DENY:
+        verdict = verdict.adding(*await hooks.before(context))
+    if verdict.decision is Decision.ASK and setup.get("unattended"):
+        why = Phrase("gate.unattended", reason=verdict.reasons[0])
+        return verdict.adding(Ruling(Decision.DENY, why))
+    return verdict
+
+
+def explain_line(home: Home, persona: Persona, line: str) -> Verdict:
+    """The verdict on a shell line, hooks and task grants aside."""
+    if persona.profile.tools is not None and "shell" not in persona.profile.tools:
+        return _denied(Phrase("gate.tool_missing", tool="shell"))
+    case = Case(home, persona, Bounds(persona.workspace, home.root, persona.name), [], False)
+    return case.judge("shell", False, Action(line, command=line))
+
+
+@dataclass(frozen=True)
+class Case:
+    """All of the gate that needs neither the journal nor a hook."""
+
+    home: Home
+    persona: Persona
+    bounds: Bounds
+    grants: list[str | None]  # command prefixes; None is edits inside the workspace
+    read_only: bool
+
+    def judge(self, tool: str, free: bool, action: Action) -> Verdict:
+        rule = self.home.whitelist.tool_rule(self.persona.name, tool)
+        if rule == "deny":
+            return _denied(Phrase("gate.tool_denied", tool=tool))
+        verdict = self._by_rules(tool, free, action)
+        if _changes(action, verdict) and (
+            self.read_only or self.persona.profile.sandbox == "read-only"
+        ):
+            return _denied(Phrase("gate.read_only"))
+        if verdict.grantable:
+            verdict = self._by_grants(verdict, action, rule == "allow")
+        return verdict.adding(*(Ruling(Decision.ASK, reason) for reason in action.asks))
+
+    def _by_rules(self, tool: str, free: bool, action: Action) -> Verdict:
+        rulings = (*map(self.bounds.read, action.reads), *map(self.bounds.write, action.writes))
+        if action.command is not None:
+            return self._command(action.command).adding(*rulings)
+        if action.writes or free:
+            return Verdict(rulings, Permit(), "default")
+        miss = Ruling(Decision.ASK, Phrase("gate.tool_unlisted", tool=tool), grantable=True)
+        return Verdict((*rulings, miss), Permit())
+
+    def _command(self, line: str) -> Verdict:
+        found, hidden = (
+            whitelist.judge(line, self.home.whitelist, self.bounds),
+            self.bounds.hidden(),
+        )
+        if found.script is not None and found.read_only:
+            return Verdict(found.rulings, Permit(found.script, "read-only", False, hidden))
+        confined = self.persona.profile.sandbox == "workspace"
+        permit = Permit(found.script, "workspace" if confined else "none", True, hidden)
+        return Verdict(found.rulings, permit)
+
+    def _by_grants(self, verdict: Verdict, action: Action, listed: bool) -> Verdict:
+        """A grant answers the whitelist's ask and no other, and confines what it lets run."""
+        confined = replace(verdict.permit, confinement="workspace")
+        if listed:
+            return Verdict((), confined)
+        held, standing = [*self.grants], self.persona.profile.grants
+        if self.bounds.workspace == self.persona.workspace:
+            held += [*standing.commands, *[None] * standing.edits]
+        if action.command is None:
+            return Verdict((), confined, "grant") if action.writes and None in held else verdict
+        prefixes = [prefix for prefix in held if prefix]
+        rules = self.home.whitelist
+        script = (
+            whitelist.granted(action.command, prefixes, rules, self.bounds) if prefixes else None
+        )
+        return verdict if script is None else Verdict((), replace(confined, script=script), "grant")
+
+
+def _changes(action: Action, verdict: Verdict) -> bool:
+    return bool(action.writes or (action.command and verdict.permit.confinement != "read-only"))
+
+
+def _denied(reason: Phrase) -> Verdict:
+    return Verdict((Ruling(Decision.DENY, reason),), Permit())

@@ -1,0 +1,95 @@
+"""The owner's hooks: programs that see every call, and can only tighten."""
+
+import json
+import logging
+import os
+import sys
+from pathlib import Path
+
+from bot.gate.verdict import Decision, Ruling
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.store.rows import Json
+from bot.tools import process
+from bot.tools.base import Context, Result
+
+log = logging.getLogger(__name__)
+REASON_CHARS = 500
+
+
+async def before(context: Context) -> list[Ruling]:
+    rulings: list[Ruling] = []
+    for hook in _hooks(context, "pre_tool"):
+        if ruling := _ruling(hook.stem, await _run(hook, context, {})):
+            rulings.append(ruling)
+            if ruling.decision is Decision.DENY:
+                break
+    return rulings
+
+
+async def after(context: Context, result: Result) -> list[str]:
+    """What the hooks have to tell the model. Exit 2 speaks; any other failure is reported too."""
+    response = {"tool_response": result.text, "failed": result.failed}
+    remarks = []
+    for hook in _hooks(context, "post_tool"):
+        done = await _run(hook, context, response)
+        if done.status != 0:
+            said = clip(done.errors, REASON_CHARS) if done.status == 2 else _fault(hook.stem, done)
+            remarks.append(f"hook {hook.stem}: {said}" if done.status == 2 else str(said))
+            log.warning("post_tool %s", remarks[-1])
+    return remarks
+
+
+def _hooks(context: Context, stage: str) -> list[Path]:
+    return sorted(
+        path
+        for path in (context.home.root / "hooks" / stage).glob("[!.]*")
+        if path.is_file() and (path.suffix == ".py" or os.access(path, os.X_OK))
+    )
+
+
+async def _run(hook: Path, context: Context, more: Json) -> process.Finished:
+    call, home = context.call, context.home
+    event = {"persona": call.persona, "tool_name": call.tool, "tool_input": call.input}
+    event |= {"cwd": str(context.workspace), **more}
+    try:
+        return await process.run(
+            [sys.executable, str(hook)] if hook.suffix == ".py" else [str(hook)],
+            cwd=home.root,
+            env=process.environment({"RETINUE_HOME": str(home.root), "PYTHONUTF8": "1"}),
+            seconds=home.settings.limits.hook_seconds,
+            stdin=json.dumps(event, ensure_ascii=False).encode(errors="replace"),
+            separate_errors=True,
+        )
+    except OSError as error:
+        remedy = "it needs a #! line that names a program, and Unix line ends"
+        return process.Finished(126, "", f"cannot be started ({error.strerror}); {remedy}")
+
+
+def _ruling(name: str, done: process.Finished) -> Ruling | None:
+    if done.status == 2:
+        return _says(Decision.DENY, name, done.errors)
+    if done.status != 0:
+        return Ruling(Decision.ASK, _fault(name, done))
+    if '"decision"' not in done.output:
+        return None
+    try:
+        printed = json.loads(done.output)
+        decision, reason = printed["decision"], str(printed.get("reason", ""))
+    except (ValueError, TypeError, KeyError):
+        return _says(Decision.ASK, name, done.output)
+    if decision == "allow":
+        return None
+    return _says(Decision.DENY if decision == "deny" else Decision.ASK, name, reason)
+
+
+def _says(decision: Decision, name: str, reason: str) -> Ruling:
+    said = clip(reason, REASON_CHARS) or Phrase("gate.no_reason")
+    return Ruling(decision, Phrase("gate.hook", name=name, reason=said))
+
+
+def _fault(name: str, done: process.Finished) -> Phrase:
+    if done.status is None:
+        return Phrase("gate.hook_slow", name=name)
+    error = clip(done.errors[-REASON_CHARS:], REASON_CHARS)  # a traceback ends with its point
+    return Phrase("gate.hook_failed", name=name, status=done.status, error=error)

@@ -1,0 +1,131 @@
+"""The card that asks for one or several actions."""
+
+from dataclasses import dataclass
+
+from bot.gate import denials, whitelist
+from bot.gate.cards import ROOM
+from bot.gate.gate import Planned, bounds_of
+from bot.home.home import Home
+from bot.home.text import Span, clip, flatten, units, visible
+from bot.home.words import Phrase
+from bot.store.rows import Attachment, Call, Card, Chain
+from bot.tools import sandbox
+
+MAX_SPANS = 90
+"""Telegram formats 100 stretches of a message."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What the buttons beyond Approve and Deny would do. None among the grants means edits."""
+
+    grants: list[str | None]
+    rules: list[str]
+
+
+def request_card(asks: list[Planned], chain: Chain, denied: list[Call]) -> Card:
+    """Blocks: it may probe the sandbox and walk the folders that a delete would hit."""
+    context = asks[0].context
+    home, offer = context.home, _offer(asks)
+    head, foot = _head(asks[0], chain), _foot(home, offer)
+    items = [_item(home, ask, denied) for ask in asks]
+    body, attachment = [*head, *(span for item in items for span in item), *foot], None
+    if units(flatten(body)) > ROOM or len(body) > MAX_SPANS:
+        attachment = Attachment(name="request.txt", text=flatten(body) + "\n")
+        body = [*head, *_abridged(home, items, ROOM - units(flatten(head + foot))), *foot]
+    choices = ["approve", "deny", *["grant"] * bool(offer.grants), *["always"] * bool(offer.rules)]
+    return Card(
+        kind="action",
+        persona=context.persona.name,
+        chain=chain.id,
+        conversation=context.conversation.id,
+        summary=visible(clip("; ".join(ask.action.summary for ask in asks), 300)),
+        body=body,
+        choices={choice: home.say(f"card.{choice}") for choice in choices},
+        attachment=attachment,
+        payload=vars(offer) | {"workspace": str(context.workspace)},
+    )
+
+
+def _head(ask: Planned, chain: Chain) -> list[Span]:
+    home, name = ask.context.home, ask.context.persona.name
+    path = ask.context.conversation.setup.get("path") or [home.say("card.you")]
+    lines = [
+        home.say("card.task", task=clip(chain.task, 200)),
+        home.say("card.folder", folder=ask.context.workspace),
+    ]
+    title = home.say("card.asks", persona=name, behalf=" → ".join(path))
+    return [Span("bold", title), Span("plain", "\n" + visible("\n".join(lines)))]
+
+
+def _item(home: Home, ask: Planned, denied: list[Call]) -> list[Span]:
+    action = ask.action
+    notes = [Phrase("card.why", why=" ".join(action.why.split()))] if action.why else []
+    notes += [Phrase("card.reason", reason=reason) for reason in ask.verdict.reasons]
+    notes += action.notes
+    if action.command:
+        notes += whitelist.deletions(action.command, bounds_of(ask.context))
+    for call in denials.similar(ask, denied)[-2:]:
+        reason = clip(call.reason, 200) or Phrase("gate.no_reason")
+        notes.append(Phrase("card.denied_before", action=call.summary, reason=reason))
+    detail = visible(action.detail or action.summary).rstrip("\n")
+    is_diff = action.command is None and detail.startswith("--- ")
+    return [
+        Span("plain", "\n\n"),
+        Span("diff" if is_diff else "pre", detail),
+        Span("plain", "\n" + visible("\n".join(map(home.say, notes)))),
+    ]
+
+
+def _abridged(home: Home, items: list[list[Span]], room: int) -> list[Span]:
+    notice = home.say("card.attached", count=len(items))
+    shown = items[: max(1, min(len(items), room // 500))]
+    share = max(40, (room - units(notice)) // len(shown) // 2 - 10)
+    spans = [Span(style, _cut(text, share)) for item in shown for style, text in item]
+    return [*spans, Span("plain", "\n\n"), Span("bold", notice)]
+
+
+def _cut(text: str, room: int) -> str:
+    kept = text[:room].encode("utf-16-le", "replace")[: room * 2].decode("utf-16-le", "ignore")
+    return text if len(kept) == len(text) else f"{kept}…"
+
+
+def _foot(home: Home, offer: Offer) -> list[Span]:
+    if not offer.grants:
+        return []
+    lines = [home.say("card.grant_means", what="; ".join(granted(home, g) for g in offer.grants))]
+    if any(offer.grants):
+        lines.append(home.say("card.confined" if sandbox.available() else "card.unconfined"))
+    return [Span("plain", "\n\n" + visible("\n".join(lines)))]
+
+
+def granted(home: Home, command: str | None) -> str:
+    return home.say("card.grant_command", command=command) if command else home.say("card.edits")
+
+
+def _offer(asks: list[Planned]) -> Offer:
+    """A wider answer is offered only if it would cover everything on the card."""
+    if not all(ask.verdict.grantable for ask in asks):
+        return Offer([], [])
+    grants, rules = [_grants(ask) for ask in asks], [_rule(ask) for ask in asks]
+    distinct = list(dict.fromkeys(grant for some in grants for grant in some))
+    fits = len(distinct) <= 6 and sum(len(grant or "") for grant in distinct) <= 300
+    return Offer(
+        distinct if all(grants) and fits else [],
+        list(dict.fromkeys(rules)) if all(rules) else [],
+    )
+
+
+def _grants(ask: Planned) -> list[str | None]:
+    if ask.action.command is None:
+        return [None] if ask.action.writes else []
+    rules = ask.context.home.whitelist
+    return [*(whitelist.offers(ask.action.command, rules, bounds_of(ask.context)) or [])]
+
+
+def _rule(ask: Planned) -> str:
+    if ask.action.command is None:
+        return "" if ask.action.writes else whitelist.propose_tool(ask.tool.name).yaml
+    rules = ask.context.home.whitelist
+    proposal = whitelist.propose(ask.action.command, rules, bounds_of(ask.context))
+    return proposal.yaml if proposal else ""

@@ -1,0 +1,115 @@
+"""Anthropic's Messages API."""
+
+from typing import Any
+
+import anthropic
+
+from bot.models.base import Failure, ModelError, OnText, Reply, Request, Stop, Tokens
+from bot.store.rows import Json, Message, ToolUse
+
+STOPS: dict[str, Stop] = {
+    "end_turn": "end",
+    "stop_sequence": "end",
+    "tool_use": "tools",
+    "pause_turn": "pause",
+    "compaction": "pause",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "full",
+    "refusal": "refusal",
+}
+UNUSABLE = (None, "schema_enforcement_failed")
+
+
+class Anthropic:
+    def __init__(self, key: str, base_url: str) -> None:
+        # The SDK's own retries obey any retry-after, however long, and miss mid-stream errors.
+        self._client = anthropic.AsyncAnthropic(api_key=key, base_url=base_url, max_retries=0)
+
+    async def reply(self, request: Request, on_text: OnText) -> Reply:
+        try:
+            async with self._client.messages.stream(**_body(request)) as stream:
+                text = ""
+                async for piece in stream.text_stream:
+                    on_text(text := text + piece)
+                return _reply(await stream.get_final_message())
+        except anthropic.APIError as error:
+            raise _failure(error) from error
+        except (ValueError, AssertionError, RuntimeError) as error:
+            # The SDK's ways of saying that tool arguments were garbled or that no message came.
+            raise ModelError("busy", "the reply arrived garbled or empty") from error
+
+    async def verify(self, model_id: str) -> None:
+        try:
+            await self._client.models.retrieve(model_id, timeout=20)
+        except anthropic.APIError as error:
+            raise _failure(error) from error
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def _body(request: Request) -> Json:
+    body = {
+        "model": request.model_id,
+        "max_tokens": request.max_tokens,
+        "system": request.system,
+        "messages": [{"role": m.role, "content": m.raw or _blocks(m)} for m in request.messages],
+        "cache_control": {"type": "ephemeral"},
+    }
+    return body | {"tools": request.tools} if request.tools else body
+
+
+def _blocks(message: Message) -> list[Json]:
+    results = [
+        {"type": "tool_result", "tool_use_id": r["id"], "content": r["text"]}
+        | ({"is_error": True} if r["failed"] else {})
+        for r in message.results
+    ]
+    text = [{"type": "text", "text": message.text}] if message.text.strip() else []
+    return [*results, *text, *({"type": "tool_use", **use} for use in message.uses)]
+
+
+def _reply(message: Any) -> Reply:
+    usage = message.usage
+    cached = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+    tokens = Tokens(usage.input_tokens or 0, usage.output_tokens or 0, *cached)
+    if message.stop_reason in UNUSABLE:
+        raise ModelError("busy", "the reply was cut off or malformed", tokens=tokens)
+    blocks = [block.to_dict(mode="json") for block in message.content]
+    # The API refuses a blank text block, even one of its own making.
+    raw = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
+    details = getattr(message, "stop_details", None)
+    return Reply(
+        text="".join(block["text"] for block in blocks if block["type"] == "text"),
+        uses=[
+            ToolUse(id=block["id"], name=block["name"], input=block["input"])
+            for block in raw
+            if block["type"] == "tool_use"
+        ],
+        stop=STOPS.get(message.stop_reason, "other"),
+        raw=raw,
+        tokens=tokens,
+        detail=getattr(details, "explanation", None) or message.stop_reason,
+    )
+
+
+def _failure(error: anthropic.APIError) -> ModelError:
+    if not isinstance(error, anthropic.APIStatusError):
+        return ModelError("busy", error.message)
+    said = error.api_message or error.message[:300]
+    wait = error.response.headers.get("retry-after", "")
+    return ModelError(_kind(error, said.lower()), said, float(wait) if wait.isdecimal() else 0)
+
+
+def _kind(error: anthropic.APIStatusError, said: str) -> Failure:
+    status = error.status_code
+    spent = isinstance(error, anthropic.EnforcedSpendLimitReachedError)
+    if spent or status == 402 or "credit balance" in said:
+        return "quota"
+    if status in (401, 403, 404):
+        return "auth"
+    if status == 413 or (status == 400 and ("too long" in said or "thinking" in said)):
+        return "stale"
+    if status == 200:  # an error event in mid-stream
+        return "rejected" if error.type == "invalid_request_error" else "busy"
+    return "busy" if status in (408, 409, 429) or status >= 500 else "rejected"

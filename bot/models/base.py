@@ -1,0 +1,68 @@
+"""What a model is: given a window, it streams one reply."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol
+
+from bot.store.rows import Json, Message, ToolSpec, ToolUse
+
+Stop = Literal["end", "tools", "pause", "length", "full", "refusal", "other"]
+"""`length`: the output limit cut it. `full`: the context did. `pause`: send it back to go on."""
+
+Failure = Literal["busy", "quota", "auth", "stale", "rejected"]
+"""`busy` may pass in seconds. `stale` is cured by a fresh window. `rejected` blames the input."""
+
+OnText = Callable[[str], None]
+"""Receives the whole text so far. It must neither block nor raise."""
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str  # PROVIDER/MODEL
+    system: str
+    tools: list[ToolSpec]
+    messages: list[Message]
+    max_tokens: int = 16_000
+
+    @property
+    def model_id(self) -> str:
+        return self.model.partition("/")[2]
+
+
+class Tokens(NamedTuple):
+    """`input` leaves out what was read from or written to the cache."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    uses: list[ToolUse] = field(default_factory=list)
+    stop: Stop = "end"
+    raw: list[Json] = field(default_factory=list)
+    tokens: Tokens = field(default_factory=Tokens)
+    detail: str = ""  # the provider's account of an unusual stop
+
+
+class ModelError(Exception):
+    def __init__(
+        self, kind: Failure, message: str, wait: float = 0, tokens: Tokens | None = None
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.wait = wait  # seconds, if the provider said
+        self.tokens = tokens  # what the failed attempt is billed for, if known
+
+
+class Model(Protocol):
+    async def reply(self, request: Request, on_text: OnText) -> Reply:
+        """One attempt. Every failure is a `ModelError`."""
+
+    async def verify(self, model_id: str) -> None:
+        """Raise `ModelError` unless the key works and the model exists. Costs nothing."""
+
+    async def close(self) -> None: ...

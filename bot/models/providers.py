@@ -1,0 +1,82 @@
+"""Finding the provider behind a model's name, and asking it with bounded retries."""
+
+import asyncio
+import importlib
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from bot.home.home import Home
+from bot.home.secrets import ANTHROPIC_KEY
+from bot.models.base import Model, ModelError, OnText, Reply, Request, Tokens
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = (0.5, 1.5, 4, 8)
+LONGEST_WAIT = 60
+RAISED_MAX_TOKENS = 64_000
+
+
+class Providers:
+    """`fixed` models answer for their provider's name, whatever the home says."""
+
+    def __init__(self, fixed: Mapping[str, Model] | None = None) -> None:
+        self._fixed = fixed or {}
+        self._clients: dict[tuple[str, ...], Model] = {}
+        self._building = asyncio.Lock()
+
+    async def of(self, home: Home, model: str) -> Model:
+        provider = model.partition("/")[0]
+        if provider in self._fixed:
+            return self._fixed[provider]
+        if not (key := home.secrets.get(ANTHROPIC_KEY)):
+            raise ModelError("auth", f"{ANTHROPIC_KEY} is not set; add it to .env")
+        access = key, home.settings.providers.anthropic.base_url
+        async with self._building:
+            if access not in self._clients:
+                # An SDK takes seconds to import, and polling must not wait for that.
+                self._clients[access] = await asyncio.to_thread(_build, *access)
+        return self._clients[access]
+
+    async def ask(
+        self, home: Home, request: Request, on_text: OnText, on_spend: Callable[[Tokens], None]
+    ) -> Reply:
+        """A reply that hit the output limit is asked for once more, with a higher one."""
+        model = await self.of(home, request.model)
+        reply = await _persist(model, request, on_text, on_spend)
+        if reply.stop != "length":
+            return reply
+        try:
+            roomier = replace(request, max_tokens=RAISED_MAX_TOKENS)
+            return await _persist(model, roomier, on_text, on_spend)
+        except ModelError:
+            return reply
+
+    async def close(self) -> None:
+        for client in self._clients.values():
+            await client.close()
+
+
+def _build(key: str, base_url: str) -> Model:
+    model: Model = importlib.import_module("bot.models.anthropic").Anthropic(key, base_url)
+    return model
+
+
+async def _persist(
+    model: Model, request: Request, on_text: OnText, on_spend: Callable[[Tokens], None]
+) -> Reply:
+    pauses = iter(RETRY_SECONDS)
+    while True:
+        try:
+            reply = await model.reply(request, on_text)
+        except ModelError as error:
+            if error.tokens:
+                on_spend(error.tokens)
+            pause = next(pauses, None)
+            if error.kind != "busy" or pause is None or error.wait > LONGEST_WAIT:
+                raise
+            log.warning("%s failed (%s); trying again", request.model, error)
+            await asyncio.sleep(max(pause, error.wait))
+        else:
+            on_spend(reply.tokens)
+            return reply

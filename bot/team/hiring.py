@@ -1,0 +1,147 @@
+"""Taking a project onto the team, and retiring a persona."""
+
+import contextlib
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import Field
+
+from bot.agent import lifecycle
+from bot.agent.runtime import Runtime
+from bot.home.files import write_atomically
+from bot.home.home import Home
+from bot.home.persona import Persona, name_problem
+from bot.home.words import Phrase
+from bot.memory import HistoryError
+from bot.store.rows import Chain, Conversation
+from bot.tools import process
+from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+
+GIT_URL = re.compile(r"(https?|ssh|git|file)://\S+|\w[\w.-]*@\w[\w.-]*:\S+")
+CLONE_SECONDS = 600
+GUIDES = ("CLAUDE.md", "AGENTS.md")
+
+CREED = """\
+You look after the {name} project, and you are the one who knows it. Read before you change \
+anything, make the smallest change that works, and check it before you say that it is done. Keep \
+what you learn about the project in your memory, so that nobody has to explain it twice."""
+
+STUDY = """\
+[You have just been hired for the project in your workspace.] Get to know it, by reading only: \
+what it is for, its layout, how it is built, tested and deployed, and what is in progress. Use the \
+skill for getting to know a project if you have it. `remember` what you will need again. Then \
+introduce yourself to the owner in a few lines, with anything that you need to ask."""
+
+
+class HiringError(ToolError):
+    def __init__(self, phrase: Phrase) -> None:
+        super().__init__(str(phrase))
+        self.phrase = phrase
+
+
+@dataclass(frozen=True)
+class Vacancy:
+    name: str
+    workspace: Path
+    url: str | None
+    text: str  # the persona's file
+
+
+def vacancy(home: Home, name: str, source: str, role: str = "") -> Vacancy:
+    """`source` is a folder or a git URL. If it is empty, the persona gets a new folder."""
+    if name_problem(name):
+        raise HiringError(Phrase("team.bad_name", name=name))
+    if home.find(name) or (home.root / "personas" / f"{name}.md").exists():
+        raise HiringError(Phrase("team.name_taken", name=name))
+    url = source if GIT_URL.fullmatch(source) else None
+    profile = {"role": " ".join(role.split()) or f"Looks after the {name} project"}
+    workspace = home.root / "workspaces" / name
+    if source and not url:
+        workspace = Path(source).expanduser() if source.startswith("~/") else Path(source)
+        if not workspace.is_absolute() or not workspace.is_dir():
+            raise HiringError(Phrase("team.no_folder", folder=source))
+        profile["workspace"] = source
+    head = "".join(f"{k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in profile.items())
+    return Vacancy(name, workspace, url, f"---\n{head}---\n{CREED.format(name=name)}\n")
+
+
+async def hire(rt: Runtime, opening: Vacancy, place: str) -> None:
+    """The new persona studies its project, and introduces itself at `place`."""
+    name, workspace = opening.name, opening.workspace
+    if opening.url:
+        await _clone(opening.url, workspace)
+    workspace.mkdir(parents=True, exist_ok=True)
+    write_atomically(rt.home.root / "personas" / f"{name}.md", opening.text.encode())
+    rt.loader.reload()
+    for guide in (workspace / file for file in GUIDES):
+        if guide.is_file() and guide.resolve().is_relative_to(workspace.resolve()):
+            with contextlib.suppress(HistoryError):  # the persona can still read it for itself
+                await rt.memory.take_in(name, guide, f"{rt.home.local(rt.journal.now()):%Y-%m-%d}")
+    async with rt.journal.write() as tx:
+        brief = rt.home.say("team.study", name=name)
+        chain = await tx.chains.add(Chain(place=place, persona=name, task=brief))
+        task = Conversation(persona=name, kind="task", place="", chain=chain.id, brief=brief)
+        await lifecycle.begin(tx, task, STUDY)
+
+
+async def _clone(url: str, folder: Path) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    argv, env = ["git", "clone", "--quiet", "--", url, str(folder)], process.environment()
+    try:
+        done = await process.run(argv, cwd=folder.parent, env=env, seconds=CLONE_SECONDS)
+    except OSError as error:
+        done = process.Finished(127, str(error))
+    if done.status != 0:
+        raise HiringError(Phrase("team.clone_failed", error=done.output[-500:].strip()))
+
+
+def shelve(home: Home, persona: Persona) -> None:
+    """Its file moves to `personas/retired/`. Its memory and its workspace stay where they are."""
+    if len(home.personas) == 1:
+        raise HiringError(Phrase("team.last_one"))
+    file = home.root / persona.document.file
+    shelf = file.parent / "retired"
+    shelf.mkdir(exist_ok=True)
+    earlier = len(list(shelf.glob(f"{persona.name}.*")))
+    file.rename(shelf / (f"{persona.name}.{earlier}.md" if earlier else file.name))
+
+
+async def retire(rt: Runtime, persona: Persona) -> None:
+    shelve(rt.home, persona)
+    rt.loader.reload()
+    async with rt.journal.write() as tx:
+        for chain in await tx.chains.live():
+            if chain.persona == persona.name:
+                await lifecycle.stop_chain(tx, rt.home, chain)
+
+
+class HireArgs(Args):
+    name: str
+    source: str = Field(description="The project's folder (absolute or ~/) or git URL")
+    role: str = Field(description="One line")
+
+
+class Hire(Tool[HireArgs]):
+    name = "hire"
+    description = "Create a persona for one of the owner's projects. It then studies the project."
+    args = HireArgs
+    free = True
+
+    def __init__(self, rt: Runtime) -> None:
+        self._rt = rt
+
+    def offered(self, home: Home, persona: Persona) -> bool:
+        return persona is home.secretary
+
+    async def plan(self, args: HireArgs, context: Context) -> Action:
+        opening = vacancy(context.home, args.name, args.source, args.role)
+        clone = f"git clone {opening.url} {opening.workspace}\n\n" if opening.url else ""
+        detail = f"{clone}personas/{opening.name}.md\n{opening.text}"
+        return Action(f"hire {opening.name}", detail, asks=(Phrase("team.hiring_asks"),))
+
+    async def run(self, args: HireArgs, context: Context) -> Result:
+        chain = await context.journal.read.chains.get(context.call.chain)
+        await hire(self._rt, vacancy(context.home, args.name, args.source, args.role), chain.place)
+        return Result(f"Hired {args.name}. It is studying its project, and will tell the owner.")

@@ -1,0 +1,67 @@
+"""What each persona is doing, and a chain as a tree."""
+
+from dataclasses import dataclass, field
+
+from bot.home.words import Phrase
+from bot.store.actions import Spend
+from bot.store.journal import Tx
+from bot.store.rows import Chain
+
+
+async def states(tx: Tx) -> dict[str, Phrase]:
+    """Those that are left out are asleep. Waiting on the owner outranks everything else."""
+    found: dict[str, Phrase] = {}
+    awaited: dict[str, dict[str, None]] = {}
+    for task in await tx.conversations.unfinished():
+        if path := task.setup.get("path"):
+            awaited.setdefault(path[-1], {})[task.persona if task.kind == "task" else task.kind] = (
+                None
+            )
+            if task.state.get("waiting") == "requester":
+                awaited.setdefault(task.persona, {})[path[-1]] = None
+    for name, others in awaited.items():
+        found[name] = Phrase("team.waits_on", others=", ".join(others))
+    busy = [turn for turn in await tx.turns.open() if turn.not_before <= tx.now()]
+    for turn in busy:
+        found[(await tx.conversations.get(turn.conversation)).persona] = Phrase("team.working")
+    for call in await tx.calls.running():
+        found.setdefault(call.persona, Phrase("team.working"))
+    for card in await tx.cards.waiting():
+        found[card.persona] = Phrase("team.waits_on_you")
+    return found
+
+
+@dataclass(frozen=True)
+class Node:
+    persona: str
+    kind: str
+    brief: str
+    outcome: str  # or "going"
+    seconds: float
+    spend: Spend
+    children: list["Node"] = field(default_factory=list)
+
+
+async def tree(tx: Tx, chain: Chain) -> list[Node]:
+    """The chain's conversations, each under the one that asked for it."""
+    turns = await tx.turns.of_chain(chain.id)
+    numbers = {t.conversation for t in turns} | {
+        c.id for c in await tx.conversations.of_chain(chain.id)
+    }
+    nodes: dict[int, Node] = {}
+    roots: list[Node] = []
+    for number in sorted(numbers):
+        row, own = (
+            await tx.conversations.get(number),
+            [t for t in turns if t.conversation == number],
+        )
+        spends = [await tx.usage.of_turn(chain.id, turn.id) for turn in own]
+        spend = Spend(*map(sum, zip(Spend(0, 0, 0), *spends, strict=True)))
+        first, last = (own[0], own[-1]) if row.kind == "chat" else (row, row)
+        seconds = (last.ended or tx.now()) - first.at
+        node = Node(
+            row.persona, row.kind, row.brief or chain.task, last.outcome or "going", seconds, spend
+        )
+        nodes[number] = node
+        (nodes[row.parent].children if row.parent in nodes else roots).append(node)
+    return roots

@@ -1,0 +1,112 @@
+"""A delegate may pause with a question for its requester or the owner, a few times at most."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from bot.gate import cards
+from bot.gate.cards import Answer
+from bot.home.text import Span, as_data, clip, visible
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.store.rows import Card, Conversation, Letter
+from bot.tools.base import Args, Context, JournalTool, Result, ToolError
+
+
+class AskArgs(Args):
+    question: str = Field(min_length=1, max_length=1200)
+    to: Literal["requester", "owner"] = "requester"
+
+
+class Ask(JournalTool[AskArgs]):
+    name = "ask"
+    description = "Pause this task with a question that you cannot settle yourself."
+    args = AskArgs
+    kinds = ("task",)
+
+    async def apply(self, tx: Tx, args: AskArgs, context: Context) -> Result:
+        task = await tx.conversations.get(context.conversation.id)
+        asked, limit = task.state.get("asked", 0), context.home.settings.delegation.questions
+        if task.state.get("waiting"):
+            raise ToolError("Not asked: your last question is still open. End your turn.")
+        if asked >= limit:
+            raise ToolError(f"Not asked: a task has {limit} questions. Finish with what you know.")
+        requester = await requester_of(tx, task) if args.to == "requester" else None
+        waiting = "requester" if requester else "owner"
+        await tx.conversations.change(
+            task, state=task.state | {"asked": asked + 1, "waiting": waiting}
+        )
+        if requester:
+            await _ask_requester(tx, task, requester, args.question)
+        else:
+            await _ask_owner(tx, task, context, args.question)
+        return Result("Asked. End your turn now; the answer will come as a message.")
+
+
+async def requester_of(tx: Tx, task: Conversation) -> Conversation | None:
+    """Who asked for a task or, if they have ended, who asked them. None is the owner."""
+    while task.parent is not None:
+        if (task := await tx.conversations.get(task.parent)).ended is None:
+            return task
+    return None
+
+
+async def _ask_requester(tx: Tx, task: Conversation, requester: Conversation, text: str) -> None:
+    opening = (
+        f'[{task.persona} has paused your task "{clip(task.brief, 100)}" with a question. Answer '
+        f"by calling delegate with to={task.persona} and your answer as the task.]"
+    )
+    text = f"{opening}\n{as_data(task.persona, text)}"
+    await tx.letters.add(
+        Letter(conversation=requester.id, chain=task.chain or 0, kind="result", text=text)
+    )
+
+
+async def _ask_owner(tx: Tx, task: Conversation, context: Context, question: str) -> None:
+    home = context.home
+    behalf = " → ".join(task.setup.get("path") or [home.say("card.you")])
+    body = [
+        Span("bold", home.say("card.asks", persona=task.persona, behalf=behalf)),
+        Span("plain", f"\n\n{question}\n\n{home.say('team.reply_to_answer')}"),
+    ]
+    card = Card(
+        kind="question",
+        persona=task.persona,
+        chain=task.chain or 0,
+        conversation=task.id,
+        summary=visible(clip(question, 200)),
+        body=body,
+        choices={"decide": home.say("team.you_decide")},
+    )
+    await cards.raise_card(tx, card)
+
+
+async def decide(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
+    if answer.choice not in ("reply", "decide"):
+        return None
+    text = f"[The owner answers:]\n{answer.text or 'Decide for yourself, and say what you chose.'}"
+    await _resume(tx, await tx.conversations.get(card.conversation), text)
+    return Phrase("team.answered", answer=answer.text) if answer.text else Phrase("team.you_decide")
+
+
+async def paused_under(tx: Tx, requester: Conversation) -> list[Conversation]:
+    tasks = await tx.conversations.unfinished_under(requester.id)
+    return [task for task in tasks if task.state.get("waiting") == "requester"]
+
+
+async def answer(tx: Tx, task: Conversation, author: str, text: str) -> None:
+    await _resume(tx, task, f"[The answer to your question:]\n{as_data(author, text)}")
+
+
+async def answer_all(tx: Tx, requester: Conversation, text: str) -> None:
+    """A task's reply to a question that it has read is its answer, or each would wait for ever."""
+    if not await tx.letters.unread(requester.id) and not requester.state.get("waiting"):
+        for task in await paused_under(tx, requester):
+            await answer(tx, task, requester.persona, text or "(no answer)")
+
+
+async def _resume(tx: Tx, task: Conversation, text: str) -> None:
+    await tx.conversations.change(task, state=task.state | {"waiting": None})
+    await tx.letters.add(
+        Letter(conversation=task.id, chain=task.chain or 0, kind="task", text=text)
+    )

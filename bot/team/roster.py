@@ -1,0 +1,64 @@
+"""Who is on the team. The prompt lists as many as fit, and a tool finds the rest."""
+
+import difflib
+
+from bot.agent.runtime import Job
+from bot.home.home import Home
+from bot.home.persona import Persona, fold
+from bot.home.text import clip
+from bot.tools.base import Args, Context, Result, Tool, ToolError
+
+ROSTER_CHARS = 2400
+
+
+def line(persona: Persona) -> str:
+    return f"- {persona.name}: {clip(persona.profile.role, 120)}".removesuffix(": ")
+
+
+def _fitting(home: Home, reader: str) -> tuple[list[str], int]:
+    """The lines that fit, and how many personas are left out."""
+    lines, room = [], ROSTER_CHARS
+    for persona in home.personas.values():
+        if persona.name != reader:
+            if (room := room - len(entry := line(persona))) < 0:
+                break
+            lines.append(entry)
+    return lines, len(home.personas) - 1 - len(lines)
+
+
+async def roster(job: Job) -> str:
+    lines, more = _fitting(job.home, job.persona.name)
+    return "\n".join(lines + [f"({more} more; look them up with find_teammate)"] * bool(more))
+
+
+def teammate(home: Home, name: str) -> Persona:
+    if persona := home.find(name):
+        return persona
+    near = difflib.get_close_matches(fold(name), home.personas, n=3)
+    hint = f" Did you mean {' or '.join(near)}?" if near else ""
+    raise ToolError(f"Nobody on the team is called {clip(name, 80)}.{hint}")
+
+
+class FindArgs(Args):
+    query: str
+
+
+class FindTeammate(Tool[FindArgs]):
+    name = "find_teammate"
+    description = "Search the whole team by name or role. An empty query lists every name."
+    args = FindArgs
+    free = repeatable = True
+
+    def offered(self, home: Home, persona: Persona) -> bool:
+        return _fitting(home, persona.name)[1] > 0
+
+    async def run(self, args: FindArgs, context: Context) -> Result:
+        personas, words = context.home.personas, fold(args.query).split()
+        if not words:
+            return Result(clip(", ".join(personas), context.home.settings.limits.output_chars))
+        scored = [
+            (sum(word in fold(f"{line(p)} {p.profile.aliases}") for word in words), line(p))
+            for p in personas.values()
+        ]
+        best = [entry for score, entry in sorted(scored, key=lambda pair: -pair[0]) if score]
+        return Result("\n".join(best[:30]) or "Nobody matches.")

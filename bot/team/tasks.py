@@ -1,0 +1,117 @@
+"""A handed-over task's life: it begins, may pause, and returns one result to whoever asked."""
+
+from bot.agent import chat, lifecycle
+from bot.agent.runtime import Ended, Runtime
+from bot.home.home import Home
+from bot.home.text import as_data, clip
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.store.rows import Chain, Conversation, Letter
+from bot.team import questions
+
+KINDS = ("task", "oneshot")
+GATHER_SECONDS = 60
+"""How long a result waits for the others of its fan-out."""
+
+
+async def start(tx: Tx, home: Home, task: Conversation) -> Conversation:
+    task = await lifecycle.begin(tx, task, task.state["text"], task.state.get("sources"))
+    chain, requester = await tx.chains.get(task.chain or 0), task.setup["path"][-1]
+    if chain.origin == "owner":
+        receiver = task.persona if task.kind == "task" else Phrase("team.oneshot")
+        text = home.say(
+            "team.handoff", requester=requester, persona=receiver, task=clip(task.brief, 80)
+        )
+        await tx.outbox.say(chain.place, chain.persona, text, tone="line")
+    return task
+
+
+async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+    task = ended.conversation
+    if ended.failure:
+        await finish(tx, rt.home, task, "failed", rt.home.say(ended.failure))
+        return
+    await questions.answer_all(tx, task, ended.text)
+    if not await _expects_more(tx, task):
+        await finish(tx, rt.home, task, "done", ended.text.strip() or "(no report was given)")
+
+
+async def _expects_more(tx: Tx, task: Conversation) -> bool:
+    return bool(
+        task.state.get("waiting")
+        or await tx.conversations.unfinished_under(task.id)
+        or await tx.letters.unread(task.id)
+        or await tx.calls.in_background(task.id)
+    )
+
+
+async def finish(tx: Tx, home: Home, task: Conversation, outcome: str, text: str) -> None:
+    await lifecycle.end_conversation(tx, home, task, outcome)
+    chain = await tx.chains.get(task.chain or 0)
+    requester = await questions.requester_of(tx, task)
+    if requester is None:
+        await _tell_owner(tx, home, chain, task, outcome, text)
+        return
+    author = task.persona if task.kind == "task" else "a one-shot agent"
+    verb = {"done": "is finished", "failed": "failed", "stalled": "stalled and was ended"}[outcome]
+    lines = [
+        f'[The task that you gave {author}, "{clip(task.brief, 100)}", {verb}. This needs no '
+        "answer or thanks.]",
+        as_data(author, text),
+        *await _denials(tx, task),
+    ]
+    siblings = [
+        c for c in await tx.conversations.unfinished_under(requester.id) if c.chain == chain.id
+    ]
+    window = await tx.windows.latest(task.id)
+    await tx.letters.add(
+        Letter(
+            conversation=requester.id,
+            chain=chain.id,
+            kind="result",
+            text="\n".join(lines),
+            sources=await tx.messages.sources(window.id) if window else [],
+            not_before=tx.now() + GATHER_SECONDS if siblings else 0,
+        )
+    )
+
+
+async def _tell_owner(
+    tx: Tx, home: Home, chain: Chain, task: Conversation, outcome: str, text: str
+) -> None:
+    if outcome == "done":
+        await chat.speak(tx, chain.place, task.persona, text)
+    else:
+        said = home.say("turn.failed", persona=task.persona, why=text)
+        await tx.outbox.say(chain.place, task.persona, said)
+
+
+async def _denials(tx: Tx, task: Conversation) -> list[str]:
+    """The requester hears of these from code, whatever the delegate chose to say."""
+    turns = {t.id for t in await tx.turns.of_chain(task.chain or 0) if t.conversation == task.id}
+    return [
+        f"[The owner denied: {call.summary}{f'. Their reason: {call.reason}' * bool(call.reason)}]"
+        for call in await tx.calls.denied_by_owner(task.chain or 0)
+        if call.turn in turns
+    ]
+
+
+async def end_stalled(rt: Runtime) -> None:
+    """Waiting for the owner, a sub-task or a background command is no stall."""
+    hours = rt.home.settings.delegation.stall_hours
+    since = rt.journal.now() - hours * 3600
+    for kind in KINDS:
+        for found in await rt.journal.read.conversations.stalled(kind, since):
+            async with rt.journal.write() as tx:
+                task = await tx.conversations.get(found.id)
+                if task.ended is None and not await _excused(tx, task):
+                    why = rt.home.say("team.stalled", hours=hours)
+                    await finish(tx, rt.home, task, "stalled", why)
+
+
+async def _excused(tx: Tx, task: Conversation) -> bool:
+    return bool(
+        await tx.conversations.unfinished_under(task.id)
+        or await tx.calls.in_background(task.id)
+        or any(letter.kind == "result" for letter in await tx.letters.unread(task.id))
+    )

@@ -1,0 +1,186 @@
+"""The file tools. A write is planned as the file's whole new text, and shown as a diff."""
+
+import asyncio
+import difflib
+import hashlib
+from itertools import islice
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import Field
+
+from bot.home.files import write_atomically
+from bot.home.secrets import MARK
+from bot.store.rows import Effect
+from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+
+MAX_EDITED_BYTES = 2_000_000
+MAX_READ_BYTES = 50_000_000
+STALE = (
+    "Nothing ran: a file changed after the card was made, so the approval does not cover this. "
+    "Read it again, and make a new call if one is still needed."
+)
+
+
+def text_of(path: Path, limit: int = MAX_EDITED_BYTES) -> str | None:
+    """A file's text with its line ends and byte order mark, or None if there is no file."""
+    if not path.exists():
+        return None
+    if not path.is_file():
+        raise ToolError(f"{path} is not a regular file. List a folder with `ls`.")
+    if path.stat().st_size > limit:
+        raise ToolError(f"{path} is past this tool's limit of {limit:,} bytes. Use shell.")
+    try:
+        return path.read_bytes().decode()
+    except UnicodeDecodeError:
+        raise ToolError(f"{path} is not UTF-8 text. Use shell to inspect or convert it.") from None
+
+
+def digest(text: str | None) -> str:
+    return "absent" if text is None else hashlib.sha256(text.encode()).hexdigest()
+
+
+def diff(name: str, before: str | None, after: str) -> str:
+    lines = difflib.unified_diff(
+        _lines(before or ""), _lines(after), "/dev/null" if before is None else name, name
+    )
+    ended = (
+        row if row.endswith("\n") else f"{row}\n\\ No newline at end of file\n" for row in lines
+    )
+    return "".join(ended).replace("\r\n", "\n") or f"--- /dev/null\n+++ {name}\n"
+
+
+def _lines(text: str) -> list[str]:
+    """Split at line feeds only: `splitlines` would also split at form feeds and the like."""
+    *whole, last = text.split("\n")
+    return [f"{line}\n" for line in whole] + [last] * bool(last)
+
+
+class ReadArgs(Args):
+    path: str
+    line: int = Field(1, ge=1, description="First line to show")
+
+
+class ReadFile(Tool[ReadArgs]):
+    name = "read_file"
+    description = "Read a text file. Paths are relative to your workspace."
+    args = ReadArgs
+    free = repeatable = True
+
+    async def plan(self, args: ReadArgs, context: Context) -> Action:
+        path = context.path(args.path)
+        summary = f"read {context.shown(path)}"
+        return Action(summary, f"read_file {path}", reads=(path,), binding=str(path.resolve()))
+
+    async def run(self, args: ReadArgs, context: Context) -> Result:
+        return Result(await asyncio.to_thread(_page, args, context))
+
+
+def _page(args: ReadArgs, context: Context) -> str:
+    text = text_of(path := context.path(args.path), MAX_READ_BYTES)
+    if text is None:
+        raise ToolError(f"{path} does not exist.")
+    lines = _lines(context.journal.redact(text).removeprefix("\ufeff").replace("\r\n", "\n"))
+    room, page = context.home.settings.limits.output_chars, ""
+    for number, line in enumerate(islice(lines, args.line - 1, None), args.line):
+        if len(page) + len(line) > room:
+            rest = f"the file has {len(lines):,} lines; go on with line={number + (not page)}"
+            return f"{page or line[:room]}\n[Cut here: {rest}]"
+        page += line
+    return page if page.strip() else f"(no text here; the file has {len(lines):,} lines)"
+
+
+class WriteArgs(Args):
+    path: str
+    content: str
+    why: str
+
+
+class EditArgs(Args):
+    path: str
+    old: str = Field(min_length=1)
+    new: str
+    why: str
+
+
+W = TypeVar("W", WriteArgs, EditArgs)
+
+
+class Change(Tool[W], Generic[W]):
+    def rewrite(self, args: W, before: str | None) -> str:
+        raise NotImplementedError
+
+    async def plan(self, args: W, context: Context) -> Action:
+        context.require_workspace()
+        path = context.path(args.path).resolve()
+        summary = f"{self.name} {context.shown(path)}"
+        if not context.readable(path) and (blind := self._blind(args, path, context)):
+            return Action(summary, blind, args.why, writes={path: ""}, binding=str(path))
+        before, after = self._texts(args, path, context)
+        detail = await asyncio.to_thread(diff, context.shown(path), before, after)
+        binding = f"{path} {digest(before)}"
+        return Action(summary, detail, args.why, writes={path: after}, binding=binding)
+
+    async def run(self, args: W, context: Context) -> Result:
+        path = context.path(args.path).resolve()
+        before, after = self._texts(args, path, context)
+        if f"{path} {digest(before)}" != context.call.binding:
+            raise ToolError(STALE)
+        await asyncio.to_thread(write_atomically, path, after.encode())
+        effect = Effect(path=str(path), before=before, after=digest(after))
+        return Result(f"Wrote {context.shown(path)}.", effect=effect)
+
+    def _blind(self, args: W, path: Path, context: Context) -> str | None:
+        """The call as given, if it is bound to fail.
+
+        Saying so before the gate has spoken would reveal what an off-limits file holds.
+        """
+        try:
+            self._texts(args, path, context)
+        except ToolError:
+            return f"{self.name} {args.model_dump_json(exclude={'why'})}"
+        return None
+
+    def _texts(self, args: W, path: Path, context: Context) -> tuple[str | None, str]:
+        before = context.drafts[path] if path in context.drafts else text_of(path)
+        after = self.rewrite(args, before)
+        if after == before:
+            raise ToolError("Nothing to do: the file already holds this text.")
+        if after.count(MARK) > (before or "").count(MARK):
+            raise ToolError(
+                f"Not written: {MARK}…] stands for a secret that you were not shown, and writing "
+                "it would destroy the real value. Use edit_file on the text around it."
+            )
+        if len(after.encode()) > MAX_EDITED_BYTES:
+            raise ToolError(f"Not written: the limit is {MAX_EDITED_BYTES:,} bytes.")
+        return before, after
+
+
+class WriteFile(Change[WriteArgs]):
+    name = "write_file"
+    description = "Create or replace a text file. The owner sees the diff."
+    args = WriteArgs
+
+    def rewrite(self, args: WriteArgs, before: str | None) -> str:
+        return _like(before or "", args.content)
+
+
+class EditFile(Change[EditArgs]):
+    name = "edit_file"
+    description = "Replace the one occurrence of `old` in a file. The owner sees the diff."
+    args = EditArgs
+
+    def rewrite(self, args: EditArgs, before: str | None) -> str:
+        if before is None:
+            raise ToolError(f"{args.path} does not exist. Create it with write_file.")
+        old = _like(before, args.old)
+        if (count := before.count(old)) != 1:
+            advice = "Include more of the lines around it" if count else "Read the file again"
+            raise ToolError(f"Not changed: `old` occurs {count} times in the file. {advice}.")
+        return before.replace(old, _like(before, args.new))
+
+
+def _like(existing: str, text: str) -> str:
+    """Models are shown line feeds, so give their text the line ends that the file uses."""
+    windows = 0 < existing.count("\r\n") == existing.count("\n")
+    return text.replace("\r\n", "\n").replace("\n", "\r\n") if windows else text

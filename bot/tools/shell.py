@@ -1,0 +1,100 @@
+"""The `shell` tool."""
+
+import asyncio
+from functools import partial
+
+from pydantic import Field
+
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.store.rows import Effect
+from bot.tools import process, sandbox
+from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+
+MAX_COMMAND = 100_000
+"""Bytes. Linux refuses a single argument of more than 128 KiB."""
+
+# The outer shell outlives a command that replaces its own process, and so keeps the marker.
+BASH = ("/bin/sh", "-c", '"$@"; exit $?', "sh", "bash", "-c")
+
+
+class ShellArgs(Args):
+    command: str = Field(min_length=1)
+    why: str = Field(description="One line for the owner")
+    background: bool = Field(False, description="For long builds; the result comes as a message")
+
+
+class Shell(Tool[ShellArgs]):
+    name = "shell"
+    description = (
+        "Run a bash command in your workspace, with no input and a time limit. Plain reading "
+        "commands run at once; others wait for the owner's approval."
+    )
+    args = ShellArgs
+
+    async def plan(self, args: ShellArgs, context: Context) -> Action:
+        if "\0" in args.command or len(args.command.encode(errors="replace")) > MAX_COMMAND:
+            raise ToolError(
+                f"Not run: a command is at most {MAX_COMMAND:,} bytes, without NUL characters. "
+                "Put long text in a file with write_file."
+            )
+        context.require_workspace()
+        notes = (Phrase("card.background"),) if args.background else ()
+        summary = clip(args.command, 200)
+        return Action(summary, args.command, args.why, command=args.command, notes=notes)
+
+    async def run(self, args: ShellArgs, context: Context) -> Result:
+        limits = context.home.settings.limits
+        argv = await _argv(args.command, context)
+        if not args.background:
+            return await _execute(argv, args.command, limits.command_seconds, context)
+        return Result(
+            "Started in the background. Its exit status and output will come as a message after "
+            "this turn, so do not wait or poll for it.",
+            later=partial(_execute, argv, args.command, limits.background_seconds, context),
+        )
+
+
+async def _argv(command: str, context: Context) -> list[str]:
+    permit = context.permit
+    argv = [*BASH, permit.script or command]
+    if permit.confinement == "none":
+        return argv
+    if await asyncio.to_thread(sandbox.available):
+        writable = permit.confinement == "workspace"
+        return sandbox.wrap(
+            argv,
+            workspace=context.workspace,
+            writable=writable,
+            network=writable,
+            hidden=permit.hidden,
+            home=context.home.root,
+        )
+    if context.persona.profile.sandbox == "workspace" and permit.confinement == "workspace":
+        raise ToolError(
+            "Not run: your persona file says `sandbox: workspace`, and bubblewrap does not work "
+            "on this machine. Tell the owner, who can install it or remove that setting."
+        )
+    return argv
+
+
+async def _execute(argv: list[str], command: str, seconds: int, context: Context) -> Result:
+    home, call = context.home, context.call
+    listed = context.persona.profile.env if context.permit.secrets else ()
+    extra = {name: home.secrets[name] for name in listed if name in home.secrets}
+    extra[process.MARKER] = process.marker(home.root, call.chain, call.id)
+    done = await process.run(
+        argv, cwd=context.workspace, env=process.environment(extra), seconds=seconds
+    )
+    limit = home.settings.limits.output_chars
+    output = process.capped(done.output, limit, context.journal.redact).rstrip() or "(no output)"
+    if done.status is None:
+        output = (
+            f"Timed out: killed at the time limit of {seconds} s. For longer work, set "
+            f"background. Output so far:\n{output}"
+        )
+    elif done.status:
+        output = f"{output}\n[exit status {done.status}]"
+    harmless = context.permit.confinement == "read-only"
+    effect = Effect() if harmless else Effect(command=command, exit=done.status)
+    return Result(output, done.status != 0, effect)
