@@ -15,6 +15,7 @@ from bot import memory
 from bot.agent import chat, writeback
 from bot.agent.engine import Engine
 from bot.agent.runtime import Job, Runtime
+from bot.channels.commands.memory import TIDY, tidy_ending
 from bot.channels.desk import Desk
 from bot.channels.telegram.channel import Telegram
 from bot.gate.approvals import Approvals
@@ -48,6 +49,7 @@ def equip(rt: Runtime) -> None:
 
     rt.add_tools(*memory.tools(rt.memory), *skills.tools())
     rt.endings[writeback.KIND] = partial(writeback.ending, rt)
+    rt.endings[TIDY] = partial(tidy_ending, rt)
     rt.parts["Skills"] = _skills
 
     rt.add_tools(delegation.Delegate(), delegation.Consult(), questions.Ask(), notices.Notify())

@@ -130,7 +130,7 @@ class Calls:
 
     async def _run(self, job: Job, planned: Planned) -> bool:
         tool, call, verdict = planned.tool, planned.context.call, planned.verdict
-        noted = _described(planned) | {"repeatable": tool.repeatable}
+        noted: dict[str, Any] = _described(planned) | {"repeatable": tool.repeatable}
         if call.verdict != "approved":
             granted = verdict.judge == "grant"
             noted |= {"verdict": "granted" if granted else "allowed", "judge": verdict.judge}

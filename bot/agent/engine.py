@@ -39,7 +39,9 @@ class Engine:
         try:
             await self.wake_all()
             while True:
-                for tick in (self._wake_due, partial(window.close_idle, self._rt), *self._rt.ticks):
+                await _guarded(self._wake_due)
+                await _guarded(partial(window.close_idle, self._rt))
+                for tick in self._rt.ticks:
                     await _guarded(tick)
                 await asyncio.sleep(TICK_SECONDS)
         finally:

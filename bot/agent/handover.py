@@ -27,7 +27,8 @@ async def handover(tx: Tx, job: Job, previous: Window) -> tuple[str, list[str]]:
     }
     filled = [f"[{heading}:]\n{text}" for heading, text in sections.items() if text]
     opening = "[This conversation goes on from an earlier window, which `recall` can search.]"
-    sources = [source for row in (*recent, *current) for source in row.sources]
+    sources = [source for message in recent for source in message.sources]
+    sources += [source for letter in current for source in letter.sources]
     sources += [call.source for call in calls if call.source]
     return "\n\n".join([opening, *filled]) if filled else "", sources
 

@@ -1,4 +1,4 @@
-"""Beginning and ending turns, conversations and chains. Each happens in the caller's transaction."""
+"""Beginning and ending turns, conversations and chains. All in the caller's transaction."""
 
 from dataclasses import replace
 

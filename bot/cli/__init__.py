@@ -13,14 +13,14 @@ from bot.store.locks import AlreadyRunningError
 from bot.store.migrate import StoreError
 
 COMMANDS = {
-    "init": "wizard:init",
-    "run": "serve:run",
-    "chat": "serve:chat",
-    "demo": "demo:demo",
-    "check": "check:check",
-    "log": "audit:log",
-    "whitelist": "audit:whitelist",
-    "persona": "persona:persona",
+    "init": ("wizard:init", "Set up a home."),
+    "run": ("serve:run", "Serve every persona until stopped."),
+    "chat": ("serve:chat", "Talk to a persona in the terminal."),
+    "demo": ("demo:demo", "Watch a scripted walk-through, with no account."),
+    "check": ("check:check", "Validate the home, offline."),
+    "log": ("audit:log", "Show every tool call, with its verdict."),
+    "whitelist": ("audit:whitelist", "Ask the whitelist, or have it propose rules."),
+    "persona": ("persona:persona", "Hire or retire a persona."),
 }
 
 app = App(
@@ -30,8 +30,8 @@ app = App(
     version=lambda: version("retinue"),
     result_action="return_value",
 )
-for _name, _target in COMMANDS.items():
-    app.command(f"bot.cli.{_target}", name=_name)
+for _name, (_target, _help) in COMMANDS.items():
+    app.command(f"bot.cli.{_target}", name=_name, help=_help)
 
 
 @app.default
@@ -45,7 +45,7 @@ def start() -> None:
 def _with_home(
     *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
     home: Path | None = None,
-) -> None:
+) -> tuple[str, ...]:
     """
     Parameters
     ----------
@@ -53,12 +53,15 @@ def _with_home(
         The home folder. Without it, $RETINUE_HOME or ~/.retinue.
     """
     choose_home(home)
-    app(tokens)
+    return tokens
 
 
 def main() -> None:
+    words = sys.argv[1:]
+    end = words.index("--") if "--" in words else len(words)
     try:
-        app.meta(end_of_options_delimiter="")
+        if (tokens := app.meta(words[:end])) is not None:
+            app([*tokens, *words[end:]])
     except (Refusal, HomeError, StoreError, AlreadyRunningError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

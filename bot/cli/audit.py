@@ -4,9 +4,8 @@ import asyncio
 import json as jsonlib
 from datetime import date as Date
 from datetime import datetime, time, timedelta
-from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App
 
 from bot.app import load, open_app
 from bot.cli.common import existing_home, persona_named
@@ -90,9 +89,7 @@ def _row(home: Home, call: Call) -> Json:
 
 
 @whitelist.command
-def explain(
-    *lines: Annotated[str, Parameter(allow_leading_hyphen=True)], persona: str | None = None
-) -> None:
+def explain(*lines: str, persona: str | None = None) -> None:
     """Say how each shell line would be judged. Nothing is run, hooks included.
 
     Parameters

@@ -3,9 +3,10 @@
 import asyncio
 import os
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import questionary
 import segno
@@ -37,7 +38,7 @@ Without a terminal, set these and start it again:
   {ANTHROPIC_KEY}    a key from https://console.anthropic.com
   {SHARED_TOKEN}   a token from https://t.me/BotFather (optional; `retinue chat` needs none)"""
 
-Check = Callable[[Home], Awaitable[str | None]]
+Check = Callable[[Home], Coroutine[Any, Any, str | None]]
 """Says what is wrong with a secret, if anything."""
 
 

@@ -1,4 +1,4 @@
-"""Loop limits. They count hand-offs in the journal, so neither wording nor a restart resets them."""
+"""Loop limits. They count hand-offs in the journal, so no wording or restart resets them."""
 
 from bot.home.home import Home
 from bot.home.persona import fold

@@ -16,12 +16,23 @@ from tests.support.waiting import PATIENCE
 COMMAND = [sys.executable, "-m", "bot"]
 
 
+# A service in this process waits less. A spawned one keeps its real pace.
+HURRIED = {
+    "bot.agent.engine": {"TICK_SECONDS": 0.1},
+    "bot.models.providers": {"RETRY_SECONDS": (0.01, 0.01, 0.01, 0.01)},
+    "bot.channels.telegram.account": {"PRIVATE_SECONDS": 0.001, "GROUP_SECONDS": 0.001},
+    "bot.channels.telegram.poller": {"FIRST_WAIT": 0.05},
+    "bot.channels.telegram.lanes": {"FIRST_WAIT": 0.05},
+}
+
+
 @functools.cache
 def _hurried_app():
-    module = importlib.import_module("bot.app")
-    if hasattr(module, "hurry"):
-        module.hurry()
-    return module
+    for name, constants in HURRIED.items():
+        for constant, value in constants.items():
+            assert hasattr(importlib.import_module(name), constant)
+            setattr(sys.modules[name], constant, value)
+    return importlib.import_module("bot.app")
 
 
 class InThread:

@@ -1,6 +1,6 @@
 """The commands that every channel shares. A button carries one of them."""
 
-from bot.channels.commands import approvals, chat, team
+from bot.channels.commands import approvals, chat, memory, team
 from bot.channels.commands.base import Ask, Command
 from bot.home.home import Home
 
@@ -11,8 +11,9 @@ async def help_(ask: Ask) -> None:
 
 COMMANDS = {
     command.name: command
-    for command in (*chat.COMMANDS, *approvals.COMMANDS, *team.COMMANDS, Command("help", help_))
-}
+    for module in (chat, approvals, team, memory)
+    for command in module.COMMANDS
+} | {"help": Command("help", help_)}
 
 
 def menu(home: Home) -> dict[str, str]:

@@ -83,7 +83,9 @@ async def grants(ask: Ask) -> None:
 
 async def log(ask: Ask) -> None:
     persona = ask.home.find(ask.argument)
-    calls = await ask.tx.calls.log(persona=persona and persona.name, chain=ask.number(), limit=15)
+    calls = await ask.tx.calls.log(
+        persona=persona.name if persona else None, chain=ask.number(), limit=15
+    )
     lines = [
         f"{ask.home.local(call.at):%m-%d %H:%M} {call.persona}: "
         f"{clip(call.summary or call.tool, 70)} · "

@@ -17,7 +17,7 @@ TIDY_CHARS = 40_000
 TIDY_TASK = """\
 The owner asks you to tidy your memory. Call `tidy_memory` once, to merge entries that repeat or \
 outdate each other and to retire open threads that are closed. Keep every exception, reason and \
-number, and leave the owner's own wording alone. If nothing needs it, say so. Then report in a line."""
+number, and leave the owner's own wording alone. If nothing needs it, say so. Report in a line."""
 
 
 async def memory(ask: Ask) -> None:

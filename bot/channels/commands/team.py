@@ -28,7 +28,7 @@ async def team(ask: Ask) -> None:
 
 
 async def to(ask: Ask) -> None:
-    """Where there are topics it opens the persona's own. Elsewhere the choice holds for the chat."""
+    """Where there are topics it opens the persona's own. Elsewhere the choice sticks."""
     name, text = [*ask.argument.split(maxsplit=1), "", ""][:2]
     if not (persona := _named(ask, name, "team.to_usage")):
         return
@@ -101,7 +101,7 @@ async def continue_(ask: Ask) -> None:
         ask.mention("team.nothing_refused")
         return
     requester = await questions.requester_of(ask.tx, task)
-    await tasks.start(ask.tx, ask.home, replace(task, parent=requester and requester.id))
+    await tasks.start(ask.tx, ask.home, replace(task, parent=requester.id if requester else None))
     ask.mention("team.continued")
 
 

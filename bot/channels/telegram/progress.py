@@ -17,6 +17,7 @@ from bot.channels.telegram.api import NO_PREVIEW, TelegramError
 from bot.channels.telegram.render import render
 from bot.home.text import Span
 from bot.store.migrate import StoreError
+from bot.store.rows import Json
 
 FIRST_SECONDS = 0.3
 """A reply that comes sooner than this is not kept waiting behind a preview."""
@@ -80,7 +81,7 @@ class Previews:
     async def _show(
         self, account: Account, key: tuple[str, str], draft: int, message: int | None, mark: str
     ) -> int | None:
-        """Returns a group's preview message. The lock keeps a draft from landing after the reply."""
+        """Returns a group's preview message. The lock keeps a draft ahead of the reply."""
         journal, place = self._rt.journal, Place.parse(key[0])
         chat = account.chat(place.chat)
         async with chat.lock:
@@ -98,7 +99,7 @@ class Previews:
                 )
             elif not chat.delay():
                 await chat.wait_turn()
-                text = parts[-1]._asdict() | {"link_preview_options": NO_PREVIEW}
+                text: Json = parts[-1]._asdict() | {"link_preview_options": NO_PREVIEW}
                 if message:
                     await call("editMessageText", message_id=message, **text)
                     return message

@@ -1,8 +1,8 @@
-"""Sending one outbox row, part by part, with a record of each so that a crash repeats one at most."""
+"""Sending one outbox row, part by part, recording each so that a crash repeats one at most."""
 
 import asyncio
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bot.agent.runtime import Runtime
 from bot.channels.telegram import topics
@@ -82,13 +82,15 @@ class Sender:
         thread = await topics.ensure(journal, self._rt.home, self._account, place) if own else None
         return await self._plainly(piece.method, parameters | {"message_thread_id": thread})
 
-    async def _plainly(self, method: str, parameters: Json) -> Any:
+    async def _plainly(self, method: str, parameters: Json) -> Json:
         try:
-            return await self._account.call(method, self._place.chat, **parameters)
+            sent: Json = await self._account.call(method, self._place.chat, **parameters)
         except TelegramError as error:
             if error.kind != "refused" or error.says("thread", "topic", "modified", "to edit"):
                 raise
-        return await self._account.call(method, self._place.chat, **parameters | {"entities": None})
+            plain = parameters | {"entities": None}
+            sent = await self._account.call(method, self._place.chat, **plain)
+        return sent
 
     async def _edit(self, post: Post) -> None:
         message = await self._rt.journal.read.outbox.last_message(post.replaces or 0)

@@ -14,7 +14,7 @@ async def known(tx: Tx, place: Place) -> int | None:
 
 
 async def ensure(journal: Journal, home: Home, account: Account, place: Place) -> int | None:
-    """The thread to write in. If none can be made, that is the chat itself. Hold the chat's lock."""
+    """The thread to write in, or None for the chat itself. Hold the chat's lock."""
     if (thread := await known(journal.read, place)) or not place.topic:
         return thread
     name = place.topic.removeprefix("@")
