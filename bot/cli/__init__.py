@@ -18,6 +18,8 @@ COMMANDS = {
     "chat": ("serve:chat", "Talk to a persona in the terminal."),
     "demo": ("demo:demo", "Watch a scripted walk-through, with no account."),
     "check": ("check:check", "Validate the home, offline."),
+    "doctor": ("doctor:doctor", "Check tokens, keys, the sandbox and the database."),
+    "memory": ("memory:memory", "Show, search, restore and import memories."),
     "log": ("audit:log", "Show every tool call, with its verdict."),
     "whitelist": ("audit:whitelist", "Ask the whitelist, or have it propose rules."),
     "persona": ("persona:persona", "Hire or retire a persona."),

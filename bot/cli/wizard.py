@@ -60,7 +60,8 @@ def init(*, yes: bool = False) -> None:
 
 def set_up_and_run() -> None:
     root = home_path()
-    home = load(root, lenient=True).now if (root / "config.yaml").exists() else None
+    furnished = (root / "config.yaml").exists() and any(root.glob("personas/*"))
+    home = load(root, lenient=True).now if furnished else None
     if not sys.stdin.isatty() and not (_has_key(home) if home else os.environ.get(ANTHROPIC_KEY)):
         demo.demo()
         print(WHAT_TO_SET)

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from bot.home.persona import Persona, fold
 from bot.home.schema import Fault
-from bot.home.secrets import SHARED_TOKEN
+from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE
 from bot.home.settings import Settings
 from bot.home.skills import Skill
 from bot.home.whitelist import Whitelist
@@ -44,6 +44,14 @@ class Home:
     def token(self, persona: Persona) -> str | None:
         """The token of the bot that a persona speaks through: its own, or else the shared one."""
         return self.secrets.get(persona.profile.token_env or "") or self.secrets.get(SHARED_TOKEN)
+
+    @cached_property
+    def bots(self) -> dict[str, str]:
+        """The persona that answers on each token."""
+        bots = {self.secrets.get(SHARED_TOKEN, ""): self.secretary.name}
+        for persona in self.personas.values():
+            bots[self.secrets.get(persona.profile.token_env or "", "")] = persona.name
+        return {token: name for token, name in bots.items() if TOKEN_SHAPE.fullmatch(token)}
 
     def model_of(self, persona: Persona) -> str:
         return persona.profile.model or self.settings.model

@@ -38,3 +38,18 @@ def _upgrade(db: sqlite3.Connection, path: Path) -> None:
     for number, file in enumerate(MIGRATIONS[version:], version + 1):
         sql = file.read_text(encoding="utf-8")
         db.executescript(f"BEGIN IMMEDIATE; {sql}\nPRAGMA user_version = {number}; COMMIT;")
+
+
+def check(path: Path) -> int:
+    """The database's format, which is 0 if there is none yet. Raises if it is damaged."""
+    if not path.exists():
+        return 0
+    try:
+        with closing(sqlite3.connect(path)) as db:
+            [verdict] = db.execute("PRAGMA quick_check(1)").fetchone()
+            [version] = db.execute("PRAGMA user_version").fetchone()
+    except sqlite3.Error as error:
+        raise StoreError(str(error)) from error
+    if verdict != "ok":
+        raise StoreError(verdict)
+    return int(version)

@@ -120,7 +120,7 @@ class Team:
         def ready():
             return any(c.at > since for a in self.telegram.accounts for c in a.called("getMe"))
 
-        self._launch(lambda: Subprocess(self.home, self._child_environ(), self._log, ready))
+        self._launch(lambda: Subprocess(self.home, self.child_environ(), self._log, ready))
 
     def _launch(self, make):
         assert not self.service, "the service is running already"
@@ -155,7 +155,7 @@ class Team:
         done = subprocess.run(
             [*COMMAND, *map(str, arguments)],
             input=stdin,
-            env=self._child_environ(),
+            env=self.child_environ(),
             cwd=self.home.parent,
             capture_output=True,
             encoding="utf-8",
@@ -165,7 +165,7 @@ class Team:
             log.write(done.stdout + done.stderr)
         return done
 
-    def _child_environ(self):
+    def child_environ(self):
         python = {"PYTHONPATH": str(REPOSITORY), "PYTHONUNBUFFERED": "1"}
         return self.environ | python | {"RETINUE_HOME": str(self.home)}
 

@@ -1,0 +1,108 @@
+"""Everything that can be checked without spending anything, each fault with its remedy."""
+
+import asyncio
+import shlex
+from typing import Literal, NamedTuple
+
+from bot.channels.telegram.api import Api, TelegramError
+from bot.home.home import STATE, Home
+from bot.home.secrets import SHARED_TOKEN
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.models.base import ModelError
+from bot.models.providers import Providers
+from bot.store import migrate
+from bot.tools import sandbox
+
+SECONDS = 15
+Level = Literal["✓", "!", "✗"]
+
+
+class Finding(NamedTuple):
+    """`!` is worth knowing, and `✗` keeps something from working."""
+
+    level: Level
+    phrase: Phrase
+
+    def line(self, home: Home) -> str:
+        return f"{self.level} {home.say(self.phrase)}"
+
+
+def _found(level: Level, key: str, **values: object) -> Finding:
+    return Finding(level, Phrase(f"doctor.{key}", **values))
+
+
+async def examine(home: Home, providers: Providers) -> list[Finding]:
+    """The worst come first."""
+    models = sorted({home.settings.model, *map(home.model_of, home.personas.values())})
+    groups = await asyncio.gather(
+        asyncio.to_thread(_machine, home),
+        *(_bot(home, token, name) for token, name in home.bots.items()),
+        *(_model(home, providers, model) for model in models),
+    )
+    findings = [*_files(home), *(finding for group in groups for finding in group)]
+    return sorted(findings, key=lambda finding: "✗!✓".index(finding.level))
+
+
+def _files(home: Home) -> list[Finding]:
+    findings = [_found("✗", "fault", fault=fault) for fault in home.faults]
+    for persona in home.personas.values():
+        if not persona.workspace.is_relative_to(home.root) and not persona.workspace.is_dir():
+            findings.append(
+                _found("✗", "workspace", persona=persona.name, folder=persona.workspace)
+            )
+    if not home.bots:
+        findings.append(_found("!", "no_bot"))
+    elif not home.settings.owners:
+        findings.append(_found("✗", "no_owner"))
+    return findings or [_found("✓", "files_ok")]
+
+
+def _machine(home: Home) -> list[Finding]:
+    private = (home.root / name for name in (".env", "state.db", STATE))
+    modes = [
+        _found("✗", "mode", file=shlex.quote(str(path)))
+        for path in private
+        if path.exists() and path.stat().st_mode & 0o077
+    ]
+    walls = _found("✓", "sandbox_ok") if sandbox.available() else _found("!", "no_sandbox")
+    return [*(modes or [_found("✓", "modes_ok")]), walls, _database(home)]
+
+
+def _database(home: Home) -> Finding:
+    try:
+        newer = migrate.check(home.root / "state.db") > len(migrate.MIGRATIONS)
+    except migrate.StoreError as error:
+        return _found("✗", "database", error=clip(str(error), 200))
+    return _found("✗", "database_newer") if newer else _found("✓", "database_ok")
+
+
+async def _bot(home: Home, token: str, name: str) -> list[Finding]:
+    api = Api(token, home.settings.telegram.api_url)
+    try:
+        me, hook = await api.call("getMe", SECONDS), await api.call("getWebhookInfo", SECONDS)
+    except TelegramError as error:
+        key = "bot_dead" if error.kind == "dead" else "bot_unreachable"
+        return [_found("✗", key, persona=name, error=clip(str(error), 200))]
+    finally:
+        await api.close()
+    if hook.get("url"):
+        return [_found("✗", "webhook", persona=name)]
+    findings = [_found("✓", "bot_ok", persona=name, bot=me["username"])]
+    lodgers = sum(home.token(persona) == token for persona in home.personas.values())
+    if token == home.secrets.get(SHARED_TOKEN) and lodgers > 1:
+        topics = me.get("has_topics_enabled")
+        findings.append(_found("✓", "topics_ok") if topics else _found("!", "no_topics"))
+    return findings
+
+
+async def _model(home: Home, providers: Providers, model: str) -> list[Finding]:
+    try:
+        provider = await providers.of(home, model)
+        await asyncio.wait_for(provider.verify(model.partition("/")[2]), SECONDS)
+    except TimeoutError:
+        return [_found("✗", "model_unreachable", model=model, error=f"{SECONDS} s")]
+    except ModelError as error:
+        kind = error.kind if error.kind in ("auth", "rejected") else "unreachable"
+        return [_found("✗", f"model_{kind}", model=model, error=clip(str(error), 200))]
+    return [_found("✓", "model_ok", model=model)]

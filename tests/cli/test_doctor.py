@@ -1,0 +1,27 @@
+from bot.tools import sandbox
+
+
+def test_a_sound_home_passes(team):
+    team.hire("ops")
+    done = team.cli("doctor")
+    assert done.returncode == 0 and "@bot" in done.stdout and "✗" not in done.stdout
+
+
+def test_each_fault_comes_with_its_remedy(team):
+    team.hire("ops").bot.webhook = "https://example.org/hook"
+    team.hire("blog", model="anthropic/no-such-model").bot.revoked = True
+    team.hire("shop", workspace="~/gone", shared=True)
+    team.hire("secretary", shared=True)
+    (team.home / ".env").chmod(0o644)
+    team.write("state.db", "not a database, though long enough to pass for one" * 9, 0o600)
+    done = team.cli("doctor")
+    remedies = ["webhook", "BotFather into .env", "model's id", "workspace:", "chmod", "restore"]
+    assert done.returncode == 1
+    assert [word for word in [*remedies, "Threaded mode"] if word not in done.stdout] == []
+
+
+def test_from_the_phone_it_names_a_bad_key_and_a_missing_sandbox(team, ops, monkeypatch):
+    monkeypatch.setattr(sandbox, "available", lambda: False)
+    team.model.keys.clear()
+    ops.say("/doctor")
+    assert "Put a working key in .env" in ops.expect("There is no sandbox").text

@@ -1,0 +1,100 @@
+"""The wizard, on a real terminal."""
+
+import contextlib
+import os
+import pty
+import re
+import shutil
+import subprocess
+import threading
+
+import pytest
+
+from tests.support.chat import STRANGER
+from tests.support.claude import API_KEY
+from tests.support.service import COMMAND
+
+
+class Screen:
+    def __init__(self, team, *arguments, **environ):
+        self.text, self._seen, self._wait = "", 0, team.wait
+        self._terminal, theirs = pty.openpty()
+        self.process = subprocess.Popen(
+            [*COMMAND, *arguments],
+            env=team.child_environ() | {"TERM": "dumb", "TZ": "Asia/Tokyo"} | environ,
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+        )
+        os.close(theirs)
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self):
+        with contextlib.suppress(OSError):
+            while data := os.read(self._terminal, 65536):
+                self.text += data.decode(errors="replace")
+
+    def expect(self, pattern):
+        found = self._wait(lambda: re.compile(pattern).search(self.text, self._seen), pattern, 60)
+        self._seen = found.end()
+        return found[0]
+
+    def answer(self, question, typed=""):
+        self.expect(question)
+        os.write(self._terminal, f"{typed}\r".encode())
+
+
+@pytest.fixture
+def wizard(team):
+    """A home that holds only the stand-ins' addresses."""
+    chat, screens = team.shared, []
+    shutil.rmtree(team.home)
+    urls = f"providers: {{anthropic: {{base_url: '{team.model.url}'}}}}\n"
+    team.write("config.yaml", f"{urls}telegram: {{api_url: '{team.telegram.url}'}}\n")
+
+    def start(*arguments, **environ):
+        screens.append(Screen(team, *arguments, **environ))
+        team.wait.scene = lambda: screens[-1].text
+        return screens[-1], chat
+
+    yield start
+    for screen in screens:
+        screen.process.kill()
+        screen.process.wait()
+
+
+def pair(screen, chat):
+    code = screen.expect(r"start=[\w-]+\s").strip().removeprefix("start=")
+    screen.expect("[▀▄█]")
+    chat.as_user(STRANGER).say("/start")
+    chat.as_user(STRANGER).say("/start a-guess")
+    chat.say(f"/start {code}")
+    screen.expect("Paired")
+
+
+def test_a_new_owner_pastes_two_secrets_and_has_a_team(team, wizard):
+    screen, chat = wizard()
+    screen.answer("Enter for Asia/Tokyo")
+    screen.answer("API key", "sk-ant-mistyped")
+    screen.expect("does not work")
+    screen.answer("API key", API_KEY)
+    screen.expect("/newbot")
+    screen.answer("Bot token", chat.bot.token)
+    pair(screen, chat)
+    team.model.on("secretary", "ping", "pong")
+    chat.say("ping")
+    chat.expect("pong", seconds=60)
+    assert "owners: [1001]" in team.read("config.yaml") and "Asia/Tokyo" in team.read("config.yaml")
+    assert f"TELEGRAM_BOT_TOKEN={chat.bot.token}" in team.read(".env")
+    assert not chat.as_user(STRANGER).messages and API_KEY not in screen.text
+
+
+def test_values_in_the_environment_are_verified_and_not_asked_for(team, wizard):
+    screen, chat = wizard(
+        "init", ANTHROPIC_API_KEY=API_KEY, TELEGRAM_BOT_TOKEN=team.shared.bot.token
+    )
+    screen.answer("time zone", "taipei/asia")
+    screen.answer("not a time zone", "europe/paris")
+    screen.expect("The key works")
+    pair(screen, chat)
+    assert "Europe/Paris" in team.read("config.yaml") and API_KEY not in team.read(".env")
