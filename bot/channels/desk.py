@@ -21,7 +21,7 @@ from bot.store.migrate import StoreError
 from bot.store.rows import Event
 
 log = logging.getLogger(__name__)
-COMMAND = re.compile(r"\s*/([A-Za-z_]+)(?:@\w+)?(?:\s+(.*?))?\s*", re.DOTALL)
+COMMAND = re.compile(r"\s*/([A-Za-z0-9_]+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
 MENTION = re.compile(r"\s*[@＠]([^\s,:，：、]+)[\s,:，：、]*(.*)", re.DOTALL)
 
 
@@ -69,14 +69,16 @@ class Desk:
 
     async def _dispatch(self, event: Event, tx: Tx) -> tuple[Command, Ask] | None:
         ask = Ask(self._rt, tx, await _addressed(tx, self._rt.home, event))
-        typed = None if "forwarded" in event.extra else COMMAND.fullmatch(ask.event.text)
+        typed = None if "forwarded" in event.extra else COMMAND.fullmatch(ask.event.text.rstrip())
         if typed and (command := COMMANDS.get(typed[1].lower())):
             ask.argument = typed[2] or ""
-            if command.slow:
+            if event.extra.get("edited"):
+                ask.say("chat.edited_command")
+            elif command.slow:
                 return command, replace(ask, tx=self._rt.journal.read)
-            if not event.extra.get("edited"):
+            else:
                 await command.run(ask)
-        elif typed and not typed[2]:
+        elif typed and not typed[2] and "card" not in event.extra:
             ask.say("chat.unknown_command", command=typed[1])
         elif event.extra.get("unreadable") and not event.text:
             ask.say("chat.unreadable")
@@ -132,7 +134,8 @@ async def _addressed(tx: Tx, home: Home, event: Event) -> Event:
     if not extra.get("shared"):
         return event
     named = None if "forwarded" in extra else mention(home, event.text)
-    chosen = extra.get("replied") or await tx.marks.get(f"to:{event.place}", "")
+    tapped = resident.name if "tap" in extra else ""
+    chosen = tapped or extra.get("replied") or await tx.marks.get(f"to:{event.place}", "")
     persona, text = named or (home.find(chosen) or resident, event.text)
     moves = named and persona is not resident and "rooms" in extra
     place = extra["rooms"] + persona.name if moves else event.place

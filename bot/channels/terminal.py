@@ -1,14 +1,18 @@
 """The terminal channel. It only adds inbox rows and reads outbox rows, like any other process."""
 
 import asyncio
+import contextlib
 import re
 import sys
 import threading
 from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
+from functools import partial
 
 from bot.agent.runtime import Runtime
 from bot.home.text import flatten, visible
-from bot.store.rows import OWNER, Button, Event, Extra, Post
+from bot.store.journal import Tx
+from bot.store.rows import OWNER, Event, Extra, Post
 
 POLL_SECONDS = 0.05
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -22,13 +26,16 @@ class Terminal:
         self._persona = persona
         self._ring = ring
         self.place = f"terminal:{persona}"
-        self._buttons: list[Button] = []
+        self._buttons: list[tuple[str, str]] = []  # whose each is, and its command
         self._cards: dict[int, Post] = {}  # those shown and still open
         self._showing = asyncio.Lock()
 
     async def run(self) -> None:
         """Until the input ends. Piped lines each wait for the answer to the one before."""
-        if any(card.choice is None for card in await self._rt.journal.read.cards.waiting()):
+        journal = self._rt.journal
+        await journal.insist(lambda tx: tx.marks.remove(f"to:{self.place}"))  # an earlier `/to`
+        await self.show()
+        if any(card.id not in self._cards for card in await journal.read.cards.waiting()):
             await self.say("/pending")
             await self.settle()
         watcher = asyncio.create_task(self._watch())
@@ -44,12 +51,8 @@ class Terminal:
             watcher.cancel()
 
     async def say(self, line: str) -> None:
-        text, extra = self._meaning(line)
-        event = Event(
-            place=self.place, persona=self._persona, sender="terminal", text=text, extra=extra
-        )
-        async with self._rt.journal.write() as tx:
-            await tx.inbox.receive(event)
+        event = self._meaning(line)
+        await self._rt.journal.insist(lambda tx: tx.inbox.receive(event))
         self._ring()
 
     async def settle(self) -> None:
@@ -65,9 +68,12 @@ class Terminal:
         async with self._showing:
             for place in [self.place] if on_telegram else [OWNER, self.place]:
                 for post in await journal.read.outbox.waiting_for(place, 100):
-                    print(CONTROL.sub(lambda c: visible(c[0]), self._text(post)), flush=True)
-                    async with journal.write() as tx:
-                        await tx.outbox.change(post, state="sent", place=self.place)
+                    if text := self._text(post):
+                        print(CONTROL.sub(lambda c: visible(c[0]), text), flush=True)
+                    await journal.insist(partial(self._shown, post))
+
+    async def _shown(self, post: Post, tx: Tx) -> None:
+        await tx.outbox.change(post, state="sent", place=self.place)
 
     async def _watch(self) -> None:
         while True:
@@ -81,31 +87,36 @@ class Terminal:
         asking = {card.chain for card in await read.cards.waiting()}
         return any(c.place == self.place and c.id not in asking for c in await read.chains.live())
 
-    def _meaning(self, line: str) -> tuple[str, Extra]:
+    def _meaning(self, line: str) -> Event:
         """`/approve`, `/deny` and `/reply` go to the newest card on the screen."""
+        event = Event(place=self.place, persona=self._persona, sender="terminal", text=line)
         word, _, rest = line.partition(" ")
         if re.fullmatch(r"/\d{1,9}", line) and 0 < int(line[1:]) <= len(self._buttons):
-            return self._buttons[int(line[1:]) - 1]["command"], Extra()
-        if self._cards and word in ("/approve", "/deny", "/reply"):
+            persona, command = self._buttons[int(line[1:]) - 1]
+            return replace(event, persona=persona, text=command)
+        if word not in ("/approve", "/deny", "/reply"):
+            return replace(event, extra=Extra(shared=True))
+        if self._cards:
             number, post = next(reversed(self._cards.items()))
             if rest and word != "/approve":
-                return rest, Extra(card=number)
+                return replace(event, persona=post.persona, text=rest, extra=Extra(card=number))
             for button in post.buttons:
                 if button["command"].endswith(f" {word[1:]}"):
-                    return button["command"], Extra()
-        return line, Extra(shared=True)
+                    return replace(event, text=button["command"])
+        return replace(event, text="/pending")  # it shows what can be answered, if anything
 
     def _text(self, post: Post) -> str:
         if post.card and post.replaces:
             shown = self._cards.pop(post.card, None)
             return f"  {post.body[-1].text}" if shown else ""
         if post.card and post.buttons:
+            self._cards.pop(post.card, None)  # shown again, it is the newest
             self._cards[post.card] = post
         lines = [f"\n{post.persona}> {flatten(post.body)}"]
         if post.attachment:
             lines.append(f"--- {post.attachment['name']} ---\n{post.attachment['text']}")
         numbered = enumerate(post.buttons, len(self._buttons) + 1)
-        self._buttons += post.buttons
+        self._buttons += [(post.persona, button["command"]) for button in post.buttons]
         if post.buttons:
             lines.append("  ".join(f"[/{number} {button['label']}]" for number, button in numbered))
         return "\n".join(lines)
@@ -117,10 +128,15 @@ async def _typed_lines() -> AsyncIterator[str]:
     lines: asyncio.Queue[str | None] = asyncio.Queue()
 
     def read() -> None:
-        with open(sys.stdin.fileno(), encoding="utf-8", errors="replace", closefd=False) as typed:
+        with (
+            open(
+                sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False
+            ) as typed,
+            contextlib.suppress(RuntimeError),  # after `/quit` the loop is closed
+        ):
             for line in typed:
                 loop.call_soon_threadsafe(lines.put_nowait, line)
-        loop.call_soon_threadsafe(lines.put_nowait, None)
+            loop.call_soon_threadsafe(lines.put_nowait, None)
 
     threading.Thread(target=read, daemon=True).start()
     while (line := await lines.get()) is not None:

@@ -8,6 +8,8 @@ from bot.home.text import age, clip
 from bot.schedule import digest
 
 LISTED = 15
+TROUBLE = "trouble:"
+"""The marks under which a channel keeps what is wrong with it, in words."""
 
 
 async def start(ask: Ask) -> None:
@@ -18,12 +20,14 @@ async def start(ask: Ask) -> None:
 
 
 async def stop(ask: Ask) -> None:
-    """This chat's chains; or with `all` or a number, others too."""
+    """This chat's chains; or with `all`, a number or a name, others too."""
     live = await ask.tx.chains.live()
     if ask.argument.lower() == "all":
         chosen = [chain for chain in live if chain.origin not in ("writeback", "digest")]
     elif ask.number() is not None:
         chosen = [chain for chain in live if chain.id == ask.number()]
+    elif persona := ask.home.find(ask.argument.removeprefix("@")):
+        chosen = [chain for chain in live if chain.persona == persona.name]
     else:
         chosen = [chain for chain in live if chain.place == ask.event.place]
     for chain in chosen:
@@ -54,7 +58,8 @@ async def status(ask: Ask) -> None:
     cost = receipts.money(await tx.usage.since(midnight))
     model = home.model_of(home.personas[ask.event.persona])
     lines.append(home.say("chat.status", tasks=len(live), cards=len(cards), cost=cost, model=model))
-    ask.lines([*lines, *(f"⚠ {fault}" for fault in home.faults[:5])])
+    troubles = [str(trouble) for trouble in (await tx.marks.under(TROUBLE)).values()]
+    ask.lines([*lines, *troubles[:5], *(f"⚠ {fault}" for fault in home.faults[:5])])
 
 
 async def digest_(ask: Ask) -> None:

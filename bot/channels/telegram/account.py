@@ -74,6 +74,8 @@ class Account:
 
     async def call(self, method: str, chat: int, seconds: float | None = None, **more: Any) -> Any:
         """A 429 on any call pauses everything for that chat."""
+        while (pause := self.chat(chat).paused_until - time.monotonic()) > 0:
+            await asyncio.sleep(pause)
         try:
             return await self.api.call(method, seconds, chat_id=chat, **more)
         except TelegramError as error:

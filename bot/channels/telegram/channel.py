@@ -8,8 +8,9 @@ from typing import Any
 
 from bot.agent.runtime import Runtime
 from bot.channels.commands import menu
+from bot.channels.commands.chat import TROUBLE
 from bot.channels.telegram.account import PREFIX, Account, Place, has_own_bot
-from bot.channels.telegram.api import Api, TelegramError
+from bot.channels.telegram.api import NO_PREVIEW, Api, TelegramError
 from bot.channels.telegram.lanes import Lanes
 from bot.channels.telegram.poller import Poller
 from bot.channels.telegram.progress import Previews
@@ -20,7 +21,7 @@ from bot.store.journal import Tx
 from bot.team.notices import notify
 
 log = logging.getLogger(__name__)
-TROUBLE = "trouble:"
+ALARM_WAITS = (1, 5, 30, 120, 600, 0)
 
 
 def bots_of(home: Home) -> dict[str, str]:
@@ -56,7 +57,7 @@ class Telegram:
             tasks.create_task(self._previews.run())
             self.polling.set()
             while True:
-                self._errand(self._register_menus())
+                self._register_menus()
                 await self._changed.wait()
                 self._changed.clear()
                 await self._follow_home(tasks)
@@ -74,7 +75,7 @@ class Telegram:
             if (token, url) not in self._running:
                 account = Account(Api(token, url), name, shared)
                 self.accounts[account.api.id] = account
-                poller = Poller(self._rt, account, self._report, self._lanes.revive)
+                poller = Poller(self._rt, account, self._report, self._changed.set)
                 self._running[token, url] = tasks.create_task(self._serve(account, poller))
                 starting.append(poller.started)
             elif known := self.accounts.get(token.partition(":")[0]):
@@ -92,14 +93,19 @@ class Telegram:
                 del self.accounts[account.api.id]
             await account.api.close()
 
-    async def _register_menus(self) -> None:
+    def _register_menus(self) -> None:
         lines = menu(self._rt.home)
         commands = [{"command": name, "description": line} for name, line in lines.items()]
         for number, account in list(self.accounts.items()):
-            if self._menus.get(number) != lines:
-                with contextlib.suppress(TelegramError):
-                    await account.api.call("setMyCommands", commands=commands)
-                    self._menus[number] = lines
+            if account.me and self._menus.get(number) != lines:
+                self._menus[number] = lines
+                self._errand(self._register_menu(account, commands))
+
+    async def _register_menu(self, account: Account, commands: list[dict[str, str]]) -> None:
+        try:
+            await account.api.call("setMyCommands", commands=commands)
+        except TelegramError:
+            self._menus.pop(account.api.id, None)  # the bot's next sign of life tries again
 
     async def _report(self, name: str, trouble: Phrase | None) -> None:
         if (name in self._troubles) == (trouble is not None):
@@ -111,7 +117,7 @@ class Telegram:
             if trouble is None:
                 await tx.marks.remove(TROUBLE + name)
             else:
-                await tx.marks.set(TROUBLE + name, True)
+                await tx.marks.set(TROUBLE + name, home.say(trouble))
                 await notify(
                     tx, home, "telegram", home.secretary.name, home.say(trouble), urgent=True
                 )
@@ -127,12 +133,20 @@ class Telegram:
     async def _alarm(self, error: str) -> None:
         """The one message that bypasses the outbox, since the outbox cannot be written."""
         home = self._rt.home
-        text = home.say("telegram.store_failed", error=error)
-        accounts = sorted(self.accounts.values(), key=lambda a: a.persona != home.secretary.name)
-        for account in accounts if home.settings.owners else []:
-            with contextlib.suppress(TelegramError):
-                await account.call("sendMessage", home.settings.owners[0], text=text)
+        text = self._rt.journal.redact(home.say("telegram.store_failed", error=error))
+        for wait in ALARM_WAITS if home.settings.owners else ():
+            if await self._tell(home.settings.owners[0], text):
                 return
+            await asyncio.sleep(wait)
+
+    async def _tell(self, owner: int, text: str) -> bool:
+        home = self._rt.home
+        accounts = sorted(self.accounts.values(), key=lambda a: a.persona != home.secretary.name)
+        for account in accounts:
+            with contextlib.suppress(TelegramError):
+                await account.call("sendMessage", owner, text=text, link_preview_options=NO_PREVIEW)
+                return True
+        return False
 
     def _errand(self, work: Coroutine[Any, Any, None]) -> None:
         """A call whose failure does not matter."""

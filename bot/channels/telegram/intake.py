@@ -48,13 +48,16 @@ async def read(tx: Tx, home: Home, account: Account, update: Json) -> Event | No
             event = replace(event, persona=post.persona)
         return replace(event, text=command, extra=extra) if command.startswith("/") else None
     text = str(message.get("text") or message.get("caption") or "")
-    extra |= await _context(tx, place, message)
-    if "edited_message" in update:
-        extra["edited"] = True
-    if place.chat < 0 and not _is_addressed(home, account, place, message, text):
+    typed = "" if "forward_origin" in message else text
+    if place.chat < 0 and not _is_addressed(home, account, place, message, typed):
         return None
-    if username := account.me.get("username"):
-        text = re.sub(rf"(?i)^\s*@{re.escape(username)}\b[\s,:]*(?=\S)", "", text)
+    if "edited_message" in update:
+        if not text:  # a live location is edited every few seconds
+            return None
+        extra["edited"] = True
+    extra |= await _context(tx, place, message)
+    if typed and (username := account.me.get("username")):
+        text = re.sub(rf"(?ai)^\s*@{re.escape(username)}\b[\s,:]*(?=\S)", "", text)
     return replace(event, text=text, extra=extra) if text.strip() or "unreadable" in extra else None
 
 
@@ -92,39 +95,41 @@ async def _context(tx: Tx, place: Place, message: Json) -> Extra:
         author = origin.get("sender_user") or origin.get("chat") or origin.get("sender_chat") or {}
         name = author.get("first_name") or author.get("title") or origin.get("sender_user_name")
         return extra | Extra(forwarded=clip(str(name or "someone"), 60))
-    if not (earlier := _replied(message)):
+    if not (earlier := replied(message)):
         return extra
     rows = earlier.get("reply_markup", {}).get("inline_keyboard") or [[{}]]
-    if post := await _source(tx, place, earlier, rows[0][0].get("callback_data", "")):
+    ours = str(earlier.get("from", {}).get("id")) == place.bot
+    if ours and (post := await _source(tx, place, earlier, rows[0][0].get("callback_data", ""))):
         if post.card:
             extra["card"] = post.card
         if not place.topic.startswith("@"):
             extra["replied"] = post.persona
     quoted = message.get("quote", {}).get("text") or earlier.get("text") or earlier.get("caption")
-    return extra | Extra(quote=str(quoted)) if quoted else extra
+    return extra | Extra(quote=tx.session.redact(str(quoted))) if quoted else extra
 
 
-def _replied(message: Json) -> Json:
+def replied(message: Json) -> Json:
     """In a topic, a message that replies to nothing is shown as a reply to the topic's start."""
     earlier: Json = message.get("reply_to_message", {})
     return {} if "forum_topic_created" in earlier else earlier
 
 
 def _is_addressed(home: Home, account: Account, place: Place, message: Json, text: str) -> bool:
-    """In a group, only the persona addressed answers."""
+    """In a group only the persona addressed answers, so every bot applies the same order."""
     username = str(account.me.get("username", "")).lower()
-    if command := re.match(r"/(\w+)(?:@(\w+))?(\s|$)", text):
-        if command[2]:
-            return command[2].lower() == username
-        if command[1] == "stop" or account.persona == home.secretary.name:
-            return True
-    if re.search(rf"@{re.escape(username)}\b", text.lower()):
-        return True
+    command = re.match(r"/(\w+)(?:@(\w+))?(\s|$)", text)
+    if command and command[2]:
+        return command[2].lower() == username
     if named := mention(home, text):
         own = has_own_bot(home, named[0])
         return named[0].name == account.persona if own else account.shared
-    if earlier := _replied(message):
-        return str(earlier.get("from", {}).get("id")) == account.api.id or place.topic.startswith(
-            "@"
-        )
+    if leading := re.match(r"(?a)\s*@(\w+bot)\b", text.lower()):
+        return leading[1] == username
+    if re.search(rf"(?a)@{re.escape(username)}\b", text.lower()):
+        return True
+    author = replied(message).get("from", {})
+    if author.get("is_bot"):
+        return str(author["id"]) == account.api.id
+    if command and (command[1] == "stop" or account.persona == home.secretary.name):
+        return True
     return place.topic.startswith("@")

@@ -145,7 +145,9 @@ class Lanes:
         log.warning("Sending for %s: %s", post.persona, error)
         if error.kind == "flood" or not account:
             return 0  # the chat is paused for as long as Telegram asked
-        if error.kind == "moved":
+        if error.kind == "moved" and post.replaces:  # what it changes stayed in the old group
+            await self._journal.insist(lambda tx: tx.outbox.change(post, state="failed"))
+        elif error.kind == "moved":
             target = str(place._replace(chat=int(error.value)))
             await self._journal.insist(partial(_restart_at, post, target))
         elif error.kind == "refused":
@@ -172,9 +174,18 @@ class Lanes:
 
         async def record(tx: Tx) -> None:
             await tx.outbox.change(post, state="failed")
-            await notify(tx, home, "telegram", post.persona, text, urgent=post.tone != "urgent")
+            urgent = post.tone != "urgent"
+            told = await notify(tx, home, "telegram", post.persona, text, urgent=urgent)
+            if not told and _is_awaited(post):
+                await tx.outbox.say(post.place, post.persona, text)
 
         await self._journal.insist(record)
+
+
+def _is_awaited(post: Post) -> bool:
+    """A reply or a card, whose loss is told even when the day's urgent notices are spent."""
+    asks = post.card and not post.replaces
+    return bool(asks) or any(span.style == "markdown" for span in post.body)
 
 
 async def _restart_at(post: Post, place: str, tx: Tx) -> None:

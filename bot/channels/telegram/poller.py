@@ -7,8 +7,8 @@ import time
 from collections.abc import Awaitable, Callable
 
 from bot.agent.runtime import Runtime
-from bot.channels.telegram import intake
-from bot.channels.telegram.account import Account
+from bot.channels.telegram import intake, topics
+from bot.channels.telegram.account import Account, Place
 from bot.channels.telegram.api import TelegramError
 from bot.home.words import Phrase
 from bot.store.migrate import StoreError
@@ -20,6 +20,8 @@ POLL_SECONDS = 25
 GRACE_SECONDS = 10.0
 FIRST_WAIT, LONGEST_WAIT = 1.0, 60.0
 PROFILE_SECONDS = 600
+CALM_SECONDS = 3600
+"""Two pollers take turns at winning, so one good poll does not end a conflict."""
 
 Report = Callable[[str, Phrase | None], Awaitable[None]]
 """Tells the owner of a named trouble, once. None says that it is over."""
@@ -34,7 +36,7 @@ class Poller:
         self._report = report
         self._revived = revived
         self._offset: int | None = None
-        self._profiled = -float("inf")
+        self._profiled = self._conflicted = -float("inf")
         self.started = asyncio.Event()
 
     async def run(self) -> None:
@@ -53,6 +55,7 @@ class Poller:
             except Exception:
                 log.exception("Polling for %s failed", self._account.persona)
                 pause = wait
+            self._offset = None  # it may be stale after a long outage, and repeats are harmless
             self.started.set()
             await asyncio.sleep(pause)
             wait = min(wait * 2, LONGEST_WAIT)
@@ -61,9 +64,8 @@ class Poller:
         account, api = self._account, self._account.api
         if account.dead or time.monotonic() - self._profiled > PROFILE_SECONDS:
             account.me, self._profiled = await api.call("getMe"), time.monotonic()
-            if account.dead:
-                account.dead = False
-                self._revived()
+            account.dead = False
+            self._revived()
             await self._report(f"dead:{api.id}", None)
         self.started.set()
         wanted = {"offset": self._offset, "allowed_updates": intake.UPDATES}
@@ -75,6 +77,8 @@ class Poller:
             await self._store(updates)
         # After an idle week ids may start lower, and an old offset would confirm them unread.
         self._offset = updates[-1]["update_id"] + 1 if updates else None
+        if account.polled - self._conflicted > CALM_SECONDS:
+            await self._report(f"conflict:{api.id}", None)
 
     async def _store(self, updates: list[Json]) -> None:
         for update in updates:
@@ -101,11 +105,17 @@ class Poller:
         if chat.blocked:
             chat.blocked = False
             self._revived()
-        if "reply_to_message" in message and chat.lock.locked():
-            # It may answer a card whose sending is not yet on record.
+        if chat.lock.locked() and await self._is_early(number, message):
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(2), chat.lock:
                     pass
+
+    async def _is_early(self, chat: int, message: Json) -> bool:
+        """Whether it may answer a card, or be in a topic, whose making is not yet on record."""
+        if intake.replied(message):
+            return True
+        room, thread = Place(self._account.api.id, chat).room, message.get("message_thread_id")
+        return thread is not None and not await topics.resident(self._rt.journal.read, room, thread)
 
     async def _failed(self, error: TelegramError) -> None:
         account, name = self._account, self._account.persona
@@ -117,7 +127,7 @@ class Poller:
             await account.api.call("deleteWebhook")
             log.warning("Removed a leftover webhook from the bot of %s", name)
         elif error.kind == "conflict":
-            day = self._rt.home.local(self._rt.journal.now()).date()
+            self._conflicted = self._rt.journal.now()
             trouble = Phrase("telegram.conflict", persona=name)
             log.warning("%s", trouble)
-            await self._report(f"conflict:{account.api.id}:{day}", trouble)
+            await self._report(f"conflict:{account.api.id}", trouble)

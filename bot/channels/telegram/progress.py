@@ -23,6 +23,7 @@ FIRST_SECONDS = 0.3
 """A reply that comes sooner than this is not kept waiting behind a preview."""
 DRAFT_SECONDS, EDIT_SECONDS, REFRESH_SECONDS = 0.8, 3.0, 4.5
 CALL_SECONDS = 5
+FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0
 TAIL_CHARS = 1900
 MARK = "preview:"
 
@@ -36,9 +37,10 @@ class Previews:
         rt.journal.listen("progress", self._note)
 
     async def run(self) -> None:
-        for key, (place, message) in (await self._rt.journal.read.marks.under(MARK)).items():
-            await self._remove(Place.parse(place), message, MARK + key)
+        left = await self._rt.journal.read.marks.under(MARK)
         async with asyncio.TaskGroup() as self._tasks:
+            for place, message in left.values():
+                self._tasks.create_task(self._remove(Place.parse(place), message))
             try:
                 await asyncio.Future()
             finally:
@@ -53,20 +55,21 @@ class Previews:
             self._tasks.create_task(self._animate(key))
 
     async def _animate(self, key: tuple[str, str]) -> None:
-        place, mark = Place.parse(key[0]), f"{MARK}{key[0]}:{key[1]}"
+        place = Place.parse(key[0])
         draft, message = random.randrange(1, 2**31), None
         shown, shown_at = None, 0.0
         await asyncio.sleep(FIRST_SECONDS)
         while (text := self._texts[key]) is not None or message:
+            age = time.monotonic() - shown_at
             if message and not text:
-                await self._remove(place, message, mark)
+                await self._remove(place, message)
                 message = None
-            elif text != shown or time.monotonic() - shown_at > REFRESH_SECONDS:
-                with contextlib.suppress(TelegramError, StoreError):
+            elif age > REFRESH_SECONDS or (text != shown and (not message or age > EDIT_SECONDS)):
+                with contextlib.suppress(TelegramError):
                     if account := self._free(place):
                         shown, shown_at = text, time.monotonic()
-                        message = await self._show(account, key, draft, message, mark)
-            await asyncio.sleep(EDIT_SECONDS if message else DRAFT_SECONDS / 2)
+                        message = await self._show(account, key, draft, message)
+            await asyncio.sleep(DRAFT_SECONDS / 2)
         del self._texts[key]
 
     def _free(self, place: Place) -> Account | None:
@@ -79,14 +82,16 @@ class Previews:
         return account
 
     async def _show(
-        self, account: Account, key: tuple[str, str], draft: int, message: int | None, mark: str
+        self, account: Account, key: tuple[str, str], draft: int, message: int | None
     ) -> int | None:
         """Returns a group's preview message. The lock keeps a draft ahead of the reply."""
         journal, place = self._rt.journal, Place.parse(key[0])
         chat = account.chat(place.chat)
         async with chat.lock:
             thread = await topics.ensure(journal, self._rt.home, account, place)
-            tail = journal.redact(self._texts[key] or "")[-TAIL_CHARS:]
+            if (so_far := self._texts[key]) is None:
+                return message
+            tail = journal.redact(so_far)[-TAIL_CHARS:]
             call = partial(account.call, chat=place.chat, seconds=CALL_SECONDS)
             if not (parts := render([Span("markdown", tail)])):
                 await call("sendChatAction", action="typing", message_thread_id=thread)
@@ -106,20 +111,24 @@ class Previews:
                 sent = await call(
                     "sendMessage", message_thread_id=thread, disable_notification=True, **text
                 )
-                async with journal.write() as tx:
-                    await tx.marks.set(mark, [key[0], message := sent["message_id"]])
+                await self._remember(place, message := sent["message_id"])
         return message
 
-    async def _remove(self, place: Place, message: int, mark: str) -> None:
-        for _ in range(3):
+    async def _remember(self, place: Place, message: int) -> None:
+        """So that a preview left by a crash is removed at the next start."""
+        with contextlib.suppress(StoreError):
+            async with self._rt.journal.write() as tx:
+                await tx.marks.set(f"{MARK}{place}:{message}", [str(place), message])
+
+    async def _remove(self, place: Place, message: int) -> None:
+        wait = FIRST_WAIT
+        while account := self._accounts.get(place.bot):
             try:
-                if account := self._accounts.get(place.bot):
-                    await account.chat(place.chat).wait_turn()
-                    await account.call(
-                        "deleteMessage", place.chat, CALL_SECONDS, message_id=message
-                    )
+                await account.call("deleteMessage", place.chat, CALL_SECONDS, message_id=message)
                 break
             except TelegramError as error:
                 if error.kind not in ("flood", "network"):
                     break
-        await self._rt.journal.insist(lambda tx: tx.marks.remove(mark))
+            await asyncio.sleep(wait)
+            wait = min(wait * 2, LONGEST_WAIT)
+        await self._rt.journal.insist(lambda tx: tx.marks.remove(f"{MARK}{place}:{message}"))

@@ -8,9 +8,9 @@ from bot.agent.runtime import Runtime
 from bot.channels.telegram import topics
 from bot.channels.telegram.account import Account, Place, has_own_bot
 from bot.channels.telegram.api import NO_PREVIEW, TelegramError, upload
-from bot.channels.telegram.render import render
+from bot.channels.telegram.render import MAX_UNITS, render
 from bot.home.home import Home
-from bot.home.text import Span, flatten
+from bot.home.text import Span, flatten, units
 from bot.store.journal import Tx
 from bot.store.rows import Button, Json, Post
 
@@ -88,8 +88,7 @@ class Sender:
         except TelegramError as error:
             if error.kind != "refused" or error.says("thread", "topic", "modified", "to edit"):
                 raise
-            plain = parameters | {"entities": None}
-            sent = await self._account.call(method, self._place.chat, **plain)
+            sent = await self._account.call(method, self._place.chat, **_plain(parameters))
         return sent
 
     async def _edit(self, post: Post) -> None:
@@ -142,6 +141,14 @@ def _pieces(home: Home, post: Post) -> list[Piece]:
     if texts:
         texts[-1]["reply_markup"] = keyboard(post.buttons)
     return [*files, *(Piece("sendMessage", text) for text in texts)]
+
+
+def _plain(parameters: Json) -> Json:
+    """Without entities. The addresses behind links follow the text, if there is room."""
+    urls = [entity["url"] for entity in parameters.get("entities", []) if "url" in entity]
+    text = "\n".join([parameters.get("text", ""), *dict.fromkeys(urls)])
+    fuller = {"text": text} if urls and units(text) <= MAX_UNITS else {}
+    return parameters | fuller | {"entities": None}
 
 
 def _file(name: str, text: str) -> Piece:

@@ -1,0 +1,73 @@
+"""`retinue chat`, with and without the service."""
+
+import pytest
+
+from bot.channels.terminal import Terminal
+from tests.support.replies import call
+
+TOUCH = call("shell", command="touch x", why="asked")
+
+
+class Screen:
+    """A terminal inside the running service, which spares a test the start of a process."""
+
+    def __init__(self, team, capsys, persona="ops"):
+        self._team, self._capsys = team, capsys
+        self._terminal = Terminal(team.service.app.rt, persona, lambda: None)
+
+    def type(self, line):
+        self._team.run(lambda _: self._terminal.say(line))
+        self._team.run(lambda _: self._terminal.settle())
+        return self._capsys.readouterr().out
+
+
+@pytest.fixture
+def screen(team, ops, capsys):
+    return Screen(team, capsys)
+
+
+def test_without_the_service_or_telegram_a_card_outlives_the_terminal(team):
+    team.write("personas/ops.md", "---\nrole: Runs things\n---\nCreed.\n")
+    team.write("personas/scribe.md", "---\nrole: Writes\n---\nCreed.\n")
+    team.model.on("ops", "tidy", TOUCH, "Tidied")
+    first = team.cli(
+        "chat", "ops", stdin="\ufeff/help\r\ntidy\r\n/to scribe\r\n/quit\r\nunread\r\n"
+    )
+    assert first.returncode == 0 and not first.stderr
+    assert "/status" in first.stdout and "[/1 Approve]" in first.stdout
+    assert not (team.workspace("ops") / "x").exists()
+    second = team.cli("chat", "ops", stdin="/1\nhello again\n")
+    assert "ops> Tidied" in second.stdout and (team.workspace("ops") / "x").exists()
+    assert team.model.asked("ops", "hello again") and not team.model.asked("scribe")
+
+
+def test_beside_the_service_it_decides_a_card_raised_on_telegram(team, ops):
+    team.model.on("ops", "tidy", TOUCH, "Tidied")
+    team.model.on("ops", "hello", "Hello, terminal")
+    ops.say("tidy")
+    card = ops.card()
+    done = team.cli("chat", "ops", stdin="/approve\nhello\n/status\n")
+    assert "ops> Hello, terminal" in done.stdout and "Cards waiting: 0" in done.stdout
+    assert ops.expect("Approved") is card and ops.expect("Tidied")
+    assert not ops.containing("Hello, terminal")
+
+
+def test_deny_takes_a_reason(team, screen):
+    team.model.on("ops", "tidy", TOUCH)
+    screen.type("tidy")
+    assert "Denied: not today" in screen.type("/deny not today")
+    assert "not today" in team.model.results("ops")[0]
+    assert "Already decided" in screen.type("/1")
+
+
+def test_answers_to_no_card_never_reach_the_model(team, screen):
+    assert "No card is waiting" in screen.type("/approve")
+    assert "No card is waiting" in screen.type("/deny because")
+    assert "no command /7" in screen.type("/7")
+    assert not team.model.prompts
+
+
+def test_a_model_cannot_move_the_cursor(team, screen):
+    team.model.default = "safe\x1b[2J\rtext"
+    shown = screen.type("hello")
+    assert "safe" in shown and "\x1b" not in shown and "\r" not in shown
