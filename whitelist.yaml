@@ -29,6 +29,7 @@ kinds:
   ZONE: '[\w+-]+(/[\w+-]+)*'
   CAT: cat
   STATUS: status
+  SYSTEM: '/etc/(os-release|lsb-release|debian_version|hostname|timezone)|/proc/(cpuinfo|meminfo|loadavg|uptime|version)'
   DATE: '\+.*'
   PRINTF: '([^%]|%%|%[-+ #0-9.]*[sdifxXoeEgGcb])*'
   PORT: '(TCP|UDP|tcp|udp)?(:\d+)?'
@@ -55,6 +56,9 @@ programs:
   tar: {env: {TAR_OPTIONS: --force-local}}
   pip: &pip {env: {PYTHONDONTWRITEBYTECODE: 1, PIP_DISABLE_PIP_VERSION_CHECK: 1}}
   pip3: *pip
+  # Without -I, `-m json.tool` would run a json/ folder of the workspace.
+  python: &python {adds: -I -B}
+  python3: *python
 
 # flags:     -abc is three flags; -n=KIND takes a value; --color[=KIND] may have one attached
 # operands:  their kinds in order; KIND... repeats
@@ -154,6 +158,20 @@ commands:
     operands: FILE...
     pass: cat -n a
     ask: cat .env
+  - command: cat
+    operands: SYSTEM...
+    pass: cat /etc/os-release /proc/meminfo
+    ask: [cat /etc/shadow, cat /proc/self/environ]
+  - command: zgrep
+    flags: -EFHchilnovw -ABCm=NUMBER
+    operands: TEXT FILE...
+    pass: zgrep -c ERROR a.gz
+    ask: [zgrep x .env, zgrep -r x ., zgrep -e x .env]
+  - command: [python -m json.tool, python3 -m json.tool]
+    flags: --sort-keys --no-ensure-ascii --compact --indent=NUMBER
+    operands: FILE
+    pass: python3 -m json.tool a.json
+    ask: python3 -m json.tool a.json out.json
   - command: [head, tail]
     style: gnu
     flags: -NUMBER -fFqvz -nc=NUMBER --lines=NUMBER --bytes=NUMBER --quiet --verbose

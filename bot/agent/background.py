@@ -1,19 +1,17 @@
 """Commands that go on after their call was answered. Their results come back as letters."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from bot.agent import receipts
 from bot.agent.runtime import Runtime
-from bot.home.text import as_data
+from bot.home.text import as_data, visible
 from bot.store.journal import Tx
 from bot.store.rows import Call, Effect, Letter
 from bot.tools import process
 from bot.tools.base import Result
 
-log = logging.getLogger(__name__)
 LOST = "It was interrupted by a restart, and its outcome is unknown. Check before running it again."
 
 
@@ -23,6 +21,7 @@ class Background:
         self._tasks: set[asyncio.Task[None]] = set()
 
     def follow(self, call: Call, work: Callable[[], Awaitable[Result]]) -> None:
+        """`work` reports its own failure as a result, and does not raise."""
         task = asyncio.create_task(self._await(call, work))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -41,11 +40,7 @@ class Background:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def _await(self, call: Call, work: Callable[[], Awaitable[Result]]) -> None:
-        try:
-            result = await work()
-        except OSError as error:
-            result = Result(f"It could not start: {error}", failed=True)
-        await self._rt.journal.insist(partial(self._report, call, result))
+        await self._rt.journal.insist(partial(self._report, call, await work()))
 
     async def _report(self, call: Call, result: Result, tx: Tx) -> None:
         call = await tx.calls.get(call.id)
@@ -59,6 +54,5 @@ class Background:
             Letter(conversation=turn.conversation, chain=chain.id, kind="result", text=text)
         )
         if call.effect:
-            await tx.outbox.say(
-                chain.place, call.persona, receipts.ran(self._rt.home, call), tone="quiet"
-            )
+            line = visible(receipts.ran(self._rt.home, call))
+            await tx.outbox.say(chain.place, call.persona, line, tone="quiet")

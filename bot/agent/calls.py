@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -98,8 +99,7 @@ class Calls:
         async with self._journal.write() as tx:
             card = await cards.raise_card(tx, card)
             for ask in asks:
-                shown = [str(reason) for reason in ask.verdict.reasons]
-                waiting = {"state": "asked", "card": card.id, "shown": shown, "verdict": ""}
+                waiting = {"state": "asked", "card": card.id, "shown": _shown(ask), "verdict": ""}
                 await tx.calls.change(ask.context.call, **waiting, **_described(ask))
         return True
 
@@ -139,17 +139,25 @@ class Calls:
         context = replace(planned.context, call=replace(call, **noted), permit=verdict.permit)
         if isinstance(tool, JournalTool):
             result = await self._apply(tool, planned.args, context, noted)
-            await hooks.after(context, result)
+            await self._remark(context, result)
             return True
+        if planned.changes_files:
+            noted["effect"] = Effect(command=noted["summary"], exit=None)
         async with self._journal.write() as tx:
             if planned.changes_files and not await checkout.claim(tx, job):
                 return True
             call = await tx.calls.change(call, state="started", **noted)
-        result = await _attempt(planned, context)
+        result = await _attempt(partial(tool.run, planned.args, context), context)
         call = await self._journal.insist(lambda tx: settle(tx, call, result))
         if result.later:
-            self._background.follow(call, result.later)
+            self._background.follow(call, partial(_attempt, result.later, context))
         return True
+
+    async def _remark(self, context: Context, result: Result) -> None:
+        """A journal tool's result is stored already, so what the hooks say is added to it."""
+        if (remarked := await hooks.after(context, result)) != result:
+            async with self._journal.write() as tx:
+                await settle(tx, await tx.calls.get(context.call.id), remarked)
 
     async def _apply(
         self, tool: JournalTool[Any], args: Any, context: Context, noted: dict[str, Any]
@@ -212,18 +220,17 @@ async def settle(tx: Tx, call: Call, result: Result, **noted: Any) -> Call:
 def unfinished(call: Call) -> Effect:
     """The receipt's line for a call that began and whose end nobody saw."""
     harmless = call.repeatable or call.verdict == "allowed"
-    return Effect() if harmless else Effect(command=call.summary, exit=None)
+    return call.effect if harmless else Effect(command=call.summary, exit=None)
 
 
-async def _attempt(planned: Planned, context: Context) -> Result:
+async def _attempt(work: Callable[[], Awaitable[Result]], context: Context) -> Result:
     try:
-        result = await planned.tool.run(planned.args, context)
+        result = await work()
     except StoreError:
         raise
     except Exception as error:
         result = Result(_explained(error), failed=True)
-    remarks = await hooks.after(context, result)
-    return replace(result, text="\n".join([result.text, *(f"[{remark}]" for remark in remarks)]))
+    return result if result.later else await hooks.after(context, result)
 
 
 def _explained(error: Exception) -> str:
@@ -252,9 +259,15 @@ def _refusal(planned: Planned, denied: list[Call]) -> str | None:
     return None
 
 
+def _shown(planned: Planned) -> list[str]:
+    """A hook may word its ask anew each time, so a second card answers it whatever it says next."""
+    reasons, again = planned.verdict.reasons, planned.context.call.verdict == "approved"
+    return [*map(str, reasons), *filter(None, map(hooks.author, reasons if again else []))]
+
+
 def _unanswered(planned: Planned) -> bool:
     """An approval answers only the asks that its card showed."""
     call = planned.context.call
     answered = call.shown if call.verdict == "approved" else []
     asks = planned.verdict.reasons if planned.verdict.decision is Decision.ASK else []
-    return any(str(reason) not in answered for reason in asks)
+    return any(str(ask) not in answered and hooks.author(ask) not in answered for ask in asks)

@@ -17,7 +17,7 @@ LINES = 8
 
 
 async def post(tx: Tx, home: Home, chain: Chain, turn: Turn) -> None:
-    calls = [call for call in await tx.calls.of_turn(turn.id) if call.effect or call.marker]
+    calls = [call for call in await tx.calls.of_turn(turn.id) if call.effect]
     if not calls:
         return
     names = {c.effect["path"]: c.summary.partition(" ")[2] for c in calls if "path" in c.effect}

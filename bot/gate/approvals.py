@@ -57,6 +57,8 @@ class Approvals:
             Span("plain", home.say("card.rule", persona=card.persona) + "\n"),
             Span("pre", visible("\n".join(card.payload["rules"]))),
         ]
+        if any(rule.startswith("commands:") for rule in card.payload["rules"]):
+            body.append(Span("plain", "\n" + home.say("card.rule_reach")))
         button = Button(label=home.say("card.write"), command=cards.command(card, "write"))
         await tx.outbox.add(
             Post(place=answer.place, persona=card.persona, body=body, buttons=[button])

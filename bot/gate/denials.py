@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from difflib import SequenceMatcher
 
 from bot.gate.gate import Planned
@@ -14,6 +15,8 @@ def fingerprint(planned: Planned) -> str:
     essence = planned.args.model_dump(mode="json", exclude=INCIDENTAL)
     if planned.action.command is not None:
         essence["command"] = planned.action.command.split()
+    elif (planned.action.reads or planned.action.writes) and "path" in essence:
+        essence["path"] = os.path.normpath(essence["path"])
     text = json.dumps([planned.tool.name, essence], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()
 

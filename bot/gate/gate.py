@@ -65,6 +65,9 @@ async def plan(tool: Tool[Any], context: Context) -> Planned:
     context = replace(context, readable=lambda path: bounds.read(path).decision is Decision.ALLOW)
     args = tool.parse(context.call.input)
     action = await tool.plan(args, context)
+    if action.command and not action.binding:
+        doomed = await asyncio.to_thread(whitelist.doomed, action.command, bounds)
+        action = replace(action, binding=doomed)
     return Planned(tool, args, action, context, await judge(tool, action, context))
 
 
@@ -117,7 +120,8 @@ class Case:
         return verdict.adding(*(Ruling(Decision.ASK, reason) for reason in action.asks))
 
     def _by_rules(self, tool: str, free: bool, action: Action) -> Verdict:
-        rulings = (*map(self.bounds.read, action.reads), *map(self.bounds.write, action.writes))
+        written = (*action.writes, *action.links)
+        rulings = (*map(self.bounds.read, action.reads), *map(self.bounds.write, written))
         if action.command is not None:
             return self._command(action.command).adding(*rulings)
         if action.writes or free:
@@ -126,12 +130,11 @@ class Case:
         return Verdict((*rulings, miss), Permit())
 
     def _command(self, line: str) -> Verdict:
-        found, hidden = (
-            whitelist.judge(line, self.home.whitelist, self.bounds),
-            self.bounds.hidden(),
-        )
+        found = whitelist.judge(line, self.home.whitelist, self.bounds)
+        hidden = self.bounds.hidden()
         if found.script is not None and found.read_only:
-            return Verdict(found.rulings, Permit(found.script, "read-only", False, hidden))
+            permit = Permit(found.script, "read-only", False, hidden, found.network)
+            return Verdict(found.rulings, permit)
         confined = self.persona.profile.sandbox == "workspace"
         permit = Permit(found.script, "workspace" if confined else "none", True, hidden)
         return Verdict(found.rulings, permit)

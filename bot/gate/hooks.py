@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from bot.gate.verdict import Decision, Ruling
@@ -27,9 +28,9 @@ async def before(context: Context) -> list[Ruling]:
     return rulings
 
 
-async def after(context: Context, result: Result) -> list[str]:
-    """What the hooks have to tell the model. Exit 2 speaks; any other failure is reported too."""
-    response = {"tool_response": result.text, "failed": result.failed}
+async def after(context: Context, result: Result) -> Result:
+    """With what the hooks tell the model. Exit 2 speaks; any other failure is reported too."""
+    response = {"tool_response": context.journal.redact(result.text), "failed": result.failed}
     remarks = []
     for hook in _hooks(context, "post_tool"):
         done = await _run(hook, context, response)
@@ -37,7 +38,12 @@ async def after(context: Context, result: Result) -> list[str]:
             said = clip(done.errors, REASON_CHARS) if done.status == 2 else _fault(hook.stem, done)
             remarks.append(f"hook {hook.stem}: {said}" if done.status == 2 else str(said))
             log.warning("post_tool %s", remarks[-1])
-    return remarks
+    return replace(result, text="\n".join([result.text, *(f"[{remark}]" for remark in remarks)]))
+
+
+def author(reason: Phrase) -> str | None:
+    """The hook that gave a reason."""
+    return f"hook {reason.values['name']}" if reason.key.startswith("gate.hook") else None
 
 
 def _hooks(context: Context, stage: str) -> list[Path]:

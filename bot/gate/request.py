@@ -9,7 +9,8 @@ from bot.home.home import Home
 from bot.home.text import Span, clip, flatten, units, visible
 from bot.home.words import Phrase
 from bot.store.rows import Attachment, Call, Card, Chain
-from bot.tools import sandbox
+from bot.tools import sandbox, shell
+from bot.tools.base import one_line
 
 MAX_SPANS = 90
 """Telegram formats 100 stretches of a message."""
@@ -65,15 +66,18 @@ def _item(home: Home, ask: Planned, denied: list[Call]) -> list[Span]:
     notes += action.notes
     if action.command:
         notes += whitelist.deletions(action.command, bounds_of(ask.context))
+        if names := shell.variables(ask.context, ask.verdict.permit):
+            notes.append(Phrase("card.secrets", names=", ".join(names)))
     for call in denials.similar(ask, denied)[-2:]:
         reason = clip(call.reason, 200) or Phrase("gate.no_reason")
         notes.append(Phrase("card.denied_before", action=call.summary, reason=reason))
-    detail = visible(action.detail or action.summary).rstrip("\n")
+    # Redacted here, because shortening the card could cut a secret in two and so hide it.
+    detail = visible(ask.context.journal.redact(action.detail or action.summary)).rstrip("\n")
     is_diff = action.command is None and detail.startswith("--- ")
     return [
         Span("plain", "\n\n"),
         Span("diff" if is_diff else "pre", detail),
-        Span("plain", "\n" + visible("\n".join(map(home.say, notes)))),
+        Span("plain", "\n" + visible("\n".join(one_line(home.say(note)) for note in notes))),
     ]
 
 

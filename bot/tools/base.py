@@ -21,6 +21,11 @@ class ToolError(Exception):
     """Becomes the call's result. Say what happened, and what the model can do next."""
 
 
+def one_line(text: str) -> str:
+    """A line break in a file's name must not pass for another line of a card or receipt."""
+    return text.replace("\n", "⟨U+000A⟩")
+
+
 class Args(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -35,6 +40,7 @@ class Action:
     command: str | None = None
     reads: tuple[Path, ...] = ()
     writes: Mapping[Path, str] = field(default_factory=dict)  # each file's new text
+    links: tuple[Path, ...] = ()  # the names under which it writes, if they lead elsewhere
     binding: str = ""  # a hash of whatever the detail was worked out from
     asks: tuple[Phrase, ...] = ()  # reasons to ask that no whitelist or grant answers
     notes: tuple[Phrase, ...] = ()  # more for the card
@@ -48,6 +54,7 @@ class Permit:
     confinement: Literal["none", "workspace", "read-only"] = "none"
     secrets: bool = False  # whether it gets the variables that its persona lists
     hidden: tuple[Path, ...] = ()
+    network: bool = False  # a read-only command that reports on the network keeps it in view
 
 
 @dataclass(frozen=True)
@@ -67,8 +74,10 @@ class Context:
         return self.workspace / (Path(typed).expanduser() if typed.startswith("~/") else typed)
 
     def shown(self, path: Path) -> str:
-        inside = path.is_relative_to(self.workspace)
-        return str(path.relative_to(self.workspace) if inside else path)
+        roots = (
+            root for root in (self.workspace, self.workspace.resolve()) if root in path.parents
+        )
+        return one_line(str(next(map(path.relative_to, roots), path)))
 
     def require_workspace(self) -> None:
         """One inside the home is made on first use. Any other that is missing is a mistake."""

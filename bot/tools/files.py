@@ -3,6 +3,8 @@
 import asyncio
 import difflib
 import hashlib
+import re
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -14,6 +16,7 @@ from bot.home.secrets import MARK
 from bot.store.rows import Effect
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
+BOM = "\ufeff"
 MAX_EDITED_BYTES = 2_000_000
 MAX_READ_BYTES = 50_000_000
 STALE = (
@@ -80,7 +83,7 @@ def _page(args: ReadArgs, context: Context) -> str:
     text = text_of(path := context.path(args.path), MAX_READ_BYTES)
     if text is None:
         raise ToolError(f"{path} does not exist.")
-    lines = _lines(context.journal.redact(text).removeprefix("\ufeff").replace("\r\n", "\n"))
+    lines = _lines(context.journal.redact(text).removeprefix(BOM).replace("\r\n", "\n"))
     room, page = context.home.settings.limits.output_chars, ""
     for number, line in enumerate(islice(lines, args.line - 1, None), args.line):
         if len(page) + len(line) > room:
@@ -112,14 +115,14 @@ class Change(Tool[W], Generic[W]):
 
     async def plan(self, args: W, context: Context) -> Action:
         context.require_workspace()
-        path = context.path(args.path).resolve()
+        path = (named := context.path(args.path)).resolve()
         summary = f"{self.name} {context.shown(path)}"
+        action = partial(Action, summary, why=args.why, links=(named,) * (named != path))
         if not context.readable(path) and (blind := self._blind(args, path, context)):
-            return Action(summary, blind, args.why, writes={path: ""}, binding=str(path))
+            return action(blind, writes={path: ""}, binding=str(path))
         before, after = self._texts(args, path, context)
         detail = await asyncio.to_thread(diff, context.shown(path), before, after)
-        binding = f"{path} {digest(before)}"
-        return Action(summary, detail, args.why, writes={path: after}, binding=binding)
+        return action(detail, writes={path: after}, binding=f"{path} {digest(before)}")
 
     async def run(self, args: W, context: Context) -> Result:
         path = context.path(args.path).resolve()
@@ -162,7 +165,9 @@ class WriteFile(Change[WriteArgs]):
     args = WriteArgs
 
     def rewrite(self, args: WriteArgs, before: str | None) -> str:
-        return _like(before or "", args.content)
+        """Models are not shown a byte order mark, so they cannot be meaning to remove one."""
+        text = _like(before or "", args.content)
+        return BOM + text.removeprefix(BOM) if before and before.startswith(BOM) else text
 
 
 class EditFile(Change[EditArgs]):
@@ -173,11 +178,13 @@ class EditFile(Change[EditArgs]):
     def rewrite(self, args: EditArgs, before: str | None) -> str:
         if before is None:
             raise ToolError(f"{args.path} does not exist. Create it with write_file.")
-        old = _like(before, args.old)
-        if (count := before.count(old)) != 1:
+        old = re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", args.old))))
+        found = old.findall(before)
+        if (count := len(found)) != 1:
             advice = "Include more of the lines around it" if count else "Read the file again"
             raise ToolError(f"Not changed: `old` occurs {count} times in the file. {advice}.")
-        return before.replace(old, _like(before, args.new))
+        new = _like(found[0] if "\n" in found[0] else before, args.new)
+        return old.sub(lambda _: new, before)
 
 
 def _like(existing: str, text: str) -> str:

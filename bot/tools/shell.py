@@ -9,7 +9,7 @@ from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.rows import Effect
 from bot.tools import process, sandbox
-from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+from bot.tools.base import Action, Args, Context, Permit, Result, Tool, ToolError
 
 MAX_COMMAND = 100_000
 """Bytes. Linux refuses a single argument of more than 128 KiB."""
@@ -51,8 +51,15 @@ class Shell(Tool[ShellArgs]):
         return Result(
             "Started in the background. Its exit status and output will come as a message after "
             "this turn, so do not wait or poll for it.",
+            effect=_effect(args.command, None, context),
             later=partial(_execute, argv, args.command, limits.background_seconds, context),
         )
+
+
+def variables(context: Context, permit: Permit) -> list[str]:
+    """The names of the secrets that a command gets."""
+    listed = context.persona.profile.env if permit.secrets else ()
+    return [name for name in listed if name in context.home.secrets]
 
 
 async def _argv(command: str, context: Context) -> list[str]:
@@ -66,7 +73,7 @@ async def _argv(command: str, context: Context) -> list[str]:
             argv,
             workspace=context.workspace,
             writable=writable,
-            network=writable,
+            network=writable or permit.network,
             hidden=permit.hidden,
             home=context.home.root,
         )
@@ -80,8 +87,7 @@ async def _argv(command: str, context: Context) -> list[str]:
 
 async def _execute(argv: list[str], command: str, seconds: int, context: Context) -> Result:
     home, call = context.home, context.call
-    listed = context.persona.profile.env if context.permit.secrets else ()
-    extra = {name: home.secrets[name] for name in listed if name in home.secrets}
+    extra = {name: home.secrets[name] for name in variables(context, context.permit)}
     extra[process.MARKER] = process.marker(home.root, call.chain, call.id)
     done = await process.run(
         argv, cwd=context.workspace, env=process.environment(extra), seconds=seconds
@@ -95,6 +101,9 @@ async def _execute(argv: list[str], command: str, seconds: int, context: Context
         )
     elif done.status:
         output = f"{output}\n[exit status {done.status}]"
+    return Result(output, done.status != 0, _effect(command, done.status, context))
+
+
+def _effect(command: str, status: int | None, context: Context) -> Effect:
     harmless = context.permit.confinement == "read-only"
-    effect = Effect() if harmless else Effect(command=command, exit=done.status)
-    return Result(output, done.status != 0, effect)
+    return Effect() if harmless else Effect(command=command, exit=status)

@@ -7,7 +7,8 @@ import sys
 DESTRUCTIVE = re.compile(r"--(force|mirror|delete|prune).*|-[a-zA-Z]*[fd][a-zA-Z]*|[+:].+")
 
 call = json.load(sys.stdin)
-line = call["tool_input"].get("command", "") if call["tool_name"] == "shell" else ""
+given = call["tool_input"]
+line = str(given.get("command")) if call["tool_name"] == "shell" and isinstance(given, dict) else ""
 for command in re.split(r"[;&|\n]", line.replace("\\\n", " ")):
     words = [word.strip("'\"()") for word in command.split()]
     at = words.index("push") if "push" in words else 0

@@ -1,6 +1,7 @@
 """The shipped rules against two model-labelled lists of commands."""
 
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -251,6 +252,16 @@ def test_every_shipped_rule_agrees_with_its_examples() -> None:
 def test_reading_needs_no_card(line: str, bounds: Bounds) -> None:
     judgement = judge(line, rules(), bounds)
     assert judgement.read_only, [str(ruling.reason) for ruling in judgement.rulings]
+
+
+def test_of_the_everyday_reads_only_those_that_may_do_more_ask(bounds: Bounds) -> None:
+    lines = Path(__file__).with_name("everyday_reads.txt").read_text().splitlines()
+    assert [line for line in lines if not judge(line, rules(), bounds).read_only] == [
+        "find . -name '*.py' | xargs wc -l",
+        "find . -name '*.py' -exec grep -l main {} +",
+        "crontab -l",
+        "npm ls --depth=0",
+    ]
 
 
 @pytest.mark.parametrize("line", [*OTHERS.strip().splitlines(), *HIDDEN_BY_A_LINE_BREAK])

@@ -78,14 +78,15 @@ async def grants(ask: Ask) -> None:
         Button(label=home.say("gate.revoke", id=grant.id), command=f"/grants {grant.id}")
         for grant in held[-PAGE:]
     ]
-    ask.lines(lines or [home.say("gate.no_grants")], buttons=buttons)
+    ask.lines([*map(visible, lines)] or [home.say("gate.no_grants")], buttons=buttons)
 
 
 async def log(ask: Ask) -> None:
-    persona = ask.home.find(ask.argument)
-    calls = await ask.tx.calls.log(
-        persona=persona.name if persona else None, chain=ask.number(), limit=15
-    )
+    """The latest calls: all, or those of a persona or a task's number."""
+    chain, found = ask.number(), ask.home.find(ask.argument)
+    name = found.name if found else ask.argument  # it may have retired
+    persona = name if name and chain is None else None
+    calls = await ask.tx.calls.log(persona=persona, chain=chain, limit=15)
     lines = [
         f"{ask.home.local(call.at):%m-%d %H:%M} {call.persona}: "
         f"{clip(call.summary or call.tool, 70)} · "

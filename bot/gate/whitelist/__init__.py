@@ -1,6 +1,6 @@
 """Judging shell lines. What runs is rebuilt from the words that were checked."""
 
-from bot.gate.whitelist.deletions import deletions
+from bot.gate.whitelist.deletions import deletions, doomed
 from bot.gate.whitelist.examples import check_examples
 from bot.gate.whitelist.grants import granted, offers
 from bot.gate.whitelist.judgement import Judgement, judge
@@ -22,6 +22,7 @@ __all__ = [
     "add_rule",
     "check_examples",
     "deletions",
+    "doomed",
     "granted",
     "judge",
     "offers",

@@ -1,5 +1,6 @@
 """What a delete would hit, for its card."""
 
+import hashlib
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -19,14 +20,14 @@ SECONDS = 0.3
 MAX_LINES = 8
 
 
+def doomed(line: str, bounds: Bounds) -> str:
+    """A hash of the names that a line deletes: a glob may match others by the time of the tap."""
+    names = b"\0".join(os.fsencode(one) for one in _found(line, bounds) if isinstance(one, Path))
+    return hashlib.sha256(names).hexdigest() if names else ""
+
+
 def deletions(line: str, bounds: Bounds) -> list[Phrase]:
-    if too_long(line):
-        return []
-    found: Sequence[Path | str]
-    try:
-        found = list(dict.fromkeys(_targets(parse(line), bounds.root)))
-    except Miss:
-        found = [_text(command) for command in guess(line) if _may_delete(command)][:1]
+    found = _found(line, bounds)
     deadline = time.monotonic() + SECONDS
     lines = [
         Phrase("whitelist.deletes_unknown", command=one)
@@ -37,6 +38,15 @@ def deletions(line: str, bounds: Bounds) -> list[Phrase]:
     if len(found) > MAX_LINES:
         lines.append(Phrase("whitelist.deletes_more", count=len(found) - MAX_LINES))
     return lines
+
+
+def _found(line: str, bounds: Bounds) -> Sequence[Path | str]:
+    if too_long(line):
+        return []
+    try:
+        return list(dict.fromkeys(_targets(parse(line), bounds.root)))
+    except Miss:
+        return [_text(command) for command in guess(line) if _may_delete(command)][:1]
 
 
 def _targets(commands: list[Command], folder: Path) -> Iterator[Path | str]:
