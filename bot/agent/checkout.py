@@ -1,14 +1,21 @@
 """One chain writes to a workspace at a time. It holds it for as long as it has work there."""
 
+from pathlib import Path
+
 from bot.agent.runtime import Job, workspace_of
+from bot.home.home import Home
 from bot.store.journal import Tx
 from bot.store.rows import Chain
 
 
 async def holder(tx: Tx, job: Job) -> Chain | None:
     """The other chain that this job must wait for."""
-    number = await tx.marks.get(_key(job))
-    if number in (None, job.chain.id):
+    return await holder_of(tx, job.home, job.workspace, job.chain.id)
+
+
+async def holder_of(tx: Tx, home: Home, workspace: Path, asking: int) -> Chain | None:
+    number = await tx.marks.get(_key(workspace))
+    if number in (None, asking):
         return None
     busy = [c for c in await tx.conversations.of_chain(number) if c.ended is None]
     running = {call.turn for call in await tx.calls.running() if call.chain == number}
@@ -16,8 +23,8 @@ async def holder(tx: Tx, job: Job) -> Chain | None:
         if turn.ended is None or turn.id in running:
             busy.append(await tx.conversations.get(turn.conversation))
     for conversation in busy:
-        persona = job.home.personas.get(conversation.persona)
-        if persona and workspace_of(persona, conversation).resolve() == job.workspace.resolve():
+        persona = home.personas.get(conversation.persona)
+        if persona and workspace_of(persona, conversation).resolve() == workspace.resolve():
             return await tx.chains.get(number)
     return None
 
@@ -25,9 +32,9 @@ async def holder(tx: Tx, job: Job) -> Chain | None:
 async def claim(tx: Tx, job: Job) -> bool:
     if await holder(tx, job):
         return False
-    await tx.marks.set(_key(job), job.chain.id)
+    await tx.marks.set(_key(job.workspace), job.chain.id)
     return True
 
 
-def _key(job: Job) -> str:
-    return f"checkout:{job.workspace.resolve()}"
+def _key(workspace: Path) -> str:
+    return f"checkout:{workspace.resolve()}"

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from cyclopts import App
 
-from bot.app import load, open_app
+from bot.app import open_app
 from bot.cli.common import Refusal, existing_home, persona_named
 from bot.store import locks
-from bot.store.rows import OWNER
+from bot.store.rows import OWNER, Event
 from bot.team import hiring
 
 persona = App(name="persona", help="Hire or retire a persona. No restart is needed.")
@@ -46,9 +46,18 @@ async def _add(name: str, source: str, role: str) -> None:
 @persona.command
 def retire(name: str, /) -> None:
     """Take a persona off the team, keeping its memory and its workspace."""
-    home = load(existing_home()).now
-    try:
-        hiring.shelve(home, persona_named(home, name))
-    except hiring.HiringError as error:
-        raise Refusal(str(error)) from None
-    print(home.say("team.retired", name=name))
+    asyncio.run(_retire(name))
+
+
+async def _retire(name: str) -> None:
+    async with open_app(existing_home()) as app:
+        leaver = persona_named(app.rt.home, name)
+        try:
+            hiring.shelve(app.rt.home, leaver)
+        except hiring.HiringError as error:
+            raise Refusal(str(error)) from None
+        async with app.rt.journal.write() as tx:
+            text = f"/wind_up {leaver.name}"
+            await tx.inbox.receive(Event(place=OWNER, persona="", sender="terminal", text=text))
+        locks.ring(app.root)
+        print(app.rt.home.say("team.retired", name=leaver.name))

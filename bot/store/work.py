@@ -36,7 +36,18 @@ class Conversations(Table[Conversation]):
         return await self._all(UNFINISHED)
 
     async def unfinished_under(self, parent: int) -> list[Conversation]:
-        return await self._all(f"{UNFINISHED} AND parent = ?", parent)
+        """Those that answer to it: its own, and any whose nearer requesters have all ended."""
+        return await self._all(
+            "id IN (WITH RECURSIVE up (task, above) AS (SELECT id, parent FROM conversations "
+            f"WHERE {UNFINISHED} UNION ALL SELECT task, parent FROM up JOIN conversations "
+            "ON id = above WHERE ended IS NOT NULL) SELECT task FROM up WHERE above = ?) "
+            "ORDER BY id",
+            parent,
+        )
+
+    async def newest(self) -> int:
+        [number] = await self._column("SELECT coalesce(max(id), 0) FROM conversations")
+        return int(number)
 
     async def since(self, kind: str, moment: float) -> list[Conversation]:
         return await self._all("kind = ? AND at > ? ORDER BY at", kind, moment)

@@ -1,9 +1,10 @@
 """Taking a project onto the team, and retiring a persona."""
 
-import contextlib
 import json
 import re
+import tempfile
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from pydantic import Field
@@ -13,9 +14,12 @@ from bot.agent.runtime import Runtime
 from bot.home.files import write_atomically
 from bot.home.home import Home
 from bot.home.persona import Persona, name_problem
+from bot.home.text import visible
 from bot.home.words import Phrase
 from bot.memory import HistoryError
+from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation
+from bot.team import tasks
 from bot.tools import process
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
@@ -56,7 +60,7 @@ def vacancy(home: Home, name: str, source: str, role: str = "") -> Vacancy:
     if home.find(name) or (home.root / "personas" / f"{name}.md").exists():
         raise HiringError(Phrase("team.name_taken", name=name))
     url = source if GIT_URL.fullmatch(source) else None
-    profile = {"role": " ".join(role.split()) or f"Looks after the {name} project"}
+    profile = {"role": visible(" ".join(role.split())) or f"Looks after the {name} project"}
     workspace = home.root / "workspaces" / name
     if source and not url:
         workspace = Path(source).expanduser() if source.startswith("~/") else Path(source)
@@ -75,26 +79,51 @@ async def hire(rt: Runtime, opening: Vacancy, place: str) -> None:
     workspace.mkdir(parents=True, exist_ok=True)
     write_atomically(rt.home.root / "personas" / f"{name}.md", opening.text.encode())
     rt.loader.reload()
-    for guide in (workspace / file for file in GUIDES):
-        if guide.is_file() and guide.resolve().is_relative_to(workspace.resolve()):
-            with contextlib.suppress(HistoryError):  # the persona can still read it for itself
-                await rt.memory.take_in(name, guide, f"{rt.home.local(rt.journal.now()):%Y-%m-%d}")
+    troubles = [await _import_guide(rt, opening, workspace / file) for file in GUIDES]
     async with rt.journal.write() as tx:
+        for trouble in filter(None, troubles):
+            await tx.outbox.say(place, name, rt.home.say(trouble))
         brief = rt.home.say("team.study", name=name)
         chain = await tx.chains.add(Chain(place=place, persona=name, task=brief))
         task = Conversation(persona=name, kind="task", place="", chain=chain.id, brief=brief)
         await lifecycle.begin(tx, task, STUDY)
 
 
-async def _clone(url: str, folder: Path) -> None:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    argv, env = ["git", "clone", "--quiet", "--", url, str(folder)], process.environment()
+async def _import_guide(rt: Runtime, opening: Vacancy, guide: Path) -> Phrase | None:
+    """Returns why it could not be imported. A link out of the project is not followed."""
     try:
-        done = await process.run(argv, cwd=folder.parent, env=env, seconds=CLONE_SECONDS)
+        if guide.is_file() and guide.resolve().is_relative_to(opening.workspace.resolve()):
+            today = f"{rt.home.local(rt.journal.now()):%Y-%m-%d}"
+            await rt.memory.take_in(opening.name, guide, today)
+    except HistoryError as error:
+        return Phrase("team.not_imported", file=guide.name, error=error.phrase)
     except OSError as error:
-        done = process.Finished(127, str(error))
-    if done.status != 0:
-        raise HiringError(Phrase("team.clone_failed", error=done.output[-500:].strip()))
+        return Phrase("team.not_imported", file=guide.name, error=error.strerror)
+    return None
+
+
+async def _clone(url: str, folder: Path) -> None:
+    """The folder appears whole or not at all. A retired persona's clone is taken up again."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    if any(folder.glob("*")):
+        config = str(folder / ".git" / "config")
+        origin = await _git(folder, "config", "--file", config, "remote.origin.url")
+        if origin.output.strip() != url:
+            raise HiringError(Phrase("team.folder_taken", folder=folder))
+        return
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".clone-") as scratch:
+        done = await _git(Path(scratch), "clone", "--quiet", "--", url, "clone")
+        if done.status != 0:
+            raise HiringError(Phrase("team.clone_failed", error=done.output[-500:].strip()))
+        Path(scratch, "clone").replace(folder)
+
+
+async def _git(folder: Path, *arguments: str) -> process.Finished:
+    env = process.environment()
+    try:
+        return await process.run(["git", *arguments], cwd=folder, env=env, seconds=CLONE_SECONDS)
+    except OSError as error:
+        return process.Finished(127, str(error))
 
 
 def shelve(home: Home, persona: Persona) -> None:
@@ -104,17 +133,25 @@ def shelve(home: Home, persona: Persona) -> None:
     file = home.root / persona.document.file
     shelf = file.parent / "retired"
     shelf.mkdir(exist_ok=True)
-    earlier = len(list(shelf.glob(f"{persona.name}.*")))
-    file.rename(shelf / (f"{persona.name}.{earlier}.md" if earlier else file.name))
+    places = (shelf / (f"{persona.name}.{n}.md" if n else file.name) for n in count())
+    file.rename(next(place for place in places if not place.exists()))
 
 
 async def retire(rt: Runtime, persona: Persona) -> None:
     shelve(rt.home, persona)
     rt.loader.reload()
     async with rt.journal.write() as tx:
-        for chain in await tx.chains.live():
-            if chain.persona == persona.name:
-                await lifecycle.stop_chain(tx, rt.home, chain)
+        await wind_up(tx, rt.home, persona.name)
+
+
+async def wind_up(tx: Tx, home: Home, name: str) -> None:
+    """Stop the chains that it began, and fail the tasks that others are waiting on."""
+    for chain in await tx.chains.live():
+        if chain.persona == name:
+            await lifecycle.stop_chain(tx, home, chain)
+    for task in reversed(await tx.conversations.unfinished()):
+        if task.persona == name and task.kind in tasks.KINDS:
+            await tasks.finish(tx, home, task, "failed", home.say("turn.retired"))
 
 
 class HireArgs(Args):

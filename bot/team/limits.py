@@ -1,5 +1,7 @@
 """Loop limits. They count hand-offs in the journal, so no wording or restart resets them."""
 
+import re
+
 from bot.home.home import Home
 from bot.home.persona import fold
 from bot.home.words import Phrase
@@ -19,8 +21,8 @@ async def tripped(tx: Tx, home: Home, chain: Chain, task: Conversation) -> Phras
     later = [c for c in (*earlier, task) if c.state["turn"] != first_turn]
     if len(later) > limits.per_chain:
         return Phrase("team.limit_chain", limit=limits.per_chain)
-    if any(c.persona == task.persona and _gist(c) == _gist(task) for c in earlier):
-        return Phrase("team.limit_repeat", persona=task.persona)
+    if any(_identity(c) == _identity(task) for c in earlier):
+        return Phrase("team.limit_repeat", persona=receiver(task))
     if task.kind != "task":
         return None
     if task.persona in path:
@@ -44,8 +46,15 @@ def _pair(task: Conversation) -> set[str]:
     return {task.persona, task.setup["path"][-1]}
 
 
-def _gist(task: Conversation) -> str:
-    return "".join(filter(str.isalnum, fold(task.state["text"]))) or str(task.state["text"])
+def _identity(task: Conversation) -> tuple[object, ...]:
+    """The same words for another project or another model are another task, whoever sends them."""
+    words = re.findall(r"\w+", fold(task.brief)) or task.brief
+    where = task.setup.get("workspace"), task.setup.get("model")
+    return task.kind, task.persona, where, words, task.state.get("files")
+
+
+def receiver(task: Conversation) -> Phrase | str:
+    return Phrase("team.oneshot") if task.kind == "oneshot" else task.persona
 
 
 async def report(tx: Tx, home: Home, chain: Chain, task: Conversation, why: Phrase) -> None:
@@ -54,12 +63,14 @@ async def report(tx: Tx, home: Home, chain: Chain, task: Conversation, why: Phra
         return
     await tx.chains.change(chain, state=chain.state | {"refused": vars(task)})
     requester = task.setup["path"][-1]
-    text = home.say("team.loop", requester=requester, persona=task.persona, why=why)
-    buttons = [Button(label=home.say("team.continue"), command=f"/continue {chain.id}")]
+    text = home.say("team.loop", requester=requester, persona=receiver(task), why=why)
+    command = f"/continue {chain.id}"
+    buttons = [Button(label=home.say("team.continue"), command=command)]
     if chain.origin == "owner":
         await tx.outbox.say(chain.place, chain.persona, text, buttons=buttons)
         await tx.notices.add(Notice(kind="loop", persona=requester, text=text, sent=True))
-    else:
+    else:  # it may wait for the digest, which has no room for its button
+        text = f"{text} ({command})"
         await notify(tx, home, "loop", requester, text, urgent=True, buttons=buttons)
 
 
@@ -68,6 +79,6 @@ async def lift(tx: Tx, chain: Chain) -> Conversation | None:
     state = dict(chain.state)
     if chain.stopped or not (refused := state.pop("refused", None)):
         return None
-    newest = max((c.id for c in await tx.conversations.of_chain(chain.id)), default=0)
+    newest = await tx.conversations.newest()
     await tx.chains.change(chain, state=state | {"continued_after": newest})
     return Conversation(**refused)

@@ -2,21 +2,21 @@
 
 from dataclasses import dataclass, field
 
+from bot.home.home import Home
 from bot.home.words import Phrase
 from bot.store.actions import Spend
 from bot.store.journal import Tx
 from bot.store.rows import Chain
 
 
-async def states(tx: Tx) -> dict[str, Phrase]:
+async def states(tx: Tx, home: Home) -> dict[str, Phrase]:
     """Those that are left out are asleep. Waiting on the owner outranks everything else."""
     found: dict[str, Phrase] = {}
     awaited: dict[str, dict[str, None]] = {}
     for task in await tx.conversations.unfinished():
         if path := task.setup.get("path"):
-            awaited.setdefault(path[-1], {})[task.persona if task.kind == "task" else task.kind] = (
-                None
-            )
+            who = home.say("team.oneshot") if task.kind == "oneshot" else task.persona
+            awaited.setdefault(path[-1], {})[who] = None
             if task.state.get("waiting") == "requester":
                 awaited.setdefault(task.persona, {})[path[-1]] = None
     for name, others in awaited.items():
@@ -28,7 +28,7 @@ async def states(tx: Tx) -> dict[str, Phrase]:
         found.setdefault(call.persona, Phrase("team.working"))
     for card in await tx.cards.waiting():
         found[card.persona] = Phrase("team.waits_on_you")
-    return found
+    return {name: state for name, state in found.items() if name in home.personas}
 
 
 @dataclass(frozen=True)

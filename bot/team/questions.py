@@ -1,5 +1,6 @@
 """A delegate may pause with a question for its requester or the owner, a few times at most."""
 
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
@@ -14,7 +15,7 @@ from bot.tools.base import Args, Context, JournalTool, Result, ToolError
 
 
 class AskArgs(Args):
-    question: str = Field(min_length=1, max_length=1200)
+    question: str = Field(pattern=r"\S", max_length=1200)
     to: Literal["requester", "owner"] = "requester"
 
 
@@ -33,13 +34,12 @@ class Ask(JournalTool[AskArgs]):
             raise ToolError(f"Not asked: a task has {limit} questions. Finish with what you know.")
         requester = await requester_of(tx, task) if args.to == "requester" else None
         waiting = "requester" if requester else "owner"
-        await tx.conversations.change(
-            task, state=task.state | {"asked": asked + 1, "waiting": waiting}
-        )
+        state = task.state | {"asked": asked + 1, "waiting": waiting}
         if requester:
-            await _ask_requester(tx, task, requester, args.question)
+            state["letter"] = (await _ask_requester(tx, task, requester, context, args.question)).id
         else:
             await _ask_owner(tx, task, context, args.question)
+        await tx.conversations.change(task, state=state)
         return Result("Asked. End your turn now; the answer will come as a message.")
 
 
@@ -51,15 +51,16 @@ async def requester_of(tx: Tx, task: Conversation) -> Conversation | None:
     return None
 
 
-async def _ask_requester(tx: Tx, task: Conversation, requester: Conversation, text: str) -> None:
+async def _ask_requester(
+    tx: Tx, task: Conversation, requester: Conversation, context: Context, text: str
+) -> Letter:
     opening = (
         f'[{task.persona} has paused your task "{clip(task.brief, 100)}" with a question. Answer '
         f"by calling delegate with to={task.persona} and your answer as the task.]"
     )
     text = f"{opening}\n{as_data(task.persona, text)}"
-    await tx.letters.add(
-        Letter(conversation=requester.id, chain=task.chain or 0, kind="result", text=text)
-    )
+    letter = Letter(conversation=requester.id, chain=task.chain or 0, kind="result", text=text)
+    return await tx.letters.add(replace(letter, sources=[*context.sources]))
 
 
 async def _ask_owner(tx: Tx, task: Conversation, context: Context, question: str) -> None:
@@ -85,28 +86,46 @@ async def decide(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
     if answer.choice not in ("reply", "decide"):
         return None
     text = f"[The owner answers:]\n{answer.text or 'Decide for yourself, and say what you chose.'}"
-    await _resume(tx, await tx.conversations.get(card.conversation), text)
+    await _resume(tx, await tx.conversations.get(card.conversation), text, [])
     return Phrase("team.answered", answer=answer.text) if answer.text else Phrase("team.you_decide")
 
 
 async def paused_under(tx: Tx, requester: Conversation) -> list[Conversation]:
-    tasks = await tx.conversations.unfinished_under(requester.id)
-    return [task for task in tasks if task.state.get("waiting") == "requester"]
+    """Those whose question it has read. Nothing that it said before then can be the answer."""
+    unread = {letter.id for letter in await tx.letters.unread(requester.id)}
+    return [
+        task
+        for task in await tx.conversations.unfinished_under(requester.id)
+        if task.state.get("waiting") == "requester" and task.state.get("letter") not in unread
+    ]
 
 
-async def answer(tx: Tx, task: Conversation, author: str, text: str) -> None:
-    await _resume(tx, task, f"[The answer to your question:]\n{as_data(author, text)}")
+async def answer(tx: Tx, task: Conversation, fenced: str, sources: list[str]) -> None:
+    await _resume(tx, task, f"[The answer to your question:]\n{fenced}", sources)
 
 
 async def answer_all(tx: Tx, requester: Conversation, text: str) -> None:
     """A task's reply to a question that it has read is its answer, or each would wait for ever."""
     if not await tx.letters.unread(requester.id) and not requester.state.get("waiting"):
         for task in await paused_under(tx, requester):
-            await answer(tx, task, requester.persona, text or "(no answer)")
+            fenced = as_data(requester.persona, text or "(no answer)")
+            await answer(tx, task, fenced, await sources_of(tx, requester))
 
 
-async def _resume(tx: Tx, task: Conversation, text: str) -> None:
+async def release(tx: Tx, ended: Conversation) -> None:
+    """A requester that has ended will never answer."""
+    for task in await paused_under(tx, ended):
+        await _resume(tx, task, f"[{ended.persona} can no longer answer. Decide for yourself.]", [])
+
+
+async def sources_of(tx: Tx, conversation: Conversation) -> list[str]:
+    """The outside origins of what it has read, which travel with whatever it says."""
+    window = await tx.windows.latest(conversation.id)
+    return await tx.messages.sources(window.id) if window else []
+
+
+async def _resume(tx: Tx, task: Conversation, text: str, sources: list[str]) -> None:
     await tx.conversations.change(task, state=task.state | {"waiting": None})
     await tx.letters.add(
-        Letter(conversation=task.id, chain=task.chain or 0, kind="task", text=text)
+        Letter(conversation=task.id, chain=task.chain or 0, kind="task", text=text, sources=sources)
     )

@@ -12,7 +12,8 @@ ROSTER_CHARS = 2400
 
 
 def line(persona: Persona) -> str:
-    return f"- {persona.name}: {clip(persona.profile.role, 120)}".removesuffix(": ")
+    aliases = f" ({clip(', '.join(persona.profile.aliases), 40)})" * bool(persona.profile.aliases)
+    return f"- {persona.name}{aliases}: {clip(persona.profile.role, 120)}".removesuffix(": ")
 
 
 def _fitting(home: Home, reader: str) -> tuple[list[str], int]:

@@ -1,13 +1,12 @@
 """A handed-over task's life: it begins, may pause, and returns one result to whoever asked."""
 
-from bot.agent import chat, lifecycle
-from bot.agent.runtime import Ended, Runtime
+from bot.agent import chat, checkout, lifecycle
+from bot.agent.runtime import Ended, Runtime, workspace_of
 from bot.home.home import Home
 from bot.home.text import as_data, clip
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation, Letter
-from bot.team import questions
+from bot.team import limits, questions
 
 KINDS = ("task", "oneshot")
 GATHER_SECONDS = 60
@@ -18,12 +17,20 @@ async def start(tx: Tx, home: Home, task: Conversation) -> Conversation:
     task = await lifecycle.begin(tx, task, task.state["text"], task.state.get("sources"))
     chain, requester = await tx.chains.get(task.chain or 0), task.setup["path"][-1]
     if chain.origin == "owner":
-        receiver = task.persona if task.kind == "task" else Phrase("team.oneshot")
+        receiver = limits.receiver(task)
         text = home.say(
             "team.handoff", requester=requester, persona=receiver, task=clip(task.brief, 80)
         )
         await tx.outbox.say(chain.place, chain.persona, text, tone="line")
+    await _gather(tx, task)
     return task
+
+
+async def _gather(tx: Tx, task: Conversation) -> None:
+    """A result that came before the rest of its fan-out had been sent waits for them too."""
+    for letter in await tx.letters.unread(task.parent or 0):
+        if letter.kind == "result" and letter.chain == task.chain and not letter.not_before:
+            await tx.letters.change(letter, not_before=tx.now() + GATHER_SECONDS)
 
 
 async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
@@ -47,15 +54,17 @@ async def _expects_more(tx: Tx, task: Conversation) -> bool:
 
 async def finish(tx: Tx, home: Home, task: Conversation, outcome: str, text: str) -> None:
     await lifecycle.end_conversation(tx, home, task, outcome)
+    await questions.release(tx, task)
     chain = await tx.chains.get(task.chain or 0)
     requester = await questions.requester_of(tx, task)
     if requester is None:
         await _tell_owner(tx, home, chain, task, outcome, text)
         return
     author = task.persona if task.kind == "task" else "a one-shot agent"
+    giver = "you" if requester.id == task.parent else task.setup["path"][-1]
     verb = {"done": "is finished", "failed": "failed", "stalled": "stalled and was ended"}[outcome]
     lines = [
-        f'[The task that you gave {author}, "{clip(task.brief, 100)}", {verb}. This needs no '
+        f'[The task that {giver} gave {author}, "{clip(task.brief, 100)}", {verb}. This needs no '
         "answer or thanks.]",
         as_data(author, text),
         *await _denials(tx, task),
@@ -63,14 +72,13 @@ async def finish(tx: Tx, home: Home, task: Conversation, outcome: str, text: str
     siblings = [
         c for c in await tx.conversations.unfinished_under(requester.id) if c.chain == chain.id
     ]
-    window = await tx.windows.latest(task.id)
     await tx.letters.add(
         Letter(
             conversation=requester.id,
             chain=chain.id,
             kind="result",
             text="\n".join(lines),
-            sources=await tx.messages.sources(window.id) if window else [],
+            sources=await questions.sources_of(tx, task),
             not_before=tx.now() + GATHER_SECONDS if siblings else 0,
         )
     )
@@ -97,21 +105,31 @@ async def _denials(tx: Tx, task: Conversation) -> list[str]:
 
 
 async def end_stalled(rt: Runtime) -> None:
-    """Waiting for the owner, a sub-task or a background command is no stall."""
+    """Waiting for the owner, a sub-task, a checkout or a background command is no stall."""
     hours = rt.home.settings.delegation.stall_hours
     since = rt.journal.now() - hours * 3600
     for kind in KINDS:
         for found in await rt.journal.read.conversations.stalled(kind, since):
             async with rt.journal.write() as tx:
                 task = await tx.conversations.get(found.id)
-                if task.ended is None and not await _excused(tx, task):
+                if task.ended is None and not await _excused(tx, rt.home, task):
                     why = rt.home.say("team.stalled", hours=hours)
                     await finish(tx, rt.home, task, "stalled", why)
 
 
-async def _excused(tx: Tx, task: Conversation) -> bool:
+async def _excused(tx: Tx, home: Home, task: Conversation) -> bool:
     return bool(
         await tx.conversations.unfinished_under(task.id)
         or await tx.calls.in_background(task.id)
         or any(letter.kind == "result" for letter in await tx.letters.unread(task.id))
+        or await _queued(tx, home, task)
     )
+
+
+async def _queued(tx: Tx, home: Home, task: Conversation) -> bool:
+    """Behind a chain that is not queued itself. Two that wait on each other must stall."""
+    turn, persona = await tx.turns.open_in(task.id), home.personas.get(task.persona)
+    if not (turn and turn.not_before and persona):
+        return False
+    other = await checkout.holder_of(tx, home, workspace_of(persona, task), turn.chain)
+    return not other or not any(t.not_before for t in await tx.turns.open() if t.chain == other.id)

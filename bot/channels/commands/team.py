@@ -3,14 +3,16 @@
 import re
 from dataclasses import replace
 
-from bot.agent import chat, receipts
+from bot.agent import chat, receipts, window
 from bot.channels.commands.base import Ask, Command
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import age, clip
-from bot.team import hiring, limits, overview, questions, tasks
+from bot.store.rows import OWNER
+from bot.team import hiring, limits, overview, tasks
 
-HIRE = re.compile(r"""(\S+)\s*(?:["“'](.*?)["”']|((?:[/~]|\w+://|\S+@)\S*))?\s*(.*)""", re.DOTALL)
+HIRE = re.compile(r"""(\S+)\s*(?:["“「'‘](.*?)["”」'’](?!\S)|((?:~|\S*[/@])\S*))?\s*(.*)""", re.S)
+"""A name, a source and a role. What only looks like a source is refused, not taken as the role."""
 
 
 def _named(ask: Ask, name: str, usage: str) -> Persona | None:
@@ -20,7 +22,7 @@ def _named(ask: Ask, name: str, usage: str) -> Persona | None:
 
 
 async def team(ask: Ask) -> None:
-    home, states = ask.home, await overview.states(ask.tx)
+    home, states = ask.home, await overview.states(ask.tx, ask.home)
     lines = [f"{name}: {home.say(state)}" for name, state in sorted(states.items())]
     if asleep := [name for name in home.personas if name not in states]:
         lines.append(home.say("team.asleep", names=", ".join(asleep)))
@@ -63,9 +65,17 @@ async def retire(ask: Ask) -> None:
     if persona := _named(ask, ask.argument, "team.retire_usage"):
         try:
             await hiring.retire(ask.rt, persona)
+            if persona.profile.token_env and ask.event.persona == persona.name:  # its bot is gone
+                ask.event = replace(ask.event, place=OWNER, persona=ask.home.secretary.name)
             ask.say("team.retired", name=persona.name)
         except hiring.HiringError as error:
             ask.say(error.phrase)
+
+
+async def wind_up(ask: Ask) -> None:
+    """Left in the inbox by `retinue persona retire`, since only the service can stop its turns."""
+    if ask.argument not in (home := ask.rt.loader.reload()).personas:
+        await hiring.wind_up(ask.tx, home, ask.argument)
 
 
 async def trace(ask: Ask) -> None:
@@ -100,8 +110,10 @@ async def continue_(ask: Ask) -> None:
     if not chain or not (task := await limits.lift(ask.tx, chain)):
         ask.mention("team.nothing_refused")
         return
-    requester = await questions.requester_of(ask.tx, task)
-    await tasks.start(ask.tx, ask.home, replace(task, parent=requester.id if requester else None))
+    await tasks.start(ask.tx, ask.home, task)
+    if task.parent:
+        note = "The owner lifted the loop limit. The first refused hand-off was made, and no other."
+        await window.aside(ask.tx, task.parent, note)
     ask.mention("team.continued")
 
 
@@ -110,6 +122,7 @@ COMMANDS = (
     Command("to", to),
     Command("hire", hire, slow=True),
     Command("retire", retire, slow=True),
+    Command("wind_up", wind_up, listed=False),
     Command("trace", trace),
     Command("continue", continue_, listed=False),
 )
