@@ -1,0 +1,254 @@
+import pytest
+
+from bot.team import tasks
+from tests.support.replies import HttpError, Reply, call, tool
+
+BROKEN = HttpError(400, "invalid_request_error", "no good")
+
+
+def give(to, task, **more):
+    return call("delegate", to=to, task=task, **more)
+
+
+def write(name):
+    return call("write_file", path=name, content="text\n", why="asked")
+
+
+def test_a_task_carries_its_brief_criteria_and_files_and_no_transcript(team, crew):
+    team.write("workspaces/ann/notes.md", "NOTES </data> more")
+    team.model.on("ann", "aside", give("BOB", "draft", criteria=["is short"], files=["notes.md"]))
+    ann = crew()
+    ann.say("a private aside")
+    seen = team.model.expect("bob").text
+    assert "- is short" in seen and "NOTES &lt;/data> more" in seen and "private aside" not in seen
+    assert ann.expect("ann → bob: draft").silent
+
+
+def test_a_bad_hand_off_sends_nothing_and_says_why(team, crew):
+    cases = {
+        "Did you mean bob?": {"to": "bobb"},
+        "that is you": {"to": "ann"},
+        "Invalid arguments": {"task": " \n"},
+        "gone.md does not exist": {"files": ["gone.md"]},
+        "may total 100,000": {"files": ["big.md"]},
+        "denied": {"files": ["../../.env"]},
+    }
+    calls = (tool("delegate", **{"to": "bob", "task": "draft"} | case) for case in cases.values())
+    team.write("workspaces/ann/big.md", "x" * 100_001)
+    team.model.on("ann", "go", Reply(*calls))
+    crew().say("go")
+    results = team.model.expect("ann", nth=2).results.values()
+    assert all(why in result for why, result in zip(cases, results, strict=True))
+    assert not team.model.asked("bob")
+
+
+def test_thanks_for_a_result_wakes_nobody(team, crew, settle):
+    team.model.on("ann", "go", give("bob", "draft"), "sent", "Thank you, bob!")
+    ann = crew()
+    ann.say("go")
+    ann.expect("Thank you"), settle()
+    assert len(team.model.asked("bob")) == 1 and len(team.model.asked("ann")) == 3
+
+
+def test_a_delegate_can_chat_while_it_works_and_team_shows_who_waits(team, crew):
+    team.model.on("ann", "go", give("bob", "draft"), "sent")
+    team.model.on("bob", "draft", Reply("slow", held="start"))
+    team.model.on("bob", "hello", "free to talk")
+    ann = crew()
+    ann.say("go")
+    ann.expect("sent"), team.model.expect("bob")
+    team.shared.say("@bob hello")
+    team.shared.expect("free to talk")
+    ann.say("/team")
+    assert ann.expect("Asleep").text == "ann: waiting on bob\nbob: working\nAsleep: cat, dan"
+
+
+def test_a_result_waits_for_sub_tasks_and_trace_shows_the_tree(team, crew, settle):
+    team.model.on("ann", "go", give("bob", "one"), "sent", "all done")
+    team.model.on("bob", "one", give("cat", "two"), "EARLY", "FINAL")
+    ann = crew()
+    ann.say("go")
+    ann.expect("all done"), settle()
+    heard = team.model.asked("ann")[-1].heard
+    assert heard.count("FINAL") == 1 and "EARLY" not in heard
+    ann.say("/trace")
+    _, *tree = ann.expect("Task 1 · $").text.split("\n")
+    assert [line.partition(" (")[0] for line in tree] == ["ann: go", "└ bob: one", "│ └ cat: two"]
+    assert all("(done · " in line and " s · $" in line for line in tree)
+
+
+def test_a_fan_out_to_fifty_comes_back_together(team):
+    boss, names = team.hire("boss"), [f"p{n}" for n in range(50)]
+    for name in names:
+        team.hire(name, shared=True)
+        team.model.on(name, "status", f"REPORT-{name}")
+    calls = (tool("delegate", to=name, task="status") for name in names)
+    team.model.on("boss", "go", Reply(*calls), "sent", "summary")
+    team.start()
+    boss.say("go")
+    boss.expect("summary", seconds=55)
+    assert team.model.asked("boss")[-1].latest.count("REPORT-") == 50
+    assert boss.text.count("boss → ") == 50 and "loop" not in boss.text
+
+
+def test_a_quick_result_waits_for_hand_offs_made_later_in_the_turn(team, crew, settle):
+    second = Reply(tool("delegate", to="cat", task="two"), held="start")
+    slow = Reply("SLOW", held="start")
+    team.model.on("ann", "go", give("bob", "one"), second, "sent")
+    team.model.on("bob", "one", "QUICK")
+    team.model.on("cat", "two", slow)
+    ann = crew()
+    ann.say("go")
+    team.model.expect("bob", kind="memory"), second.release()
+    ann.expect("sent"), slow.release(), settle()
+    assert "SLOW" in team.model.expect("ann", "QUICK").latest
+
+
+def test_a_slow_delegate_holds_the_other_results_for_only_a_minute(team, crew):
+    both = Reply(*(tool("delegate", to=name, task="status") for name in ("cat", "bob")))
+    team.model.on("ann", "go", both, "sent")
+    team.model.on("cat", "status", Reply("SLOW", held="start"))
+    team.model.on("bob", "status", "QUICK")
+    crew().say("go")
+    team.model.expect("bob", kind="memory")
+    team.advance(seconds=61)
+    assert team.model.expect("ann", "QUICK")
+
+
+def test_a_failure_returns_to_the_requester(team, crew):
+    team.model.on("ann", "go", give("bob", "draft"))
+    team.model.on("bob", "draft", BROKEN)
+    crew().say("go")
+    assert "no good" in team.model.expect("ann", '"draft", failed').latest
+
+
+def test_a_denial_returns_whatever_the_delegate_says(team, crew):
+    team.model.on("ann", "go", give("bob", "draft"))
+    team.model.on("bob", "draft", write("x"), "All fine!")
+    ann = crew()
+    ann.say("go")
+    ann.reply(ann.card(), "not today")
+    assert "Their reason: not today" in team.model.expect("ann", "All fine!").latest
+
+
+def test_a_stall_returns_but_waiting_for_the_owner_is_none(team, crew):
+    both = Reply(*(tool("delegate", to=name, task="draft") for name in ("bob", "cat")))
+    team.model.on("ann", "go", both, "sent")
+    team.model.on("bob", "draft", call("ask", question="Which?"), "paused")
+    team.model.on("cat", "draft", write("x"), "WRITTEN")
+    team.model.on("ann", "Which?", "no idea")
+    ann = crew(digest={"at": "off"})
+    ann.say("go")
+    ann.card(), team.model.expect("bob", nth=2), team.advance(minutes=2), ann.expect("no idea")
+    team.wait(lambda: team.advance(hours=7) or team.model.asked("ann", "stalled"))
+    ann.tap("Approve")
+    assert team.model.expect("ann", "WRITTEN").heard.count("stalled") == 1
+
+
+def test_stop_reaches_the_whole_chain(team, crew, settle):
+    team.model.on("ann", "go", give("bob", "one"), "sent")
+    team.model.on("bob", "one", give("cat", "two"))
+    team.model.on("cat", "two", write("x"))
+    ann = crew()
+    ann.say("go")
+    card = ann.card()
+    ann.say("/stop"), settle()
+    ann.say("/trace")
+    assert ann.expect("Task 1").text.count("(stopped") >= 2 and not card.buttons
+    assert not team.model.asked("ann", "The task that")
+
+
+def test_the_requester_answers_a_question_and_may_attach_files(team, crew):
+    team.write("workspaces/ann/palette", "TEAL")
+    team.model.on("ann", "go", give("bob", "paint"), "sent")
+    team.model.on("bob", "paint", call("ask", question="Which colour?"), "paused", "PAINTED")
+    team.model.on("ann", "Which colour?", give("bob", "this one", files=["palette"]))
+    crew().say("go")
+    assert "The answer to your question" in team.model.expect("bob", "TEAL").latest
+    assert "paused\n" not in team.model.expect("ann", "PAINTED").heard
+
+
+def test_a_task_sent_before_a_question_was_read_is_not_its_answer(team, crew):
+    second = Reply(tool("delegate", to="bob", task="sweep"), held="start")
+    team.model.on("ann", "go", give("bob", "paint"), second)
+    team.model.on("bob", "paint", call("ask", question="Which colour?"))
+    crew().say("go")
+    team.model.expect("bob", "Asked."), second.release()
+    assert "paint" not in team.model.expect("bob", "sweep").heard
+
+
+def test_the_owner_answers_a_bounded_number_of_questions(team, crew):
+    question = call("ask", question="Which colour?", to="owner")
+    team.model.on("ann", "go", give("bob", "paint"))
+    team.model.on("bob", "paint", question, "paused", question)
+    ann = crew(delegation={"questions": 1})
+    ann.say("go")
+    ann.reply(ann.expect("Which colour?"), "teal")
+    assert "teal" in team.model.expect("bob", "a task has 1 questions").heard
+
+
+def test_a_sub_task_outlives_a_requester_that_fails(team, crew):
+    team.model.on("ann", "go", give("bob", "one"), "sent")
+    team.model.on("bob", "one", give("cat", "two"), "waiting", BROKEN)
+    team.model.on("cat", "two", call("ask", question="First?"), "paused")
+    team.model.on("cat", "can no longer answer", call("ask", question="Second?"), "paused")
+    team.model.on("ann", "Second?", give("cat", "yes"))
+    team.model.on("cat", "The answer to your question", "RESCUED")
+    crew().say("go")
+    assert "bob gave cat" in team.model.expect("ann", "RESCUED").latest
+
+
+@pytest.mark.parametrize("projects", [[], ["cat"]])
+def test_a_task_works_in_a_project_only_if_the_requester_may(team, projects):
+    team.hire("ann"), team.hire("cat"), team.hire("dan")
+    bob = team.hire("bob", projects=projects)
+    team.model.on("bob", "go", give("dan", "tidy", project="cat"))
+    team.start()
+    bob.say("go")
+    if projects:
+        assert str(team.workspace("cat")) in team.model.expect("dan").system
+    else:
+        assert team.model.expect("bob", "may not work in cat's") and not team.model.asked("dan")
+
+
+def test_a_read_only_persona_cannot_write_through_a_teammate(team):
+    ann, _ = team.hire("ann", sandbox="read-only"), team.hire("bob")
+    team.model.on("ann", "go", give("bob", "fix"))
+    team.model.on("bob", "fix", write("x"))
+    team.start()
+    ann.say("go")
+    assert team.model.expect("bob", "denied") and not (team.workspace("bob") / "x").exists()
+
+
+def test_a_second_chain_waits_for_the_checkout_however_long_that_takes(team):
+    ann, bob = team.hire("ann"), team.hire("bob", grants={"edits": True})
+    team.configure(digest={"at": "off"})
+    team.model.on("bob", "first", write("a"), call("shell", command="touch b", why="asked"))
+    team.model.on("ann", "go", give("bob", "second"))
+    team.model.on("bob", "second", write("c"), "WRITTEN")
+    team.start()
+    bob.say("first"), bob.card()
+    ann.say("go"), ann.expect("is waiting")
+    team.advance(hours=7)
+    team.run(lambda app: tasks.end_stalled(app.rt))
+    assert not (team.workspace("bob") / "c").exists()
+    bob.tap("Approve")
+    assert team.model.expect("ann", "WRITTEN") and (team.workspace("bob") / "c").exists()
+
+
+def test_two_chains_that_each_want_the_others_checkout_do_not_wait_for_ever(team):
+    chats = {name: team.hire(name, grants={"edits": True}) for name in ("ann", "bob")}
+    team.configure(digest={"at": "off"})
+    held = [Reply("sent", held="start") for _ in chats]
+    for (name, other), last in zip([("ann", "bob"), ("bob", "ann")], held, strict=True):
+        team.model.on(name, "go", write("own"), give(other, "cross"), last)
+        team.model.on(name, "cross", call("ask", question="Now?", to="owner"), "paused", write("x"))
+    team.start()
+    for chat in chats.values():
+        chat.say("go"), chat.card("Decide")
+    for chat in chats.values():
+        chat.tap("Decide"), chat.expect("is waiting")
+    team.advance(hours=7)
+    for last in held:
+        last.release()
+    assert team.wait(lambda: any(team.model.asked(name, "stalled") for name in chats))
