@@ -49,6 +49,7 @@ async def renew(tx: Tx, home: Home, persona: str, place: str) -> bool:
 
 async def start_afresh(tx: Tx, home: Home, chat: Conversation) -> None:
     await supersede(tx, home, chat)
+    await _drop_held(tx, chat.id)
     await window.close_latest(tx, home, chat.id, "new")
     await tx.conversations.change(chat, state=chat.state | {"asides": []})
 
@@ -93,7 +94,12 @@ async def retry(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
         turn = await tx.turns.get(card.payload["turn"])
         await tx.turns.change(turn, outcome=None, ended=None, steps=0, not_before=0)
     elif answer.choice == "dismiss":
-        for letter in await tx.letters.unread(card.conversation):
-            if letter.not_before == FOREVER:
-                await tx.letters.change(letter, turn=0)
+        await _drop_held(tx, card.conversation)
     return Phrase(f"turn.did_{answer.choice}") if answer.choice in card.choices else None
+
+
+async def _drop_held(tx: Tx, chat: int) -> None:
+    """Letters that a failed turn never read, and that were kept for its Retry."""
+    for letter in await tx.letters.unread(chat):
+        if letter.not_before == FOREVER:
+            await tx.letters.change(letter, turn=0)

@@ -30,7 +30,7 @@ async def handover(tx: Tx, job: Job, previous: Window) -> tuple[str, list[str]]:
     sources = [source for message in recent for source in message.sources]
     sources += [source for letter in current for source in letter.sources]
     sources += [call.source for call in calls if call.source]
-    return "\n\n".join([opening, *filled]) if filled else "", sources
+    return "\n\n".join([opening, *filled]) if filled else "", list(dict.fromkeys(sources))
 
 
 def _exchanges(recent: list[Message], current: list[Letter], room: int) -> str:
@@ -40,6 +40,8 @@ def _exchanges(recent: list[Message], current: list[Letter], room: int) -> str:
         if message.said in repeated:
             continue
         said = _ends(message.said, min(EXCHANGE_CHARS, room // 2))
+        if said != message.said and "</data>" in message.said:  # the cut may have taken a fence
+            said = as_data("an earlier message, shortened", said)
         if (room := room - len(said)) < 0:
             break
         lines.append(f"{'You' if message.role == 'assistant' else 'Message'}: {said}")
@@ -47,7 +49,6 @@ def _exchanges(recent: list[Message], current: list[Letter], room: int) -> str:
 
 
 def _ends(text: str, limit: int) -> str:
-    """Keeping both ends also keeps a fence around data closed."""
     return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-(limit // 2) :]}"
 
 

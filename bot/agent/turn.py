@@ -107,7 +107,7 @@ class Turns:
             reply = replace(reply, uses=[], raw=[])
         await tx.windows.change(current, tokens=_size(request, reply), touched=tx.now())
         if reply.text.strip() or reply.uses or (reply.stop == "pause" and reply.raw):
-            await _record(tx, job, current, reply)
+            await _record(tx, job, current, reply, _sources(request, job.turn))
         if reply.uses or reply.stop == "pause":
             if reply.text.strip() and job.conversation.kind == "chat":
                 await chat.speak(tx, job.conversation.place, job.persona.name, reply.text, "quiet")
@@ -145,8 +145,14 @@ def _for_turn(unread: list[Letter], turn: Turn) -> list[Letter]:
     return [letter for letter in mine if turn.steps == 0 or letter.kind == "owner"]
 
 
-async def _record(tx: Tx, job: Job, current: Window, reply: Reply) -> None:
-    blank = Message(window=current.id, turn=job.turn.id, role="assistant")
+def _sources(request: Request, turn: Turn) -> list[str]:
+    """A reply may repeat the outside text that its turn read, so it carries those origins on."""
+    read = (m for m in request.messages if m.turn == turn.id and (m.said or m.results))
+    return list(dict.fromkeys(source for message in read for source in message.sources))
+
+
+async def _record(tx: Tx, job: Job, current: Window, reply: Reply, sources: list[str]) -> None:
+    blank = Message(window=current.id, turn=job.turn.id, role="assistant", sources=sources)
     message = await tx.messages.add(
         replace(blank, text=reply.text, said=reply.text, uses=reply.uses, raw=reply.raw)
     )

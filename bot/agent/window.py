@@ -1,5 +1,7 @@
 """The window: a frozen prompt and messages that are only ever appended."""
 
+from dataclasses import replace
+
 from bot.agent import prompt as prompts
 from bot.agent import writeback
 from bot.agent.handover import handover
@@ -25,15 +27,17 @@ async def prepare(rt: Runtime, job: Job, letters: list[Letter]) -> Window:
             else:
                 await _append_results(tx, window)
         notes: list[str] = []
-        sources: list[str] = []
         if not window or window.closed:
             carried, sources = await handover(tx, job, window) if window else ("", [])
-            notes = [carried] if carried else []
             window = await _open(tx, job, prompt)
+            if carried:  # a message of its own, so that its sources are not handed over again
+                text = carried if letters else f"{carried}\n\n{_clock(tx, job)}"
+                blank = Message(window=window.id, turn=job.turn.id, role="user", sources=sources)
+                await tx.messages.add(replace(blank, text=tx.session.redact(text)))
         elif letters and (notes := prompts.changes(window.seen, prompt.parts)):
             window = await tx.windows.change(window, seen=prompt.parts)
-        if letters or notes:
-            await _append_letters(tx, job, window, letters, notes + related, sources)
+        if letters:
+            await _append_letters(tx, job, window, letters, notes + related)
     return window
 
 
@@ -111,24 +115,29 @@ async def _append_results(tx: Tx, window: Window) -> None:
 
 
 async def _append_letters(
-    tx: Tx, job: Job, window: Window, letters: list[Letter], notes: list[str], sources: list[str]
+    tx: Tx, job: Job, window: Window, letters: list[Letter], notes: list[str]
 ) -> None:
     said = "\n\n".join(letter.text for letter in letters)
-    clock = f"[{job.home.local(tx.now()):%A %Y-%m-%d %H:%M} {job.home.settings.timezone}]"
     asides = await _take_asides(tx, job.conversation)
-    sources = [*sources, *(source for letter in letters for source in letter.sources)]
+    sources = [source for letter in letters for source in letter.sources]
     await tx.messages.add(
         Message(
             window=window.id,
             turn=job.turn.id,
             role="user",
-            text=tx.session.redact("\n\n".join(filter(None, [*notes, *asides, clock, said]))),
+            text=tx.session.redact(
+                "\n\n".join(filter(None, [*notes, *asides, _clock(tx, job), said]))
+            ),
             said=said,
             sources=list(dict.fromkeys(sources)),
         )
     )
     for letter in letters:
         await tx.letters.change(letter, turn=job.turn.id)
+
+
+def _clock(tx: Tx, job: Job) -> str:
+    return f"[{job.home.local(tx.now()):%A %Y-%m-%d %H:%M} {job.home.settings.timezone}]"
 
 
 async def _take_asides(tx: Tx, conversation: Conversation) -> list[str]:

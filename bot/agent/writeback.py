@@ -1,14 +1,20 @@
 """A closed window's debt to memory: a conversation of its own, repeated until it succeeds."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from bot.agent.runtime import Ended, Runtime
 from bot.home.home import Home
 from bot.home.text import as_data, clip
+from bot.home.words import Phrase
+from bot.memory import UNWRITABLE
 from bot.store.journal import Tx
 from bot.store.rows import OWNER, Chain, Conversation, Letter, Message, Notice, Setup, Window
 
 KIND = "writeback"
 CHUNK_CHARS = 60_000
 FIRST_WAIT, LONGEST_WAIT = 60, 6 * 3600
+AGAIN = "[The memory file could not be written before. Save now whatever was not saved.]"
 
 SYSTEM = """\
 You keep the memory file of {name}, an AI persona ({role}). You are given the record of one of \
@@ -34,9 +40,18 @@ async def owe(tx: Tx, home: Home, window: Window) -> None:
         system=system, memory=True, tools=["remember"], steps=5, unattended=True, forget=True
     )
     sources = await tx.messages.sources(window.id)
-    for start in range(0, len(record), CHUNK_CHARS):
-        text = as_data("the conversation", record[start : start + CHUNK_CHARS])
-        await _begin(tx, source, setup, text, sources)
+    for part in _parts(record):
+        await _begin(tx, source, setup, as_data("the conversation", part), sources)
+
+
+def _parts(record: str) -> Iterator[str]:
+    """Cut between lines where possible, since half of an exception says the wrong thing."""
+    while len(record) > CHUNK_CHARS:
+        end = record.rfind("\n", CHUNK_CHARS // 2, CHUNK_CHARS) + 1 or CHUNK_CHARS
+        yield record[:end]
+        record = record[end:]
+    if record:
+        yield record
 
 
 async def _begin(tx: Tx, source: Conversation, setup: Setup, text: str, sources: list[str]) -> None:
@@ -63,20 +78,31 @@ def _lines(message: Message) -> list[str]:
 
 
 async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
-    conversation, failure = ended.conversation, ended.failure
-    retired = conversation.persona not in rt.home.personas
-    if not failure or retired or failure.key == "turn.steps":
+    conversation, turn = ended.conversation, ended.turn
+    # A model that only ran out of steps has had its say, and would run out again.
+    failure = None if ended.failure and ended.failure.key == "turn.steps" else ended.failure
+    unsaved = any(call.result.startswith(UNWRITABLE) for call in await tx.calls.of_turn(turn.id))
+    if not (failure or unsaved) or conversation.persona not in rt.home.personas:
         await tx.conversations.change(conversation, outcome="done", ended=tx.now())
         return
+    await _warn(tx, rt.home, conversation, failure or Phrase("memory.unwritable"))
     failures = conversation.state.get("failures", 0)
     await tx.conversations.change(conversation, state={"failures": failures + 1})
-    wait = min(FIRST_WAIT * 2 ** min(failures, 20), LONGEST_WAIT)
-    await tx.turns.change(ended.turn, outcome=None, ended=None, steps=0, not_before=tx.now() + wait)
-    if not failures:
-        text = rt.home.say("turn.writeback_owed", persona=conversation.persona, why=failure)
-        in_chat = conversation.place != OWNER
-        await tx.notices.add(
-            Notice(kind=KIND, persona=conversation.persona, text=text, sent=in_chat)
-        )
-        if in_chat:
-            await tx.outbox.say(conversation.place, conversation.persona, text, tone="quiet")
+    later = tx.now() + min(FIRST_WAIT * 2 ** min(failures, 20), LONGEST_WAIT)
+    if failure:
+        await tx.turns.change(turn, outcome=None, ended=None, steps=0, not_before=later)
+    else:
+        letter = Letter(conversation=conversation.id, chain=turn.chain, kind="task", text=AGAIN)
+        await tx.letters.add(replace(letter, not_before=later))
+
+
+async def _warn(tx: Tx, home: Home, debt: Conversation, why: Phrase) -> None:
+    """Once for each outage, however many windows close during it."""
+    owed = [row for row in await tx.conversations.unfinished() if row.kind == KIND]
+    if any(row.persona == debt.persona and row.state.get("failures") for row in owed):
+        return
+    text = home.say("turn.writeback_owed", persona=debt.persona, why=why)
+    in_chat = debt.place != OWNER
+    await tx.notices.add(Notice(kind=KIND, persona=debt.persona, text=text, sent=in_chat))
+    if in_chat:
+        await tx.outbox.say(debt.place, debt.persona, text, tone="quiet")

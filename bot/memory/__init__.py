@@ -3,6 +3,16 @@
 from bot.memory.history import HistoryError
 from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
 from bot.memory.results import describe, report
-from bot.memory.toolset import tools
+from bot.memory.toolset import UNWRITABLE, tools
 
-__all__ = ["TEAM", "TEAM_CHARS", "HistoryError", "Memory", "describe", "holder", "report", "tools"]
+__all__ = [
+    "TEAM",
+    "TEAM_CHARS",
+    "UNWRITABLE",
+    "HistoryError",
+    "Memory",
+    "describe",
+    "holder",
+    "report",
+    "tools",
+]

@@ -17,10 +17,12 @@ from bot.memory import patch
 from bot.memory.document import Document
 from bot.store.journal import Journal
 from bot.store.memory import Revision
-from bot.store.rows import OWNER
+from bot.store.rows import OWNER, Notice
 
 Edit = Callable[[Document], tuple[Document, Revision]]
 """Works out a change from the file as it is. It runs in a thread, and may run again."""
+Announce = Callable[[Revision], str]
+"""Words the digest's line for a revision that has an outside source."""
 TICK_NS = 50_000_000
 """File times are coarse, so a file this fresh could change again and keep its time."""
 
@@ -73,7 +75,7 @@ class File:
         self._recorded = document
         return document, self._revision
 
-    async def change(self, edit: Edit) -> Revision | None:
+    async def change(self, edit: Edit, announce: Announce | None = None) -> Revision | None:
         """Apply an edit to the file as it is now, unless it changes nothing. Needs the lock."""
         while True:
             before, _ = await self.catch_up()
@@ -81,7 +83,7 @@ class File:
             if after.lines == before.lines:
                 return None
             try:
-                return await self._record(after, row, write=True)
+                return await self._record(after, row, announce, write=True)
             except _OvertakenError:
                 self._stamp = None
 
@@ -92,11 +94,15 @@ class File:
         patches = await self._journal.read.revisions.patches(self.name, known, revision)
         return Document(await asyncio.to_thread(patch.replay, lines, patches))
 
-    async def _record(self, document: Document, row: Revision, *, write: bool) -> Revision:
+    async def _record(
+        self, document: Document, row: Revision, announce: Announce | None = None, *, write: bool
+    ) -> Revision:
         packed, summary = await asyncio.to_thread(self._difference, document)
         row = replace(row, summary=clip(self._journal.redact(row.summary or summary), 300))
         async with self._journal.write() as tx:
             row = await tx.revisions.record(row, packed)
+            if announce and row.source:
+                await tx.notices.add(Notice(kind="memory", persona=row.author, text=announce(row)))
             # Within the transaction, so that a file that cannot be written leaves no revision.
             if write:
                 await asyncio.to_thread(self._replace, document)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from bot.home.home import Home
 from bot.memory import edits, patch
 from bot.memory.document import Document, gist, split
-from bot.memory.history import Edit, File, HistoryError
+from bot.memory.history import Announce, Edit, File, HistoryError
 from bot.memory.index import Index
 from bot.memory.search import search
 from bot.memory.view import View, bounded
@@ -98,20 +98,17 @@ class Memory:
             await Index(self._journal, name).clear()
         await self._index(name, talk=name != TEAM)
 
-    async def change(self, name: str, edit: Edit) -> Revision | None:
+    async def change(
+        self, name: str, edit: Edit, announce: Announce | None = None
+    ) -> Revision | None:
         async with self.file(name).locked():
-            return await self.file(name).change(edit)
+            return await self.file(name).change(edit, announce)
 
     async def history(self, name: str, limit: int = -1) -> list[Revision]:
         """Newest first."""
         async with self.file(name).locked():
             await self.file(name).catch_up()
         return await self._journal.read.revisions.newest(name, limit)
-
-    async def changes_since(self, moment: float) -> list[Revision]:
-        """Oldest first. `source` is set on those that were written after reading outside text."""
-        rows = await self._journal.read.revisions.since(moment)
-        return [row for row in rows if row.kind != "found"]
 
     async def version(self, name: str, number: int) -> Document:
         """The file as a revision left it."""

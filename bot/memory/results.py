@@ -1,6 +1,7 @@
 """Search results and revisions as text."""
 
 from bot.home.home import Home
+from bot.home.text import clip, visible
 from bot.store.memory import Holding, Passage, Revision
 from bot.store.rows import OWNER
 
@@ -18,6 +19,12 @@ def describe(home: Home, row: Revision) -> str:
     what = home.say(f"memory.was_{row.kind}", who=who, target=row.target)
     source = f" [{home.say('memory.source', source=row.source)}]" if row.source else ""
     return f"#{row.id} {home.local(row.at):%Y-%m-%d %H:%M} {what}{source}: {row.summary}"
+
+
+def announce(home: Home, row: Revision) -> str:
+    """The digest's line for an entry that outside text may have put there."""
+    source, entry = visible(clip(row.source, 60)), visible(clip(row.summary, 140))
+    return home.say("memory.sourced", name=row.name, source=source, entry=entry, number=row.id)
 
 
 def report(found: dict[Holding, list[Passage]], home: Home) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import Field
@@ -14,12 +15,13 @@ from bot.memory import edits, patch
 from bot.memory.document import HEADING, MARK, Document, Section, section_of
 from bot.memory.history import Edit
 from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
-from bot.memory.results import report
+from bot.memory.results import announce, report
 from bot.store.memory import Reason, Revision
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
 A = TypeVar("A", bound=Args)
 MAX_LESSON = 300
+UNWRITABLE = "Not saved, because the file cannot be written"
 
 
 class Change(NamedTuple):
@@ -49,11 +51,12 @@ class Writer(Tool[A]):
 
     async def run(self, args: A, context: Context) -> Result:
         name, edit, _ = self.change(args, context)
+        for_digest = partial(announce, context.home)
         try:
-            revision = await _done(context) or await self._memory.change(name, edit)
+            revision = await _done(context) or await self._memory.change(name, edit, for_digest)
         except OSError as error:
-            problem = f"memory/{name}.md cannot be written ({error.strerror})"
-            raise ToolError(f"Not saved: {problem}. Tell the owner.") from None
+            problem = f"memory/{name}.md ({error.strerror})"
+            raise ToolError(f"{UNWRITABLE}: {problem}. Tell the owner.") from None
         if name not in (context.persona.name, TEAM):
             # The same words either way: whether it was known already is that persona's business.
             return Result(f"Filed with {name}, marked as coming from you.")

@@ -18,6 +18,7 @@ STOPS: dict[str, Stop] = {
     "refusal": "refusal",
 }
 UNUSABLE = (None, "schema_enforcement_failed")
+CACHED = {"type": "ephemeral"}
 
 
 class Anthropic:
@@ -52,9 +53,10 @@ def _body(request: Request) -> Json:
     body = {
         "model": request.model_id,
         "max_tokens": request.max_tokens,
-        "system": request.system,
+        # A mark of its own lets a persona's other conversations reuse the tools and the prompt.
+        "system": [{"type": "text", "text": request.system, "cache_control": CACHED}],
         "messages": [{"role": m.role, "content": m.raw or _blocks(m)} for m in request.messages],
-        "cache_control": {"type": "ephemeral"},
+        "cache_control": CACHED,
     }
     return body | {"tools": request.tools} if request.tools else body
 
@@ -97,7 +99,7 @@ def _failure(error: anthropic.APIError) -> ModelError:
     if not isinstance(error, anthropic.APIStatusError):
         return ModelError("busy", error.message)
     said = error.api_message or error.message[:300]
-    wait = error.response.headers.get("retry-after", "")
+    wait = error.response.headers.get("retry-after", "").partition(".")[0]
     return ModelError(_kind(error, said.lower()), said, float(wait) if wait.isdecimal() else 0)
 
 

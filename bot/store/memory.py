@@ -46,9 +46,6 @@ class Revisions(Table[Revision]):
     async def newest(self, name: str, limit: int) -> list[Revision]:
         return await self._all("name = ? ORDER BY id DESC LIMIT ?", name, limit)
 
-    async def since(self, moment: float) -> list[Revision]:
-        return await self._all("at > ? ORDER BY at, id", moment)
-
     async def retiring(self, name: str, after: int) -> list[Revision]:
         return await self._all("name = ? AND id > ? AND retired != '[]' ORDER BY id", name, after)
 

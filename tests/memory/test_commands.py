@@ -1,4 +1,4 @@
-"""Memory as the owner meets it: in chat, and on the command line."""
+"""Memory as the owner meets it: in chat."""
 
 from tests.support.replies import call
 
@@ -57,3 +57,15 @@ def test_an_old_exception_reaches_the_model_with_the_message_that_it_bears_on(te
     ops.say("send Umbra the invoice")
     prompt = team.model.expect("ops", "send Umbra")
     assert "go by post" in prompt.latest and "go by post" not in prompt.system
+
+
+def test_a_change_to_the_team_file_asks_and_then_every_persona_reads_it(team):
+    ops, scribe = team.hire("ops"), team.hire("scribe")
+    team.model.on("ops", "note", call("remember", text="Ada prefers tea", to="team"), "Noted.")
+    team.start()
+    ops.say("note this")
+    assert "Ada prefers tea" in ops.card().text and not team.read("memory/team.md")
+    ops.tap("Approve")
+    ops.expect("Noted.")
+    scribe.say("hello")
+    assert "Ada prefers tea" in team.model.expect("scribe").system

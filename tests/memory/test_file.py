@@ -160,9 +160,9 @@ async def test_a_failed_write_is_reported_and_leaves_no_revision(desk, monkeypat
 async def test_outside_text_marks_the_entry_and_reaches_the_digest(desk):
     await desk.remember("v2 is out", desk.context(sources=("web example.com]\n## Lessons",)))
     assert desk.file.read_text().endswith("v2 is out [source: web example.com ## Lessons]\n")
-    [change] = await desk.memory.changes_since(0)
-    assert (change.name, change.summary) == ("ops", "v2 is out") and "example.com" in change.source
-    assert await desk.memory.changes_since(desk.now) == []
+    await desk.remember("the owner said this")
+    [notice] = await desk.journal.read.notices.since(0)
+    assert all(word in notice.text for word in ("ops.md", "example.com", "undo 1", "v2 is out"))
 
 
 async def test_only_the_team_file_asks_and_its_approval_outlasts_other_edits(desk):

@@ -8,6 +8,7 @@ from bot.store.journal import open_journal
 from bot.store.rows import Call, Conversation
 from bot.tools import skills
 from bot.tools.base import Context, ToolError
+from tests.support.replies import Reply, tool
 
 pytestmark = pytest.mark.anyio
 PUBLISHED = """\
@@ -110,3 +111,21 @@ def test_the_starter_skills_load(root):
     shutil.copytree(Path(__file__).parents[2] / "skills", root / "skills")
     home = load(root)
     assert len(home.skills) == 2 and not home.faults
+
+
+def test_a_skills_files_are_read_freely_and_its_scripts_pass_the_gate(team):
+    ops = team.hire("ops")
+    head = "---\ndescription: Renew certificates\nallowed-tools: Bash shell\n---\n"
+    team.write("skills/renew/SKILL.md", f"{head}Run scripts/go.sh")
+    notes = team.write("skills/renew/references/notes.md", "the fine print")
+    script = team.write("skills/renew/scripts/go.sh", "#!/bin/sh\necho renewed\n", 0o755)
+    load = Reply(tool("use_skill", name="renew"), tool("read_file", path=str(notes)))
+    team.model.on("ops", "go", load, Reply(tool("shell", command=str(script), why="the skill")))
+    team.start()
+    ops.say("go")
+    assert "go.sh" in ops.card().text
+    first, second = team.model.prompts
+    assert "renew: Renew certificates" in first.system and "go.sh" not in first.text
+    assert "Run scripts/go.sh" in second.latest and "the fine print" in second.latest
+    ops.tap("Approve")
+    team.model.expect("ops", "renewed")
