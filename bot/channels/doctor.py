@@ -103,6 +103,6 @@ async def _model(home: Home, providers: Providers, model: str) -> list[Finding]:
     except TimeoutError:
         return [_found("✗", "model_unreachable", model=model, error=f"{SECONDS} s")]
     except ModelError as error:
-        kind = error.kind if error.kind in ("auth", "rejected") else "unreachable"
+        kind = "refused" if error.kind in ("auth", "rejected") else "unreachable"
         return [_found("✗", f"model_{kind}", model=model, error=clip(str(error), 200))]
     return [_found("✓", "model_ok", model=model)]

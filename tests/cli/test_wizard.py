@@ -6,6 +6,7 @@ import pty
 import re
 import shutil
 import subprocess
+import termios
 import threading
 
 import pytest
@@ -19,6 +20,9 @@ class Screen:
     def __init__(self, team, *arguments, **environ):
         self.text, self._seen, self._wait = "", 0, team.wait
         self._terminal, theirs = pty.openpty()
+        modes = termios.tcgetattr(theirs)
+        modes[3] &= ~termios.ECHO  # or an answer typed a moment early would show
+        termios.tcsetattr(theirs, termios.TCSANOW, modes)
         self.process = subprocess.Popen(
             [*COMMAND, *arguments],
             env=team.child_environ() | {"TERM": "dumb", "TZ": "Asia/Tokyo"} | environ,

@@ -27,6 +27,7 @@ def test_an_edited_creed_reaches_the_next_turn(team, ops):
 def test_a_broken_edit_is_reported_and_the_last_good_version_outlasts_a_restart(team, ops):
     team.write("config.yaml", "owner: [1001]\n")
     assert "did you mean owners" in ops.expect("config.yaml:1").text
+    team.settle()
     team.restart()
     ops.say("still there?")
     ops.expect("ok")

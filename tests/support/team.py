@@ -151,6 +151,21 @@ class Team:
         """Awaits `function(app)` on the loop of a started service, and returns its result."""
         return self.service.run(function)
 
+    def settle(self):
+        """Waits until a started service has nothing to do but wait for the owner or the clock."""
+
+        async def idle(app):
+            read = app.rt.journal.read
+            queued = any(account.updates for account in self.telegram.accounts)
+            return not (
+                queued
+                or await read.inbox.waiting()
+                or app._engine._tasks
+                or await read.outbox.waiting_places()
+            )
+
+        self.wait(lambda: self.run(idle) and self.run(idle), "the service to settle")
+
     def cli(self, *arguments, stdin=""):
         done = subprocess.run(
             [*COMMAND, *map(str, arguments)],
