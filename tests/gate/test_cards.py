@@ -38,7 +38,7 @@ def test_a_card_has_no_expiry_and_a_stranger_cannot_decide_it(team, ops):
     ops.as_user(STRANGER).tap("Deny", card)
     team.advance(hours=24 * 90)
     ops.tap("Approve", card)
-    assert results(team, ops) == ["(no output)"]
+    team.wait((team.workspace("ops") / "x").exists)
 
 
 def test_deciding_one_copy_closes_the_other(team, ops):

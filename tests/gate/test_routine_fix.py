@@ -30,7 +30,6 @@ def repository(team, remote):
 
 
 def test_a_routine_fix_costs_three_cards_and_the_push_is_one_of_them(team, tmp_path):
-    team.copy("hooks")
     ops = started(team)
     repository(team, tmp_path)
     reads = [read(f"m{n}.py") for n in range(7)] + [shell(f"cat m{n}.py") for n in (7, 8, 9)]
