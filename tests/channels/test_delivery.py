@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from bot.channels.telegram import account, progress
+from bot.channels.telegram import account, lanes, progress
 from bot.store.rows import OWNER
 from tests.support.botapi import DROP, LOST_ANSWER, ApiError, bad_request, flood, outage
 from tests.support.replies import HttpError, Reply, call
@@ -214,6 +214,24 @@ def test_an_undeliverable_reply_is_reported_and_the_next_goes_out(team, urgent_p
     ops.expect("could not be delivered")
     ops.say("second")
     ops.expect("ok")
+
+
+def test_a_message_that_fails_for_ever_on_a_healthy_bot_is_given_up(team, ops, monkeypatch):
+    monkeypatch.setattr(lanes, "MOST_TRIES", 2)
+    team.model.on("ops", "first", "poison")
+    ops.bot.fail("sendMessage", outage(500), times=99, containing="poison")
+    ops.say("first")
+    ops.expect("could not be delivered")
+
+
+def test_nothing_is_given_up_while_polling_is_down_too(team, monkeypatch):
+    monkeypatch.setattr(lanes, "MOST_TRIES", 1)
+    ops = team.hire("ops")
+    ops.bot.fail("getUpdates", outage(), times=99)
+    ops.bot.fail("sendMessage", outage(), times=3)
+    team.start()
+    post(team, "kept")
+    assert ops.expect("kept") is ops.messages[0]
 
 
 def test_a_group_that_became_a_supergroup_gets_its_messages(team, ops):

@@ -12,6 +12,7 @@ from bot.store.rows import Json
 
 PREFIX = "telegram:"
 BURST = 3
+HEALTHY_SECONDS = 60
 PRIVATE_SECONDS, GROUP_SECONDS = 1.0, 3.0
 
 
@@ -66,6 +67,9 @@ class Account:
     dead: bool = False
     polled: float = 0  # when a poll last finished
     _chats: dict[int, Chat] = field(default_factory=dict)
+
+    def is_healthy(self, now: float) -> bool:
+        return now - self.polled < HEALTHY_SECONDS
 
     def chat(self, number: int) -> Chat:
         return self._chats.setdefault(

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,8 @@ log = logging.getLogger(__name__)
 FIRST_WAIT, LONGEST_WAIT = 0.5, 30.0
 PARKED_SECONDS = 300.0
 RIDERS = 20
+MOST_TRIES = 120
+"""About an hour's worth. Only tries made while polling works count, so no outage loses a row."""
 
 
 class Lanes:
@@ -35,6 +38,7 @@ class Lanes:
         self._report = report
         self._tasks: asyncio.TaskGroup | None = None
         self._news: dict[str, asyncio.Event] = {}
+        self._tries: Counter[int] = Counter()  # by row
         self._revival = asyncio.Event()
         rt.journal.listen("outbox", self._wake)
 
@@ -93,6 +97,7 @@ class Lanes:
             post, riders = _merged(await self._current(post), posts[1:])
             await Sender(self._rt, account, place).send(post, riders)
             account.chat(place.chat).blocked = False
+            del self._tries[post.id]
             await self._report(f"blocked:{place.room}", None)
         except TelegramError as error:
             return await self._failed(post, error, wait)
@@ -164,11 +169,15 @@ class Lanes:
             await self._report(f"blocked:{place.room}", trouble)
             return 0 if await self._reroute(post.place) else PARKED_SECONDS
         else:
-            return wait
+            self._tries[post.id] += account.is_healthy(self._journal.now())
+            if self._tries[post.id] < MOST_TRIES:
+                return wait
+            await self._give_up(post, str(error))
         return 0
 
     async def _give_up(self, post: Post, why: str) -> None:
         """The report quotes nothing, since the text may be what Telegram refused."""
+        del self._tries[post.id]
         home = self._rt.home
         text = home.say("telegram.undeliverable", persona=post.persona, error=clip(why, 200))
 

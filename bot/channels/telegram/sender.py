@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from bot.agent.runtime import Runtime
@@ -16,6 +17,7 @@ from bot.store.rows import Button, Json, Post
 
 MAX_PARTS = 8
 INLINE_CHARS = 5000
+UPLOAD_SECONDS = 180.0
 STYLES = {"approve": "success", "deny": "danger"}
 
 
@@ -83,12 +85,14 @@ class Sender:
         return await self._plainly(piece.method, parameters | {"message_thread_id": thread})
 
     async def _plainly(self, method: str, parameters: Json) -> Json:
+        seconds = UPLOAD_SECONDS if method == "sendDocument" else None
+        call = partial(self._account.call, method, self._place.chat, seconds)
         try:
-            sent: Json = await self._account.call(method, self._place.chat, **parameters)
+            sent: Json = await call(**parameters)
         except TelegramError as error:
             if error.kind != "refused" or error.says("thread", "topic", "modified", "to edit"):
                 raise
-            sent = await self._account.call(method, self._place.chat, **_plain(parameters))
+            sent = await call(**_plain(parameters))
         return sent
 
     async def _edit(self, post: Post) -> None:
