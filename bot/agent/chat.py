@@ -10,7 +10,7 @@ from bot.home.home import Home
 from bot.home.text import Span, clip
 from bot.home.words import Phrase
 from bot.store.journal import Tx
-from bot.store.rows import FOREVER, Button, Card, Chain, Conversation, Letter, Post, Tone
+from bot.store.rows import FOREVER, Button, Card, Chain, Conversation, Letter, Post, Tone, Turn
 
 
 async def hear(
@@ -93,9 +93,19 @@ async def retry(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
     if answer.choice == "retry":
         turn = await tx.turns.get(card.payload["turn"])
         await tx.turns.change(turn, outcome=None, ended=None, steps=0, not_before=0)
+        await _readmit(tx, turn)
     elif answer.choice == "dismiss":
         await _drop_held(tx, card.conversation)
     return Phrase(f"turn.did_{answer.choice}") if answer.choice in card.choices else None
+
+
+async def _readmit(tx: Tx, turn: Turn) -> None:
+    """A refused turn is left out of hand-overs and write-backs, unless Retry then succeeds."""
+    latest = await tx.windows.latest(turn.conversation)
+    if latest and latest.closed == "refused" and (letters := await tx.letters.read_in(turn.id)):
+        await tx.windows.change(latest, closed="full")
+        for letter in letters:
+            await tx.letters.change(letter, turn=None)
 
 
 async def _drop_held(tx: Tx, chat: int) -> None:

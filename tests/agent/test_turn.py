@@ -4,18 +4,12 @@ import psutil
 import pytest
 
 from bot.agent import prompt as prompts
-from bot.models import providers
 from tests.agent.steps import is_fresh, settle, talk
 from tests.support.replies import HttpError, Reply, call, tool
 
 TOUCH = tool("shell", command="touch x", why="asked")
 LOOK = call("recall", query="anything")
 BAD_KEY = HttpError(401, "authentication_error", "invalid <key>")
-
-
-@pytest.fixture(autouse=True)
-def quick_retries(monkeypatch):
-    monkeypatch.setattr(providers, "RETRY_SECONDS", (0, 0))
 
 
 def test_a_reply_streams_as_a_draft_before_it_is_finished(team, ops):
@@ -82,12 +76,15 @@ def test_a_reply_cut_short_says_so_and_its_calls_never_run(team, ops, stop):
 
 def test_a_refusal_is_reported_and_kept_out_of_later_requests(team, ops):
     refusal = Reply("No", stop="refusal", stop_details={"type": "refusal", "explanation": "unsafe"})
-    team.model.on("ops", "the bad thing", refusal)
+    team.model.on("ops", "the bad thing", refusal, refusal)
     talk(team, ops, "a fine thing")
     ops.say("the bad thing")
     assert "unsafe" in ops.card("Retry").text
+    ops.tap("Retry")
+    ops.card("Retry")
+    told = len(team.model.prompts)
     assert "a fine thing" in talk(team, ops, "next").text
-    assert not any("the bad thing" in prompt.text for prompt in team.model.prompts[2:])
+    assert not any("the bad thing" in prompt.text for prompt in team.model.prompts[told:])
 
 
 def test_an_empty_reply_is_not_silence(team, ops):

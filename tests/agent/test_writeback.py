@@ -77,6 +77,16 @@ def test_the_reason_for_a_denial_feeds_the_write_back(team, ops):
     assert "belongs to the auditors" in renew(team, ops).heard
 
 
+def test_a_refused_turn_that_succeeds_on_retry_is_remembered_like_any_other(team, ops):
+    team.model.on("ops", "Friday", HttpError(400, "invalid_request_error", "odd"), "Understood")
+    ops.say("no Friday deploys")
+    ops.tap("Retry")
+    ops.expect("Understood")
+    later(team, hours=5)
+    assert "Message: no Friday deploys" in team.model.expect("ops", kind="memory").heard
+    assert "no Friday deploys\nYou: Understood" in talk(team, ops, "next").heard
+
+
 def test_a_long_record_is_written_back_in_parts_that_leave_nothing_out(team, ops, monkeypatch):
     monkeypatch.setattr(writeback, "CHUNK_CHARS", 300)
     facts = [f"service number {n} listens on port {8000 + n}." for n in range(20)]
