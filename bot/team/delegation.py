@@ -116,7 +116,7 @@ class Delegate(HandOff[DelegateArgs]):
         for paused in await questions.paused_under(tx, context.conversation):
             if paused.persona == receiver:
                 answer = as_data(sender, args.task) + _files(context, args.files)
-                await questions.answer(tx, paused, answer, [*context.sources])
+                await questions.answer(tx, context.home, paused, answer, [*context.sources])
                 return Result(f"Delivered as the answer to {receiver}'s question, not as a task.")
         criteria = "".join(f"\n- {criterion}" for criterion in args.criteria)
         brief = args.task + (f"\n\nAcceptance criteria:{criteria}" if criteria else "")

@@ -1,6 +1,6 @@
 """Loop limits. They count hand-offs in the journal, so no wording or restart resets them."""
 
-import re
+import unicodedata
 
 from bot.home.home import Home
 from bot.home.persona import fold
@@ -48,7 +48,8 @@ def _pair(task: Conversation) -> set[str]:
 
 def _identity(task: Conversation) -> tuple[object, ...]:
     """The same words for another project or another model are another task, whoever sends them."""
-    words = re.findall(r"\w+", fold(task.brief)) or task.brief
+    spaced = (" " if unicodedata.category(c).startswith("P") else c for c in fold(task.brief))
+    words = "".join(spaced).split()
     where = task.setup.get("workspace"), task.setup.get("model")
     return task.kind, task.persona, where, words, task.state.get("files")
 

@@ -7,11 +7,14 @@ from pydantic import Field
 
 from bot.gate import cards
 from bot.gate.cards import Answer
+from bot.home.home import Home
 from bot.home.text import Span, as_data, clip, visible
 from bot.home.words import Phrase
-from bot.store.journal import Tx
+from bot.store.journal import Journal, Tx
 from bot.store.rows import Card, Conversation, Letter
 from bot.tools.base import Args, Context, JournalTool, Result, ToolError
+
+UNANSWERED_SECONDS = 600
 
 
 class AskArgs(Args):
@@ -34,11 +37,11 @@ class Ask(JournalTool[AskArgs]):
             raise ToolError(f"Not asked: a task has {limit} questions. Finish with what you know.")
         requester = await requester_of(tx, task) if args.to == "requester" else None
         waiting = "requester" if requester else "owner"
-        state = task.state | {"asked": asked + 1, "waiting": waiting}
+        state = task.state | {"asked": asked + 1, "waiting": waiting, "question": args.question}
         if requester:
             state["letter"] = (await _ask_requester(tx, task, requester, context, args.question)).id
         else:
-            await _ask_owner(tx, task, context, args.question)
+            await _ask_owner(tx, context.home, task, args.question)
         await tx.conversations.change(task, state=state)
         return Result("Asked. End your turn now; the answer will come as a message.")
 
@@ -63,8 +66,7 @@ async def _ask_requester(
     return await tx.letters.add(replace(letter, sources=[*context.sources]))
 
 
-async def _ask_owner(tx: Tx, task: Conversation, context: Context, question: str) -> None:
-    home = context.home
+async def _ask_owner(tx: Tx, home: Home, task: Conversation, question: str) -> None:
     behalf = " → ".join(task.setup.get("path") or [home.say("card.you")])
     body = [
         Span("bold", home.say("card.asks", persona=task.persona, behalf=behalf)),
@@ -80,6 +82,23 @@ async def _ask_owner(tx: Tx, task: Conversation, context: Context, question: str
         choices={"decide": home.say("team.you_decide")},
     )
     await cards.raise_card(tx, card)
+
+
+async def pass_up(journal: Journal, home: Home) -> None:
+    """A chat's reply goes to the owner, not the delegate, so what it leaves open becomes a card."""
+    since = journal.now() - UNANSWERED_SECONDS
+    for found in await journal.read.conversations.stalled("task", since):
+        if found.state.get("waiting") == "requester":
+            async with journal.write() as tx:
+                if await _left_open(tx, task := await tx.conversations.get(found.id)):
+                    await _ask_owner(tx, home, task, task.state["question"])
+
+
+async def _left_open(tx: Tx, task: Conversation) -> bool:
+    chat = await requester_of(tx, task)
+    if not chat or chat.kind != "chat" or await tx.turns.open_in(chat.id):
+        return False
+    return task in await paused_under(tx, chat)
 
 
 async def decide(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
@@ -100,16 +119,19 @@ async def paused_under(tx: Tx, requester: Conversation) -> list[Conversation]:
     ]
 
 
-async def answer(tx: Tx, task: Conversation, fenced: str, sources: list[str]) -> None:
+async def answer(tx: Tx, home: Home, task: Conversation, fenced: str, sources: list[str]) -> None:
+    for card in await tx.cards.waiting_in(task.id):
+        if card.kind == "question":
+            await cards.close(tx, card, "superseded", home.say("team.answered_in_chat"))
     await _resume(tx, task, f"[The answer to your question:]\n{fenced}", sources)
 
 
-async def answer_all(tx: Tx, requester: Conversation, text: str) -> None:
+async def answer_all(tx: Tx, home: Home, requester: Conversation, text: str) -> None:
     """A task's reply to a question that it has read is its answer, or each would wait for ever."""
     if not await tx.letters.unread(requester.id) and not requester.state.get("waiting"):
         for task in await paused_under(tx, requester):
             fenced = as_data(requester.persona, text or "(no answer)")
-            await answer(tx, task, fenced, await sources_of(tx, requester))
+            await answer(tx, home, task, fenced, await sources_of(tx, requester))
 
 
 async def release(tx: Tx, ended: Conversation) -> None:

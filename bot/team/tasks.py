@@ -38,7 +38,7 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     if ended.failure:
         await finish(tx, rt.home, task, "failed", rt.home.say(ended.failure))
         return
-    await questions.answer_all(tx, task, ended.text)
+    await questions.answer_all(tx, rt.home, task, ended.text)
     if not await _expects_more(tx, task):
         await finish(tx, rt.home, task, "done", ended.text.strip() or "(no report was given)")
 
@@ -106,6 +106,7 @@ async def _denials(tx: Tx, task: Conversation) -> list[str]:
 
 async def end_stalled(rt: Runtime) -> None:
     """Waiting for the owner, a sub-task, a checkout or a background command is no stall."""
+    await questions.pass_up(rt.journal, rt.home)
     hours = rt.home.settings.delegation.stall_hours
     since = rt.journal.now() - hours * 3600
     for kind in KINDS:

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 
@@ -21,6 +23,7 @@ def settle(team):
     """Waits until no work is left and every message has gone out."""
 
     async def idle(app):
+        await asyncio.sleep(0.03)
         async with app.rt.journal.write() as tx:
             left = await tx.inbox.waiting(), await tx.outbox.waiting_places()
             return not (any(left) or await tx.chains.live())

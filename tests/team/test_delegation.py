@@ -134,12 +134,11 @@ def test_a_denial_returns_whatever_the_delegate_says(team, crew):
 def test_a_stall_returns_but_waiting_for_the_owner_is_none(team, crew):
     both = Reply(*(tool("delegate", to=name, task="draft") for name in ("bob", "cat")))
     team.model.on("ann", "go", both, "sent")
-    team.model.on("bob", "draft", call("ask", question="Which?"), "paused")
+    team.model.on("bob", "draft", Reply("never", held="start"))
     team.model.on("cat", "draft", write("x"), "WRITTEN")
-    team.model.on("ann", "Which?", "no idea")
     ann = crew(digest={"at": "off"})
     ann.say("go")
-    ann.card(), team.model.expect("bob", nth=2), team.advance(minutes=2), ann.expect("no idea")
+    ann.card(), team.model.expect("bob"), ann.expect("sent")
     team.wait(lambda: team.advance(hours=7) or team.model.asked("ann", "stalled"))
     ann.tap("Approve")
     assert team.model.expect("ann", "WRITTEN").heard.count("stalled") == 1
@@ -175,6 +174,24 @@ def test_a_task_sent_before_a_question_was_read_is_not_its_answer(team, crew):
     crew().say("go")
     team.model.expect("bob", "Asked."), second.release()
     assert "paint" not in team.model.expect("bob", "sweep").heard
+
+
+@pytest.mark.parametrize("way", ["card", "chat"])
+def test_a_question_that_a_chat_leaves_open_waits_for_the_owner(team, crew, settle, way):
+    team.model.on("ann", "go", give("bob", "paint"), "sent", "no idea")
+    team.model.on("bob", "paint", call("ask", question="Which colour?"), "paused")
+    team.model.on("ann", "tell bob", give("bob", "teal"))
+    ann = crew(digest={"at": "off"})
+    ann.say("go")
+    ann.expect("no idea"), team.model.expect("bob", nth=2)
+    team.wait(lambda: not team.run(lambda app: app.rt.journal.read.turns.open()))
+    team.advance(minutes=11)
+    card = ann.card("Decide")
+    team.advance(hours=12)
+    team.run(lambda app: tasks.end_stalled(app.rt))
+    ann.reply(card, "teal") if way == "card" else ann.say("tell bob")
+    team.model.expect("bob", "teal"), settle()
+    assert not card.buttons and not team.model.asked("ann", "stalled")
 
 
 def test_the_owner_answers_a_bounded_number_of_questions(team, crew):

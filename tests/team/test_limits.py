@@ -1,3 +1,4 @@
+import asyncio
 import itertools
 import random
 from collections import Counter
@@ -35,12 +36,17 @@ def test_an_endlessly_polite_team_ends_within_the_limits(team, settle, size):
     for name in names[1:]:
         team.hire(name, shared=True)
     team.model.default = polite
+    team.configure(digest={"at": "off"}, delegation={"stall_hours": 9999})  # only limits may end it
     team.start()
     chat.say("thank everyone")
     team.model.expect("p0")
 
     async def ended(app):
-        team.advance(minutes=2)  # a question may wait for the rest of its fan-out
+        await asyncio.sleep(0.1)
+        team.advance(minutes=11)  # results are gathered, and open questions come to the owner
+        for card in chat.messages:
+            if "Decide for yourself" in card.buttons and not card.tapped:
+                chat.tap("Decide", on=card)
         return not await app.rt.journal.read.chains.live()
 
     chat.expect("loop")
@@ -92,6 +98,7 @@ def test_other_projects_files_models_and_numbers_make_other_tasks(team, crew):
     calls = [ask("bob", "audit", project=name) for name in ("cat", "dan")]
     calls += [ask("cat", "read", files=[name]) for name in "ab"]
     calls += [ask("dan", "ship 1.12"), ask("dan", "ship 11.2"), tool("consult", task="review")]
+    calls += [tool("consult", task=word) for word in ("ข้าว", "ข่าว")]  # rice, news
     calls += [tool("consult", task="review", model="anthropic/claude-other")]
     team.model.on("ann", "go", Reply(*calls), "sent")
     for name in "ab":
@@ -99,7 +106,7 @@ def test_other_projects_files_models_and_numbers_make_other_tasks(team, crew):
     ann = crew()
     ann.say("go")
     ann.expect("sent")
-    assert [text[:9] for text in team.model.results("ann")] == ["Delivered"] * 8
+    assert [text[:9] for text in team.model.results("ann")] == ["Delivered"] * 10
 
 
 def test_a_pair_has_three_hand_offs_in_a_chain_and_the_owner_is_told_once(team, crew, settle):
