@@ -73,13 +73,15 @@ async def watch(label: str, work: Awaitable[object], journal: Journal) -> None:
 
 
 async def median_ms(memory: Memory, label: str, query: str) -> float:
-    times = []
+    """Processor time is shown too, so that a busy machine can be told from a slow search."""
+    times, began = [], time.process_time()
     for _ in range(30):
         start = time.perf_counter()
         await memory.search("ops", query)
         times.append((time.perf_counter() - start) * 1000)
-    print(f"{label:24}{statistics.median(times):7.1f} ms  slowest of 30: {max(times):.1f} ms")
-    return statistics.median(times)
+    median, cpu = statistics.median(times), (time.process_time() - began) * 1000 / len(times)
+    print(f"{label:24}{median:7.1f} ms  CPU {cpu:.1f} ms, slowest of 30: {max(times):.1f} ms")
+    return median
 
 
 async def main(root: Path, count: int) -> bool:
