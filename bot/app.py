@@ -27,13 +27,14 @@ from bot.home.persona import Persona
 from bot.home.watch import edits
 from bot.models.base import Model, ModelError
 from bot.models.providers import Providers
-from bot.schedule import digest
+from bot.schedule import booking, council, digest, jobs, upkeep
+from bot.schedule.heartbeat import Heartbeat
 from bot.store import locks
 from bot.store.journal import Tx, open_journal
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER
 from bot.team import delegation, hiring, notices, questions, roster, tasks
-from bot.tools import files, shell, skills
+from bot.tools import files, sandbox, shell, skills
 from bot.tools.base import Tool
 
 log = logging.getLogger(__name__)
@@ -60,7 +61,12 @@ def equip(rt: Runtime) -> None:
     rt.ticks.append(partial(tasks.end_stalled, rt))
 
     rt.endings[digest.KIND] = partial(digest.ending, rt)
-    rt.ticks.append(partial(digest.tick, rt))
+    rt.endings[council.KIND] = partial(digest.seat_ending, rt)
+    rt.add_tools(booking.Book())
+    rt.endings[jobs.KIND] = partial(jobs.ending, rt)
+    rt.cards[jobs.KIND] = CardKind(booking.decide)
+    rt.ticks.append(booking.Mirror(rt).tick)
+    rt.ticks.extend(partial(part.tick, rt) for part in (jobs, digest, upkeep))
 
 
 async def _skills(job: Job) -> str:
@@ -97,12 +103,15 @@ class App:
         """The service. It runs until it is cancelled."""
         with locks.serving(self.root):
             telegram = Telegram(self.rt)
+            self.rt.ticks.append(Heartbeat(self.rt, telegram.polled).tick)
             async with asyncio.TaskGroup() as group:
                 group.create_task(telegram.run())
                 group.create_task(self._work())
                 await telegram.polling.wait()
                 log.info("Serving %s on %d bots", self.root, len(telegram.accounts))
                 group.create_task(self._follow_edits())
+                if not await asyncio.to_thread(sandbox.available):
+                    log.warning("There is no sandbox; `retinue doctor` says what that means")
                 with contextlib.suppress(ModelError):  # load the SDK before a message needs it
                     await self.rt.providers.of(self.rt.home, self.rt.home.settings.model)
 

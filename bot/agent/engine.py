@@ -81,7 +81,8 @@ class Engine:
 
     async def _serve(self, number: int) -> None:
         journal = self._rt.journal
-        conversation = await journal.read.conversations.get(number)
+        if not (conversation := await journal.read.conversations.find(number)):
+            return  # a card may belong to none
         try:
             while await self._step(number):
                 pass

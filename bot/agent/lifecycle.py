@@ -39,7 +39,8 @@ async def end_turn(
     conversation = await tx.conversations.get(turn.conversation)
     chain = await tx.chains.get(turn.chain)
     await rt.endings[conversation.kind](tx, Ended(conversation, chain, turn, text, failure))
-    await receipts.post(tx, rt.home, chain, turn)
+    if conversation.setup.get("receipt", True):
+        await receipts.post(tx, rt.home, chain, turn)
 
 
 async def end_conversation(tx: Tx, home: Home, conversation: Conversation, outcome: str) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
-from bot.agent import chat, lifecycle, window
+from bot.agent import chat, lifecycle, script, window
 from bot.agent.calls import Calls
 from bot.agent.runtime import Job, Progress, Runtime
 from bot.home.text import clip
@@ -50,6 +50,8 @@ class Turns:
     async def _work(self, job: Job) -> bool:
         read = self._journal.read
         self._show(job, "")
+        if "script" in job.conversation.setup:
+            return await self._play(job)
         if calls := await read.calls.unanswered(job.turn.id):
             return await self._calls.advance(job, calls)
         limit = job.conversation.setup.get("steps") or job.home.settings.limits.steps
@@ -57,6 +59,20 @@ class Turns:
         if job.turn.steps >= limit:
             return await self.fail(job.turn, Phrase("turn.steps", steps=limit))
         await self._ask_model(job, await window.prepare(self._rt, job, letters))
+        return True
+
+    async def _play(self, job: Job) -> bool:
+        """A scripted turn ends with its last result, or fails with its first failure."""
+        calls = await self._journal.read.calls.of_turn(job.turn.id)
+        if not calls:
+            await script.begin(self._rt, job)
+        elif failed := [call for call in calls if call.failed]:
+            return await self.fail(job.turn, script.failure(failed[0]))
+        elif waiting := [call for call in calls if call.state != "done"]:
+            return await self._calls.advance(job, waiting)
+        else:
+            text = calls[-1].result
+            await self._journal.insist(lambda tx: lifecycle.end_turn(tx, self._rt, job.turn, text))
         return True
 
     async def _begin(self, conversation: Conversation) -> Turn | None:

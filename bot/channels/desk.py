@@ -154,4 +154,5 @@ def _worded(event: Event) -> tuple[str, list[str]]:
     if author := extra.get("forwarded"):
         lines.append(f"[The owner forwards this:]\n{as_data(author, event.text)}")
         return "\n".join(lines), [f"message forwarded from {author}"]
-    return "\n".join([*lines, event.text]), []
+    sources = [f"message quoted from {extra['quoted']}"] if "quoted" in extra else []
+    return "\n".join([*lines, event.text]), sources

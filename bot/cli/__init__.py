@@ -23,6 +23,10 @@ COMMANDS = {
     "log": ("audit:log", "Show every tool call, with its verdict."),
     "whitelist": ("audit:whitelist", "Ask the whitelist, or have it propose rules."),
     "persona": ("persona:persona", "Hire or retire a persona."),
+    "service": ("service:service", "Keep the team running, with systemd or launchd."),
+    "watchdog": ("watchdog:watchdog", "Tell the owner when the service is in trouble."),
+    "backup": ("backup:backup", "Write the home to one archive."),
+    "restore": ("backup:restore", "Unpack a backup into an empty home."),
 }
 
 app = App(

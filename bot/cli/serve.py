@@ -10,6 +10,7 @@ from functools import partial
 from bot.app import App, open_app
 from bot.channels.terminal import Terminal
 from bot.cli.common import existing_home, persona_named
+from bot.home import logs
 from bot.store import locks
 
 log = logging.getLogger(__name__)
@@ -17,8 +18,7 @@ log = logging.getLogger(__name__)
 
 def run() -> None:
     """Serve every persona until stopped."""
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("bot").setLevel(logging.INFO)
+    logs.keep(existing_home(), "service")
     asyncio.run(_run())
 
 

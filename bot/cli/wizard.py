@@ -15,7 +15,7 @@ from tzlocal import get_localzone_name
 from bot.app import load
 from bot.channels.telegram import pairing
 from bot.channels.telegram.api import Api, TelegramError
-from bot.cli import demo, serve
+from bot.cli import demo, serve, service
 from bot.cli.common import Refusal, home_path
 from bot.home import starter
 from bot.home.home import Home
@@ -53,8 +53,8 @@ def init(*, yes: bool = False) -> None:
     root = home_path()
     if yes:
         starter.furnish(root, _local_zone())
-    else:
-        _set_up(root)
+    elif _handed_to_service(_set_up(root)):
+        return
     print(f"The home is {root}. Start it with `retinue run`, or talk with `retinue chat`.")
 
 
@@ -68,12 +68,28 @@ def set_up_and_run() -> None:
         return
     if not home or not _has_key(home) or (_on_telegram(home) and not home.settings.owners):
         home = _set_up(root)
+        if _handed_to_service(home):
+            return
     if not _has_key(home):
         print(WHAT_TO_SET)
     elif sys.stdin.isatty() and not _on_telegram(home):
         serve.chat()
     else:
         serve.run()
+
+
+def _handed_to_service(home: Home) -> bool:
+    ready = sys.stdin.isatty() and _has_key(home) and _on_telegram(home)
+    question = "Run it as a service, so that closing this terminal does not end the team?"
+    if not ready or locks.is_served(home.root) or not _confirm(question, True):
+        return False
+    try:
+        service.install()
+    except Refusal as error:
+        print(error)
+        return False
+    print("Your team is running. Write to the bot.")
+    return True
 
 
 def _has_key(home: Home) -> bool:

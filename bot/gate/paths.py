@@ -42,6 +42,10 @@ def within(path: Path, folder: Path) -> bool:
     return f"{path}/".startswith(f"{str(folder).rstrip('/')}/")
 
 
+def looks_secret(path: Path) -> bool:
+    return any(SECRET.match(part) and part not in TEMPLATES for part in path.parts)
+
+
 def _folded(path: Path) -> str:
     """Protection ignores case, as some file systems do."""
     return f"{path}/".casefold()
@@ -124,7 +128,7 @@ class Bounds:
     def _looks_secret(self, path: Path) -> bool:
         """The folders that hold the workspace do not count."""
         parts = path.parts[len(self.root.parts) if within(path, self.root) else 0 :]
-        return any(SECRET.match(part) and part not in TEMPLATES for part in parts)
+        return looks_secret(Path(*parts))
 
     @cached_property
     def _memory_folder(self) -> Path:

@@ -43,6 +43,7 @@ class Loader:
         self.root = root
         self.redact = Redactor()
         self._validators = validators or Validators()
+        self._thorough = validators is not None  # or it may take a broken file for a good one
         self._environ = environ
         self._kept = root / STATE / "good" if lenient else None
         self._good: dict[str, tuple[str, Any]] = {}
@@ -87,7 +88,7 @@ class Loader:
         return cast(T, self._good[file][1]) if file in self._good else None
 
     def _keep(self, file: str, text: str) -> None:
-        if self._kept and file != ".env" and read_text(self._kept, file) != text:
+        if self._kept and self._thorough and file != ".env" and read_text(self._kept, file) != text:
             with contextlib.suppress(OSError):  # a full disk must not stop a good edit
                 write_atomically(self._kept / file, text.encode(), 0o600)
 

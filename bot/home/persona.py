@@ -4,19 +4,15 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from bot.home.schema import Document, Fault, HomeError, Many, Strict
 from bot.home.settings import ModelName, Variable
+from bot.home.timetable import Standing, Timed, distinct
 
 MAX_NAME = 64
-
-
-class Standing(Strict):
-    """Grants that a persona holds in every task."""
-
-    edits: bool = False
-    commands: Many[str] = ()
 
 
 class Profile(Strict):
@@ -31,6 +27,8 @@ class Profile(Strict):
     sandbox: Literal["off", "workspace", "read-only"] = "off"
     projects: Many[str] = ()
     grants: Standing = Standing()
+    council: str = ""
+    schedules: Annotated[tuple[Timed, ...], AfterValidator(distinct)] = ()
 
 
 @dataclass(frozen=True)

@@ -130,6 +130,12 @@ class Telegram(Strict):
 
 class Digest(Strict):
     at: TimeOfDay = time(9)
+    council_seconds: Count = 60
+
+
+class Watchdog(Strict):
+    ping_url: Url | None = None
+    disk_mb: Count = 200
 
 
 class Limits(Strict):
@@ -180,3 +186,5 @@ class Settings(Strict):
     window: Window = Window()
     delegation: Delegation = Delegation()
     notices: Notices = Notices()
+    watchdog: Watchdog = Watchdog()
+    keep_days: Annotated[int, Field(ge=8)] = 90

@@ -1,113 +1,153 @@
 """The morning digest. Code gathers the facts, and the secretary may only improve the wording."""
 
+import contextlib
 from datetime import datetime
 
-from bot.agent import lifecycle, receipts
+from bot.agent import lifecycle
 from bot.agent.runtime import Ended, Runtime
+from bot.home.files import write_atomically
 from bot.home.home import Home
 from bot.home.text import Span, age, as_data, clip, flatten, units
+from bot.schedule import council, facts
+from bot.schedule.facts import Facts
+from bot.schedule.jobs import reported
 from bot.store.journal import Tx
-from bot.store.rows import OWNER, Attachment, Button, Chain, Conversation, Post, Setup
+from bot.store.rows import OWNER, Attachment, Button, Chain, Conversation, Letter, Post, Setup
 
 KIND = "digest"
 MODEL_SECONDS = 30.0
 ROOM = 3900
+WORDED_ROOM = 1500
+FACTS_CHARS = 16_000
 
 BRIEF = """\
-[It is time for the morning digest. From the facts below, write the owner one short message that \
-fits a phone screen: what needs their decision first, then what failed, then what was done. Add \
-nothing that is not in the facts. Code will append the cards that are waiting.]"""
+[It is time for the morning digest. From the facts below, write the owner one message of at most \
+900 characters: what needs their decision first, then what failed, then what was done. Add nothing \
+that is not in the facts. Code will append the waiting cards and held notices; do not list them.]"""
+
+
+def day_due(home: Home, now: float) -> str:
+    """Today's date if the digest's time has come, or else nothing."""
+    local, at = home.local(now), home.settings.digest.at
+    due = at is not None and local >= datetime.combine(local.date(), at, home.zone)
+    return local.date().isoformat() if due else ""
 
 
 async def tick(rt: Runtime) -> None:
-    """One digest for each local date, once its time has come."""
-    home, now = rt.home, rt.home.local(rt.journal.now())
-    at, today = home.settings.digest.at, now.date().isoformat()
-    last = await rt.journal.read.marks.get(KIND)
-    due = at is not None and now >= datetime.combine(now.date(), at, home.zone)
-    if last and (not due or last["day"] >= today):
+    """One digest for each local date. A home's first start owes none."""
+    home, read = rt.home, rt.journal.read
+    day, last = day_due(home, rt.journal.now()), await read.marks.get(KIND)
+    if last and last["day"] >= day:
         return
+    rules = await facts.rules(read, home) if last else []
     async with rt.journal.write() as tx:
-        await tx.marks.set(KIND, {"day": today if due else "", "at": tx.now()})
-        if last:  # a home's first start owes none
-            await _begin(tx, home, await facts(tx, home, last["at"]))
+        await tx.marks.set(KIND, {"day": day, "at": tx.now(), "rules": rules, "owed": bool(last)})
+        if last:
+            found = await facts.gather(tx, home, last["at"])
+            found["held"] += [rule for rule in rules if rule not in last["rules"]]
+            await _begin(tx, home, found, await council.summons(tx, home, last["at"]))
 
 
-async def _begin(tx: Tx, home: Home, raw: str) -> None:
+async def _begin(tx: Tx, home: Home, found: Facts, summons: dict[str, str]) -> None:
     name = home.secretary.name
-    if not raw:
-        await send(tx, home, OWNER, "")
-        return
     chain = await tx.chains.add(Chain(place=OWNER, persona=name, task=KIND, origin=KIND))
-    setup = Setup(tools=[], steps=1, deadline=tx.now() + MODEL_SECONDS, forget=True)
-    digest = Conversation(
-        persona=name, kind=KIND, place=OWNER, chain=chain.id, brief=raw, setup=setup
+    digest = await tx.conversations.add(
+        Conversation(persona=name, kind=KIND, place=OWNER, chain=chain.id, state={"facts": found})
     )
-    await lifecycle.begin(tx, digest, f"{BRIEF}\n{as_data('the journal', raw)}")
+    await council.convene(tx, home, digest, summons)
+    await _adjourn(tx, home, digest)
+
+
+async def seat_ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+    seat = await tx.conversations.change(ended.conversation, state={"said": reported(ended.text)})
+    await lifecycle.end_conversation(tx, rt.home, seat, "failed" if ended.failure else "done")
+    await _adjourn(tx, rt.home, await tx.conversations.get(seat.parent or 0))
+
+
+async def _adjourn(tx: Tx, home: Home, digest: Conversation) -> None:
+    """Once the last persona has spoken, the secretary has its turn, unless there is no news."""
+    if await tx.conversations.unfinished_under(digest.id):
+        return
+    found, (said, absent) = digest.state["facts"], await council.minutes(tx, digest)
+    found["news"] = [*said, *found["news"]]
+    found["held"] += [home.say("digest.absent", names=clip(", ".join(absent), 300))] * bool(absent)
+    setup = Setup(
+        tools=[], steps=1, deadline=tx.now() + MODEL_SECONDS, forget=True, unattended=True
+    )
+    digest = await tx.conversations.change(digest, state={"facts": found}, setup=setup)
+    if not found["news"]:
+        await _deliver(tx, home, digest, "")
+        return
+    lines = [*(await _cards(tx, home))[:20], *found["held"], *found["due"], *found["news"]]
+    text = f"{BRIEF}\n{as_data('the journal', chr(10).join(lines)[:FACTS_CHARS])}"
+    await tx.letters.add(
+        Letter(conversation=digest.id, chain=digest.chain or 0, kind="task", text=text)
+    )
 
 
 async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
-    await lifecycle.end_conversation(tx, rt.home, ended.conversation, "done")
-    usable = 0 < units(ended.text.strip()) <= ROOM // 2
-    await send(tx, rt.home, OWNER, ended.conversation.brief, ended.text if usable else "")
+    worded = reported(ended.text)
+    await _deliver(tx, rt.home, ended.conversation, worded if units(worded) <= WORDED_ROOM else "")
+
+
+async def _deliver(tx: Tx, home: Home, digest: Conversation, worded: str) -> None:
+    await lifecycle.end_conversation(tx, home, digest, "done")
+    whole = await _send(tx, home, OWNER, digest.state["facts"], worded)
+    await tx.marks.set(KIND, await tx.marks.get(KIND) | {"owed": False})
+    day = f"{home.local(digest.at):%Y-%m-%d}"
+    page = f"# {home.say('digest.title', date=day)}\n\n{whole or home.say('digest.quiet')}\n"
+    with contextlib.suppress(OSError):  # the message matters more than its copy
+        write_atomically(home.root / "digests" / f"{day}.md", tx.session.redact(page).encode())
 
 
 async def present(tx: Tx, home: Home, place: str) -> None:
     """`/digest`: the facts since the last one, at once."""
     last = await tx.marks.get(KIND, {"at": 0})
-    await send(tx, home, place, await facts(tx, home, last["at"]))
+    await _send(tx, home, place, await facts.gather(tx, home, last["at"]))
 
 
-async def facts(tx: Tx, home: Home, since: float) -> str:
-    lines = [f"• {clip(notice.text, 300)}" for notice in await tx.notices.since(since)]
-    live = {chain.id for chain in await tx.chains.live()}
-    outcomes = {turn.chain: turn.outcome for turn in await tx.turns.ended_since(since)}
-    for number in sorted(outcomes.keys() | live):
-        if (chain := await tx.chains.get(number)).origin == "owner":
-            state = "going" if number in live else outcomes[number]
-            lines.append(
-                home.say(f"digest.{state}", persona=chain.persona, task=clip(chain.task, 80))
-            )
-    if lines and (spend := await tx.usage.since(since)).calls:
-        lines.append(home.say("digest.spend", cost=receipts.money(spend)))
-    return "\n".join(lines)
-
-
-async def send(tx: Tx, home: Home, place: str, raw: str, worded: str = "") -> None:
-    """One message: the open cards are always in it, and what does not fit is attached."""
-    title = home.say("digest.title", date=f"{home.local(tx.now()):%Y-%m-%d}")
-    waiting = [
-        home.say(
-            "digest.card", persona=card.persona, action=card.summary, age=age(tx.now() - card.at)
-        )
-        for card in await tx.cards.waiting()
+async def _cards(tx: Tx, home: Home) -> list[str]:
+    lines = [
+        home.say("digest.card", persona=c.persona, action=c.summary, age=age(tx.now() - c.at))
+        for c in await tx.cards.waiting()
     ]
-    heading = [home.say("digest.waiting", count=len(waiting))] * bool(waiting)
-    news = (
-        Span("markdown", worded) if worded else Span("plain", _fitting(raw.split("\n"), ROOM // 2))
-    )
-    body = [Span("bold", title), Span("plain", "\n"), news]
-    listed = _fitting(heading + waiting, ROOM - units(flatten(body)))
-    if waiting:
-        body.append(Span("plain", "\n\n" * bool(news.text) + listed))
-    elif not raw:
-        body[1:] = [Span("plain", " " + home.say("digest.quiet"))]
-    whole = "\n".join([raw, *heading, *waiting]).strip()
-    cut = listed != "\n".join(heading + waiting) or (not worded and news.text != raw)
-    await tx.outbox.add(
-        Post(
-            place=place,
-            persona=home.secretary.name,
-            body=body,
-            buttons=[Button(label=home.say("digest.show_cards"), command="/pending")]
-            * bool(waiting),
-            attachment=Attachment(name="digest.txt", text=whole) if cut else None,
+    return [home.say("digest.waiting", count=len(lines)), *lines] if lines else []
+
+
+async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") -> str:
+    """One message, with decisions first. Returns all of its text, which is attached if cut."""
+    title = Span("bold", home.say("digest.title", date=f"{home.local(tx.now()):%Y-%m-%d}"))
+    waiting, raw = await _cards(tx, home), [*found["held"], *found["news"], *found["due"]]
+    if worded:
+        body, blocks = (
+            [title, Span("plain", "\n"), Span("markdown", worded)],
+            [waiting, found["held"]],
         )
+    else:
+        body, blocks = [title], [waiting, raw]
+    listed, cut = _fitted(blocks, ROOM - units(flatten(body)))
+    if waiting or found["held"] or found["news"]:
+        body.append(Span("plain", listed))
+    else:
+        body.append(Span("plain", " ".join(["", home.say("digest.quiet"), *found["due"]])))
+    whole = "\n\n".join(filter(None, [worded, "\n".join(waiting), "\n".join(raw)]))
+    buttons = [Button(label=home.say("digest.show_cards"), command="/pending")] * bool(waiting)
+    file = Attachment(name="digest.txt", text=whole) if cut else None
+    await tx.outbox.add(
+        Post(place=place, persona=home.secretary.name, body=body, buttons=buttons, attachment=file)
     )
+    return whole
 
 
-def _fitting(lines: list[str], room: int) -> str:
-    for count, line in enumerate(lines):
-        if (room := room - units(line) - 1) < 0:
-            return "\n".join([*lines[:count], "…"])
-    return "\n".join(lines)
+def _fitted(blocks: list[list[str]], room: int) -> tuple[str, bool]:
+    """The first lines of each block, and whether any were left out."""
+    filled, text, cut = [block for block in blocks if block], "", False
+    for number, block in enumerate(filled):
+        share = (room - units(text)) // (len(filled) - number) - 3
+        text += "\n"
+        for line in block:
+            if (share := share - units(line) - 1) < 0:
+                text, cut = text + "\n…", True
+                break
+            text += f"\n{line}"
+    return text, cut

@@ -16,6 +16,7 @@ import aiosqlite
 from bot.store.actions import Calls, Grants, Usages
 from bot.store.memory import Revisions, Shelves
 from bot.store.migrate import StoreError, migrate
+from bot.store.schedules import Schedules
 from bot.store.table import Session, Topic
 from bot.store.traffic import Cards, Inbox, Marks, Notices, Outbox
 from bot.store.work import Chains, Conversations, Letters, Messages, Turns, Windows
@@ -45,6 +46,7 @@ class Tx:
         self.calls = Calls(session)
         self.grants = Grants(session)
         self.usage = Usages(session)
+        self.schedules = Schedules(session)
         self.revisions = Revisions(session)
         self.shelves = Shelves(session)
 

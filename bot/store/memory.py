@@ -12,8 +12,8 @@ Reason = Literal["found", "edited", "added", "corrected", "retired", "tidied", "
                  "undone", "restored"]  # fmt: skip
 Holding = Literal["kept", "retired", "said"]
 SHELF_SIZE = 1 << 32
-SPOKEN = "c.persona = ? AND c.kind NOT IN ('writeback', 'tidy')"
-"""Those two kinds only quote what is indexed already."""
+SPOKEN = "c.persona = ? AND c.kind NOT IN ('writeback', 'tidy', 'council', 'digest')"
+"""Those kinds only quote what is indexed already."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +45,9 @@ class Revisions(Table[Revision]):
 
     async def newest(self, name: str, limit: int) -> list[Revision]:
         return await self._all("name = ? ORDER BY id DESC LIMIT ?", name, limit)
+
+    async def since(self, moment: float) -> list[Revision]:
+        return await self._all("at > ?", moment)
 
     async def retiring(self, name: str, after: int) -> list[Revision]:
         return await self._all("name = ? AND id > ? AND retired != '[]' ORDER BY id", name, after)

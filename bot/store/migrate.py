@@ -34,10 +34,22 @@ def _upgrade(db: sqlite3.Connection, path: Path) -> None:
             f"{path} was written by a newer Retinue (format {version}; this one knows "
             f"{len(MIGRATIONS)}). It is untouched. Upgrade Retinue to use it."
         )
+    if 0 < version < len(MIGRATIONS):
+        copy(path, path.parent / STATE / f"state-format-{version}.db")
     db.execute("PRAGMA journal_mode = WAL")
     for number, file in enumerate(MIGRATIONS[version:], version + 1):
         sql = file.read_text(encoding="utf-8")
         db.executescript(f"BEGIN IMMEDIATE; {sql}\nPRAGMA user_version = {number}; COMMIT;")
+
+
+def copy(path: Path, target: Path) -> None:
+    """One consistent state of a database that may be in use."""
+    target.touch(mode=0o600)
+    try:
+        with closing(sqlite3.connect(path)) as db, closing(sqlite3.connect(target)) as twin:
+            db.backup(twin)
+    except sqlite3.Error as error:
+        raise StoreError(f"{path} cannot be copied to {target}: {error}") from error
 
 
 def check(path: Path) -> int:

@@ -28,6 +28,7 @@ class Extra(TypedDict, total=False):
     query: str  # the channel's id for that press, if it can show a passing answer
     card: int  # the card that this message replies to
     quote: str  # the text that it replies to
+    quoted: str  # who wrote that text, if an outsider
     forwarded: str  # who wrote it, if not the owner
     edited: bool  # it corrects an earlier message
     shared: bool  # any persona can be addressed from this chat
@@ -59,6 +60,14 @@ class Chain(Row):
     state: Json = field(default_factory=dict)
 
 
+class Scripted(TypedDict):
+    """A call that code makes in a model's place. It passes the gate like any other."""
+
+    tool: str
+    input: Json
+    approved: list[str]  # the gate's asks that the owner has answered already
+
+
 class Setup(TypedDict, total=False):
     """How a conversation differs from its persona's chat."""
 
@@ -72,6 +81,8 @@ class Setup(TypedDict, total=False):
     read_only: bool  # whatever could change anything is refused, grants or no grants
     memory: bool  # the memory is shown even though `system` is set
     forget: bool  # its windows owe no write-back
+    script: list[Scripted]  # its turn makes these calls, and asks no model
+    receipt: bool  # False: its turns post none
     path: list[str]  # the personas on whose behalf it works, the first requester first
 
 

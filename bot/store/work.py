@@ -139,6 +139,15 @@ class Messages(Table[Message]):
     async def last(self, window: int) -> Message | None:
         return await self._one("window = ? ORDER BY id DESC", window)
 
+    async def reply_in(self, turn: Turn) -> str:
+        """The last thing that the model said in a turn."""
+        found = await self._one(
+            "window IN (SELECT id FROM windows WHERE conversation = ? AND touched >= ?) "
+            "AND turn = ? AND role = 'assistant' AND said != '' ORDER BY id DESC",
+            *(turn.conversation, turn.at, turn.id),
+        )
+        return found.said if found else ""
+
     async def recent(self, conversation: int, limit: int) -> list[Message]:
         """What was last said since `/new`, without any turn that the provider refused."""
         newest = await self._all(

@@ -38,12 +38,13 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     if ended.failure:
         await finish(tx, rt.home, task, "failed", rt.home.say(ended.failure))
         return
-    await questions.answer_all(tx, rt.home, task, ended.text)
-    if not await _expects_more(tx, task):
+    if not await goes_on(tx, rt.home, task, ended.text):
         await finish(tx, rt.home, task, "done", ended.text.strip() or "(no report was given)")
 
 
-async def _expects_more(tx: Tx, task: Conversation) -> bool:
+async def goes_on(tx: Tx, home: Home, task: Conversation, reply: str) -> bool:
+    """Whether a turn's reply is not yet the result, because something is still to come."""
+    await questions.answer_all(tx, home, task, reply)
     return bool(
         task.state.get("waiting")
         or await tx.conversations.unfinished_under(task.id)

@@ -73,7 +73,7 @@ def pair(screen, chat):
     chat.as_user(STRANGER).say("/start")
     chat.as_user(STRANGER).say("/start a-guess")
     chat.say(f"/start {code}")
-    screen.expect("Paired")
+    screen.answer("as a service", "n")
 
 
 def test_a_new_owner_pastes_two_secrets_and_has_a_team(team, wizard):

@@ -9,28 +9,18 @@ from typing import Any
 from bot.agent.runtime import Runtime
 from bot.channels.commands import menu
 from bot.channels.commands.chat import TROUBLE
-from bot.channels.telegram.account import PREFIX, Account, Place, has_own_bot
+from bot.channels.telegram.account import PREFIX, Account, Place
 from bot.channels.telegram.api import NO_PREVIEW, Api, TelegramError
 from bot.channels.telegram.lanes import Lanes
 from bot.channels.telegram.poller import Poller
 from bot.channels.telegram.progress import Previews
-from bot.home.home import Home
-from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE
+from bot.home.secrets import SHARED_TOKEN
 from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.team.notices import notify
 
 log = logging.getLogger(__name__)
 ALARM_WAITS = (1, 5, 30, 120, 600, 0)
-
-
-def bots_of(home: Home) -> dict[str, str]:
-    """The persona that answers on each token."""
-    bots = {home.secrets.get(SHARED_TOKEN, ""): home.secretary.name}
-    for persona in home.personas.values():
-        if has_own_bot(home, persona):
-            bots[home.token(persona) or ""] = persona.name
-    return {token: name for token, name in bots.items() if TOKEN_SHAPE.fullmatch(token)}
 
 
 class Telegram:
@@ -49,6 +39,10 @@ class Telegram:
         rt.journal.listen("toast", lambda toast: self._errand(self._toast(*toast)))
         rt.journal.listen("trouble", lambda error: self._errand(self._alarm(error)))
 
+    def polled(self) -> dict[str, float]:
+        """When each persona's bot last finished a poll."""
+        return {account.persona: account.polled for account in self.accounts.values()}
+
     async def run(self) -> None:
         self._troubles = set(await self._rt.journal.read.marks.under(TROUBLE))
         async with asyncio.TaskGroup() as tasks:
@@ -65,7 +59,7 @@ class Telegram:
 
     async def _follow_home(self, tasks: asyncio.TaskGroup) -> None:
         home = self._rt.home
-        url, bots = home.settings.telegram.api_url, bots_of(home)
+        url, bots = home.settings.telegram.api_url, home.bots
         for key in [key for key in self._running if key[0] not in bots or key[1] != url]:
             (task := self._running.pop(key)).cancel()
             await asyncio.wait([task])

@@ -55,7 +55,7 @@ async def read(tx: Tx, home: Home, account: Account, update: Json) -> Event | No
         if not text:  # a live location is edited every few seconds
             return None
         extra["edited"] = True
-    extra |= await _context(tx, place, message)
+    extra |= await _context(tx, home, place, message)
     if typed and (username := account.me.get("username")):
         text = re.sub(rf"(?ai)^\s*@{re.escape(username)}\b[\s,:]*(?=\S)", "", text)
     return replace(event, text=text, extra=extra) if text.strip() or "unreadable" in extra else None
@@ -89,7 +89,7 @@ async def _source(tx: Tx, place: Place, message: Json, command: str) -> Post | N
     return copy
 
 
-async def _context(tx: Tx, place: Place, message: Json) -> Extra:
+async def _context(tx: Tx, home: Home, place: Place, message: Json) -> Extra:
     extra = Extra(unreadable=True) if MEDIA & message.keys() else Extra()
     if origin := message.get("forward_origin"):
         author = origin.get("sender_user") or origin.get("chat") or origin.get("sender_chat") or {}
@@ -104,6 +104,8 @@ async def _context(tx: Tx, place: Place, message: Json) -> Extra:
             extra["card"] = post.card
         if not place.topic.startswith("@"):
             extra["replied"] = post.persona
+    if not ours and (writer := earlier.get("from", {})).get("id") not in home.settings.owners:
+        extra["quoted"] = clip(str(writer.get("first_name") or "someone"), 60)
     quoted = message.get("quote", {}).get("text") or earlier.get("text") or earlier.get("caption")
     return extra | Extra(quote=tx.session.redact(str(quoted))) if quoted else extra
 

@@ -1,0 +1,45 @@
+"""Grants that a schedule or a task is given when it is posted, so that night work need not ask."""
+
+from pathlib import Path
+
+from bot.gate import whitelist
+from bot.gate.paths import Bounds
+from bot.gate.request import granted
+from bot.home.home import Home
+from bot.home.timetable import Standing
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.store.rows import Chain, Grant
+from bot.tools import sandbox
+from bot.tools.base import ToolError
+
+
+def listed(grants: Standing) -> list[str | None]:
+    return [*[None] * grants.edits, *grants.commands]
+
+
+async def give(tx: Tx, chain: Chain, grants: Standing, persona: str, workspace: Path | str) -> None:
+    """An empty persona or workspace means any."""
+    for command in listed(grants):
+        await tx.grants.add(
+            Grant(chain=chain.id, persona=persona, workspace=str(workspace), command=command)
+        )
+
+
+def refuse_wide(home: Home, grants: Standing, bounds: Bounds) -> None:
+    """A model may propose only what a card would have offered."""
+    for command in grants.commands:
+        if not whitelist.offers(command, home.whitelist, bounds):
+            raise ToolError(
+                f"Not done: {command} is never granted ahead, or needs no grant. Name a test or "
+                "build command, or leave it out."
+            )
+
+
+def described(home: Home, grants: Standing) -> list[Phrase]:
+    """Lines for a card. Blocks: it may probe the sandbox."""
+    if not (given := listed(grants)):
+        return []
+    lines = [Phrase("schedule.grants", what="; ".join(granted(home, grant) for grant in given))]
+    walls = Phrase("card.confined" if sandbox.available() else "card.unconfined")
+    return lines + [walls] * bool(grants.commands)

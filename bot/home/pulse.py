@@ -1,0 +1,32 @@
+"""The file through which the service tells the watchdog how it is. Its time is the heartbeat."""
+
+import contextlib
+import json
+import os
+from pathlib import Path
+
+from bot.home.files import write_atomically
+from bot.home.home import STATE
+
+Troubles = list[list[str]]
+"""Each is a kind, and whom it concerns."""
+
+
+def _path(root: Path) -> Path:
+    return root / STATE / "pulse.json"
+
+
+def beat(root: Path, now: float, troubles: Troubles) -> None:
+    """Setting a file's time works on a full disk too."""
+    with contextlib.suppress(OSError):
+        if not _path(root).exists() or last(root)[1] != troubles:
+            write_atomically(_path(root), json.dumps(troubles).encode())
+    with contextlib.suppress(OSError):
+        os.utime(_path(root), (now, now))
+
+
+def last(root: Path) -> tuple[float, Troubles]:
+    try:
+        return _path(root).stat().st_mtime, json.loads(_path(root).read_bytes())
+    except (OSError, ValueError):
+        return 0, []

@@ -1,0 +1,89 @@
+"""What a schedule says, whether a persona's file or the `schedule` tool gave it."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, Field, model_validator
+
+from bot.home.schema import Many, Strict
+
+SHORTHAND = {
+    "hourly": "0 * * * *",
+    "daily": "0 0 * * *",
+    "weekly": "0 0 * * 0",
+    "monthly": "0 0 1 * *",
+    "yearly": "0 0 1 1 *",
+}
+
+
+class Standing(Strict):
+    """Grants that are given ahead of the work."""
+
+    edits: bool = False
+    commands: Many[str] = ()
+
+
+def _once(when: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(when) if ":" in when else None
+    except ValueError:
+        return None
+
+
+def checked_time(typed: str) -> str:
+    when = " ".join(typed.split())
+    when = SHORTHAND.get(when.lower().removeprefix("@"), when)
+    remedy = (
+        "write five cron fields, such as 0 8 * * mon-fri, or one time, such as 2027-01-05 08:00"
+    )
+    if _once(when):
+        return when
+    if len(when.split()) != 5:
+        raise ValueError(f"{typed} is not a schedule; {remedy}")
+    try:
+        CronSim(when, datetime(2000, 1, 1))
+    except CronSimError as error:
+        raise ValueError(f"{typed}: {str(error).lower()}; {remedy}") from None
+    return when
+
+
+def runs(when: str, zone: ZoneInfo, after: float) -> Iterator[float]:
+    """The times after a moment. A time that the clocks skip or repeat comes once."""
+    if not (once := _once(when)):
+        times = CronSim(when, datetime.fromtimestamp(after, zone))
+        yield from (time.timestamp() for time in times if time.timestamp() > after)
+    elif (moment := once.replace(tzinfo=once.tzinfo or zone).timestamp()) > after:
+        yield moment
+
+
+class Timed(Strict):
+    name: Annotated[str, Field(min_length=1, max_length=60)]
+    when: Annotated[str, AfterValidator(checked_time)]
+    task: str = ""
+    remind: str = ""
+    command: str = ""
+    grants: Standing = Standing()
+    journal: bool = False  # the task gets the team's record, and is skipped if that is empty
+
+    @model_validator(mode="after")
+    def _one_job(self) -> Self:
+        if sum(map(bool, (self.task, self.remind, self.command))) != 1:
+            raise ValueError("give exactly one of task, remind and command")
+        return self
+
+    @property
+    def job(self) -> str:
+        return self.task or self.remind or self.command
+
+    @property
+    def repeats(self) -> bool:
+        return not _once(self.when)
+
+
+def distinct(schedules: tuple[Timed, ...]) -> tuple[Timed, ...]:
+    if len({schedule.name for schedule in schedules}) < len(schedules):
+        raise ValueError("two schedules have the same name; rename one")
+    return schedules

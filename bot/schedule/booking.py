@@ -1,0 +1,192 @@
+"""How a schedule comes to be: asked for in chat and confirmed, or found in a persona's file."""
+
+import asyncio
+from itertools import islice
+
+from pydantic import Field, ValidationError
+
+from bot.agent.runtime import Runtime
+from bot.gate import cards, grants
+from bot.gate.cards import ROOM, Answer
+from bot.gate.gate import bounds_of, explain_line
+from bot.gate.verdict import Decision
+from bot.home.home import Home
+from bot.home.persona import Persona
+from bot.home.text import Span, clip, units, visible
+from bot.home.timetable import Timed, runs
+from bot.home.words import Phrase
+from bot.schedule.jobs import KIND, next_run
+from bot.store.journal import Tx
+from bot.store.rows import OWNER, Attachment, Card, Chain
+from bot.store.schedules import Schedule
+from bot.tools.base import Action, Args, Context, JournalTool, Result, ToolError
+
+
+def next_three(home: Home, when: str, now: float) -> Phrase:
+    times = (f"{home.local(run):%a %Y-%m-%d %H:%M}" for run in runs(when, home.zone, now))
+    return Phrase("schedule.next", runs="; ".join(islice(times, 3)), zone=home.settings.timezone)
+
+
+def _asks(home: Home, persona: Persona, command: str) -> list[Phrase]:
+    """What the gate would ask each time, which the schedule's card answers once."""
+    verdict = explain_line(home, persona, command)
+    return verdict.reasons if verdict.decision is Decision.ASK else []
+
+
+class ScheduleArgs(Args):
+    name: str
+    when: str = Field(description="Five cron fields, or YYYY-MM-DD HH:MM, in the owner's zone")
+    task: str = Field("", description="A complete brief for yourself; or give remind or command")
+    remind: str = ""
+    command: str = ""
+    edits: bool = Field(False, description="Let the task edit the workspace unasked")
+    allow: list[str] = Field(default_factory=list, description="Test commands it may run unasked")
+
+    def timed(self) -> Timed:
+        given = self.model_dump(exclude={"edits", "allow"})
+        try:
+            return Timed(**given, grants={"edits": self.edits, "commands": self.allow})
+        except ValidationError as error:
+            raise ToolError(f"Not scheduled: {error.errors()[0]['msg']}") from None
+
+
+class Book(JournalTool[ScheduleArgs]):
+    name = "schedule"
+    description = "Set a reminder, or run a task or command later or regularly."
+    args = ScheduleArgs
+
+    async def plan(self, args: ScheduleArgs, context: Context) -> Action:
+        return await asyncio.to_thread(self._plan, args.timed(), context)
+
+    def _plan(self, timed: Timed, context: Context) -> Action:
+        home, persona = context.home, context.persona
+        if next_run(home, timed.when, context.call.at) is None:
+            raise ToolError(f"Not scheduled: {timed.when} is not in the future.")
+        if timed.command and explain_line(home, persona, timed.command).decision is Decision.DENY:
+            raise ToolError("Denied: you may not run that command, now or later.")
+        grants.refuse_wide(home, timed.grants, bounds_of(context))
+        asks = _asks(home, persona, timed.command) if timed.command else []
+        kind = "command" if timed.command else "task" if timed.task else "remind"
+        return Action(
+            clip(f"schedule {timed.name}: {timed.job}", 200),
+            f"{timed.name} ({timed.when})\n{timed.job}",
+            asks=(Phrase(f"schedule.asks_{kind}"), *asks),
+            notes=(
+                next_three(home, timed.when, context.call.at),
+                *grants.described(home, timed.grants),
+            ),
+        )
+
+    async def apply(self, tx: Tx, args: ScheduleArgs, context: Context) -> Result:
+        timed, home = args.timed(), context.home
+        place = (await tx.chains.get(context.call.chain)).place
+        # A single run whose time passed while the card waited comes at once, marked late.
+        due = next_run(home, timed.when, tx.now() if timed.repeats else context.call.at)
+        await tx.schedules.add(
+            Schedule(
+                persona=context.persona.name,
+                place=place,
+                spec=timed.model_dump(mode="json"),
+                zone=home.settings.timezone,
+                due=due,
+                approved=context.call.shown,
+            )
+        )
+        return Result("Scheduled. The owner can pause or delete it with /schedules.")
+
+
+class Mirror:
+    """Keeps the journal's schedules in step with the personas' files and the time zone."""
+
+    def __init__(self, rt: Runtime) -> None:
+        self._rt = rt
+        self._seen: Home | None = None
+
+    async def tick(self) -> None:
+        if (home := self._rt.home) is not self._seen:
+            async with self._rt.journal.write() as tx:
+                await _mirror(tx, home)
+            self._seen = home
+
+
+async def _mirror(tx: Tx, home: Home) -> None:
+    written = {(p.name, t.name): t for p in home.personas.values() for t in p.profile.schedules}
+    for row in await tx.schedules.all():
+        key = row.persona, row.timed.name
+        if row.persona not in home.personas or (row.in_file and key not in written):
+            await withdraw(tx, home, row)
+            await tx.schedules.remove(row)
+        elif row.in_file and (timed := written.pop(key)) != row.timed:
+            await _revise(tx, home, row, timed)
+        elif row.zone != home.settings.timezone:
+            due = next_run(home, row.timed.when, tx.now()) if row.timed.repeats else row.due
+            await tx.schedules.change(row, zone=home.settings.timezone, due=due)
+    for (name, _), timed in written.items():
+        blank = Schedule(persona=name, place=OWNER, in_file=True, spec={}, zone="", due=None)
+        await _revise(tx, home, await tx.schedules.add(blank), timed)
+
+
+async def _revise(tx: Tx, home: Home, row: Schedule, timed: Timed) -> None:
+    await withdraw(tx, home, row)
+    zone = home.settings.timezone
+    same_times = (row.spec.get("when"), row.zone) == (timed.when, zone)
+    due = row.due if same_times else next_run(home, timed.when, tx.now())
+    spec = timed.model_dump(mode="json")
+    await confirm(
+        tx, home, await tx.schedules.change(row, spec=spec, zone=zone, due=due, approved=None)
+    )
+
+
+async def withdraw(tx: Tx, home: Home, row: Schedule) -> None:
+    for card in await tx.cards.of_chain(row.chain or 0):
+        if card.kind == KIND and card.choice is None:
+            await cards.close(tx, card, "superseded", home.say("schedule.withdrawn"))
+
+
+async def confirm(tx: Tx, home: Home, row: Schedule) -> None:
+    """Ask about a file's command now, not at its first run. The open card holds that run back."""
+    timed = row.timed
+    if not timed.command or row.approved is not None or row.paused or row.due is None:
+        return
+    if not (asks := _asks(home, home.personas[row.persona], timed.command)):
+        return
+    chain = await tx.chains.add(
+        Chain(place=OWNER, persona=row.persona, task=timed.name, origin=KIND)
+    )
+    await tx.schedules.change(row, chain=chain.id)
+    await cards.raise_card(tx, _card(home, row, chain, asks))
+
+
+def _card(home: Home, row: Schedule, chain: Chain, asks: list[Phrase]) -> Card:
+    timed, command = row.timed, visible(row.timed.command)
+    long = units(command) > ROOM // 2
+    reasons = (
+        Phrase("card.reason", reason=ask) for ask in (Phrase("schedule.asks_command"), *asks)
+    )
+    notes = [*reasons, next_three(home, timed.when, chain.at)]
+    notes += [Phrase("card.attached", count=1)] * long
+    return Card(
+        kind=KIND,
+        persona=row.persona,
+        chain=chain.id,
+        conversation=0,
+        summary=clip(f"schedule {timed.name}: {command}", 200),
+        body=[
+            Span("bold", home.say("schedule.in_file", persona=row.persona, name=timed.name)),
+            Span("plain", "\n\n"),
+            Span("pre", clip(command, 500) if long else command),
+            Span("plain", "\n" + visible("\n".join(clip(home.say(n), 300) for n in notes))),
+        ],
+        choices={choice: home.say(f"card.{choice}") for choice in ("approve", "deny")},
+        attachment=Attachment(name="request.txt", text=command) if long else None,
+        payload={"schedule": row.id, "asks": [str(ask) for ask in asks]},
+    )
+
+
+async def decide(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
+    if answer.choice not in card.choices:
+        return None
+    if row := await tx.schedules.find(card.payload["schedule"]):
+        approved = card.payload["asks"] if answer.choice == "approve" else None
+        await tx.schedules.change(row, approved=approved, paused=approved is None)
+    return Phrase(f"card.did_{answer.choice}")

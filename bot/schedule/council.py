@@ -1,0 +1,58 @@
+"""The morning council: each persona with something to say adds a few lines, within a deadline."""
+
+from collections import defaultdict
+
+from bot.agent import lifecycle
+from bot.home.home import Home
+from bot.home.text import as_data, clip
+from bot.schedule import record
+from bot.schedule.jobs import NOTHING
+from bot.store.journal import Tx
+from bot.store.rows import Chain, Conversation, Setup, Turn
+
+KIND = "council"
+TOOLS = ["read_file", "shell", "recall"]
+STEPS = 6
+ROOM = 6000
+SPEECH_CHARS = 500
+
+BRIEF = f"""\
+[It is the morning council. In at most three short lines, tell the secretary what the owner should \
+know of your work: a decision that you need, a risk, a result. You can only read. If there is \
+nothing, reply only {NOTHING}.]"""
+
+
+async def summons(tx: Tx, home: Home, since: float) -> dict[str, str]:
+    """A letter for each persona that was active or has a question. The rest cost nothing."""
+    active: dict[str, list[tuple[Chain, Turn]]] = defaultdict(list)
+    for chain, turn in await record.work(tx, since):
+        talk = await tx.conversations.get(turn.conversation)
+        if not talk.setup.keys() & {"script", "system"}:
+            active[talk.persona].append((chain, turn))
+    letters = {}
+    for name, persona in home.personas.items():
+        question = persona.profile.council
+        if question or name in active:
+            done = await record.of_turns(tx, home, active[name], ROOM)
+            parts = BRIEF, question, done and as_data("your work since the last digest", done)
+            letters[name] = "\n".join(filter(None, parts))
+    return letters
+
+
+async def convene(tx: Tx, home: Home, digest: Conversation, letters: dict[str, str]) -> None:
+    deadline = tx.now() + home.settings.digest.council_seconds
+    setup = Setup(tools=TOOLS, steps=STEPS, deadline=deadline)
+    setup |= Setup(read_only=True, unattended=True, forget=True)
+    for name, text in letters.items():
+        seat = Conversation(
+            persona=name, kind=KIND, place="", chain=digest.chain, parent=digest.id, setup=setup
+        )
+        await lifecycle.begin(tx, seat, text)
+
+
+async def minutes(tx: Tx, digest: Conversation) -> tuple[list[str], list[str]]:
+    """What was said, and who was absent."""
+    seats = [c for c in await tx.conversations.of_chain(digest.chain or 0) if c.kind == KIND]
+    said = [(seat.persona, seat.state.get("said")) for seat in seats]
+    absent = [seat.persona for seat in seats if seat.outcome != "done"]
+    return [f"• {name}: {clip(text, SPEECH_CHARS)}" for name, text in said if text], absent

@@ -1,0 +1,73 @@
+"""The digest's facts. Code gathers them, in the owner's language."""
+
+from collections import Counter
+from datetime import datetime, time, timedelta
+from typing import TypedDict
+
+from bot.agent import receipts
+from bot.gate.suggestions import suggestions
+from bot.home.home import Home
+from bot.home.text import clip
+from bot.schedule import record
+from bot.store.journal import Tx
+from bot.store.rows import Chain
+
+ORDER = ("failed", "going", "stopped", "done")
+
+
+class Facts(TypedDict):
+    held: list[str]  # news that the owner has not heard, so no model may drop it
+    news: list[str]
+    due: list[str]
+
+
+async def gather(tx: Tx, home: Home, since: float) -> Facts:
+    notices = await tx.notices.since(since)
+    held = dict.fromkeys(f"• {clip(n.text, 1000)}" for n in notices if not n.sent)
+    news = [f"• {clip(notice.text, 300)}" for notice in notices if notice.sent]
+    news += [*await _work(tx, home, since), *await _memory(tx, home, since)]
+    if (held or news) and (spend := await tx.usage.since(since)).calls:
+        news.append(home.say("digest.spend", cost=receipts.money(spend)))
+    return Facts(held=list(held), news=news, due=await _due(tx, home))
+
+
+async def _work(tx: Tx, home: Home, since: float) -> list[str]:
+    """A job that ran many times is one line."""
+    live = await tx.chains.live()
+    states: dict[int, tuple[Chain, str]] = {}
+    lines: Counter[tuple[str, str, str]] = Counter()
+    for chain, turn in await record.work(tx, since):
+        talk = await tx.conversations.get(turn.conversation)
+        states[chain.id] = chain, "stopped" if chain.stopped else turn.outcome or "going"
+        if talk.parent and talk.outcome in ("failed", "stalled"):
+            lines["failed", talk.persona, talk.brief] = 1
+    states |= {chain.id: (chain, "going") for chain in live if chain.id in states}
+    lines.update((state, chain.persona, chain.task) for chain, state in states.values())
+    return [
+        home.say(f"digest.{state}", persona=name, task=clip(task, 80)) + f" ×{count}" * (count > 1)
+        for (state, name, task), count in sorted(lines.items(), key=lambda i: ORDER.index(i[0][0]))
+    ]
+
+
+async def _memory(tx: Tx, home: Home, since: float) -> list[str]:
+    counts = Counter(row.name for row in await tx.revisions.since(since) if row.kind != "found")
+    changes = ", ".join(f"{name} ({count})" for name, count in counts.most_common())
+    return [home.say("digest.memory", changes=clip(changes, 300))] if counts else []
+
+
+async def _due(tx: Tx, home: Home) -> list[str]:
+    tomorrow = datetime.combine(home.local(tx.now()).date() + timedelta(1), time(), home.zone)
+    jobs = ", ".join(
+        f"{home.local(row.due or 0):%H:%M} {row.timed.name}"
+        for row in await tx.schedules.before(tomorrow.timestamp() - 1)
+        if not row.timed.journal
+    )
+    return [home.say("digest.due", jobs=clip(jobs, 300))] if jobs else []
+
+
+async def rules(tx: Tx, home: Home) -> list[str]:
+    """A line for each whitelist suggestion. It takes a while, so keep it out of a transaction."""
+    return [
+        home.say("digest.suggestion", persona=rule.persona, count=rule.saved)
+        for rule in await suggestions(home, tx)
+    ]

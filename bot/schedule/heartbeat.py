@@ -1,0 +1,45 @@
+"""What the service knows of its own health, for the watchdog to judge from outside."""
+
+from collections.abc import Callable, Mapping
+
+from bot.agent.runtime import Runtime
+from bot.home import pulse
+from bot.schedule import digest
+from bot.store.rows import OWNER
+
+PATIENCE = {"polling": 180, "inbox": 300, "outbox": 600, "digest": 1800}
+"""Seconds for which each thing may stand still."""
+
+LONGEST_BEAT = 30
+"""A longer gap is the machine's sleep, and counts against nothing."""
+
+Standstill = tuple[str, str, object]
+"""A kind, whom it concerns, and a value that changes whenever it makes progress."""
+
+
+class Heartbeat:
+    def __init__(self, rt: Runtime, polled: Callable[[], Mapping[str, float]]) -> None:
+        self._rt = rt
+        self._polled = polled
+        self._last = rt.journal.now()
+        self._ages: dict[Standstill, float] = {}
+        pulse.beat(rt.loader.root, self._last, [])
+
+    async def tick(self) -> None:
+        now = self._rt.journal.now()
+        step, self._last = min(now - self._last, LONGEST_BEAT), now
+        self._ages = {key: self._ages.get(key, -step) + step for key in await self._standstills()}
+        late = {(kind, who) for (kind, who, _), age in self._ages.items() if age > PATIENCE[kind]}
+        pulse.beat(self._rt.loader.root, now, sorted(map(list, late)))
+
+    async def _standstills(self) -> list[Standstill]:
+        home, read = self._rt.home, self._rt.journal.read
+        found: list[Standstill] = [("polling", *pair) for pair in self._polled().items()]
+        found += [("inbox", "", event.id) for event in (await read.inbox.waiting())[:1]]
+        for place in await read.outbox.waiting_places():
+            if place.startswith("telegram:") or (place == OWNER and home.bots):
+                found += [("outbox", "", post.id) for post in await read.outbox.waiting_for(place)]
+        last = await read.marks.get(digest.KIND, {"day": ""})
+        if last.get("owed") or last["day"] < digest.day_due(home, self._rt.journal.now()):
+            found.append(("digest", "", None))
+        return found

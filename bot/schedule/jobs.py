@@ -1,0 +1,131 @@
+"""Firing schedules. Each run is a chain of its own, and ends by telling the owner, or not."""
+
+import re
+from dataclasses import replace
+
+from bot.agent import lifecycle, window
+from bot.agent.runtime import Ended, Runtime
+from bot.gate.grants import give
+from bot.home.home import Home
+from bot.home.text import Span, as_data, clip
+from bot.home.timetable import runs
+from bot.schedule import record
+from bot.store.journal import Tx
+from bot.store.rows import OWNER, Chain, Conversation, Post, Scripted, Setup
+from bot.store.schedules import Schedule
+from bot.team import tasks
+from bot.team.notices import notify
+
+KIND = "schedule"
+LATE_SECONDS = 120
+URGENT_FAILURES = 3
+WEEK = 7 * 86400
+NOTHING = "NOTHING_TO_REPORT"
+MARKER = re.compile(r"[*_`\[\"']*NOTHING[_\\]+TO[_\\]+REPORT[*_`\]\"'.。!]*", re.IGNORECASE)
+
+BRIEF = """\
+[Your schedule "{name}" is due now{late}. Do the job; do not schedule it again. Your final reply \
+goes to the owner. If there is nothing that they need to know, reply only {nothing}.]
+{task}"""
+
+
+def reported(text: str) -> str:
+    """A model's words without its marker for having nothing to say."""
+    return MARKER.sub("", text).strip()
+
+
+def next_run(home: Home, when: str, after: float) -> float | None:
+    return next(runs(when, home.zone, after), None)
+
+
+async def tick(rt: Runtime) -> None:
+    if await rt.journal.read.schedules.ready():
+        async with rt.journal.write() as tx:
+            for schedule in await tx.schedules.ready():
+                await _fire(tx, rt.home, schedule)
+
+
+async def _fire(tx: Tx, home: Home, schedule: Schedule) -> None:
+    """However many runs were missed, this is the only one."""
+    timed, due = schedule.timed, schedule.due or 0
+    late = f"{home.local(due):%Y-%m-%d %H:%M}" if tx.now() - due > LATE_SECONDS else ""
+    upcoming = next_run(home, timed.when, tx.now())
+    await tx.schedules.change(schedule, due=upcoming, last=tx.now())
+    if schedule.persona in home.personas:
+        await (_remind if timed.remind else _begin)(tx, home, schedule, late)
+    if upcoming is None and not schedule.in_file:
+        await tx.schedules.remove(schedule)
+
+
+async def _remind(tx: Tx, home: Home, schedule: Schedule, late: str) -> None:
+    text = home.say("schedule.reminder", text=schedule.timed.remind)
+    await tx.outbox.say(schedule.place, schedule.persona, text + _lateness(home, late))
+    if schedule.place != OWNER:
+        talk = await tx.conversations.chat(schedule.persona, schedule.place)
+        note = f"A reminder came due and has been delivered: {clip(schedule.timed.remind, 200)}"
+        await window.aside(tx, talk.id, note)
+
+
+def _lateness(home: Home, late: str) -> str:
+    return "\n" + home.say("schedule.late", due=late) if late else ""
+
+
+async def _begin(tx: Tx, home: Home, schedule: Schedule, late: str) -> None:
+    timed, name = schedule.timed, schedule.persona
+    lateness = f", late: its time was {late}" if late else ""
+    text = BRIEF.format(name=timed.name, late=lateness, nothing=NOTHING, task=timed.job)
+    if timed.journal:
+        if not (events := await record.of_team(tx, home, schedule.last or tx.now() - WEEK)):
+            return
+        text += "\n\n" + as_data("the journal", events)
+    task = f"{timed.name}: {timed.job}"
+    about = {"watches": timed.journal}
+    chain = await tx.chains.add(
+        Chain(place=schedule.place, persona=name, task=task, origin=KIND, state=about)
+    )
+    await tx.schedules.change(schedule, chain=chain.id)
+    await give(tx, chain, timed.grants, name, home.personas[name].workspace)
+    state = {"schedule": schedule.id, "late": late, "repeats": timed.repeats}
+    run = Conversation(persona=name, kind=KIND, place="", chain=chain.id, brief=timed.name)
+    await lifecycle.begin(tx, replace(run, setup=_setup(schedule), state=state), text)
+
+
+def _setup(schedule: Schedule) -> Setup:
+    if not (command := schedule.timed.command):
+        return Setup()
+    arguments = {"command": command, "why": schedule.timed.name}
+    call = Scripted(tool="shell", input=arguments, approved=schedule.approved or [])
+    return Setup(script=[call], forget=True, receipt=False)
+
+
+async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+    run, home = ended.conversation, rt.home
+    if not ended.failure and await tasks.goes_on(tx, home, run, ended.text):
+        return
+    await lifecycle.end_conversation(tx, home, run, "failed" if ended.failure else "done")
+    schedule = await tx.schedules.find(run.state["schedule"])
+    failures = (schedule.failures if schedule else 0) + 1 if ended.failure else 0
+    if schedule:
+        await tx.schedules.change(schedule, failures=failures)
+    if ended.failure:
+        await _report_failure(tx, home, ended, failures)
+    elif text := reported(ended.text).removeprefix("(no output)"):
+        await _deliver(tx, home, ended, text)
+
+
+async def _deliver(tx: Tx, home: Home, ended: Ended, text: str) -> None:
+    run = ended.conversation
+    title = home.say("schedule.reminder", text=run.brief) + _lateness(home, run.state["late"])
+    body = [Span("plain", f"{title}\n"), Span("pre" if "script" in run.setup else "markdown", text)]
+    await tx.outbox.add(Post(place=ended.chain.place, persona=run.persona, body=body))
+
+
+async def _report_failure(tx: Tx, home: Home, ended: Ended, failures: int) -> None:
+    """A repeating job's failure waits for the digest, until it has happened a few times."""
+    run = ended.conversation
+    about = {"persona": run.persona, "name": run.brief, "why": ended.failure, "count": failures}
+    text = home.say("schedule.failing" if failures > 1 else "schedule.failed", **about)
+    if not run.state["repeats"]:
+        await tx.outbox.say(ended.chain.place, run.persona, text)
+    elif failures in (1, URGENT_FAILURES):
+        await notify(tx, home, KIND, run.persona, text, urgent=failures > 1)

@@ -1,0 +1,113 @@
+"""A second process that speaks when the service cannot. It needs no model and no `state.db`."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import os
+import shutil
+import time
+from collections.abc import Callable
+
+import httpx
+
+from bot.channels.telegram.api import Api, TelegramError
+from bot.home import pulse
+from bot.home.home import STATE, Home
+from bot.home.loader import Loader
+from bot.home.words import Phrase
+from bot.store import locks
+
+log = logging.getLogger(__name__)
+
+CHECK_SECONDS = 20.0
+HUNG_SECONDS = 120
+CALL_SECONDS = 10
+RECORD_BYTES = 256
+
+
+def troubles(home: Home, now: float) -> dict[str, Phrase]:
+    """What is wrong, by a name that lasts as long as the outage."""
+    beaten, reported = pulse.last(home.root)
+    found = {}
+    if (free := shutil.disk_usage(home.root).free // 2**20) < home.settings.watchdog.disk_mb:
+        found["disk"] = Phrase("watchdog.disk", free=free)
+    if not locks.is_served(home.root):
+        return found | {"service": Phrase("watchdog.dead")}
+    if now - beaten > HUNG_SECONDS or ["inbox", ""] in reported:
+        return found | {"service": Phrase("watchdog.hung")}
+    for kind in dict(map(tuple, reported)):
+        names = ", ".join(who for other, who in reported if other == kind)
+        found[kind] = Phrase(f"watchdog.{kind}", names=names[:500])
+    return found
+
+
+class Watchdog:
+    def __init__(self, loader: Loader, now: Callable[[], float] = time.time) -> None:
+        self._loader = loader
+        self._now = now
+        self._record = loader.root / STATE / "watchdog.json"
+        self._told: set[str] = set()
+        with contextlib.suppress(OSError, ValueError):
+            self._told = set(json.loads(self._record.read_bytes()))
+
+    async def run(self) -> None:
+        """A trouble must be seen twice running, so a restart or a waking laptop raises no alarm."""
+        suspects: dict[str, Phrase] = {}
+        while True:
+            try:
+                suspects = await self.check(set(suspects))
+            except OSError:
+                log.exception("The check failed")
+            await asyncio.sleep(CHECK_SECONDS)
+
+    async def check(self, suspects: set[str] | None = None) -> dict[str, Phrase]:
+        home = self._loader.reload()
+        found = troubles(home, self._now())
+        fresh = {name for name in found.keys() - self._told if suspects is None or name in suspects}
+        # While the service is down, nothing can be said of its parts.
+        over = self._told - found.keys() - (self._told - {"disk"} if "service" in found else set())
+        phrases = [*(found[name] for name in sorted(fresh))]
+        phrases += [Phrase(f"watchdog.{name}_over") for name in sorted(over)]
+        if phrases and await _tell(home, "\n".join(map(home.say, phrases))):
+            self._told = self._told - over | fresh
+        self._keep()
+        if not found and home.settings.watchdog.ping_url:
+            await _ping(home.settings.watchdog.ping_url)
+        return found
+
+    def _keep(self) -> None:
+        """Padded and written in place, which works on a full disk too."""
+        data = json.dumps(sorted(self._told)).encode().ljust(RECORD_BYTES)
+        with contextlib.suppress(OSError):
+            if not self._record.exists() or self._record.read_bytes() != data:
+                with os.fdopen(
+                    os.open(self._record, os.O_WRONLY | os.O_CREAT, 0o600), "wb"
+                ) as file:
+                    file.write(data)
+
+
+async def _tell(home: Home, text: str) -> bool:
+    """Through the secretary's bot or, failing that, any other."""
+    log.warning("%s", text)
+    tokens = sorted(home.bots, key=lambda token: home.bots[token] != home.secretary.name)
+    for token in tokens if home.settings.owners else []:
+        api = Api(token, home.settings.telegram.api_url)
+        try:
+            await api.call("sendMessage", CALL_SECONDS, chat_id=home.settings.owners[0], text=text)
+            return True
+        except TelegramError as error:
+            log.warning("The bot of %s could not carry the alert: %s", home.bots[token], error)
+            if error.kind == "network":
+                break
+        finally:
+            await api.close()
+    return not tokens
+
+
+async def _ping(url: str) -> None:
+    try:
+        async with httpx.AsyncClient(timeout=CALL_SECONDS) as client:
+            await client.get(url)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        log.warning("The ping failed: %s", type(error).__name__)
