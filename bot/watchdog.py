@@ -36,7 +36,7 @@ def troubles(home: Home, now: float) -> dict[str, Phrase]:
         return found | {"service": Phrase("watchdog.dead")}
     if now - beaten > HUNG_SECONDS or ["inbox", ""] in reported:
         return found | {"service": Phrase("watchdog.hung")}
-    for kind in dict(map(tuple, reported)):
+    for kind, _ in reported:
         names = ", ".join(who for other, who in reported if other == kind)
         found[kind] = Phrase(f"watchdog.{kind}", names=names[:500])
     return found

@@ -1,4 +1,4 @@
-"""`retinue service`: the service and its watchdog, as two units that do not depend on each other."""
+"""`retinue service`: the service and its watchdog, as two independent units."""
 
 import getpass
 import hashlib

@@ -20,6 +20,7 @@ def test_an_older_database_is_upgraded_with_its_rows(tmp_path, monkeypatch):
         db.execute("INSERT INTO marks VALUES ('kept', '1')")
     migrate.migrate(path)
     assert migrate.check(path) == len(migrate.MIGRATIONS)
+    assert migrate.check(tmp_path / ".state/state-format-1.db") == 1
     with closing(sqlite3.connect(path)) as db:
         assert db.execute("SELECT key FROM marks").fetchall() == [("kept",)]
 

@@ -11,6 +11,7 @@ import traceback
 
 import psutil
 
+from bot.home.loader import Loader
 from tests.support.waiting import PATIENCE
 
 COMMAND = [sys.executable, "-m", "bot"]
@@ -21,6 +22,7 @@ HURRIED = {
     "bot.agent.engine": {"TICK_SECONDS": 0.1},
     "bot.models.providers": {"RETRY_SECONDS": (0.01, 0.01, 0.01, 0.01)},
     "bot.channels.telegram.account": {"PRIVATE_SECONDS": 0.001, "GROUP_SECONDS": 0.001},
+    "bot.channels.telegram.sender": {"STOP_SECONDS": 0.5},
     "bot.channels.telegram.poller": {"FIRST_WAIT": 0.05},
     "bot.channels.telegram.lanes": {"FIRST_WAIT": 0.05},
 }
@@ -33,6 +35,21 @@ def _hurried_app():
             assert hasattr(importlib.import_module(name), constant)
             setattr(sys.modules[name], constant, value)
     return importlib.import_module("bot.app")
+
+
+def _parse_each_whitelist_once():
+    """The starter whitelist takes longer to check than most tests take to run."""
+    parse, parsed = Loader._whitelist, {}
+
+    def remembering(loader, file, text):
+        if (key := (text, loader._thorough)) not in parsed:
+            parsed[key] = parse(loader, file, text)
+        return parsed[key]
+
+    Loader._whitelist = remembering
+
+
+_parse_each_whitelist_once()
 
 
 class InThread:

@@ -9,6 +9,7 @@ import subprocess
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import psutil
 
@@ -108,6 +109,25 @@ class Team:
         """Moves the clock of a service begun with `start`."""
         assert not isinstance(self.service, Subprocess), "a spawned service keeps real time"
         self._offset += seconds + 60 * minutes + 3600 * hours
+
+    def set_clock(self, moment):
+        """To an aware datetime, or a time such as "2027-03-01 08:00" in the home's zone."""
+        if isinstance(moment, str):
+            zone = ZoneInfo(self._settings["timezone"])
+            moment = datetime.fromisoformat(moment).replace(tzinfo=zone)
+        self._offset = moment.timestamp() - time.time()
+
+    def tick(self):
+        """Lets the periodic jobs run twice over, then settles."""
+        done = []
+
+        async def count():
+            done.append(1)
+
+        self.service.app.rt.ticks.append(count)
+        self.wait(lambda: len(done) > 1, "the periodic jobs")
+        self.service.app.rt.ticks.remove(count)
+        self.settle()
 
     def start(self):
         """Runs the service on a thread of this process."""

@@ -1,9 +1,11 @@
 """Sending one outbox row, part by part, recording each so that a crash repeats one at most."""
 
 import asyncio
+import contextlib
+from collections.abc import Coroutine
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bot.agent.runtime import Runtime
 from bot.channels.telegram import topics
@@ -16,6 +18,7 @@ from bot.store.journal import Tx
 from bot.store.rows import Button, Json, Post
 
 MAX_PARTS = 8
+STOP_SECONDS = 2
 INLINE_CHARS = 5000
 UPLOAD_SECONDS = 180.0
 STYLES = {"approve": "success", "deny": "danger"}
@@ -52,10 +55,15 @@ class Sender:
         for number, piece in enumerate(pieces[post.parts :], post.parts + 1):
             await self._chat.wait_turn()
             async with self._chat.lock:
-                message = await self._call(piece, self._silent(post) or number < len(pieces))
-                await self._record(post, riders if number == len(pieces) else None, number, message)
+                last = number == len(pieces)
+                await _finishing(self._part(post, riders if last else None, number, piece))
         if post.parts >= len(pieces):
             await self._record(post, riders, post.parts, None)
+
+    async def _part(self, post: Post, riders: list[Post] | None, number: int, piece: Piece) -> None:
+        """`riders` is None for every part but the last."""
+        message = await self._call(piece, self._silent(post) or riders is None)
+        await self._record(post, riders, number, message)
 
     async def _record(
         self, post: Post, riders: list[Post] | None, parts: int, message: Json | None
@@ -131,6 +139,17 @@ class Sender:
         home = self._rt.home
         night = home.settings.notices.quiet_at(home.local(self._rt.journal.now()).time())
         return post.tone in ("quiet", "line") or (night and post.tone != "urgent")
+
+
+async def _finishing(work: Coroutine[Any, Any, None]) -> None:
+    """An orderly stop gives a send a moment to be recorded, so that it is not repeated."""
+    task = asyncio.create_task(work)
+    try:
+        await asyncio.shield(task)
+    except asyncio.CancelledError:
+        with contextlib.suppress(TimeoutError, TelegramError):
+            await asyncio.wait_for(task, STOP_SECONDS)
+        raise
 
 
 def _pieces(home: Home, post: Post) -> list[Piece]:

@@ -1,0 +1,57 @@
+import zipfile
+
+import pytest
+
+from bot.cli.backup import backup, restore
+from bot.cli.common import Refusal
+from tests.support.replies import call
+
+
+@pytest.fixture(autouse=True)
+def home(team, monkeypatch):
+    monkeypatch.setenv("RETINUE_HOME", str(team.home))
+
+
+def test_a_restored_backup_answers_with_its_memory_and_its_open_card(
+    team, ops, tmp_path, monkeypatch
+):
+    team.write("hooks/post_tool/note.sh", "#!/bin/sh\n", 0o755)
+    write = call("write_file", path="made", content="x", why="asked")
+    team.model.on("ops", "go", call("remember", text="The port is 8443"), write, "Made it")
+    ops.say("go")
+    ops.card()
+    team.settle()
+    backup(tmp_path / "b.zip", secrets=True)
+    team.stop()
+    team.home = tmp_path / "elsewhere"
+    monkeypatch.setenv("RETINUE_HOME", str(team.home))
+    restore(tmp_path / "b.zip")
+    team.start()
+    ops.tap("Approve")
+    ops.expect("Made it")
+    ops.say("/new")
+    ops.say("which port?")
+    assert "8443" in team.model.expect("ops", "which port?").text
+    assert team.read("workspaces/ops/made") == "x"
+    modes = [(team.home / n).stat().st_mode & 0o777 for n in (".env", "hooks/post_tool/note.sh")]
+    assert modes == [0o600, 0o755]
+
+
+def test_secrets_stay_out_unless_asked_for(team, tmp_path):
+    team.hire("ops")
+    team.write("workspaces/ops/.env", "KEY=project-secret")
+    team.write("workspaces/ops/notes.md", "kept")
+    (team.workspace("ops") / "link").symlink_to(team.home / ".env")
+    backup(file := team.home / "b.zip")
+    files = {name for name in zipfile.ZipFile(file).namelist() if not name.endswith("/")}
+    assert files == {"config.yaml", "whitelist.yaml", "personas/ops.md", "workspaces/ops/notes.md"}
+
+
+def test_restore_refuses_a_home_in_use_and_a_file_that_is_no_backup(team, tmp_path, monkeypatch):
+    backup(tmp_path / "b.zip")
+    with pytest.raises(Refusal, match="not empty"):
+        restore(tmp_path / "b.zip")
+    monkeypatch.setenv("RETINUE_HOME", str(tmp_path / "new"))
+    with pytest.raises(Refusal, match="Nothing was restored"):
+        restore(team.home / "config.yaml")
+    assert not any((tmp_path / "new").iterdir())

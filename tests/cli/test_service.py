@@ -1,0 +1,72 @@
+import plistlib
+import shutil
+import subprocess
+
+import pytest
+
+from bot.cli import service
+from bot.cli.common import Refusal
+from tests.support.replies import Reply
+
+
+@pytest.fixture
+def manager(team, tmp_path, monkeypatch):
+    """Stand-ins for the service managers, which note how they were called."""
+    team.hire("ops")
+    home = tmp_path / 'odd 100% "$HOME"'
+    shutil.copytree(team.home, home)
+    for name in ("systemctl", "loginctl", "launchctl"):
+        (tmp_path / name).write_text(f'#!/bin/sh\necho "{name} $*" >> "$HOME/calls"\n')
+        (tmp_path / name).chmod(0o755)
+    for name in ("XDG_CONFIG_HOME", "ANTHROPIC_API_KEY", "TELEGRAM_BOT_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("RETINUE_HOME", str(home))
+    monkeypatch.setattr("sys.platform", "linux")
+    return tmp_path
+
+
+def test_two_independent_units_are_installed_and_removed(manager):
+    service.install()
+    units = list(manager.glob(".config/systemd/user/*.service"))
+    assert len(units) == 2 and not any("Requires" in unit.read_text() for unit in units)
+    assert (manager / "calls").read_text().count("systemctl --user enable retinue") == 2
+    service.uninstall()
+    assert not any(unit.exists() for unit in units)
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+def test_systemd_accepts_the_units(manager):
+    service.install()
+    units = list(manager.glob(".config/systemd/user/*.service"))
+    verify = ["systemd-analyze", "verify", "--man=no", *units]
+    done = subprocess.run(verify, capture_output=True, text=True)
+    assert done.returncode == 0 and "retinue" not in done.stdout + done.stderr
+
+
+def test_a_mac_gets_two_agents(manager, monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    service.install()
+    agents = [plistlib.loads(p.read_bytes()) for p in manager.glob("Library/LaunchAgents/*")]
+    assert {agent["ProgramArguments"][-3] for agent in agents} == {"run", "watchdog"}
+    assert (manager / "calls").read_text().count("launchctl bootstrap") == 2
+
+
+def test_a_secret_that_only_this_shell_has_is_refused(manager, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-only-here")
+    with pytest.raises(Refusal, match="ANTHROPIC_API_KEY"):
+        service.install()
+
+
+def test_sigterm_in_mid_turn_loses_nothing_and_the_log_is_a_file(team):
+    ops = team.hire("ops")
+    team.model.on("ops", "think", Reply("never", held="start"), "Thought")
+    team.spawn()
+    ops.say("think")
+    team.wait(lambda: team.model.prompts, "the request", 60)
+    process = team.service.process
+    team.stop()
+    team.start()
+    assert ops.expect("Thought") and process.returncode == 0
+    assert "Serving" in team.read(".state/logs/service.log")
