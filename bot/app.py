@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from bot import memory
-from bot.agent import chat, writeback
+from bot.agent import budget, chat, writeback
 from bot.agent.engine import Engine
 from bot.agent.runtime import Job, Runtime
 from bot.channels.commands.memory import TIDY, tidy_ending
@@ -34,7 +34,7 @@ from bot.store.journal import Tx, open_journal
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER
 from bot.team import delegation, hiring, notices, questions, roster, tasks
-from bot.tools import files, sandbox, shell, skills
+from bot.tools import agents, files, sandbox, shell, skills
 from bot.tools.base import Tool
 
 log = logging.getLogger(__name__)
@@ -47,6 +47,9 @@ def equip(rt: Runtime) -> None:
     rt.cards["action"] = CardKind(Approvals(rt.loader).decide, takes_replies=True)
     rt.endings["chat"] = partial(chat.ending, rt)
     rt.cards["retry"] = CardKind(chat.retry)
+
+    rt.cards[budget.KIND] = CardKind(partial(budget.decide, rt))
+    rt.add_tools(agents.RunAgent())
 
     rt.add_tools(*memory.tools(rt.memory), *skills.tools())
     rt.endings[writeback.KIND] = partial(writeback.ending, rt)
@@ -113,7 +116,9 @@ class App:
                 if not await asyncio.to_thread(sandbox.available):
                     log.warning("There is no sandbox; `retinue doctor` says what that means")
                 with contextlib.suppress(ModelError):  # load the SDK before a message needs it
-                    await self.rt.providers.of(self.rt.home, self.rt.home.settings.model)
+                    await self.rt.providers.of(
+                        self.rt.home, self.rt.home.model_of(self.rt.home.secretary)
+                    )
 
     async def stand_in(self) -> None:
         """Advance turns whenever no service does. It runs until it is cancelled."""

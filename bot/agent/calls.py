@@ -134,7 +134,7 @@ class Calls:
         if call.verdict != "approved":
             granted = verdict.judge == "grant"
             noted |= {"verdict": "granted" if granted else "allowed", "judge": verdict.judge}
-        if planned.action.command is not None:
+        if tool.spawns:
             noted["marker"] = process.marker(job.home.root, call.chain, call.id)
         context = replace(planned.context, call=replace(call, **noted), permit=verdict.permit)
         if isinstance(tool, JournalTool):

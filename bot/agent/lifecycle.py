@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.agent import receipts, window
+from bot.agent import receipts, script, window
 from bot.agent.calls import settle, unfinished
 from bot.agent.runtime import Ended, Runtime
 from bot.gate import cards
@@ -18,7 +18,7 @@ async def begin(
     tx: Tx, conversation: Conversation, text: str, sources: list[str] | None = None
 ) -> Conversation:
     """Start a conversation other than a chat, with its first letter. It names its chain."""
-    conversation = await tx.conversations.add(conversation)
+    conversation = await tx.conversations.add(script.for_command(conversation, text))
     letter = Letter(
         conversation=conversation.id, chain=conversation.chain or 0, kind="task", text=text
     )

@@ -30,6 +30,7 @@ class Job:
     conversation: Conversation
     chain: Chain
     turn: Turn
+    spare: str = ""  # the model that stands in while the named one is down
 
     @property
     def workspace(self) -> Path:
@@ -37,7 +38,7 @@ class Job:
 
     @property
     def model(self) -> str:
-        return self.conversation.setup.get("model") or self.home.model_of(self.persona)
+        return self.spare or self.home.model_of(self.persona, self.conversation.setup.get("model"))
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,24 @@ from dataclasses import replace
 
 from bot.agent import window
 from bot.agent.runtime import Job, Runtime
+from bot.home.providers import COMMAND
 from bot.home.text import clip
 from bot.home.words import Phrase
-from bot.store.rows import Call, Message
+from bot.store.rows import Call, Conversation, Message, Scripted, Setup
 
 JUDGE = "the owner, ahead"
+
+
+def for_command(job: Conversation, text: str) -> Conversation:
+    """A job whose model is another agent's command line is one gated call."""
+    provider, _, name = job.setup.get("model", "").partition("/")
+    if provider != COMMAND:
+        return job
+    prompt = "\n\n".join(filter(None, [job.setup.get("system"), text]))
+    call = Scripted(tool="run_agent", input={"name": name, "prompt": prompt}, approved=[])
+    return replace(
+        job, setup=job.setup | Setup(script=[call], tools=["run_agent"], unattended=False)
+    )
 
 
 async def begin(rt: Runtime, job: Job) -> None:

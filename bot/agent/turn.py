@@ -4,15 +4,15 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
-from bot.agent import chat, lifecycle, script, window
+from bot.agent import budget, chat, lifecycle, routing, script, window
 from bot.agent.calls import Calls
 from bot.agent.runtime import Job, Progress, Runtime
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.models.base import ModelError, Reply, Request, Tokens
-from bot.models.cost import cost
+from bot.models.cost import bill
 from bot.store.journal import Tx
-from bot.store.rows import Call, Conversation, Letter, Message, Turn, Usage, Window
+from bot.store.rows import Call, Conversation, Letter, Message, Turn, Window
 from bot.store.table import as_json
 
 GO_ON = "[Your reply was paused. Go on.]"
@@ -58,7 +58,10 @@ class Turns:
         letters = _for_turn(await read.letters.unread(job.conversation.id), job.turn)
         if job.turn.steps >= limit:
             return await self.fail(job.turn, Phrase("turn.steps", steps=limit))
-        await self._ask_model(job, await window.prepare(self._rt, job, letters))
+        chosen = replace(job, spare=await routing.choose(read, job))
+        if not await budget.allows(self._rt, job, chosen.model):
+            return False
+        await self._ask_model(job, await window.prepare(self._rt, chosen, letters))
         return True
 
     async def _play(self, job: Job) -> bool:
@@ -106,8 +109,9 @@ class Turns:
         self._show(job, "")
 
         async def store(tx: Tx) -> None:
+            payer = job.persona.name, job.chain.id, job.turn.id
             for tokens in spent:
-                await _bill(tx, job, current.model, tokens)
+                await bill(tx, job.home, payer, current.model, tokens)
             turn = await tx.turns.change(job.turn, steps=job.turn.steps + 1, not_before=0)
             if isinstance(outcome, Reply):
                 await self._replied(tx, replace(job, turn=turn), current, request, outcome)
@@ -119,6 +123,7 @@ class Turns:
     async def _replied(
         self, tx: Tx, job: Job, current: Window, request: Request, reply: Reply
     ) -> None:
+        await routing.recovered(tx, job, current.model)
         if reply.uses and reply.stop != "tools":  # their arguments may be cut short
             reply = replace(reply, uses=[], raw=[])
         await tx.windows.change(current, tokens=_size(request, reply), touched=tx.now())
@@ -140,6 +145,8 @@ class Turns:
         self, tx: Tx, job: Job, current: Window, request: Request, error: ModelError
     ) -> None:
         """A window that the provider refuses is closed, so that it cannot fail the next turn."""
+        if await routing.survives(tx, job, current.model, error):
+            return
         if error.kind == "stale" and len(request.messages) > 1:
             await window.close(tx, job.home, current, "full")
             return
@@ -187,19 +194,6 @@ async def _record(tx: Tx, job: Job, current: Window, reply: Reply, sources: list
     # A reply that paused in one of the provider's own tools must be sent back with nothing after.
     if reply.stop == "pause" and not any("server" in str(block.get("type")) for block in reply.raw):
         await tx.messages.add(replace(blank, role="user", text=GO_ON))
-
-
-async def _bill(tx: Tx, job: Job, model: str, tokens: Tokens) -> None:
-    await tx.usage.add(
-        Usage(
-            persona=job.persona.name,
-            model=model,
-            chain=job.chain.id,
-            turn=job.turn.id,
-            cost=cost(job.home.settings, model, tokens),
-            **tokens._asdict(),
-        )
-    )
 
 
 def _size(request: Request, reply: Reply) -> int:

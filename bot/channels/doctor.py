@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 
 from bot.channels.telegram.api import Api, TelegramError
 from bot.home.home import STATE, Home
+from bot.home.persona import Profile
 from bot.home.secrets import SHARED_TOKEN
+from bot.home.settings import Settings
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.models.base import ModelError
@@ -34,7 +36,12 @@ def _found(level: Level, key: str, **values: object) -> Finding:
 
 async def examine(home: Home, providers: Providers) -> list[Finding]:
     """The worst come first."""
-    models = sorted({home.settings.model, *map(home.model_of, home.personas.values())})
+    profiles: list[Settings | Profile] = [
+        home.settings,
+        *(persona.profile for persona in home.personas.values()),
+    ]
+    named = {name for p in profiles for name in (p.model, *(p.fallback or ())) if name}
+    models = sorted(set(map(home.settings.resolve, named)))
     groups = await asyncio.gather(
         asyncio.to_thread(_machine, home),
         *(_bot(home, token, name) for token, name in home.bots.items()),

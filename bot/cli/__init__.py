@@ -21,6 +21,7 @@ COMMANDS = {
     "doctor": ("doctor:doctor", "Check tokens, keys, the sandbox and the database."),
     "memory": ("memory:memory", "Show, search, restore and import memories."),
     "log": ("audit:log", "Show every tool call, with its verdict."),
+    "cost": ("cost:cost", "Show tokens, cache use and cost."),
     "whitelist": ("audit:whitelist", "Ask the whitelist, or have it propose rules."),
     "persona": ("persona:persona", "Hire or retire a persona."),
     "service": ("service:service", "Keep the team running, with systemd or launchd."),

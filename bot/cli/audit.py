@@ -3,7 +3,7 @@
 import asyncio
 import json as jsonlib
 from datetime import date as Date
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 
 from cyclopts import App
 
@@ -59,8 +59,7 @@ async def _calls(name: str | None, chain: int | None, day: Date | None, last: in
         home = app.rt.home
         since, until = 0.0, float("inf")
         if day:
-            days = day, day + timedelta(1)
-            since, until = (datetime.combine(d, time(), home.zone).timestamp() for d in days)
+            since, until = home.midnight(day), home.midnight(day + timedelta(1))
         name = found.name if (found := home.find(name or "")) else name  # it may have retired
         calls = await app.rt.journal.read.calls.log(
             persona=name, chain=chain, since=since, until=until, limit=last

@@ -33,7 +33,7 @@ def _effective(home: Home) -> Json:
         | {"creed": persona.creed}
         for name, persona in home.personas.items()
     }
-    return home.settings.model_dump(mode="json") | {
+    return home.settings.model_dump(mode="json", by_alias=True) | {
         "secretary": home.secretary.name,
         "personas": personas,
         "skills": {name: skill.description for name, skill in home.skills.items()},

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime, time
 from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -53,8 +53,11 @@ class Home:
             bots[self.secrets.get(persona.profile.token_env or "", "")] = persona.name
         return {token: name for token, name in bots.items() if TOKEN_SHAPE.fullmatch(token)}
 
-    def model_of(self, persona: Persona) -> str:
-        return persona.profile.model or self.settings.model
+    def model_of(self, persona: Persona, chosen: str | None = None) -> str:
+        return self.settings.resolve(chosen or persona.profile.model or self.settings.model)
+
+    def midnight(self, day: date) -> float:
+        return datetime.combine(day, time(), self.zone).timestamp()
 
     def local(self, moment: float) -> datetime:
         return datetime.fromtimestamp(moment, self.zone)

@@ -12,7 +12,7 @@ from bot.home.files import read_text, write_atomically
 from bot.home.home import STATE, Home
 from bot.home.persona import Persona, parse_persona
 from bot.home.schema import Document, Fault, HomeError, Location
-from bot.home.secrets import ANTHROPIC_KEY, SHARED_TOKEN, TOKEN_SHAPE, Redactor, parse_env
+from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE, Redactor, parse_env
 from bot.home.settings import Settings
 from bot.home.skills import Skill, parse_skill
 from bot.home.whitelist import Whitelist
@@ -65,7 +65,7 @@ class Loader:
         personas = self._personas()
         if stored is None or settings is None or whitelist is None or not personas:
             raise HomeError(*self._faults)
-        secrets = self._secrets(stored, personas.values())
+        secrets = self._secrets(stored, settings, personas.values())
         self._faults += _missing(personas.values(), secrets)
         skills = self._skills()
         home = Home(self.root, settings, personas, whitelist, secrets, tuple(self._faults), skills)
@@ -123,9 +123,11 @@ class Loader:
         read = (self._file(f"skills/{folder}/SKILL.md", parse) for folder in folders)
         return {skill.name: skill for skill in read if skill}
 
-    def _secrets(self, stored: dict[str, str], personas: Iterable[Persona]) -> dict[str, str]:
+    def _secrets(
+        self, stored: dict[str, str], settings: Settings, personas: Iterable[Persona]
+    ) -> dict[str, str]:
         """Only variables that the home names are taken from the process environment."""
-        named = {ANTHROPIC_KEY, SHARED_TOKEN, *stored}
+        named = {SHARED_TOKEN, *settings.variables, *stored}
         for persona in personas:
             named.update(persona.profile.env, filter(None, [persona.profile.token_env]))
         overrides = {name: self._environ[name] for name in named if self._environ.get(name)}

@@ -8,8 +8,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
+from bot.home.kinds import Variable
+from bot.home.providers import ModelName
 from bot.home.schema import Document, Fault, HomeError, Many, Strict
-from bot.home.settings import ModelName, Variable
 from bot.home.timetable import Standing, Timed, distinct
 
 MAX_NAME = 64
@@ -22,6 +23,8 @@ class Profile(Strict):
     token_env: Variable | None = None
     workspace: str | None = None
     model: ModelName | None = None
+    fallback: Many[ModelName] | None = None
+    mcp: Many[str] = ()
     tools: Many[str] | None = None
     env: Many[Variable] = ()
     sandbox: Literal["off", "workspace", "read-only"] = "off"

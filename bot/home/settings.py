@@ -9,10 +9,16 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from bot.home.kinds import Amount, Count, Url
+from bot.home.mcp import McpServer
+from bot.home.providers import ALIASES, FIELDS, ModelName, Price, Providers
+from bot.home.reach import Web
 from bot.home.schema import Many, Strict
+from bot.home.voice import Voice
 from bot.home.words import Language
 
-PROVIDERS = ("anthropic",)
+OFF = ("off", "no", "false", "never", "none")
+THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+")
 LANGUAGES = {
     "en": ("en", "en-us", "en-gb", "english"),
     "zh-Hant": ("zh-hant", "zh-tw", "zh-hk", "繁體中文"),
@@ -24,7 +30,7 @@ def _time_of_day(value: Any) -> time | None:
     if isinstance(value, time):
         return value
     typed = unicodedata.normalize("NFKC", str(value)).strip().lower()
-    if typed in ("off", "no", "false", "never"):
+    if typed in OFF:
         return None
     if found := re.fullmatch(r"(\d{1,2})(?:[:.](\d\d)(?::00)?)?\s*(am|pm)?", typed):
         hour, minute = int(found[1]), int(found[2] or 0)
@@ -67,22 +73,6 @@ def _language(value: Any) -> str:
     raise ValueError(f"{value} is not offered; use en, zh-Hant or zh-Hans")
 
 
-def _model(name: str) -> str:
-    provider, _, model = name.partition("/")
-    if provider not in PROVIDERS or not model:
-        raise ValueError(
-            f"write {name} as PROVIDER/MODEL, such as anthropic/claude-sonnet-5-6 "
-            f"(providers: {', '.join(PROVIDERS)})"
-        )
-    return name
-
-
-def _url(url: str) -> str:
-    if not re.fullmatch(r"https?://[^\s/]+\S*", url):
-        raise ValueError("write the address with http:// or https:// in front")
-    return url.rstrip("/")
-
-
 def _owner(value: Any) -> int:
     if not str(value).strip().isdecimal():
         raise ValueError(
@@ -92,36 +82,25 @@ def _owner(value: Any) -> int:
     return int(value)
 
 
-def _variable(name: str) -> str:
-    if not re.fullmatch(r"[^\W\d]\w*", name):
-        raise ValueError("give the name of a variable in .env, such as BLOG_TOKEN, not its value")
-    return name
+def _unless_off(value: Any) -> Any:
+    """An amount may be typed as $5 or 1,000,000."""
+    if not isinstance(value, str):
+        return value
+    typed = value.strip().lower().removeprefix("$")
+    return None if typed in OFF else typed.replace(",", "") if THOUSANDS.fullmatch(typed) else typed
 
 
 TimeOfDay = Annotated[time | None, BeforeValidator(_time_of_day)]
 Hours = Annotated[tuple[time, time] | None, BeforeValidator(_hours)]
-ModelName = Annotated[str, AfterValidator(_model)]
-Url = Annotated[str, AfterValidator(_url)]
-Variable = Annotated[str, AfterValidator(_variable)]
-Count = Annotated[int, Field(ge=1)]
-Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Dollars = Annotated[Annotated[Amount, Field(gt=0)] | None, BeforeValidator(_unless_off)]
+Cap = Annotated[Count | None, BeforeValidator(_unless_off)]
 
 
-class Anthropic(Strict):
-    base_url: Url = "https://api.anthropic.com"
-
-
-class Providers(Strict):
-    anthropic: Anthropic = Anthropic()
-
-
-class Price(Strict):
-    """US dollars per million tokens."""
-
-    input: Amount
-    output: Amount
-    cache_read: Amount | None = None
-    cache_write: Amount | None = None
+class Budget(Strict):
+    daily: Dollars = 10
+    chain: Dollars = 3
+    daily_tokens: Cap = 10_000_000
+    chain_tokens: Cap = 3_000_000
 
 
 class Telegram(Strict):
@@ -142,6 +121,7 @@ class Limits(Strict):
     steps: Count = 50
     command_seconds: Count = 120
     background_seconds: Count = 6 * 3600
+    agent_seconds: Count = 1800
     hook_seconds: Count = 10
     output_chars: Annotated[int, Field(ge=1000)] = 16_000
 
@@ -177,6 +157,8 @@ class Settings(Strict):
     timezone: Annotated[str, AfterValidator(known_zone)] = "UTC"
     language: Annotated[Language, BeforeValidator(_language)] = "en"
     model: ModelName = "anthropic/claude-sonnet-5-6"
+    fallback: Many[ModelName] = ()
+    budget: Budget = Budget()
     providers: Providers = Providers()
     prices: dict[ModelName, Price] = Field(default_factory=dict)
     telegram: Telegram = Telegram()
@@ -188,3 +170,24 @@ class Settings(Strict):
     notices: Notices = Notices()
     watchdog: Watchdog = Watchdog()
     keep_days: Annotated[int, Field(ge=8)] = 90
+    mcp_servers: dict[str, McpServer] = Field(default_factory=dict, alias="mcpServers")
+    web: Web = Web()
+    voice: Voice = Voice()
+
+    def resolve(self, name: str) -> str:
+        """PROVIDER/MODEL. A bare alias belongs to the provider of the home's own model."""
+        usual = self.model if "/" in self.model else f"anthropic/{self.model}"
+        name = name if "/" in name else f"{usual.partition('/')[0]}/{name}"
+        provider, _, model = name.partition("/")
+        if model not in ALIASES:
+            return name
+        if chosen := getattr(self.providers.of(name), model):
+            return f"{provider}/{chosen}"
+        return usual if usual.startswith(f"{provider}/") else name
+
+    @property
+    def variables(self) -> set[str]:
+        """The names that these settings take from `.env` or the environment."""
+        keys = {self.providers.of(provider).key_env or "" for provider in FIELDS} - {""}
+        servers = (server.variables for server in self.mcp_servers.values())
+        return keys.union(self.web.variables, self.voice.variables, *servers)

@@ -4,8 +4,9 @@ from typing import Any
 
 import anthropic
 
+from bot.models import media
 from bot.models.base import Failure, ModelError, OnText, Reply, Request, Stop, Tokens
-from bot.store.rows import Json, Message, ToolUse
+from bot.store.rows import File, Json, Message, ToolUse
 
 STOPS: dict[str, Stop] = {
     "end_turn": "end",
@@ -22,7 +23,7 @@ CACHED = {"type": "ephemeral"}
 
 
 class Anthropic:
-    def __init__(self, key: str, base_url: str) -> None:
+    def __init__(self, provider: str, key: str, base_url: str) -> None:
         # The SDK's own retries obey any retry-after, however long, and miss mid-stream errors.
         self._client = anthropic.AsyncAnthropic(api_key=key, base_url=base_url, max_retries=0)
 
@@ -68,7 +69,15 @@ def _blocks(message: Message) -> list[Json]:
         for r in message.results
     ]
     text = [{"type": "text", "text": message.text}] if message.text.strip() else []
-    return [*results, *text, *({"type": "tool_use", **use} for use in message.uses)]
+    uses = ({"type": "tool_use", **use} for use in message.uses)
+    return [*results, *map(_file, message.files), *text, *uses]
+
+
+def _file(file: File) -> Json:
+    if not (data := media.encoded(file)):
+        return {"type": "text", "text": media.gone(file)}
+    source = {"type": "base64", "media_type": file["mime"], "data": data}
+    return {"type": "document" if file["mime"] == media.PDF else "image", "source": source}
 
 
 def _reply(message: Any) -> Reply:

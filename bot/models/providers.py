@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from bot.home.home import Home
-from bot.home.secrets import ANTHROPIC_KEY
+from bot.home.providers import CLAUDE_CODE
 from bot.models.base import Model, ModelError, OnText, Reply, Request, Tokens
 
 log = logging.getLogger(__name__)
 
+BACK_ENDS = {"anthropic": ("anthropic", "Anthropic"), CLAUDE_CODE: ("claude_code", "ClaudeCode")}
 RETRY_SECONDS = (0.5, 1.5, 4, 8)
 LONGEST_WAIT = 60
 RAISED_MAX_TOKENS = 64_000
@@ -29,9 +30,7 @@ class Providers:
         provider = model.partition("/")[0]
         if provider in self._fixed:
             return self._fixed[provider]
-        if not (key := home.secrets.get(ANTHROPIC_KEY)):
-            raise ModelError("auth", f"{ANTHROPIC_KEY} is not set; add it to .env")
-        access = key, home.settings.providers.anthropic.base_url
+        access = provider, *_access(home, model)
         async with self._building:
             if access not in self._clients:
                 # An SDK takes seconds to import, and polling must not wait for that.
@@ -57,8 +56,21 @@ class Providers:
             await client.close()
 
 
-def _build(key: str, base_url: str) -> Model:
-    model: Model = importlib.import_module("bot.models.anthropic").Anthropic(key, base_url)
+def _access(home: Home, model: str) -> tuple[str, str]:
+    """The key and the address. Claude Code is given neither unless the owner sets them."""
+    section, provider = home.settings.providers.of(model), model.partition("/")[0]
+    if section.key_env and section.key_env not in home.secrets:
+        raise ModelError("auth", f"{section.key_env} is not set; add it to .env")
+    if not section.base_url and provider != CLAUDE_CODE:
+        raise ModelError("auth", f"providers.{provider}.base_url is not set in config.yaml")
+    return home.secrets.get(section.key_env or "", ""), section.base_url or ""
+
+
+def _build(provider: str, key: str, base_url: str) -> Model:
+    module, name = BACK_ENDS.get(provider, ("openai", "OpenAI"))
+    model: Model = getattr(importlib.import_module(f"bot.models.{module}"), name)(
+        provider, key, base_url
+    )
     return model
 
 

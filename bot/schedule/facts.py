@@ -1,7 +1,7 @@
 """The digest's facts. Code gathers them, in the owner's language."""
 
 from collections import Counter
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from typing import TypedDict
 
 from bot.agent import receipts
@@ -56,10 +56,10 @@ async def _memory(tx: Tx, home: Home, since: float) -> list[str]:
 
 
 async def _due(tx: Tx, home: Home) -> list[str]:
-    tomorrow = datetime.combine(home.local(tx.now()).date() + timedelta(1), time(), home.zone)
+    tomorrow = home.midnight(home.local(tx.now()).date() + timedelta(1))
     jobs = ", ".join(
         f"{home.local(row.due or 0):%H:%M} {row.timed.name}"
-        for row in await tx.schedules.before(tomorrow.timestamp() - 1)
+        for row in await tx.schedules.before(tomorrow - 1)
         if not row.timed.journal
     )
     return [home.say("digest.due", jobs=clip(jobs, 300))] if jobs else []

@@ -1,8 +1,8 @@
 """Queries on what personas did: tool calls, the grants behind them, and model usage."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from bot.store.rows import Call, Grant, Message, Usage
+from bot.store.rows import FOREVER, Call, Grant, Message, Usage
 from bot.store.table import Table
 
 
@@ -76,9 +76,24 @@ class Grants(Table[Grant]):
 
 
 class Spend(NamedTuple):
-    dollars: float
-    unpriced: int  # calls whose price is unknown
-    calls: int
+    dollars: float = 0
+    unpriced: int = 0  # calls whose price is unknown
+    calls: int = 0
+    tokens: int = 0  # of those unpriced calls
+    read: int = 0  # input tokens, the cache's included
+    cached: int = 0
+    written: int = 0
+
+    @property
+    def hits(self) -> float:
+        return self.cached / (self.read or 1)
+
+
+READ = "input + cache_read + cache_write"
+TOTALS = "total(cost), count(*) - count(cost), count(*), " + ", ".join(
+    f"coalesce(sum({tokens}), 0)"
+    for tokens in (f"iif(cost IS NULL, {READ} + output, 0)", READ, "cache_read", "output")
+)
 
 
 class Usages(Table[Usage]):
@@ -93,7 +108,17 @@ class Usages(Table[Usage]):
     async def since(self, moment: float) -> Spend:
         return await self._total("at > ?", moment)
 
+    async def by(
+        self, column: Literal["persona", "model", "chain"], since: float, until: float = FOREVER
+    ) -> dict[str, Spend]:
+        """The dearest first."""
+        rows = await self.session.run(
+            f"SELECT {column}, {TOTALS} FROM usage INDEXED BY usage_by_time "
+            "WHERE at >= ? AND at < ? GROUP BY 1 ORDER BY 2 DESC",
+            *(since, until),
+        )
+        return {str(key): Spend(*figures) for key, *figures in rows}
+
     async def _total(self, where: str, *values: object) -> Spend:
-        sql = f"SELECT total(cost), count(*) - count(cost), count(*) FROM usage WHERE {where}"
-        [row] = await self.session.run(sql, *values)
+        [row] = await self.session.run(f"SELECT {TOTALS} FROM usage WHERE {where}", *values)
         return Spend(*row)

@@ -23,6 +23,14 @@ class Row:
     at: float = 0
 
 
+class File(TypedDict):
+    """A picture or PDF that a model sees. What is at `path` never changes."""
+
+    path: str
+    name: str
+    mime: str
+
+
 class Extra(TypedDict, total=False):
     tap: int  # the outbox row whose button was pressed
     query: str  # the channel's id for that press, if it can show a passing answer
@@ -109,6 +117,7 @@ class Letter(Row):
     kind: Literal["owner", "task", "result", "new"]  # "new" is `/new`, waiting its turn
     text: str
     sources: list[str] = field(default_factory=list)  # outside origins of its text
+    files: list[File] = field(default_factory=list)
     not_before: float = 0
     turn: int | None = None
 
@@ -167,6 +176,7 @@ class Message(Row):
     uses: list[ToolUse] = field(default_factory=list)
     results: list[ToolResult] = field(default_factory=list)
     raw: list[Json] = field(default_factory=list)  # the provider's own form, replayed unchanged
+    files: list[File] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
 
 

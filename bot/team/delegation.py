@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from pydantic import Field
 
-from bot.home.settings import ModelName
+from bot.home.providers import JobModel
 from bot.home.text import as_data, clip
 from bot.store.journal import Tx
 from bot.store.rows import Conversation, Setup
@@ -131,7 +131,7 @@ class Delegate(HandOff[DelegateArgs]):
 
 class ConsultArgs(Brief):
     tools: bool = Field(True, description="Let it read the workspace")
-    model: ModelName | None = None
+    model: JobModel | None = Field(None, description="strong, middle, cheap or PROVIDER/MODEL")
 
 
 class Consult(HandOff[ConsultArgs]):

@@ -105,6 +105,7 @@ class Tool(Generic[A]):
     args: type[A]
     free = False  # needs no card, unless a path, a hook or its own action asks
     repeatable = False  # running it again after a crash does no harm
+    spawns = False  # it starts processes, which must carry the call's marker
     kinds: tuple[str, ...] | None = None  # if set, only these kinds of conversation have it
 
     def offered(self, home: Home, persona: Persona) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import difflib
 import hashlib
+import os
 import re
 from functools import partial
 from itertools import islice
@@ -73,10 +74,15 @@ class ReadFile(Tool[ReadArgs]):
     async def plan(self, args: ReadArgs, context: Context) -> Action:
         path = context.path(args.path)
         summary = f"read {context.shown(path)}"
-        return Action(summary, f"read_file {path}", reads=(path,), binding=str(path.resolve()))
+        return Action(summary, f"read_file {path}", reads=(path,), binding=_identity(path, context))
 
     async def run(self, args: ReadArgs, context: Context) -> Result:
         return Result(await asyncio.to_thread(_page, args, context))
+
+
+def _identity(path: Path, context: Context, *texts: str | None) -> str:
+    """Relative to the home, so that a card still holds when a backup is restored elsewhere."""
+    return " ".join([os.path.relpath(path.resolve(), context.home.root), *map(digest, texts)])
 
 
 def _page(args: ReadArgs, context: Context) -> str:
@@ -119,15 +125,15 @@ class Change(Tool[W], Generic[W]):
         summary = f"{self.name} {context.shown(path)}"
         action = partial(Action, summary, why=args.why, links=(named,) * (named != path))
         if not context.readable(path) and (blind := self._blind(args, path, context)):
-            return action(blind, writes={path: ""}, binding=str(path))
+            return action(blind, writes={path: ""}, binding=_identity(path, context))
         before, after = self._texts(args, path, context)
         detail = await asyncio.to_thread(diff, context.shown(path), before, after)
-        return action(detail, writes={path: after}, binding=f"{path} {digest(before)}")
+        return action(detail, writes={path: after}, binding=_identity(path, context, before))
 
     async def run(self, args: W, context: Context) -> Result:
         path = context.path(args.path).resolve()
         before, after = self._texts(args, path, context)
-        if f"{path} {digest(before)}" != context.call.binding:
+        if _identity(path, context, before) != context.call.binding:
             raise ToolError(STALE)
         await asyncio.to_thread(write_atomically, path, after.encode())
         effect = Effect(path=str(path), before=before, after=digest(after))

@@ -31,6 +31,7 @@ class Shell(Tool[ShellArgs]):
         "commands run at once; others wait for the owner's approval."
     )
     args = ShellArgs
+    spawns = True
 
     async def plan(self, args: ShellArgs, context: Context) -> Action:
         if "\0" in args.command or len(args.command.encode(errors="replace")) > MAX_COMMAND:

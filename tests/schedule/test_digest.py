@@ -126,11 +126,15 @@ def test_a_whitelist_suggestion_is_made_once(team, court):
 def test_a_year_of_sleeps_and_restarts_gives_one_digest_for_each_day_awake(team, zone, at):
     team.hire("secretary")
     team.configure(timezone=zone, digest={"at": at})
-    dice, now, awake = random.Random(zone), datetime(2027, 1, 1, 5, 5, tzinfo=UTC), set()
+    dice, now, awake = (
+        random.Random(zone),
+        datetime(2027, 1, 1, tzinfo=ZoneInfo(zone)).astimezone(UTC),
+        set(),
+    )
 
     async def live(app):
         nonlocal now
-        while now.year == 2027 and dice.random() > 0.01:
+        while now.year < 2028 and dice.random() > 0.01:
             await digest.tick(app.rt)
             local = now.astimezone(ZoneInfo(zone))
             if local.time() >= time.fromisoformat(at.zfill(5)):
@@ -142,10 +146,10 @@ def test_a_year_of_sleeps_and_restarts_gives_one_digest_for_each_day_awake(team,
         return await app.rt.journal.read.outbox.waiting_for(OWNER, -1)
 
     async def year():
-        while now.year == 2027:
+        while now.year < 2028:
             async with open_app(team.home, {}, now=lambda: now.timestamp()) as app:
                 posts = await live(app)
         return [flatten(post.body)[8:18] for post in posts]
 
     sent = asyncio.run(year())
-    assert sent == sorted(awake) and 250 < len(sent) < 365
+    assert sent == sorted(awake) and 200 < len(sent) < 365

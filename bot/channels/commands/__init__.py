@@ -1,6 +1,6 @@
 """The commands that every channel shares. A button carries one of them."""
 
-from bot.channels.commands import approvals, chat, doctor, memory, schedules, team
+from bot.channels.commands import approvals, chat, doctor, memory, models, schedules, team
 from bot.channels.commands.base import Ask, Command
 from bot.home.home import Home
 
@@ -11,7 +11,7 @@ async def help_(ask: Ask) -> None:
 
 COMMANDS = {
     command.name: command
-    for module in (chat, approvals, team, memory, schedules, doctor)
+    for module in (chat, approvals, team, memory, schedules, models, doctor)
     for command in module.COMMANDS
 } | {"help": Command("help", help_)}
 

@@ -1,7 +1,5 @@
 """Commands about the chat in hand."""
 
-from datetime import datetime, time
-
 from bot.agent import chat, lifecycle, receipts
 from bot.channels.commands.base import Ask, Command
 from bot.home.text import age, clip
@@ -54,9 +52,10 @@ async def status(ask: Ask) -> None:
         )
         for chain in live[-LISTED:]
     ] or [home.say("chat.idle")]
-    midnight = datetime.combine(home.local(tx.now()).date(), time(), home.zone).timestamp()
+    midnight = home.midnight(home.local(tx.now()).date())
     cost = receipts.money(await tx.usage.since(midnight))
-    model = home.model_of(home.personas[ask.event.persona])
+    talk = await tx.conversations.chat(ask.event.persona, ask.event.place)
+    model = home.model_of(home.personas[talk.persona], talk.setup.get("model"))
     lines.append(home.say("chat.status", tasks=len(live), cards=len(cards), cost=cost, model=model))
     troubles = [str(trouble) for trouble in (await tx.marks.under(TROUBLE)).values()]
     ask.lines([*lines, *troubles[:5], *(f"⚠ {fault}" for fault in home.faults[:5])])

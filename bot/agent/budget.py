@@ -1,0 +1,162 @@
+"""Daily and per-chain budgets: a warning at 80%, and at 100% a card that can raise them."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from bot.agent import lifecycle
+from bot.agent.runtime import Job, Runtime
+from bot.gate import cards
+from bot.gate.cards import Answer
+from bot.home.home import Home
+from bot.home.text import Span, clip
+from bot.home.words import Phrase
+from bot.models import cost
+from bot.store.journal import Tx
+from bot.store.rows import Card, Chain
+
+KIND = "budget"
+WARN = 0.8
+RECHECK_SECONDS = 60
+"""A paused turn looks again this often, and so notices a new day or an edited budget."""
+
+
+class Ledger(TypedDict, total=False):
+    period: str  # the date or the chain that the rest applies to
+    allowed: float  # how many budgets' worth may be spent
+    warned: float  # the allowance at which the warning went out
+    card: int
+    declined: float
+
+
+@dataclass(frozen=True)
+class Meter:
+    scope: str  # "day" or "chain"
+    dollars: float
+    tokens: int  # of calls whose price is unknown
+    limit: float | None
+    cap: int | None
+    ledger: Ledger
+
+    @property
+    def allowed(self) -> float:
+        return self.ledger.get("allowed", 1)
+
+    @property
+    def shares(self) -> tuple[float, float]:
+        return self.dollars / (self.limit or float("inf")), self.tokens / (self.cap or float("inf"))
+
+    @property
+    def used(self) -> float:
+        return max(self.shares) / self.allowed
+
+    def amount(self, budgets: float) -> Phrase | str:
+        """So many budgets' worth, in whichever unit is running out."""
+        if self.shares[1] > self.shares[0]:
+            return Phrase("model.tokens", count=f"{budgets * (self.cap or 0):,.0f}")
+        return f"${budgets * (self.limit or 0):.2f}"
+
+    def says(self, key: str, chain: Chain) -> Phrase:
+        spent, limit = self.amount(max(self.shares)), self.amount(self.allowed)
+        return Phrase(
+            f"model.{self.scope}_{key}", spent=spent, limit=limit, task=clip(chain.task, 80)
+        )
+
+
+async def daily(tx: Tx, home: Home) -> Meter:
+    day, budget = await cost.today(tx, home), home.settings.budget
+    ledger: Ledger = await tx.marks.get(KIND, {})
+    ledger = ledger if ledger.get("period") == day["day"] else Ledger(period=day["day"])
+    return Meter("day", day["dollars"], day["tokens"], budget.daily, budget.daily_tokens, ledger)
+
+
+async def _meters(tx: Tx, home: Home, chain: Chain) -> list[Meter]:
+    spend, budget = await tx.usage.of_chain(chain.id), home.settings.budget
+    limits, ledger = (budget.chain, budget.chain_tokens), chain.state.get(KIND, {})
+    return [await daily(tx, home), Meter("chain", spend.dollars, spend.tokens, *limits, ledger)]
+
+
+async def _keep(tx: Tx, chain: Chain, meter: Meter, change: Ledger) -> None:
+    if meter.scope == "day":
+        await tx.marks.set(KIND, meter.ledger | change)
+    else:
+        chain = await tx.chains.get(chain.id)
+        await tx.chains.change(chain, state=chain.state | {KIND: meter.ledger | change})
+
+
+async def allows(rt: Runtime, job: Job, model: str) -> bool:
+    """Whether the next model call may be made. If not, the turn has been paused or ended."""
+    meters = await _meters(rt.journal.read, job.home, job.chain)
+    calm = all(m.used < (1 if m.ledger.get("warned") == m.allowed else WARN) for m in meters)
+    if (calm and not job.turn.not_before) or cost.is_free(job.home.settings, model):
+        return True
+    async with rt.journal.write() as tx:
+        meters = await _meters(tx, job.home, await tx.chains.get(job.chain.id))
+        await _withdraw_cards(tx, job, meters)
+        for meter in meters:
+            if meter.used >= 1:
+                await _pause(tx, rt, job, meter)
+                return False
+            if meter.used >= WARN and meter.ledger.get("warned") != meter.allowed:
+                await _keep(tx, job.chain, meter, Ledger(warned=meter.allowed))
+                text = job.home.say(meter.says("warning", job.chain))
+                await tx.outbox.say(job.chain.place, job.chain.persona, text, tone="quiet")
+    return True
+
+
+async def _withdraw_cards(tx: Tx, job: Job, meters: list[Meter]) -> None:
+    roomy = [meter.scope for meter in meters if meter.used < 1]
+    for card in await tx.cards.waiting_in(job.conversation.id):
+        if card.kind == KIND and card.payload["scope"] in roomy:
+            await cards.close(tx, card, "superseded", job.home.say("model.room_again"))
+
+
+async def _pause(tx: Tx, rt: Runtime, job: Job, meter: Meter) -> None:
+    """One card serves all the work that a budget holds up."""
+    chain, why = job.chain, meter.says("spent", job.chain)
+    if "deadline" in job.conversation.setup:
+        await lifecycle.end_turn(tx, rt, job.turn, failure=why)
+        return
+    await tx.turns.change(job.turn, not_before=tx.now() + RECHECK_SECONDS)
+    card, asked = await tx.cards.find(meter.ledger.get("card", 0)), chain.origin == "owner"
+    if card and card.choice is None:
+        places = {copy.place for copy in await tx.outbox.copies(card.id)}
+        if asked and chain.place not in places:
+            await cards.show(tx, card, chain.place)
+    elif chain.origin != "writeback" and meter.ledger.get("declined", 0) < (
+        chain.at if asked else 1
+    ):
+        card = await cards.raise_card(tx, _card(job, meter, why))
+        await _keep(tx, chain, meter, Ledger(card=card.id))
+
+
+def _card(job: Job, meter: Meter, why: Phrase) -> Card:
+    home, refusal = job.home, "wait" if meter.scope == "day" else "stop"
+    more = home.say("model.raise", amount=meter.amount(1))
+    return Card(
+        kind=KIND,
+        persona=job.persona.name,
+        chain=job.chain.id,
+        conversation=job.conversation.id,
+        summary=home.say(why),
+        body=[Span("plain", home.say(why))],
+        choices={"raise": more, refusal: home.say(f"model.{refusal}")},
+        payload={"scope": meter.scope},
+    )
+
+
+async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | None:
+    if answer.choice not in card.choices:
+        return None
+    chain = await tx.chains.get(card.chain)
+    [meter] = [m for m in await _meters(tx, rt.home, chain) if m.scope == card.payload["scope"]]
+    if answer.choice == "stop":
+        await lifecycle.stop_chain(tx, rt.home, chain)
+    elif answer.choice == "wait":
+        await _keep(tx, chain, meter, Ledger(declined=tx.now()))
+    else:
+        await _keep(tx, chain, meter, Ledger(allowed=max(*meter.shares, meter.allowed) + 1))
+        for turn in await tx.turns.open():
+            if 0 < turn.not_before <= tx.now() + RECHECK_SECONDS:
+                await tx.turns.change(turn, not_before=tx.now())
+                tx.signal("wake", turn.conversation)
+    return Phrase(f"model.did_{answer.choice}")

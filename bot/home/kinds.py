@@ -1,0 +1,24 @@
+"""Kinds of value that several of the owner's files share."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+
+def _url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/]+\S*", url):
+        raise ValueError("write the address with http:// or https:// in front")
+    return url.rstrip("/")
+
+
+def _variable(name: str) -> str:
+    if not re.fullmatch(r"[^\W\d]\w*", name):
+        raise ValueError("give the name of a variable in .env, such as BLOG_TOKEN, not its value")
+    return name
+
+
+Url = Annotated[str, AfterValidator(_url)]
+Variable = Annotated[str, AfterValidator(_variable)]
+Count = Annotated[int, Field(ge=1)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]

@@ -1,0 +1,113 @@
+"""The providers that a model's name can begin with, and what each needs."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+
+from bot.home.kinds import Amount, Url, Variable
+from bot.home.schema import Strict
+
+ALIASES = ("strong", "middle", "cheap")
+COMMAND, CLAUDE_CODE = "command", "claude-code"
+LOCAL = ("ollama", "llama.cpp")
+KEYLESS = (*LOCAL, "compatible", CLAUDE_CODE)
+
+
+class Provider(Strict):
+    """An alias that is left empty means the home's own model."""
+
+    base_url: Url | None = None
+    key_env: Variable | None = None
+    strong: str = ""
+    middle: str = ""
+    cheap: str = ""
+
+
+def _preset(url: str | None, key: str | None, models: str = "") -> Provider:
+    aliases = dict(zip(ALIASES, models.split(), strict=False))
+    return Provider.model_construct(base_url=url, key_env=key and f"{key}_API_KEY", **aliases)
+
+
+class Providers(Strict):
+    anthropic: Provider = _preset(
+        "https://api.anthropic.com",
+        "ANTHROPIC",
+        "claude-opus-5-6 claude-sonnet-5-6 claude-haiku-5-5",
+    )
+    openai: Provider = _preset(
+        "https://api.openai.com/v1", "OPENAI", "gpt-6.2-sol gpt-6.1-terra gpt-6-luna"
+    )
+    openrouter: Provider = _preset(
+        "https://openrouter.ai/api/v1",
+        "OPENROUTER",
+        "anthropic/claude-opus-5.5 anthropic/claude-sonnet-5.5 anthropic/claude-haiku-5.5",
+    )
+    gemini: Provider = _preset(
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "GEMINI",
+        "gemini-3.1-pro-preview gemini-3.8-flash gemini-3.5-flash-lite",
+    )
+    groq: Provider = _preset(
+        "https://api.groq.com/openai/v1",
+        "GROQ",
+        "openai/gpt-oss-120b qwen/qwen3.8-27b openai/gpt-oss-20b",
+    )
+    minimax: Provider = _preset(
+        "https://api.minimax.io/v1", "MINIMAX", "MiniMax-M4 MiniMax-M3 MiniMax-M3.1-Flash"
+    )
+    ollama: Provider = _preset("http://127.0.0.1:11434/v1", None)
+    llama_cpp: Annotated[Provider, Field(alias="llama.cpp")] = _preset(
+        "http://127.0.0.1:8080/v1", None
+    )
+    compatible: Provider = _preset(None, None)
+    claude_code: Annotated[Provider, Field(alias=CLAUDE_CODE)] = _preset(
+        None, None, "opus sonnet haiku"
+    )
+    command: dict[str, str] = Field(
+        default_factory=dict
+    )  # shell lines, by the name after the slash
+
+    @field_validator("*")
+    @classmethod
+    def _over_preset(cls, given: object, info: ValidationInfo) -> object:
+        preset = cls.model_fields[info.field_name or ""].default
+        if isinstance(given, Provider):
+            return preset.model_copy(update=given.model_dump(exclude_unset=True))
+        return given
+
+    def of(self, model: str) -> Provider:
+        field = FIELDS[model.partition("/")[0]]
+        section = getattr(self, field)
+        return section if isinstance(section, Provider) else Provider()
+
+
+FIELDS = {field.alias or name: name for name, field in Providers.model_fields.items()}
+
+
+def checked_model(name: str) -> str:
+    provider, _, model = name.partition("/")
+    if name not in ALIASES and (provider not in FIELDS or not model):
+        raise ValueError(
+            f"write {name} as PROVIDER/MODEL, such as anthropic/claude-sonnet-5-6, or as one of "
+            f"{', '.join(ALIASES)} (providers: {', '.join(FIELDS)})"
+        )
+    return name
+
+
+def checked_chat_model(name: str) -> str:
+    if name.startswith(f"{COMMAND}/"):
+        raise ValueError("a command can only do one-shot jobs and pipeline stages; name a model")
+    return checked_model(name)
+
+
+JobModel = Annotated[str, AfterValidator(checked_model)]
+ModelName = Annotated[str, AfterValidator(checked_chat_model)]
+
+
+class Price(Strict):
+    """US dollars per million tokens."""
+
+    input: Amount
+    output: Amount
+    cache_read: Amount | None = None
+    cache_write: Amount | None = None

@@ -1,0 +1,10 @@
+"""`voice` in `config.yaml`."""
+
+from bot.home.schema import Strict
+
+
+class Voice(Strict):
+    @property
+    def variables(self) -> set[str]:
+        """The names that it takes from `.env` or the environment."""
+        return set()

@@ -1,0 +1,51 @@
+"""Another agent's command line as a model. Its own tools are beyond the gate, so starting it asks."""
+
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.store.rows import Effect
+from bot.tools import process
+from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+
+
+class AgentArgs(Args):
+    name: str
+    prompt: str
+
+
+class RunAgent(Tool[AgentArgs]):
+    name = "run_agent"
+    description = "Give a prompt to a command from `providers.command`."
+    args = AgentArgs
+    spawns = True
+    kinds = ("oneshot", "stage")
+
+    async def plan(self, args: AgentArgs, context: Context) -> Action:
+        commands = context.home.settings.providers.command
+        if args.name not in commands:
+            raise ToolError(f"There is no command/{args.name} under providers in config.yaml.")
+        if context.persona.profile.sandbox != "off":
+            raise ToolError("Denied: a persona in a sandbox cannot start an agent outside it.")
+        context.require_workspace()
+        line = commands[args.name]
+        return Action(
+            clip(f"command/{args.name}: {line}", 200),
+            f"{line}\n\n{args.prompt}",
+            binding=line,
+            notes=(Phrase("model.beyond_gate"),),
+        )
+
+    async def run(self, args: AgentArgs, context: Context) -> Result:
+        home, call, line = context.home, context.call, context.call.binding
+        extra = {n: home.secrets[n] for n in context.persona.profile.env if n in home.secrets}
+        done = await process.run(
+            ["bash", "-c", line],
+            cwd=context.workspace,
+            env=process.environment(extra | {process.MARKER: call.marker or ""}),
+            seconds=home.settings.limits.agent_seconds,
+            stdin=args.prompt.encode(errors="replace"),
+            separate_errors=True,
+        )
+        ending = "timed out" if done.status is None else f"exit status {done.status}"
+        text = done.output if done.status == 0 else f"{done.errors or done.output}\n[{ending}]"
+        text = process.capped(text, 4 * home.settings.limits.output_chars, context.journal.redact)
+        return Result(text, done.status != 0, Effect(command=line, exit=done.status))
