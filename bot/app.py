@@ -34,7 +34,7 @@ from bot.store.journal import Tx, open_journal
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER
 from bot.team import delegation, hiring, notices, questions, roster, tasks
-from bot.tools import agents, files, sandbox, shell, skills
+from bot.tools import agents, files, sandbox, sending, shell, skills, web
 from bot.tools.base import Tool
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ def equip(rt: Runtime) -> None:
     rt.cards["retry"] = CardKind(chat.retry)
 
     rt.cards[budget.KIND] = CardKind(partial(budget.decide, rt))
-    rt.add_tools(agents.RunAgent())
+    rt.add_tools(agents.RunAgent(), *web.tools(rt.providers), *sending.tools())
 
     rt.add_tools(*memory.tools(rt.memory), *skills.tools())
     rt.endings[writeback.KIND] = partial(writeback.ending, rt)

@@ -25,7 +25,7 @@ class Provider(Strict):
 
 def _preset(url: str | None, key: str | None, models: str = "") -> Provider:
     aliases = dict(zip(ALIASES, models.split(), strict=False))
-    return Provider.model_construct(base_url=url, key_env=key and f"{key}_API_KEY", **aliases)
+    return Provider.model_validate({"base_url": url, "key_env": key and f"{key}_API_KEY"} | aliases)
 
 
 class Providers(Strict):
@@ -63,9 +63,8 @@ class Providers(Strict):
     claude_code: Annotated[Provider, Field(alias=CLAUDE_CODE)] = _preset(
         None, None, "opus sonnet haiku"
     )
-    command: dict[str, str] = Field(
-        default_factory=dict
-    )  # shell lines, by the name after the slash
+    command: dict[str, str] = Field(default_factory=dict)
+    """Shell lines, by the name after the slash."""
 
     @field_validator("*")
     @classmethod

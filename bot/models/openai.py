@@ -36,7 +36,8 @@ class OpenAI:
     async def reply(self, request: Request, on_text: OnText) -> Reply:
         body, draft = self._body(request), _Draft()
         try:
-            async with await self._client.chat.completions.create(**body) as stream:
+            stream = await self._client.chat.completions.create(stream=True, **body)
+            async with stream:
                 if "application/json" in stream.response.headers.get("content-type", ""):
                     _refuse_disguised(json.loads(await stream.response.aread()))
                 async for chunk in stream:
@@ -75,7 +76,6 @@ class OpenAI:
         body: Json = {
             "model": request.model_id,
             "messages": [{"role": "system", "content": request.system}, *_joined(messages)],
-            "stream": True,
             "stream_options": {"include_usage": True},
             limit: request.max_tokens,
         }
@@ -182,7 +182,8 @@ class _Draft:
         tokens = self._tokens(body)
         if self.finish in (None, "error"):
             raise ModelError("busy", "the reply was cut off", tokens=tokens)
-        uses, raw = [], Json()
+        uses: list[ToolUse] = []
+        raw = Json()
         for call in self.calls.values():
             taken = not call["id"] or any(use["id"] == call["id"] for use in uses)
             number = f"call_{secrets.token_hex(8)}" if taken else call["id"]

@@ -1,4 +1,4 @@
-"""Another agent's command line as a model. Its own tools are beyond the gate, so starting it asks."""
+"""Another agent's command line as a model. Its tools are beyond the gate, so starting it asks."""
 
 from bot.home.text import clip
 from bot.home.words import Phrase

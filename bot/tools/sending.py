@@ -1,0 +1,9 @@
+"""`send_file`."""
+
+from typing import Any
+
+from bot.tools.base import Tool
+
+
+def tools() -> list[Tool[Any]]:
+    return []
