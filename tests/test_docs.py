@@ -64,7 +64,11 @@ def test_the_reference_is_the_program_s_own():
 def test_the_settings_page_shows_every_key_with_its_default():
     text = re.search(r"```yaml\n(.*?)```", (REPOSITORY / "docs/settings.md").read_text(), re.S)[1]
     shown = Document("settings.md", text).read(Settings)
-    assert shown.model_dump(exclude_unset=True) == Settings().model_dump(exclude_none=True)
+    elsewhere = {"providers", "web", "voice"}
+    assert shown == Settings()
+    assert shown.model_dump(exclude_unset=True, exclude=elsewhere) == Settings().model_dump(
+        exclude_none=True, exclude=elsewhere
+    )
 
 
 def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
