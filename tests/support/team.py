@@ -16,6 +16,7 @@ import psutil
 from tests.support.botapi import BotApi
 from tests.support.chat import OWNER, Chat
 from tests.support.claude import API_KEY, Claude
+from tests.support.openai import KEYLESS, Compatible
 from tests.support.service import COMMAND, InThread, Subprocess
 from tests.support.waiting import Waiter
 
@@ -72,6 +73,19 @@ class Team:
         """Sets top-level keys of config.yaml."""
         self._settings |= settings
         self.write("config.yaml", _yaml(self._settings))
+
+    def use(self, *providers):
+        """Serves these providers too. The first becomes the home's, with the model `big`."""
+        self.model.server_close()
+        self.model = Compatible(self.wait)
+        sections = {"anthropic": {"base_url": self.model.url}}
+        for name in set(providers) - {"anthropic"}:
+            sections[name] = {"base_url": f"{self.model.url}/{name}/v1"}
+            if name not in KEYLESS:
+                self.add_secret(f"{name.upper()}_API_KEY", API_KEY)
+        self.configure(providers=sections)
+        if providers[0] != "anthropic":
+            self.configure(model=f"{providers[0]}/big")
 
     def add_secret(self, name, value):
         self._env[name] = value
