@@ -23,6 +23,7 @@ from bot.gate.cards import CardKind
 from bot.gate.whitelist import check_examples
 from bot.home.loader import Loader, Problems, Validators
 from bot.home.logs import redacting
+from bot.home.mcp import prefix
 from bot.home.persona import Persona
 from bot.home.watch import edits
 from bot.models.base import Model, ModelError
@@ -50,6 +51,7 @@ def equip(rt: Runtime) -> None:
 
     rt.cards[budget.KIND] = CardKind(partial(budget.decide, rt))
     rt.add_tools(agents.RunAgent(), *web.tools(rt.providers), *sending.tools())
+    rt.ticks.append(rt.servers.tend)
 
     rt.add_tools(*memory.tools(rt.memory), *skills.tools())
     rt.endings[writeback.KIND] = partial(writeback.ending, rt)
@@ -83,7 +85,10 @@ def load(root: Path, environ: Mapping[str, str] = os.environ, *, lenient: bool =
 def _unknown_tools(persona: Persona) -> Problems:
     known = sorted(_tool_names(Tool))
     for number, name in enumerate(persona.profile.tools or ()):
-        if name not in known:
+        if name.startswith("mcp__"):
+            if not name.startswith(tuple(map(prefix, persona.profile.mcp))):
+                yield ("tools", number), "write mcp__SERVER__TOOL, and list SERVER under mcp"
+        elif name not in known:
             near = difflib.get_close_matches(name, known, n=1)
             hint = f"did you mean {near[0]}?" if near else f"use any of {', '.join(known)}"
             yield ("tools", number), f"there is no tool {name}; {hint}"

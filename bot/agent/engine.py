@@ -35,6 +35,7 @@ class Engine:
 
     async def run(self) -> None:
         await self._background.reap()
+        await self._rt.servers.recall()
         self._running = True
         try:
             await self.wake_all()
@@ -49,7 +50,7 @@ class Engine:
             for task in self._tasks.values():
                 task.cancel()
             await asyncio.gather(*self._tasks.values(), return_exceptions=True)
-            await self._background.close()
+            await asyncio.gather(self._background.close(), self._rt.servers.close())
 
     async def wake_all(self) -> None:
         for number in await self._rt.journal.read.conversations.with_work():

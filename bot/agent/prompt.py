@@ -8,6 +8,7 @@ from bot.agent.runtime import Job, Runtime
 from bot.memory import TEAM_CHARS
 from bot.store.rows import ToolSpec
 from bot.store.table import as_json
+from bot.tools import mcp
 
 LANGUAGES = {"en": "English", "zh-Hant": "Traditional Chinese", "zh-Hans": "Simplified Chinese"}
 MEMORY, TEAM = "Your memory", "The owner and the house rules"
@@ -63,6 +64,7 @@ async def build(rt: Runtime, job: Job) -> Prompt:
     if "system" not in setup or setup.get("memory"):
         allowance = job.home.settings.window.memory_chars
         parts[MEMORY] = await rt.memory.view(job.persona.name, allowance)
+    await rt.servers.open(mcp.assigned(job.home, job.persona, setup))
     tools = [tool.spec for tool in rt.tools_of(job).values()]
     return Prompt(job.model, redact(fixed), tools, {h: redact(t).strip() for h, t in parts.items()})
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,9 @@ from bot.memory import Memory
 from bot.models.providers import Providers
 from bot.store.journal import Journal, Tx
 from bot.store.rows import Chain, Conversation, Turn
+from bot.tools import mcp
 from bot.tools.base import Tool
+from bot.tools.mcp_servers import Servers
 
 
 def workspace_of(persona: Persona, conversation: Conversation) -> Path:
@@ -83,11 +86,17 @@ class Runtime:
     def home(self) -> Home:
         return self.loader.now
 
+    @cached_property
+    def servers(self) -> Servers:
+        return Servers(self.loader, self.journal)
+
     def add_tools(self, *tools: Tool[Any]) -> None:
         self.tools.update({tool.name: tool for tool in tools})
 
     def tools_of(self, job: Job) -> dict[str, Tool[Any]]:
-        return {name: tool for name, tool in self.tools.items() if _has(job, tool)}
+        own = {name: tool for name, tool in self.tools.items() if _has(job, tool)}
+        served = mcp.tools(self.servers, job.home, job.persona, job.conversation.setup)
+        return own | {tool.name: tool for tool in served}
 
 
 def _has(job: Job, tool: Tool[Any]) -> bool:

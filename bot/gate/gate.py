@@ -111,7 +111,7 @@ class Case:
         if rule == "deny":
             return _denied(Phrase("gate.tool_denied", tool=tool))
         verdict = self._by_rules(tool, free, action)
-        if _changes(action, verdict) and (
+        if (action.opaque or _changes(action, verdict)) and (
             self.read_only or self.persona.profile.sandbox == "read-only"
         ):
             return _denied(Phrase("gate.read_only"))

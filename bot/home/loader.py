@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from bot.home import mcp
 from bot.home.files import read_text, write_atomically
 from bot.home.home import STATE, Home
 from bot.home.persona import Persona, parse_persona
@@ -67,6 +68,8 @@ class Loader:
             raise HomeError(*self._faults)
         secrets = self._secrets(stored, settings, personas.values())
         self._faults += _missing(personas.values(), secrets)
+        self._faults += _unknown_servers(personas.values(), settings)
+        self._faults += self._unset_for_servers(settings, secrets)
         skills = self._skills()
         home = Home(self.root, settings, personas, whitelist, secrets, tuple(self._faults), skills)
         if clashes := [*_shared_names(home), *_shared_tokens(home)]:
@@ -96,7 +99,18 @@ class Loader:
         # An editor that saves in two steps leaves an empty file, and defaults would drop the owner.
         if not text.strip():
             raise HomeError(Fault(file, 1, "", "is missing or empty; `retinue init` writes one"))
-        return Document(file, text).read(Settings)
+        document = Document(file, text)
+        settings = document.read(Settings)
+        odd = [name for name in settings.mcp_servers if not mcp.NAME.fullmatch(name)]
+        rule = "a name is up to 32 letters, digits and -, with single _ between them; rename it"
+        _refuse(document, [(("mcpServers", name), rule) for name in odd])
+        return settings
+
+    def _unset_for_servers(self, settings: Settings, secrets: Mapping[str, str]) -> Iterable[Fault]:
+        for name, server in settings.mcp_servers.items():
+            for variable in () if server.disabled else server.unset(secrets):
+                document = Document("config.yaml", self._good["config.yaml"][0])
+                yield document.fault(["mcpServers", name], f"{variable} is not set; add it to .env")
 
     def _whitelist(self, file: str, text: str) -> Whitelist:
         document = Document(file, text)
@@ -133,6 +147,8 @@ class Loader:
         overrides = {name: self._environ[name] for name in named if self._environ.get(name)}
         self.redact.learn(stored)
         self.redact.learn(overrides)
+        for server in settings.mcp_servers.values():
+            self.redact.learn(server.pasted_secrets)
         return stored | overrides
 
 
@@ -151,6 +167,15 @@ def _missing(personas: Iterable[Persona], secrets: Mapping[str, str]) -> Iterabl
             yield persona.document.fault(["token_env"], f"{name} is not set; add it to .env")
         elif name and not TOKEN_SHAPE.fullmatch(secrets[name]):
             yield persona.document.fault(["token_env"], f"{name} {odd}")
+
+
+def _unknown_servers(personas: Iterable[Persona], settings: Settings) -> Iterable[Fault]:
+    known = ", ".join(settings.mcp_servers) or "none"
+    for persona in personas:
+        for number, name in enumerate(persona.profile.mcp):
+            if name not in settings.mcp_servers:
+                problem = f"there is no server {name}; mcpServers in config.yaml has {known}"
+                yield persona.document.fault(["mcp", number], problem)
 
 
 def _shared_names(home: Home) -> Iterable[Fault]:

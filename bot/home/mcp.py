@@ -1,10 +1,104 @@
-"""`mcpServers` in `config.yaml`."""
+"""`mcpServers` in `config.yaml`, in the shape that other MCP clients use."""
 
-from bot.home.schema import Strict
+import os
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, field_serializer, model_validator
+
+from bot.home.schema import Many, Strict
+from bot.home.secrets import SECRET_NAME
+
+REFERENCE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+NAME = re.compile(r"(?=.{1,32}$)[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*")
+"""Without `__` or a final `_`, no server's prefix begins another's."""
+PUBLIC = {"HOME", "PATH", "USER"}
+"""Kept out of the home's secrets, where they would be blanked from every message."""
+IGNORED = {"autoApprove", "alwaysAllow", "trust", "description"}
+SPELLINGS = {"serverUrl": "url", "httpUrl": "url", "transport": "type", "transportType": "type"}
+LONGEST = 3600
+
+
+def prefix(server: str) -> str:
+    return f"mcp__{server}__"
+
+
+def _seconds(timeout: float) -> float:
+    """Some clients count milliseconds."""
+    return timeout / 1000 if timeout > LONGEST else timeout
 
 
 class McpServer(Strict):
+    type: Literal["stdio", "http", "sse"] | None = None
+    command: str = ""
+    args: Many[str] = ()
+    env: dict[str, str] = Field(default_factory=dict)
+    cwd: str = ""
+    url: str = ""
+    headers: dict[str, str] = Field(default_factory=dict)
+    disabled: bool = False
+    timeout: Annotated[float, Field(gt=0, le=LONGEST * 1000), AfterValidator(_seconds)] = 60
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_pasted(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        data = {SPELLINGS.get(key, key): data[key] for key in data if key not in IGNORED}
+        return data | {"type": "http"} if str(data.get("type")).startswith("streamable") else data
+
+    @model_validator(mode="after")
+    def _one_way_in(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either a command or a url")
+        if self.type and (self.type == "stdio") != bool(self.command):
+            raise ValueError("type stdio goes with a command, and http or sse with a url")
+        if self.url and not self.url.startswith(("http://", "https://", "${")):
+            raise ValueError("write the url with http:// or https:// in front")
+        if (self.env or self.args or self.cwd) if self.url else self.headers:
+            raise ValueError("args, env and cwd go with a command, and headers with a url")
+        return self
+
+    @field_serializer("args", "env", "url", "headers", when_used="json")
+    def _hidden(self, value: Any) -> Any:
+        """People paste keys into any of these."""
+        return _mapped(value, lambda t: t if not t or REFERENCE.fullmatch(t) else "[hidden]")
+
     @property
     def variables(self) -> set[str]:
         """The names that it takes from `.env` or the environment."""
-        return set()
+        return {found[1] for found in self._references()} - PUBLIC
+
+    @property
+    def pasted_secrets(self) -> dict[str, str]:
+        return {
+            name: value.removeprefix("Bearer ")
+            for name, value in (self.env | self.headers).items()
+            if (SECRET_NAME.search(name) or name.lower() == "authorization") and "${" not in value
+        }
+
+    def unset(self, secrets: Mapping[str, str]) -> list[str]:
+        needed = {found[1] for found in self._references() if found[2] is None}
+        return sorted(needed - PUBLIC - secrets.keys())
+
+    def filled(self, secrets: Mapping[str, str]) -> Self:
+        """With each `${NAME}` replaced by its value."""
+        known = {name: os.environ.get(name, "") for name in PUBLIC} | dict(secrets)
+
+        def fill(text: str) -> str:
+            return REFERENCE.sub(lambda found: known.get(found[1]) or found[2] or "", text)
+
+        return self.model_copy(update={key: _mapped(value, fill) for key, value in self})
+
+    def _references(self) -> list[re.Match[str]]:
+        texts = self.command, self.cwd, self.url, *self.args, *(self.env | self.headers).values()
+        return [found for text in texts for found in REFERENCE.finditer(text)]
+
+
+def _mapped(value: Any, change: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: change(text) for key, text in value.items()}
+    if isinstance(value, tuple):
+        return tuple(map(change, value))
+    return change(value) if isinstance(value, str) else value

@@ -44,6 +44,7 @@ class Action:
     binding: str = ""  # a hash of whatever the detail was worked out from
     asks: tuple[Phrase, ...] = ()  # reasons to ask that no whitelist or grant answers
     notes: tuple[Phrase, ...] = ()  # more for the card
+    opaque: bool = False  # it may change things that the gate cannot see
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,110 @@
+"""An MCP server's tools as ours. Nothing that a server says of itself reaches the gate."""
+
+import asyncio
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from pydantic import ConfigDict
+
+from bot.home.home import Home
+from bot.home.mcp import prefix
+from bot.home.persona import Persona
+from bot.home.text import clip
+from bot.store.rows import Effect, Json, Setup, ToolSpec
+from bot.store.table import as_json
+from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+from bot.tools.mcp_servers import Servers, explained
+from bot.tools.process import capped
+
+NAME_CHARS, DESCRIPTION_CHARS = 64, 4000
+UNIONS = ("anyOf", "oneOf", "allOf")
+UNKNOWN = "It may have taken effect, and was not sent again. Check before you repeat it."
+
+
+class AnyArgs(Args):
+    """The server checks them against its own schema."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class McpTool(Tool[AnyArgs]):
+    args = AnyArgs
+
+    def __init__(self, servers: Servers, server: str, listed: Json) -> None:
+        self._servers, self._server, self._remote = servers, server, listed["name"]
+        self.name = safe_name(server, self._remote)
+        self.description = listed["description"][:DESCRIPTION_CHARS] or self._remote
+        schema = _flat(listed["schema"])
+        self.spec = ToolSpec(name=self.name, description=self.description, input_schema=schema)
+
+    async def plan(self, args: AnyArgs, context: Context) -> Action:
+        given = args.model_extra
+        return Action(
+            clip(context.journal.redact(f"{self.name} {as_json(given)}"), 200),
+            f"{self.name}\n{json.dumps(given, indent=2, ensure_ascii=False)}",
+            binding=_digest(repr(context.home.settings.mcp_servers[self._server])),
+            opaque=True,
+        )
+
+    async def run(self, args: AnyArgs, context: Context) -> Result:
+        settings = context.home.settings
+        async with self._servers.turn(self._server):
+            text, failed, effect = await self._send(args, context)
+        text = capped(text, settings.limits.output_chars, context.journal.redact)
+        return Result(text or "(no output)", failed, effect, f"MCP server {self._server}")
+
+    async def _send(self, args: AnyArgs, context: Context) -> tuple[str, bool, Effect]:
+        try:
+            session = await self._servers.ready(self._server)
+        except ToolError as error:
+            return f"The server is down, so the call was not sent: {error}", True, Effect()
+        try:
+            async with asyncio.timeout(context.home.settings.mcp_servers[self._server].timeout):
+                text, failed = await session.call(self._remote, args.model_extra or {})
+        except Exception as error:
+            unfinished = Effect(command=self.name, exit=None)
+            return f"The call failed: {explained(error)}. {UNKNOWN}", True, unfinished
+        return text, failed, Effect(command=self.name, exit=int(failed))
+
+
+def assigned(home: Home, persona: Persona, setup: Setup) -> Iterator[str]:
+    """The persona's servers whose tools this conversation could have."""
+    for name in persona.profile.mcp:
+        server, start = home.settings.mcp_servers.get(name), prefix(name)
+        wanted = (p.startswith(start) or fnmatchcase(start, p) for p in setup.get("tools", ["*"]))
+        if server and not server.disabled and any(wanted):
+            yield name
+
+
+def tools(servers: Servers, home: Home, persona: Persona, setup: Setup) -> Iterator[McpTool]:
+    """A persona's `tools:` narrows only the servers that it mentions."""
+    for server in assigned(home, persona, setup):
+        own = [name for name in persona.profile.tools or () if name.startswith(prefix(server))]
+        for listed in servers.listings.get(server, []):
+            tool, lists = McpTool(servers, server, listed), (own or ["*"], setup.get("tools", "*"))
+            if all(any(fnmatchcase(tool.name, name) for name in names) for names in lists):
+                yield tool
+
+
+def safe_name(server: str, tool: str) -> str:
+    """A name that had to change, or that looks as if it had, ends in a hash of the original."""
+    name = prefix(server) + tool
+    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    if safe == name and len(name) <= NAME_CHARS and not re.search(r"-[0-9a-f]{10}$", name):
+        return name
+    return f"{safe[: NAME_CHARS - 11]}-{_digest(tool)[:10]}"
+
+
+def _flat(schema: Json) -> Json:
+    """Providers refuse a whole request over one schema that is not a plain object at the top."""
+    parts = [part for key in UNIONS for part in schema.get(key, []) if isinstance(part, dict)]
+    fields = {k: v for part in (*parts, schema) for k, v in part.get("properties", {}).items()}
+    rest = {key: value for key, value in schema.items() if key not in (*UNIONS, "$schema")}
+    return rest | {"type": "object", "properties": fields}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -1,0 +1,183 @@
+"""Keeping MCP servers connected, and remembering what they offer."""
+
+import asyncio
+import contextlib
+import importlib
+import json
+import logging
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from bot.home.loader import Loader
+from bot.home.mcp import McpServer
+from bot.home.text import clip
+from bot.store.journal import Journal
+from bot.store.migrate import StoreError
+from bot.store.rows import OWNER, Json
+from bot.store.table import as_json
+from bot.tools import process
+from bot.tools.base import ToolError
+
+if TYPE_CHECKING:
+    from bot.tools.mcp_client import Session
+
+log = logging.getLogger(__name__)
+WINDOW_SECONDS, PROBE_SECONDS, START_SECONDS, LONGEST_PAUSE = 10.0, 10.0, 120.0, 600.0
+TOOLS, DOWN = "mcp.tools.", "mcp.down."
+
+
+@dataclass
+class Link:
+    """One attempt at a connection. The SDK must be entered and left in one task."""
+
+    server: McpServer
+    failures: int
+    task: asyncio.Task[None] = field(init=False)
+    settled: asyncio.Event = field(default_factory=asyncio.Event)  # it is up, or has failed
+    session: "Session | None" = None
+    error: str = "it has not finished starting"
+    retry_at: float = 0
+    awaited: bool = False  # a window has waited for it, so no other need
+
+
+class Servers:
+    def __init__(self, loader: Loader, journal: Journal) -> None:
+        self._loader, self._journal = loader, journal
+        self.listings: dict[str, list[Json]] = {}
+        self._links: dict[str, Link] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def recall(self) -> None:
+        self.listings = await self._journal.read.marks.under(TOOLS)
+
+    async def open(self, names: Iterable[str]) -> None:
+        """Start those that never were, and give them a moment to list their tools."""
+        links = [link for name in names if (link := self._link(name)) and not link.awaited]
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(WINDOW_SECONDS):
+                for link in links:
+                    await link.settled.wait()
+        for link in links:
+            link.awaited = True
+
+    async def tend(self) -> None:
+        """Follow edits to the home, and try failed servers again."""
+        for name, link in list(self._links.items()):
+            self._link(name, retry=self._journal.now() >= link.retry_at)
+
+    async def close(self) -> None:
+        for name in list(self._links):
+            self._stop(name)
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def ready(self, name: str) -> "Session":
+        """A session that has just answered. A dead one is found out by a listing, which is safe
+        to repeat, and not by the call, which is not."""
+        if (link := self._link(name)) and (session := link.session):
+            try:
+                async with asyncio.timeout(PROBE_SECONDS):
+                    await self._store(name, await session.tools())
+                return session
+            except Exception as error:
+                log.warning("MCP server %s is being reconnected: %s", name, explained(error))
+                if self._links.get(name) is link:
+                    self._stop(name)
+        if not (link := self._link(name, retry=True)):
+            raise ToolError("it is switched off, or a variable that it needs is not set")
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(link.settled.wait(), max(link.server.timeout, WINDOW_SECONDS))
+        if not link.session:
+            raise ToolError(link.error)
+        return link.session
+
+    def turn(self, name: str) -> asyncio.Lock:
+        """Held for a call, so that a server that is only busy is not restarted as hung."""
+        return self._turns[name]
+
+    def _link(self, name: str, retry: bool = False) -> Link | None:
+        """The link that the home calls for now."""
+        server, old = self._wanted(name), self._links.get(name)
+        same = old if old and old.server == server else None
+        if same and not (retry and same.task.done()):
+            return same
+        self._stop(name)
+        if not server:
+            return None
+        link = Link(server, same.failures if same else 0, awaited=bool(same))
+        earlier = [task for task in self._tasks if task.get_name() == name]
+        link.task = asyncio.create_task(self._hold(name, link, earlier), name=name)
+        link.task.add_done_callback(self._tasks.discard)
+        link.task.add_done_callback(lambda _: link.settled.set())
+        self._tasks.add(link.task)
+        self._links[name] = link
+        return link
+
+    def _wanted(self, name: str) -> McpServer | None:
+        home = self._loader.now
+        server = home.settings.mcp_servers.get(name)
+        if not server or server.disabled or server.unset(home.secrets):
+            return None
+        assigned = any(name in persona.profile.mcp for persona in home.personas.values())
+        return server.filled(home.secrets) if assigned else None
+
+    def _stop(self, name: str) -> None:
+        if link := self._links.pop(name, None):
+            link.task.cancel()
+
+    async def _hold(self, name: str, link: Link, earlier: list[asyncio.Task[None]]) -> None:
+        marker = process.marker(self._loader.root, 0, zlib.crc32(name.encode()))
+        if earlier:
+            await asyncio.wait(earlier)
+        try:
+            await asyncio.to_thread(process.kill_marked, marker)  # what a crash left running
+            await self._connect(name, link, marker)
+        except Exception as error:
+            link.session, link.error = None, clip(self._journal.redact(explained(error)), 300)
+            link.failures += 1
+            link.retry_at = self._journal.now() + min(5 * 2**link.failures, LONGEST_PAUSE)
+            log.warning("MCP server %s is down: %s", name, link.error)
+            with contextlib.suppress(StoreError):
+                await self._report(name, link.error)
+        finally:
+            link.session = None
+            await asyncio.to_thread(process.kill_marked, marker)
+
+    async def _connect(self, name: str, link: Link, marker: str) -> None:
+        client = await asyncio.to_thread(importlib.import_module, "bot.tools.mcp_client")
+        async with (
+            asyncio.timeout(START_SECONDS) as limit,
+            client.connect(name, link.server, self._loader.root, marker) as session,
+        ):
+            await self._store(name, await session.tools())
+            limit.reschedule(None)
+            async with self._journal.write() as tx:
+                await tx.marks.remove(DOWN + name)
+            link.session, link.failures = session, 0
+            link.settled.set()
+            await asyncio.Future()
+
+    async def _store(self, name: str, tools: list[Json]) -> None:
+        tools = json.loads(self._journal.redact(as_json(tools)))
+        if tools != self.listings.get(name):
+            async with self._journal.write() as tx:
+                await tx.marks.set(TOOLS + name, tools)
+            self.listings[name] = tools
+
+    async def _report(self, name: str, error: str) -> None:
+        """Once for each outage."""
+        home = self._loader.now
+        async with self._journal.write() as tx:
+            if not await tx.marks.get(DOWN + name):
+                await tx.marks.set(DOWN + name, True)
+                text = home.say("mcp.down", server=name, error=error)
+                await tx.outbox.say(OWNER, home.secretary.name, text, tone="quiet")
+
+
+def explained(error: BaseException) -> str:
+    if isinstance(error, BaseExceptionGroup):
+        return explained(error.exceptions[0])
+    return "it timed out" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
