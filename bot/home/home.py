@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from bot.home.checks import Wording, shipped
 from bot.home.persona import Persona, fold
 from bot.home.schema import Fault
 from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE
@@ -28,6 +29,7 @@ class Home:
     secrets: Mapping[str, str]
     faults: tuple[Fault, ...] = ()
     skills: Mapping[str, Skill] = field(default_factory=dict)
+    wording: Wording = field(default_factory=shipped)
 
     @cached_property
     def secretary(self) -> Persona:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.home.files import read_text, write_atomically
 
-ENTRIES = ("personas", "memory", "hooks", "skills", "pipelines", "whitelist.yaml")
+ENTRIES = ("personas", "memory", "hooks", "skills", "pipelines", "whitelist.yaml", "checks.yaml")
 
 CONFIG = """\
 # Retinue's settings. Edits take effect at once; `retinue check` validates them.
@@ -25,7 +25,7 @@ ENV = """\
 """
 
 
-def _source() -> Path:
+def source() -> Path:
     """A wheel carries the starter home inside the package. A checkout has it at the top."""
     package = Path(__file__).parents[1]
     return package / "starter" if (package / "starter").is_dir() else package.parent
@@ -35,12 +35,12 @@ def furnish(root: Path, zone: str) -> None:
     """A folder that is there already is left alone, so that deleted starters stay deleted."""
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in ENTRIES:
-        source, target = _source() / name, root / name
-        if source.is_dir() and not any(target.glob("*")):
+        origin, target = source() / name, root / name
+        if origin.is_dir() and not any(target.glob("*")):
             ignore = shutil.ignore_patterns("__pycache__", ".*")
-            shutil.copytree(source, target, ignore=ignore, dirs_exist_ok=True)
-        elif source.is_file() and not target.exists():
-            shutil.copyfile(source, target)
+            shutil.copytree(origin, target, ignore=ignore, dirs_exist_ok=True)
+        elif origin.is_file() and not target.exists():
+            shutil.copyfile(origin, target)
     for name, text in {".env": ENV, "config.yaml": CONFIG.format(zone=zone)}.items():
         if not (root / name).exists():
             write_atomically(root / name, text.encode(), 0o600)

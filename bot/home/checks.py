@@ -1,0 +1,77 @@
+"""What a text is checked for, and `checks.yaml`: the wording that the checks look for."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated
+
+import regex
+from pydantic import AfterValidator, Field
+
+from bot.home.files import read_text
+from bot.home.kinds import Count
+from bot.home.schema import Document, Many, Strict
+from bot.home.starter import source
+
+FILE = "checks.yaml"
+MAX_REPEATS = 100_000
+
+
+def _pattern(text: str) -> str:
+    # Compiling has no timeout, and it writes out a counted repeat that many times.
+    repeats = 1
+    for count in regex.findall(r"(?<!\\[xNpP]?)\{(\d{1,12})[,}]", text):
+        repeats *= int(count) or 1
+    if repeats > MAX_REPEATS:
+        raise ValueError(f"its {{counts}} multiply to more than {MAX_REPEATS:,}; use + or *")
+    try:
+        regex.compile(text)
+    except (regex.error, RecursionError, ValueError, KeyError) as error:
+        remedy = "put \\ before a symbol that stands for itself"
+        raise ValueError(f"is not a valid pattern ({error}); {remedy}") from None
+    return text
+
+
+Words = Annotated[str, Field(pattern=r"\S")]
+Pattern = Annotated[str, Field(min_length=1), AfterValidator(_pattern)]
+
+
+class Checks(Strict):
+    hedging: bool = False
+    claims: bool = False
+    figures: bool = False
+    leaks: bool = False
+    require: Many[Words] = ()
+    forbid: Many[Pattern] = ()
+    match: Many[Pattern] = ()
+    min_words: Count | None = None
+    max_words: Count | None = None
+    max_chars: Count | None = None
+    max_tokens: Count | None = None
+
+
+class Claim(Strict):
+    says: Many[Pattern]
+    commands: Many[Pattern]  # matched at the start of a command, or of a tool's name
+    failures: Many[Pattern] = ()  # in output, where the exit status is another command's
+    successes: Many[Pattern] = ()
+    expires: bool = False  # a later edit voids the evidence
+
+
+class Wording(Strict):
+    hedges: Many[Pattern] = ()
+    admissions: Many[Pattern] = ()
+    unclaimed: Many[Pattern] = ()  # what makes a clause a negation, a plan or hearsay
+    claims: Mapping[str, Claim] = Field(default_factory=dict)
+    prose: Many[Pattern] = ()  # files whose edits void no evidence
+    private: Many[Words] = ()
+
+
+@cache
+def shipped() -> Wording:
+    return Document(FILE, read_text(source(), FILE)).read(Wording)
+
+
+def parse_wording(file: str, text: str) -> Wording:
+    """A section that the owner's file leaves out is the shipped one."""
+    own = Document(file, text).read(Wording)
+    return shipped().model_copy(update={key: getattr(own, key) for key in own.model_fields_set})
