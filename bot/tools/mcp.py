@@ -100,8 +100,11 @@ def safe_name(server: str, tool: str) -> str:
 
 def _flat(schema: Json) -> Json:
     """Providers refuse a whole request over one schema that is not a plain object at the top."""
-    parts = [part for key in UNIONS for part in schema.get(key, []) if isinstance(part, dict)]
-    fields = {k: v for part in (*parts, schema) for k, v in part.get("properties", {}).items()}
+    parts = [part for key in UNIONS if isinstance(schema.get(key), list) for part in schema[key]]
+    fields: Json = {}
+    for part in (*parts, schema):
+        if isinstance(part, dict) and isinstance(part.get("properties"), dict):
+            fields |= part["properties"]
     rest = {key: value for key, value in schema.items() if key not in (*UNIONS, "$schema")}
     return rest | {"type": "object", "properties": fields}
 

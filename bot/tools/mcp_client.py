@@ -67,7 +67,7 @@ def _launch(name: str, server: McpServer, root: Path, marker: str) -> StdioServe
     """Many servers load the `.env` of the folder that they start in, so that is not the home."""
     (own := root / STATE / "mcp" / name).mkdir(parents=True, exist_ok=True)
     command, *args = map(os.path.expanduser, (server.command, *server.args))
-    cwd = root / os.path.expanduser(server.cwd) if server.cwd else own
+    cwd = root / Path(server.cwd).expanduser() if server.cwd else own
     env = server.env | {MARKER: marker}
     return StdioServerParameters(command=command, args=args, env=env, cwd=cwd)
 
@@ -78,12 +78,12 @@ def _logged(name: str) -> Iterator[TextIO]:
     reading, writing = os.pipe()
 
     def relay() -> None:
-        with open(reading, encoding="utf-8", errors="replace") as lines:
+        with os.fdopen(reading, encoding="utf-8", errors="replace") as lines:
             while line := lines.readline(100_000):
                 log.info("MCP server %s: %s", name, line.rstrip())
 
     threading.Thread(target=relay, daemon=True).start()
-    with open(writing, "w", encoding="utf-8") as pipe:
+    with os.fdopen(writing, "w", encoding="utf-8") as pipe:
         yield pipe
 
 
