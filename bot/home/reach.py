@@ -1,10 +1,65 @@
 """`web` in `config.yaml`."""
 
-from bot.home.schema import Strict
+import re
+from ipaddress import IPv4Address, IPv6Address, ip_network
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from bot.home.kinds import Count, Url, Variable
+from bot.home.schema import Many, Strict
+
+Address = IPv4Address | IPv6Address
+NAME = re.compile(r"(?=.*[a-z])[\w-]+(\.[\w-]+)*")
+
+
+def _parts(entry: str) -> tuple[str, int | None]:
+    ported = re.fullmatch(r"(\[.+\]|[^:]+):(\d+)", entry)
+    host, port = (ported[1], int(ported[2])) if ported else (entry, None)
+    return host.strip("[]").rstrip(".").lower(), port
+
+
+def _place(entry: str) -> str:
+    try:
+        if not NAME.fullmatch(host := _parts(entry)[0]):
+            ip_network(host, strict=False)
+    except ValueError:
+        examples = "nas.local, 127.0.0.1:4000 or 192.168.1.0/24"
+        raise ValueError(f"write {entry} as a host or network, such as {examples}") from None
+    return entry
+
+
+Engine = Literal["off", "searxng", "brave", "anthropic"]
 
 
 class Web(Strict):
+    search: Annotated[Engine, BeforeValidator(lambda typed: str(typed).lower())] = "off"
+    search_url: Url | None = None
+    key_env: Variable = "BRAVE_API_KEY"
+    model: Annotated[str, Field(pattern=r"^anthropic/.+")] = "anthropic/cheap"
+    private: Many[Annotated[str, AfterValidator(_place)]] = ()
+    seconds: Count = 30
+    max_bytes: Annotated[int, Field(ge=1000)] = 3_000_000
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.search == "searxng" and not self.search_url:
+            raise ValueError("add search_url, the address of your SearXNG")
+        if self.search_url and "search" not in self.model_fields_set:
+            raise ValueError("search_url needs `search: searxng` or `search: brave` beside it")
+        return self
+
     @property
     def variables(self) -> set[str]:
         """The names that it takes from `.env` or the environment."""
-        return set()
+        return {self.key_env} if self.search == "brave" else set()
+
+    def lists(self, host: str, address: Address, port: int) -> bool:
+        """Whether `private` names the host, or covers the address that it has."""
+        places = (place for place, only in map(_parts, self.private) if only in (None, port))
+        return any(
+            place == host.rstrip(".")
+            if NAME.fullmatch(place)
+            else address in ip_network(place, strict=False)
+            for place in places
+        )

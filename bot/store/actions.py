@@ -37,6 +37,14 @@ class Calls(Table[Call]):
     async def denied_by_owner(self, chain: int) -> list[Call]:
         return await self._all("chain = ? AND verdict = 'denied' AND judge LIKE 'owner%'", chain)
 
+    async def succeeded(self, tool: str, chain: int, conversation: int) -> list[Call]:
+        """In either the chain or the conversation."""
+        return await self._all(
+            "turn IN (SELECT id FROM turns WHERE chain = ? OR conversation = ?) "
+            "AND tool = ? AND state = 'done' AND NOT failed",
+            *(chain, conversation, tool),
+        )
+
     async def clear_denials(self, chain: int) -> None:
         await self.session.run("UPDATE calls SET sticks = 0 WHERE chain = ? AND sticks", chain)
 

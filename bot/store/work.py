@@ -96,6 +96,15 @@ class Letters(Table[Letter]):
         turns = "SELECT id FROM turns WHERE chain = ? AND conversation = ?"
         return await self._all(f"turn IN ({turns}) ORDER BY id", chain, conversation)
 
+    async def owner_words(self, chain: int, conversation: int) -> list[str]:
+        """The owner's messages and replies to cards, in either the chain or the conversation."""
+        here = "(chain = ?1 OR conversation = ?2)"
+        return await self._column(
+            f"SELECT text FROM letters WHERE kind = 'owner' AND {here} "
+            f"UNION ALL SELECT verdict FROM cards WHERE choice = 'reply' AND {here}",
+            *(chain, conversation),
+        )
+
     async def drop(self, chain: int) -> None:
         sql = "UPDATE letters SET turn = 0 WHERE turn IS NULL AND chain = ?"
         await self.session.run(sql, chain)

@@ -1,0 +1,64 @@
+"""Anthropic's web search as one separate request, which sees the query and nothing else."""
+
+from typing import Any, NamedTuple
+
+from bot.models.base import Model, ModelError, Tokens
+
+FEE = 0.01
+"""US dollars for one search."""
+
+SYSTEM = "Search the web once for the user's words. Then cite each useful result in one sentence."
+TOOL: Any = {
+    "type": "web_search_20260318",
+    "name": "web_search",
+    "max_uses": 1,
+    "allowed_callers": ["direct"],  # or the search would run inside code execution
+}
+
+
+class Hit(NamedTuple):
+    title: str
+    url: str
+    text: str
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    tokens: Tokens
+    fee: float
+    fault: str  # a search that failed is still billed for its tokens
+
+
+async def ask(provider: Model, model: str, query: str) -> Found:
+    # Building the provider has loaded these already, off the event loop.
+    import anthropic
+
+    from bot.models.anthropic import Anthropic
+
+    if not isinstance(provider, Anthropic):
+        raise ModelError("rejected", f"{model} cannot search")
+    try:
+        message = await provider._client.messages.create(
+            model=model.partition("/")[2],
+            max_tokens=2000,
+            system=SYSTEM,
+            tools=[TOOL],
+            messages=[{"role": "user", "content": query}],
+        )
+    except anthropic.APIError as error:
+        raise ModelError("rejected", error.message) from error
+    return _found(message)
+
+
+def _found(message: Any) -> Found:
+    """Only the engine's results and the passages cited from them count, never the model's words."""
+    blocks, usage = message.content, message.usage
+    cited = {c.url: c.cited_text for b in blocks if b.type == "text" for c in b.citations or []}
+    answers = [block.content for block in blocks if block.type == "web_search_tool_result"]
+    lists = [answer for answer in answers if isinstance(answer, list)]
+    hits = [Hit(hit.title, hit.url, cited.get(hit.url, "")) for hits in lists for hit in hits]
+    fault = "" if lists else answers[0].error_code if answers else "the model made no search"
+    cached = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+    searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else len(lists)
+    tokens = Tokens(usage.input_tokens, usage.output_tokens, *cached)
+    return Found(hits, tokens, FEE * searches, fault)

@@ -1,0 +1,135 @@
+"""`web_search`, through SearXNG, Brave or Anthropic."""
+
+import asyncio
+import html
+import json
+import re
+from urllib.parse import unquote_plus
+
+import httpx
+from pydantic import Field
+
+from bot.home.home import Home
+from bot.home.persona import Persona
+from bot.home.text import clip
+from bot.models import cost, search
+from bot.models.base import ModelError
+from bot.models.providers import Providers
+from bot.models.search import Hit
+from bot.store.rows import Call, Json
+from bot.tools import web_http, web_links
+from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+
+BRAVE = "https://api.search.brave.com"
+SOURCE = "web search"
+RESULTS = 8
+URL_LINE = re.compile(r"^URL: (\S+)$", re.MULTILINE)
+"""Titles and snippets are one line each and never begin one, so they cannot pass for this."""
+
+
+class SearchArgs(Args):
+    query: str = Field(pattern=r"\S", max_length=400)
+
+
+class WebSearch(Tool[SearchArgs]):
+    name = "web_search"
+    description = "Search the web."
+    args = SearchArgs
+    free = repeatable = True
+
+    def __init__(self, providers: Providers) -> None:
+        self._providers = providers
+
+    def offered(self, home: Home, persona: Persona) -> bool:
+        return home.settings.web.search != "off"
+
+    async def plan(self, args: SearchArgs, context: Context) -> Action:
+        if not self.offered(context.home, context.persona):
+            raise ToolError("There is no search engine. The owner can set web.search.")
+        return Action(clip(f"web_search {args.query}", 200), args.query)
+
+    async def run(self, args: SearchArgs, context: Context) -> Result:
+        web = context.home.settings.web
+        engine = {"searxng": _searxng, "brave": _brave, "anthropic": self._anthropic}[web.search]
+        try:
+            async with asyncio.timeout(web.seconds):
+                return Result(_listing(await engine(args.query, context), context), source=SOURCE)
+        except TimeoutError:
+            why = f"no answer within {web.seconds} seconds."
+        except (ToolError, ModelError) as error:
+            why = clip(str(error), 400)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            why = "the answer was not a list of results. The owner should check web.search_url."
+        return Result(f"The search failed: {why}", failed=True, source=SOURCE)
+
+    async def _anthropic(self, query: str, context: Context) -> list[Hit]:
+        home, call = context.home, context.call
+        model = home.settings.resolve(home.settings.web.model)
+        found = await search.ask(await self._providers.of(home, model), model, query)
+        async with context.journal.write() as tx:
+            payer = call.persona, call.chain, call.turn
+            await cost.bill(tx, home, payer, model, found.tokens, found.fee)
+        if found.fault:
+            raise ToolError(found.fault)
+        return found.hits
+
+
+async def _searxng(query: str, context: Context) -> list[Hit]:
+    base = (context.home.settings.web.search_url or "").removesuffix("/search")
+    url = httpx.URL(f"{base}/search", params={"q": query, "format": "json"})
+    answer = await _json(url, {}, "SearXNG needs json under search.formats.", context)
+    if not answer["results"] and (down := answer.get("unresponsive_engines")):
+        raise ToolError(f"SearXNG's engines did not answer: {down}")
+    return [_hit(result, "content") for result in answer["results"]]
+
+
+async def _brave(query: str, context: Context) -> list[Hit]:
+    web = context.home.settings.web
+    if not (key := context.home.secrets.get(web.key_env)):
+        raise ToolError(f"{web.key_env} is not set. The owner must add it to .env.")
+    base, asked = web.search_url or BRAVE, {"q": query, "text_decorations": "false"}
+    url = httpx.URL(f"{base}/res/v1/web/search", params=asked)
+    answer = await _json(url, {"X-Subscription-Token": key}, f"Check {web.key_env}.", context)
+    return [_hit(result, "description") for result in answer.get("web", {}).get("results", [])]
+
+
+async def _json(url: httpx.URL, headers: dict[str, str], remedy: str, context: Context) -> Json:
+    """The owner chose this address, so it may be a private one."""
+    limit, headers = context.home.settings.web.max_bytes, headers | {"Accept": "application/json"}
+    page = await web_http.get(url, await web_http.addresses_of(url), limit, headers)
+    if (status := page.response.status_code) != 200:
+        raise ToolError(f"HTTP {status}. {remedy if status in (401, 403, 422) else ''}")
+    answer: Json = json.loads(page.body)
+    return answer
+
+
+def _hit(result: Json, snippet: str) -> Hit:
+    title, url, text = (str(result.get(key) or "") for key in ("title", "url", snippet))
+    return Hit(html.unescape(title), url, html.unescape(text))
+
+
+def _listing(hits: list[Hit], context: Context) -> str:
+    entries: dict[httpx.URL, str] = {}
+    for hit in hits:
+        try:
+            url = web_links.parse(hit.url)
+        except ToolError:
+            continue
+        if not is_denied(url, context):
+            entries.setdefault(url, f"{clip(hit.title, 200)}\nURL: {url}\n  {clip(hit.text, 400)}")
+    best = enumerate([*entries.values()][:RESULTS], 1)
+    return "\n\n".join(f"{rank}. {entry.rstrip()}" for rank, entry in best) or "No results."
+
+
+def is_denied(url: httpx.URL, context: Context) -> bool:
+    denies = context.home.whitelist.denies_domain
+    return any(denies(context.persona.name, host) for host in (url.host, web_http.host_of(url)))
+
+
+def supplied(call: Call, url: httpx.URL) -> bool:
+    """An engine may answer with a link made from the query, and the model wrote that."""
+    if not any(web_links.same(found, url) for found in URL_LINE.findall(call.result)):
+        return False
+    query = call.input["query"].strip()
+    echoed = query.lower() in unquote_plus(url.query.decode()).lower()
+    return not echoed and not web_links.mentions(query.replace("<", " "), url)
