@@ -24,6 +24,7 @@ SWITCHES = {
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",  # replies are read from the stream
+    "CLAUDE_CODE_MAX_MCP_DESCRIPTION_LENGTH": "100000",
     "CLAUDE_CODE_MAX_RETRIES": "1",  # enough to renew a sign-in; the other retries are ours
     "DISABLE_COMPACT": "1",
     "ENABLE_CLAUDEAI_MCP_SERVERS": "false",

@@ -71,7 +71,8 @@ def test_only_our_tools_are_offered_and_the_live_session_gets_a_whole_result(tea
     window = team.run(lambda app: app.rt.journal.read.windows.get(1))
     result = team.run(lambda app: app.rt.journal.read.messages.of(1))[-2].results[0]
     last = team.model.asked("ann")[-1]
-    assert sorted(last.tools) == sorted(tool["name"] for tool in window.tools)
+    offered = {tool["name"]: tool["description"] for tool in last.body["tools"]}
+    assert offered == {tool["name"]: tool["description"] for tool in window.tools}
     assert last.results[result["id"]].strip() == result["text"].strip()
 
 
@@ -198,3 +199,22 @@ def test_a_spent_quota_parks_the_turn_until_the_reset(team, ann, monkeypatch):
     assert len(team.model.prompts) == 1 and not programs()
     team.advance(minutes=11)
     ann.expect("Back again")
+
+
+@pytest.mark.parametrize(("why", "stop"), [("max_tokens", "length"), ("refusal", "refusal")])
+def test_an_unusual_stop_is_passed_on(team, why, stop):
+    team.model.default = Reply("Half", stop=why)
+    reply = ask(team)
+    assert (reply.text, reply.stop) == ("Half", stop)
+
+
+def test_a_killed_service_leaves_no_process_and_its_card_still_works(team, hired):
+    team.model.on("ann", "count", COUNT)
+    team.spawn()
+    hired.say("count"), hired.card()
+    team.kill()
+    team.wait(lambda: not programs(), "the orphan to end")
+    team.model.default = "Counted"
+    team.start()
+    hired.tap("Approve"), hired.expect("Counted")
+    assert team.read("workspaces/ann/count") == "ran\n"
