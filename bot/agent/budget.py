@@ -87,10 +87,11 @@ async def allows(rt: Runtime, job: Job, model: str) -> bool:
     """Whether the next model call may be made. If not, the turn has been paused or ended."""
     meters = await _meters(rt.journal.read, job.home, job.chain)
     calm = all(m.used < (1 if m.ledger.get("warned") == m.allowed else WARN) for m in meters)
-    if (calm and not job.turn.not_before) or cost.is_free(job.home.settings, model):
+    free = cost.is_free(job.home.settings, model)
+    if (calm or free) and not job.turn.not_before:
         return True
     async with rt.journal.write() as tx:
-        meters = await _meters(tx, job.home, await tx.chains.get(job.chain.id))
+        meters = [] if free else await _meters(tx, job.home, await tx.chains.get(job.chain.id))
         await _withdraw_cards(tx, job, meters)
         for meter in meters:
             if meter.used >= 1:
@@ -104,9 +105,9 @@ async def allows(rt: Runtime, job: Job, model: str) -> bool:
 
 
 async def _withdraw_cards(tx: Tx, job: Job, meters: list[Meter]) -> None:
-    roomy = [meter.scope for meter in meters if meter.used < 1]
+    spent = [meter.scope for meter in meters if meter.used >= 1]
     for card in await tx.cards.waiting_in(job.conversation.id):
-        if card.kind == KIND and card.payload["scope"] in roomy:
+        if card.kind == KIND and card.payload["scope"] not in spent:
             await cards.close(tx, card, "superseded", job.home.say("model.room_again"))
 
 
@@ -122,11 +123,17 @@ async def _pause(tx: Tx, rt: Runtime, job: Job, meter: Meter) -> None:
         places = {copy.place for copy in await tx.outbox.copies(card.id)}
         if asked and chain.place not in places:
             await cards.show(tx, card, chain.place)
-    elif chain.origin != "writeback" and meter.ledger.get("declined", 0) < (
-        chain.at if asked else 1
-    ):
+    elif await _worth_asking(tx, job, meter.ledger.get("declined")):
         card = await cards.raise_card(tx, _card(job, meter, why))
         await _keep(tx, chain, meter, Ledger(card=card.id))
+
+
+async def _worth_asking(tx: Tx, job: Job, declined: float | None) -> bool:
+    """An owner who chose to wait is asked again only if they have written since."""
+    if declined is None:
+        return job.chain.origin != "writeback"
+    letters = await tx.letters.unread(job.conversation.id)
+    return any(letter.kind == "owner" and letter.at > declined for letter in letters)
 
 
 def _card(job: Job, meter: Meter, why: Phrase) -> Card:

@@ -37,21 +37,31 @@ async def survives(tx: Tx, job: Job, model: str, error: ModelError) -> bool:
     """Whether the turn can go on: with another model, or when a spent quota is renewed."""
     if error.kind not in REST_SECONDS:
         return False
-    if len(models := _models(job)) > 1:
-        down = await tx.marks.under(DOWN)
-        await tx.marks.set(DOWN + model, tx.now() + max(error.wait, REST_SECONDS[error.kind]))
-        if spare := [m for m in models if m != model and down.get(m, 0) <= tx.now()]:
-            await tx.turns.change(job.turn, steps=job.turn.steps - 1)
-            if model not in down:
-                await _tell(
-                    tx, job, "fallback", model=model, spare=spare[0], error=clip(str(error), 200)
-                )
-            return True
-    if (
-        error.kind != "quota"
-        or not 0 < error.wait < LONGEST_PARK
-        or "deadline" in job.conversation.setup
-    ):
+    return await _falls_back(tx, job, model, error) or await _parks(tx, job, model, error)
+
+
+async def _falls_back(tx: Tx, job: Job, model: str, error: ModelError) -> bool:
+    if len(models := _models(job)) == 1 or model not in models:
+        return False
+    down, now = await tx.marks.under(DOWN), tx.now()
+    rests = {m: down[m] for m in models if m in down}
+    # Failing can outlast a rest. Without this, a turn could go round the list for ever.
+    for earlier in rests.keys() & models[: models.index(model)]:
+        rests[earlier] = max(rests[earlier], now + REST_SECONDS["busy"])
+    rests[model] = now + max(error.wait, REST_SECONDS[error.kind])
+    spare = next((m for m in models if rests.get(m, 0) <= now), None)
+    for resting, until in rests.items():  # when all are down, the next try asks them all again
+        await tx.marks.set(DOWN + resting, until if spare else now)
+    if spare:
+        await tx.turns.change(job.turn, steps=job.turn.steps - 1)
+        if model not in down:
+            await _tell(tx, job, "fallback", model=model, spare=spare, error=clip(str(error), 200))
+    return bool(spare)
+
+
+async def _parks(tx: Tx, job: Job, model: str, error: ModelError) -> bool:
+    renewed = error.kind == "quota" and 0 < error.wait < LONGEST_PARK
+    if not renewed or "deadline" in job.conversation.setup:
         return False
     until = tx.now() + error.wait
     await tx.turns.change(job.turn, steps=job.turn.steps - 1, not_before=until)

@@ -7,16 +7,19 @@ from typing import Literal, NamedTuple
 from bot.channels.telegram.api import Api, TelegramError
 from bot.home.home import STATE, Home
 from bot.home.persona import Profile
+from bot.home.providers import CLAUDE_CODE, KEYLESS
 from bot.home.secrets import SHARED_TOKEN
 from bot.home.settings import Settings
 from bot.home.text import clip
 from bot.home.words import Phrase
-from bot.models.base import ModelError
+from bot.models.base import ModelError, Tokens
+from bot.models.cost import cost
 from bot.models.providers import Providers
 from bot.store import migrate
 from bot.tools import sandbox
 
 SECONDS = 15
+CAUTIONS = {"ollama": "model.ollama_context", CLAUDE_CODE: "model.claude_code_terms"}
 Level = Literal["✓", "!", "✗"]
 
 
@@ -46,6 +49,7 @@ async def examine(home: Home, providers: Providers) -> list[Finding]:
         asyncio.to_thread(_machine, home),
         *(_bot(home, token, name) for token, name in home.bots.items()),
         *(_model(home, providers, model) for model in models),
+        asyncio.to_thread(_cautions, home, models),
     )
     findings = [*_files(home), *(finding for group in groups for finding in group)]
     return sorted(findings, key=lambda finding: "✗!✓".index(finding.level))
@@ -110,6 +114,16 @@ async def _model(home: Home, providers: Providers, model: str) -> list[Finding]:
     except TimeoutError:
         return [_found("✗", "model_unreachable", model=model, error=f"{SECONDS} s")]
     except ModelError as error:
-        kind = "refused" if error.kind in ("auth", "rejected") else "unreachable"
-        return [_found("✗", f"model_{kind}", model=model, error=clip(str(error), 200))]
+        key = "model.unusable" if model.partition("/")[0] in KEYLESS else "doctor.model_refused"
+        key = key if error.kind in ("auth", "rejected") else "doctor.model_unreachable"
+        return [Finding("✗", Phrase(key, model=model, error=clip(str(error), 300)))]
     return [_found("✓", "model_ok", model=model)]
+
+
+def _cautions(home: Home, models: list[str]) -> list[Finding]:
+    used = {model.partition("/")[0] for model in models}
+    phrases = [Phrase(key) for provider, key in CAUTIONS.items() if provider in used]
+    for model in models:
+        if cost(home.settings, model, Tokens()) is None:
+            phrases.append(Phrase("model.unpriced", model=model))
+    return [Finding("!", phrase) for phrase in phrases]

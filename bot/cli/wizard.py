@@ -3,10 +3,7 @@
 import asyncio
 import os
 import sys
-from collections.abc import Callable, Coroutine
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import questionary
 import segno
@@ -15,14 +12,13 @@ from tzlocal import get_localzone_name
 from bot.app import load
 from bot.channels.telegram import pairing
 from bot.channels.telegram.api import Api, TelegramError
-from bot.cli import demo, serve, service
+from bot.cli import demo, provider, serve, service
+from bot.cli.asking import confirm, obtain
 from bot.cli.common import Refusal, home_path
 from bot.home import starter
 from bot.home.home import Home
 from bot.home.secrets import ANTHROPIC_KEY, SHARED_TOKEN, TOKEN_SHAPE
 from bot.home.settings import known_zone
-from bot.models.base import ModelError
-from bot.models.providers import Providers
 from bot.store import locks
 
 BOTFATHER = """
@@ -36,10 +32,8 @@ WHAT_TO_SET = f"""
 To run your own team, start `retinue` (or `make run`) in a terminal and answer its questions.
 Without a terminal, set these and start it again:
   {ANTHROPIC_KEY}    a key from https://console.anthropic.com
-  {SHARED_TOKEN}   a token from https://t.me/BotFather (optional; `retinue chat` needs none)"""
-
-Check = Callable[[Home], Coroutine[Any, Any, str | None]]
-"""Says what is wrong with a secret, if anything."""
+  {SHARED_TOKEN}   a token from https://t.me/BotFather (optional; `retinue chat` needs none)
+For another provider or a local model, run `retinue init --yes` and set `model:` in config.yaml."""
 
 
 def init(*, yes: bool = False) -> None:
@@ -62,15 +56,16 @@ def set_up_and_run() -> None:
     root = home_path()
     furnished = (root / "config.yaml").exists() and any(root.glob("personas/*"))
     home = load(root, lenient=True).now if furnished else None
-    if not sys.stdin.isatty() and not (_has_key(home) if home else os.environ.get(ANTHROPIC_KEY)):
+    has_model = provider.is_ready(home) if home else os.environ.get(ANTHROPIC_KEY)
+    if not sys.stdin.isatty() and not has_model:
         demo.demo()
         print(WHAT_TO_SET)
         return
-    if not home or not _has_key(home) or (_on_telegram(home) and not home.settings.owners):
+    if not home or not has_model or (_on_telegram(home) and not home.settings.owners):
         home = _set_up(root)
         if _handed_to_service(home):
             return
-    if not _has_key(home):
+    if not provider.is_ready(home):
         print(WHAT_TO_SET)
     elif sys.stdin.isatty() and not _on_telegram(home):
         serve.chat()
@@ -79,9 +74,9 @@ def set_up_and_run() -> None:
 
 
 def _handed_to_service(home: Home) -> bool:
-    ready = sys.stdin.isatty() and _has_key(home) and _on_telegram(home)
+    ready = sys.stdin.isatty() and provider.is_ready(home) and _on_telegram(home)
     question = "Run it as a service, so that closing this terminal does not end the team?"
-    if not ready or locks.is_served(home.root) or not _confirm(question, True):
+    if not ready or locks.is_served(home.root) or not confirm(question, True):
         return False
     try:
         service.install()
@@ -92,36 +87,28 @@ def _handed_to_service(home: Home) -> bool:
     return True
 
 
-def _has_key(home: Home) -> bool:
-    return ANTHROPIC_KEY in home.secrets
-
-
 def _on_telegram(home: Home) -> bool:
     return home.token(home.secretary) is not None
 
 
 def _set_up(root: Path) -> Home:
     asking, new = sys.stdin.isatty(), not (root / "config.yaml").exists()
-    if asking and new and _confirm("See a one-minute demo first? It needs no account.", False):
+    if asking and new and confirm("See a one-minute demo first? It needs no account.", False):
         demo.demo()
     starter.furnish(root, _local_zone())
     if asking and (new or "timezone" not in load(root).now.settings.model_fields_set):
         starter.set_setting(root, "timezone", _ask_zone())
-    _obtain(root, ANTHROPIC_KEY, "Anthropic API key (from console.anthropic.com):", _key_problem)
+    provider.set_up(root)
     if asking and not _on_telegram(load(root).now):
         print(BOTFATHER)
     if SHARED_TOKEN in (home := load(root).now).secrets or not _on_telegram(home):
-        _obtain(
+        obtain(
             root, SHARED_TOKEN, "Bot token (or Enter, to use the terminal only):", _token_problem
         )
     if _on_telegram(home := load(root).now) and not home.settings.owners:
         starter.set_setting(root, "owners", f"[{asyncio.run(_pair(home))}]")
         print("Paired. Only you will be heard.")
     return load(root).now
-
-
-def _confirm(question: str, default: bool) -> bool:
-    return bool(questionary.confirm(question, default=default).unsafe_ask())
 
 
 def _local_zone() -> str:
@@ -139,37 +126,6 @@ def _ask_zone() -> str:
             return known_zone(typed.strip() or proposed)
         except ValueError as error:
             print(error)
-
-
-def _obtain(root: Path, name: str, question: str, check: Check) -> None:
-    """A value that is set already is verified, and not asked for."""
-    home, asking = load(root).now, sys.stdin.isatty()
-    if name in home.secrets:
-        if not (problem := asyncio.run(check(home))):
-            return
-        if not asking or os.environ.get(name):
-            raise Refusal(f"{name} does not work: {problem}. Correct it and start again.")
-        print(f"{name} does not work: {problem}.")
-    while asking and (typed := questionary.password(question).unsafe_ask().strip().strip("'\"")):
-        problem = asyncio.run(check(replace(home, secrets={**home.secrets, name: typed})))
-        if not problem:
-            starter.add_secret(root, name, typed)
-            return
-        print(f"That does not work: {problem.replace(typed, '…')}. Try again, or Enter to skip.")
-
-
-async def _key_problem(home: Home) -> str | None:
-    if not home.secrets[ANTHROPIC_KEY].isascii() or len(home.secrets[ANTHROPIC_KEY].split()) > 1:
-        return "a key has no spaces or special characters"
-    providers, model = Providers(), home.settings.model
-    try:
-        await (await providers.of(home, model)).verify(model.partition("/")[2])
-    except ModelError as error:
-        return str(error).rstrip(".")
-    finally:
-        await providers.close()
-    print(f"The key works, with {model}.")
-    return None
 
 
 async def _token_problem(home: Home) -> str | None:

@@ -85,7 +85,7 @@ FIELDS = {field.alias or name: name for name, field in Providers.model_fields.it
 
 def checked_model(name: str) -> str:
     provider, _, model = name.partition("/")
-    if name not in ALIASES and (provider not in FIELDS or not model):
+    if name not in ALIASES and (provider not in FIELDS or len(model.split()) != 1):
         raise ValueError(
             f"write {name} as PROVIDER/MODEL, such as anthropic/claude-sonnet-5-6, or as one of "
             f"{', '.join(ALIASES)} (providers: {', '.join(FIELDS)})"

@@ -46,6 +46,14 @@ class Anthropic:
         except anthropic.APIError as error:
             raise _failure(error) from error
 
+    async def names(self) -> list[str]:
+        try:
+            return [model.id for model in (await self._client.models.list(timeout=20)).data]
+        except anthropic.NotFoundError:
+            return []
+        except anthropic.APIError as error:
+            raise _failure(error) from error
+
     async def close(self) -> None:
         await self._client.close()
 

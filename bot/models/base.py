@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from bot.store.rows import Json, Message, ToolSpec, ToolUse
 
@@ -66,3 +66,9 @@ class Model(Protocol):
         """Raise `ModelError` unless the key works and the model exists. Costs nothing."""
 
     async def close(self) -> None: ...
+
+
+@runtime_checkable
+class Listing(Protocol):
+    async def names(self) -> list[str]:
+        """The ids of its models, or none if it keeps no list. Raises `ModelError`."""

@@ -1,6 +1,7 @@
 """Chat completions, as OpenAI and the providers that imitate it each speak them."""
 
 import json
+import os
 import re
 import secrets
 from dataclasses import dataclass, field
@@ -19,7 +20,11 @@ REASONING = ("openrouter", "minimax")
 """These need their `reasoning_details` back. Groq refuses a replayed `reasoning_content`."""
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 THINKING = re.compile(r"\A\s*<think>.*?(</think>\s*|\Z)", re.DOTALL)
-TOO_LONG = re.compile(r"context[ _](length|window|size)|too (long|large)|maximum context")
+TOO_LONG = re.compile(
+    r"context[ _](length|window|size)|too (long|large)|maximum context|input token count", re.I
+)
+GARBLED = (httpx2.HTTPError, ValueError, TypeError, AttributeError)
+"""The SDK checks nothing that it receives, so an answer of the wrong shape fails in these ways."""
 MINIMAX: dict[int, Failure] = {1004: "auth", 2049: "auth", 1008: "quota", 2056: "quota",
                                1026: "rejected", 1027: "rejected", 2013: "rejected"}  # fmt: skip
 SILENT_SECONDS = 600
@@ -30,7 +35,11 @@ class OpenAI:
     def __init__(self, provider: str, key: str, base_url: str) -> None:
         self._provider = provider
         self._client = openai.AsyncOpenAI(
-            api_key=key or "none", base_url=base_url, max_retries=0, timeout=SILENT_SECONDS
+            api_key=key or "none",
+            base_url=base_url,
+            max_retries=0,
+            timeout=SILENT_SECONDS,
+            default_headers=_own_headers(key or "none"),
         )
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
@@ -43,25 +52,33 @@ class OpenAI:
                 async for chunk in stream:
                     draft.add(chunk.to_dict(warnings=False))
                     on_text(THINKING.sub("", draft.text))
+            return draft.reply(self._provider, body)
         except openai.APIError as error:
             raise failure(error) from error
-        except (httpx2.HTTPError, ValueError) as error:
+        except GARBLED as error:
             raise ModelError("busy", "the reply arrived garbled or cut off") from error
-        return draft.reply(self._provider, body)
 
     async def verify(self, model_id: str) -> None:
         """Some providers have no list of models, and a server of one's own may take any name."""
         names = await self.names()
-        listed = {name.removeprefix("models/").removesuffix(":latest") for name in names}
-        takes_any = self._provider in KEYLESS and self._provider != "ollama"
-        if names and not takes_any and model_id.removesuffix(":latest") not in listed:
+        listed = {self._stem(name) for name in names}
+        whole = self._provider == "ollama" or (names and self._provider not in KEYLESS)
+        if whole and self._stem(model_id) not in listed:
             raise ModelError("rejected", f"{self._provider} does not list the model {model_id}")
+
+    def _stem(self, name: str) -> str:
+        """Without what may be left out: Ollama's default tag, or OpenRouter's routing variant."""
+        routed = self._provider == "openrouter"
+        return name.partition(":")[0] if routed else name.removesuffix(":latest")
 
     async def names(self) -> list[str]:
         try:
             if self._provider == "openrouter":  # its list of models is open to anyone
                 await self._client.get("/key", cast_to=object, options={"timeout": 20})
-            return [model.id for model in (await self._client.models.list(timeout=20)).data or []]
+            models = (await self._client.models.list(timeout=20)).data or []
+            return [model.id.removeprefix("models/") for model in models]
+        except GARBLED as error:
+            raise ModelError("rejected", "this address does not list models") from error
         except openai.APIError as error:
             if isinstance(error, openai.NotFoundError) and self._provider not in KEYLESS:
                 return []
@@ -124,6 +141,14 @@ class OpenAI:
         return {"type": "text", "text": media.pdf_text(file)}
 
 
+def _own_headers(key: str) -> Json:
+    """The SDK would send what the environment holds for OpenAI to every provider."""
+    ambient = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    names = ["OpenAI-Organization", "OpenAI-Project", *(x.split(":")[0].strip() for x in ambient)]
+    dropped = {name: openai.omit for name in names if name.lower() != "authorization"}
+    return dropped | {"Authorization": f"Bearer {key}"}
+
+
 def _function(**fields: object) -> Json:
     return {"type": "function", "function": fields}
 
@@ -139,12 +164,17 @@ def _joined(messages: list[Json]) -> list[Json]:
     joined: list[Json] = []
     for message in messages:
         if joined and message["role"] == joined[-1]["role"] == "user":
-            both = joined[-1]["content"], message["content"]
-            if all(isinstance(content, str) for content in both):
-                joined[-1]["content"] = "\n\n".join(both)
-                continue
-        joined.append(message)
+            joined[-1]["content"] = _both(joined[-1]["content"], message["content"])
+        else:
+            joined.append(message)
     return joined
+
+
+def _both(first: str | list[Json], second: str | list[Json]) -> str | list[Json]:
+    if isinstance(first, str) and isinstance(second, str):
+        return f"{first}\n\n{second}"
+    parts = [[{"type": "text", "text": x}] if isinstance(x, str) else x for x in (first, second)]
+    return parts[0] + parts[1]
 
 
 @dataclass
@@ -152,14 +182,14 @@ class _Draft:
     """The SDK's own accumulator fails on a tool call without an index."""
 
     text: str = ""
-    calls: dict[object, Json] = field(default_factory=dict)
+    calls: list[Json] = field(default_factory=list)
     details: list[Json] = field(default_factory=list)
     usage: Json = field(default_factory=dict)
     finish: str | None = None
 
     def add(self, chunk: Json) -> None:
         _refuse_disguised(chunk)
-        self.usage = chunk.get("usage") or chunk.get("x_groq", {}).get("usage") or self.usage
+        self.usage = chunk.get("usage") or (chunk.get("x_groq") or {}).get("usage") or self.usage
         for choice in (chunk.get("choices") or [])[:1]:
             delta = choice.get("delta") or {}
             self.text += delta.get("content") or delta.get("refusal") or ""
@@ -169,10 +199,12 @@ class _Draft:
                 self._add_call(piece)
 
     def _add_call(self, piece: Json) -> None:
-        function, key = piece.get("function") or {}, piece.get("index")
-        if key is None:
-            key = object() if function.get("name") or not self.calls else [*self.calls][-1]
-        call = self.calls.setdefault(key, {"id": "", "name": "", "arguments": ""})
+        function, index = piece.get("function") or {}, piece.get("index")
+        call = next((c for c in reversed(self.calls) if index in (None, c["index"])), None)
+        # Some servers give no index, and some give every call the same one.
+        renamed = call and call["id"] and piece.get("id") not in (None, "", call["id"])
+        if not call or (function.get("name") and (index is None or renamed)):
+            self.calls.append(call := {"index": index, "id": "", "name": "", "arguments": ""})
         call |= {name: piece[name] for name in ("id", "extra_content") if piece.get(name)}
         call["name"] = function.get("name") or call["name"]
         arguments = function.get("arguments") or ""
@@ -184,7 +216,7 @@ class _Draft:
             raise ModelError("busy", "the reply was cut off", tokens=tokens)
         uses: list[ToolUse] = []
         raw = Json()
-        for call in self.calls.values():
+        for call in self.calls:
             taken = not call["id"] or any(use["id"] == call["id"] for use in uses)
             number = f"call_{secrets.token_hex(8)}" if taken else call["id"]
             uses.append(ToolUse(id=number, name=call["name"], input=_parsed(call["arguments"])))
@@ -199,14 +231,16 @@ class _Draft:
     def _tokens(self, body: Json) -> Tokens:
         """Estimated if the provider reports none, so that the budget still sees the call."""
         if not self.usage:
-            sent = sum(len(m["content"]) for m in body["messages"]) + len(
-                as_json(body.get("tools"))
-            )
-            written = len(self.text) + sum(len(call["arguments"]) for call in self.calls.values())
+            sent = sum(len(message["content"]) for message in body["messages"])
+            sent += len(as_json(body.get("tools")))
+            written = len(self.text) + sum(len(call["arguments"]) for call in self.calls)
             return Tokens(sent // CHARS_PER_TOKEN, written // CHARS_PER_TOKEN)
-        cached = (self.usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-        read = self.usage.get("prompt_tokens") or 0
-        return Tokens(max(0, read - cached), self.usage.get("completion_tokens") or 0, cached)
+        usage, cache = self.usage, self.usage.get("prompt_tokens_details") or {}
+        cached = cache.get("cached_tokens") or 0, cache.get("cache_write_tokens") or 0
+        read = usage.get("prompt_tokens") or 0
+        # Thinking is billed as output, but may be counted in the total alone.
+        written = max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - read)
+        return Tokens(max(0, read - sum(cached)), written, *cached)
 
 
 def _parsed(arguments: str) -> object:
@@ -218,20 +252,37 @@ def _parsed(arguments: str) -> object:
 
 
 def _refuse_disguised(answer: Json) -> None:
-    """MiniMax reports errors with HTTP 200."""
+    """MiniMax reports errors with HTTP 200, and so do some gateways."""
     status = answer.get("base_resp") or {}
     if code := status.get("status_code"):
-        raise ModelError(MINIMAX.get(code, "busy"), f"{status.get('status_msg')} ({code})")
+        said = f"{status.get('status_msg')} ({code})"
+        raise ModelError("stale" if TOO_LONG.search(said) else MINIMAX.get(code, "busy"), said)
+    if answer.get("error"):
+        raise _within_success(answer)
+
+
+def _within_success(body: object) -> ModelError:
+    said, code = _account(body)
+    if isinstance(code, int) and code >= 400:
+        return ModelError(_kind(code, said.lower()), said)
+    spent = code == "insufficient_quota"
+    return ModelError("quota" if spent else "stale" if TOO_LONG.search(said) else "busy", said)
+
+
+def _account(body: object) -> tuple[str, object]:
+    """An error's message and code. Gemini puts its error in a list."""
+    body = body[0] if isinstance(body, list) and body else body
+    body = body.get("error", body) if isinstance(body, dict) else body
+    fields = body if isinstance(body, dict) else {}
+    return str(fields.get("message", body))[:300], fields.get("code")
 
 
 def failure(error: openai.APIError) -> ModelError:
-    body = error.body[0] if isinstance(error.body, list) and error.body else error.body
-    body = body.get("error", body) if isinstance(body, dict) else body
-    said = str(body.get("message", body) if isinstance(body, dict) else body or error.message)[:300]
     if not isinstance(error, openai.APIStatusError):
-        return ModelError("stale" if TOO_LONG.search(said.lower()) else "busy", said)
+        return _within_success(error.body or error.message)
+    said, code = _account(error.body or error.message)
     wait = error.response.headers.get("retry-after", "").partition(".")[0]
-    kind = _kind(error.status_code, f"{error.code} {said}".lower())
+    kind = _kind(error.status_code, f"{code} {said}".lower())
     return ModelError(kind, said, float(wait) if wait.isdecimal() else 0)
 
 

@@ -25,6 +25,9 @@ class RunAgent(Tool[AgentArgs]):
             raise ToolError(f"There is no command/{args.name} under providers in config.yaml.")
         if context.persona.profile.sandbox != "off":
             raise ToolError("Denied: a persona in a sandbox cannot start an agent outside it.")
+        requesters = map(context.home.find, context.conversation.setup.get("path", []))
+        if any(one and one.profile.sandbox == "read-only" for one in requesters):
+            raise ToolError("Denied: this task is read-only, and that agent could change things.")
         context.require_workspace()
         line = commands[args.name]
         return Action(

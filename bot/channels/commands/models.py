@@ -15,17 +15,28 @@ async def model(ask: Ask) -> None:
     chat = await ask.tx.conversations.chat(name, ask.event.place)
     if ask.argument:
         try:
-            chosen = "" if ask.argument == DEFAULT else checked_chat_model(ask.argument)
+            chosen = _chosen(ask.argument)
         except ValueError:
             ask.say("model.usage")
             return
         chat = await ask.tx.conversations.change(chat, setup=chat.setup | Setup(model=chosen))
+        turn = await ask.tx.turns.open_in(chat.id)
+        if turn and turn.not_before:  # the quota or budget that it waits for may no longer apply
+            await ask.tx.turns.change(turn, not_before=ask.tx.now())
+            ask.tx.signal("wake", chat.id)
     current = home.model_of(home.personas[name], chat.setup.get("model"))
     labels = {alias: f"{alias}: {home.settings.resolve(alias)}" for alias in ALIASES}
     labels[DEFAULT] = home.say("model.default")
     buttons = [Button(label=label, command=f"/model {word}") for word, label in labels.items()]
     text = home.say("model.current", persona=name, model=current)
     ask.lines([text], buttons=[] if ask.argument else buttons)
+
+
+def _chosen(typed: str) -> str:
+    """A phone capitalises the first word, but a model's id keeps its case."""
+    first, slash, rest = typed.strip().partition("/")
+    name = first.lower() + slash + rest
+    return "" if name == DEFAULT else checked_chat_model(name)
 
 
 async def cost(ask: Ask) -> None:
