@@ -3,13 +3,14 @@
 from itertools import pairwise
 from pathlib import Path
 
+from bot.agent import checks
 from bot.home.files import write_atomically
 from bot.home.home import Home
 from bot.home.text import clip, visible
 from bot.home.words import Phrase
 from bot.store.actions import Spend
 from bot.store.journal import Tx
-from bot.store.rows import Button, Call, Chain, Effect, Turn
+from bot.store.rows import Button, Call, Chain, Conversation, Effect, Turn
 from bot.tools.base import ToolError
 from bot.tools.files import digest, text_of
 
@@ -18,19 +19,31 @@ LINES = 8
 
 async def post(tx: Tx, home: Home, chain: Chain, turn: Turn) -> None:
     calls = [call for call in await tx.calls.of_turn(turn.id) if call.effect]
-    if not calls:
+    conversation = await tx.conversations.get(turn.conversation)
+    flags = await _flags(tx, home, conversation, turn)
+    if not calls and not flags:
         return
+    persona = conversation.persona
     names = {c.effect["path"]: c.summary.partition(" ")[2] for c in calls if "path" in c.effect}
     commands = [ran(home, call) for call in calls if "path" not in call.effect]
     lines = [
-        home.say("receipt.title", persona=calls[0].persona),
+        home.say("receipt.title", persona=persona),
+        *flags,
         *_some(home, [home.say("receipt.file", file=name) for name in names.values()]),
         *_some(home, commands),
         home.say("receipt.cost", cost=money(await tx.usage.of_turn(chain.id, turn.id))),
     ]
     undo = [Button(label=home.say("receipt.undo"), command=f"/undo {turn.id}")] if names else []
     text = visible("\n".join(lines))
-    await tx.outbox.say(chain.place, calls[0].persona, text, buttons=undo, tone="quiet")
+    await tx.outbox.say(chain.place, persona, text, buttons=undo, tone="quiet")
+
+
+async def _flags(tx: Tx, home: Home, conversation: Conversation, turn: Turn) -> list[str]:
+    """What a chat's reply claims and the journal does not bear out."""
+    if conversation.kind != "chat" or turn.outcome != "done":
+        return []
+    found = await checks.flags(tx, home, conversation, await tx.messages.reply_in(turn))
+    return [home.say("check.flag", why=why) for why in found]
 
 
 def ran(home: Home, call: Call) -> str:

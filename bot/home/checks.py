@@ -52,8 +52,10 @@ class Checks(Strict):
 class Claim(Strict):
     says: Many[Pattern]
     commands: Many[Pattern]  # matched at the start of a command, or of a tool's name
+    witnesses: Many[Pattern] = ()  # commands that count only if their output shows success
     failures: Many[Pattern] = ()  # in output, where the exit status is another command's
     successes: Many[Pattern] = ()
+    quiet: bool = False  # success may print nothing
     expires: bool = False  # a later edit voids the evidence
 
 

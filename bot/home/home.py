@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from bot.home.checks import Wording, shipped
 from bot.home.persona import Persona, fold
+from bot.home.pipeline import Pipeline
 from bot.home.schema import Fault
 from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE
 from bot.home.settings import Settings
@@ -30,6 +31,7 @@ class Home:
     faults: tuple[Fault, ...] = ()
     skills: Mapping[str, Skill] = field(default_factory=dict)
     wording: Wording = field(default_factory=shipped)
+    pipelines: Mapping[str, Pipeline] = field(default_factory=dict)
 
     @cached_property
     def secretary(self) -> Persona:

@@ -48,7 +48,7 @@ class HandOff(JournalTool[B], Generic[B]):
         if requester.setup.get("read_only") or context.persona.profile.sandbox == "read-only":
             setup["read_only"] = True
         files = _files(context, args.files)
-        state = {
+        state = task.state | {
             "turn": context.call.turn,
             "text": context.journal.redact(task.brief + files),
             "files": digest(files),
@@ -125,7 +125,8 @@ class Delegate(HandOff[DelegateArgs]):
             "owner's rules allow. Your final reply goes back to them as the result.]"
         )
         text = f"{opening}\n{as_data(sender, brief)}"
-        task = Conversation(persona=receiver, kind="task", place="", brief=text)
+        state = {"checked": bool(args.criteria)}
+        task = Conversation(persona=receiver, kind="task", place="", brief=text, state=state)
         return await self.hand_over(tx, context, args, task)
 
 

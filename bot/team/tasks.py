@@ -1,9 +1,12 @@
 """A handed-over task's life: it begins, may pause, and returns one result to whoever asked."""
 
-from bot.agent import chat, checkout, lifecycle
+from collections.abc import Sequence
+
+from bot.agent import chat, checkout, checks, lifecycle
 from bot.agent.runtime import Ended, Runtime, workspace_of
 from bot.home.home import Home
-from bot.home.text import as_data, clip
+from bot.home.text import as_data, clip, visible
+from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation, Letter
 from bot.team import limits, questions
@@ -11,6 +14,8 @@ from bot.team import limits, questions
 KINDS = ("task", "oneshot")
 GATHER_SECONDS = 60
 """How long a result waits for the others of its fan-out."""
+RETURNS = 2
+"""How often a result that fails the output checks goes back to its author."""
 
 
 async def start(tx: Tx, home: Home, task: Conversation) -> Conversation:
@@ -39,7 +44,30 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
         await finish(tx, rt.home, task, "failed", rt.home.say(ended.failure))
         return
     if not await goes_on(tx, rt.home, task, ended.text):
-        await finish(tx, rt.home, task, "done", ended.text.strip() or "(no report was given)")
+        await _hand_in(tx, rt.home, task, ended.text.strip() or "(no report was given)")
+
+
+async def _hand_in(tx: Tx, home: Home, task: Conversation, text: str) -> None:
+    found: list[Phrase] = []
+    if task.state.get("checked"):
+        found = checks.findings(home, checks.REPORT, text, await checks.of_work(tx, task), [])
+    returned = task.state.get("returned", 0)
+    if not found or returned >= RETURNS:
+        await finish(tx, home, task, "done", text, found)
+        return
+    await tx.conversations.change(task, state=task.state | {"returned": returned + 1})
+    note = (
+        "[Your result was not delivered, because it failed the checks below. Put that right, then "
+        f"give the whole result again.]\n{_listed(found)}"
+    )
+    await tx.letters.add(
+        Letter(conversation=task.id, chain=task.chain or 0, kind="task", text=note)
+    )
+
+
+def _listed(found: Sequence[Phrase]) -> str:
+    """Fenced, since findings quote a model's words."""
+    return as_data("output checks", "\n".join(f"- {finding}" for finding in found))
 
 
 async def goes_on(tx: Tx, home: Home, task: Conversation, reply: str) -> bool:
@@ -53,15 +81,22 @@ async def goes_on(tx: Tx, home: Home, task: Conversation, reply: str) -> bool:
     )
 
 
-async def finish(tx: Tx, home: Home, task: Conversation, outcome: str, text: str) -> None:
+async def finish(
+    tx: Tx, home: Home, task: Conversation, outcome: str, text: str, found: Sequence[Phrase] = ()
+) -> None:
     await lifecycle.end_conversation(tx, home, task, outcome)
     await questions.release(tx, task)
     chain = await tx.chains.get(task.chain or 0)
     requester = await questions.requester_of(tx, task)
     if requester is None:
         await _tell_owner(tx, home, chain, task, outcome, text)
+        if found:
+            said = [home.say("check.remaining", persona=task.persona), *map(home.say, found)]
+            await tx.outbox.say(chain.place, task.persona, visible("\n".join(said)))
         return
     author = task.persona if task.kind == "task" else "a one-shot agent"
+    if pipeline := task.state.get("pipeline"):
+        author = f"the pipeline {pipeline}"
     giver = "you" if requester.id == task.parent else task.setup["path"][-1]
     verb = {"done": "is finished", "failed": "failed", "stalled": "stalled and was ended"}[outcome]
     lines = [
@@ -70,6 +105,11 @@ async def finish(tx: Tx, home: Home, task: Conversation, outcome: str, text: str
         as_data(author, text),
         *await _denials(tx, task),
     ]
+    if found:
+        lines += [
+            "[This result failed the output checks. Say so if you pass it on.]",
+            _listed(found),
+        ]
     siblings = [
         c for c in await tx.conversations.unfinished_under(requester.id) if c.chain == chain.id
     ]
