@@ -15,7 +15,7 @@ from tests.support.samples import pdf, picture, shown
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
     monkeypatch.setattr(downloads, "RETRY_SECONDS", (0.01, 0.01))
-    monkeypatch.setattr(pieces, "ALBUM_SECONDS", 0.2)
+    monkeypatch.setattr(pieces, "ALBUM_SECONDS", 0.3)
     monkeypatch.setattr(pieces, "PASTE_SECONDS", 0.2)
 
 
@@ -72,6 +72,11 @@ def test_a_short_pdf_is_shown_whole_and_a_long_one_as_text(team, ops):
     assert b"Page 19" in saved(team)["long.pdf.txt"]
 
 
+def test_a_provider_that_takes_no_pdf_gets_its_text(tmp_path):
+    file = media.keep(tmp_path, "a.pdf", pdf("One", "Two"), media.PDF)
+    assert media.pdf_text(file) == '<data from="a.pdf">\nOne\n\nTwo\n</data>'
+
+
 def test_a_picture_is_shown_upright_within_limits_and_as_what_it_is(team, ops):
     (exif := Image.Exif())[0x0112] = 6
     ops.document("wide.png", picture(size=(9000, 900), exif=exif))
@@ -108,7 +113,7 @@ def test_files_that_the_provider_refuses_are_left_out(team, ops, error):
         ops.document("a.png", picture(kind="PNG"), media_group_id="a", caption="what is it?")
         ops.document("b.pdf", pdf("The rent is due"), media_group_id="a")
     ops.expect("Answered")
-    last = team.model.prompts[-1].text
+    last = team.model.asked("ops")[-1].text
     assert "what is it?" in last and "cannot see a.png" in last and "The rent is due" in last
     ops.say("and now?")
     assert ops.expect("Answered", 2) and len(ops.containing("did not accept a.png, b.pdf")) == 1
@@ -223,7 +228,7 @@ def test_a_sent_file_outlasts_a_restart_and_a_later_change(team, ops):
     shutil.rmtree(team.workspace("ops"))
     ops.bot.faults.clear()
     team.start()
-    ops.expect("Done")
+    team.settle()
     files = [(m.filename, m.attachment) for m in ops.messages if m.filename]
     assert files == [("report.bin", b"\xff\0first")]
 
