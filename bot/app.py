@@ -37,6 +37,7 @@ from bot.store.rows import OWNER
 from bot.team import delegation, hiring, notices, questions, roster, tasks
 from bot.tools import agents, files, sandbox, sending, shell, skills, web
 from bot.tools.base import Tool
+from bot.work import board, pipeline
 
 log = logging.getLogger(__name__)
 LOCK_SECONDS = 0.2
@@ -72,6 +73,9 @@ def equip(rt: Runtime) -> None:
     rt.cards[jobs.KIND] = CardKind(booking.decide)
     rt.ticks.append(booking.Mirror(rt).tick)
     rt.ticks.extend(partial(part.tick, rt) for part in (jobs, digest, upkeep))
+
+    pipeline.equip(rt)
+    board.equip(rt)
 
 
 async def _skills(job: Job) -> str:

@@ -105,6 +105,8 @@ def _has(job: Job, tool: Tool[Any]) -> bool:
         return False
     if "tools" in setup and tool.name not in setup["tools"]:
         return False
-    if tool.kinds is not None or ("system" in setup and "tools" in setup):
+    if tool.kinds is not None:
         return True
+    if "system" in setup and "tools" in setup:
+        return tool.offered(job.home, job.persona)
     return tool.offered(job.home, job.persona) if listed is None else tool.name in listed

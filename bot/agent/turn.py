@@ -67,7 +67,9 @@ class Turns:
     async def _play(self, job: Job) -> bool:
         """A scripted turn ends with its last result, or fails with its first failure."""
         calls = await self._journal.read.calls.of_turn(job.turn.id)
-        if not calls:
+        if not job.conversation.setup["script"]:
+            await self._journal.insist(partial(self._pass_on, job.turn))
+        elif not calls:
             await script.begin(self._rt, job)
         elif failed := [call for call in calls if call.failed]:
             return await self.fail(job.turn, script.failure(failed[0]))
@@ -77,6 +79,12 @@ class Turns:
             text = calls[-1].result
             await self._journal.insist(lambda tx: lifecycle.end_turn(tx, self._rt, job.turn, text))
         return True
+
+    async def _pass_on(self, turn: Turn, tx: Tx) -> None:
+        """With nothing to play, the turn's ending does all the work."""
+        for letter in await tx.letters.unread(turn.conversation):
+            await tx.letters.change(letter, turn=turn.id)
+        await lifecycle.end_turn(tx, self._rt, turn)
 
     async def _begin(self, conversation: Conversation) -> Turn | None:
         if not await self._journal.read.letters.unread(conversation.id):

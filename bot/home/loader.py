@@ -10,8 +10,10 @@ from typing import Any, TypeVar, cast
 
 from bot.home import mcp
 from bot.home.files import read_text, write_atomically
+from bot.home.flow import parse_pipeline
 from bot.home.home import STATE, Home
 from bot.home.persona import Persona, parse_persona
+from bot.home.pipeline import Pipeline
 from bot.home.schema import Document, Fault, HomeError, Location
 from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE, Redactor, parse_env
 from bot.home.settings import Settings
@@ -70,8 +72,9 @@ class Loader:
         self._faults += _missing(personas.values(), secrets)
         self._faults += _unknown_servers(personas.values(), settings)
         self._faults += self._unset_for_servers(settings, secrets)
-        skills = self._skills()
+        skills, pipelines = self._skills(), self._pipelines()
         home = Home(self.root, settings, personas, whitelist, secrets, tuple(self._faults), skills)
+        home = replace(home, pipelines=pipelines)
         if clashes := [*_shared_names(home), *_shared_tokens(home)]:
             raise HomeError(*clashes, *self._faults)
         return home
@@ -136,6 +139,12 @@ class Loader:
         parse = partial(parse_skill, self.root)
         read = (self._file(f"skills/{folder}/SKILL.md", parse) for folder in folders)
         return {skill.name: skill for skill in read if skill}
+
+    def _pipelines(self) -> dict[str, Pipeline]:
+        paths = sorted(self.root.glob("pipelines/[!.~#]*"))
+        files = [path for path in paths if path.suffix.lower() in (".yaml", ".yml")]
+        read = {path.stem: self._file(f"pipelines/{path.name}", parse_pipeline) for path in files}
+        return {name: pipeline for name, pipeline in read.items() if pipeline}
 
     def _secrets(
         self, stored: dict[str, str], settings: Settings, personas: Iterable[Persona]

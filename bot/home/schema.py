@@ -59,7 +59,7 @@ class Strict(BaseModel):
 
 
 def _one_or_many(value: Any) -> Any:
-    return [value] if isinstance(value, str | int) else value
+    return [value] if isinstance(value, str | int | dict) else value
 
 
 Many = Annotated[tuple[T, ...], BeforeValidator(_one_or_many)]

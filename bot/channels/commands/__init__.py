@@ -1,6 +1,15 @@
 """The commands that every channel shares. A button carries one of them."""
 
-from bot.channels.commands import approvals, chat, doctor, memory, models, schedules, team
+from bot.channels.commands import (
+    approvals,
+    chat,
+    doctor,
+    memory,
+    models,
+    pipelines,
+    schedules,
+    team,
+)
 from bot.channels.commands.base import Ask, Command
 from bot.home.home import Home
 
@@ -11,7 +20,7 @@ async def help_(ask: Ask) -> None:
 
 COMMANDS = {
     command.name: command
-    for module in (chat, approvals, team, memory, schedules, models, doctor)
+    for module in (chat, approvals, team, memory, pipelines, schedules, models, doctor)
     for command in module.COMMANDS
 } | {"help": Command("help", help_)}
 

@@ -1,0 +1,1 @@
+"""Longer work: pipelines and the board."""

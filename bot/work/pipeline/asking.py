@@ -1,0 +1,63 @@
+"""The cards on which a run waits for its owner."""
+
+from bot.gate import cards
+from bot.home.pipeline import Stage
+from bot.home.text import Span, clip, units, visible
+from bot.home.words import Phrase
+from bot.store.rows import Attachment, Card
+from bot.work.pipeline.run import STAGE, Run
+
+INLINE = 1500
+
+
+async def ask(run: Run, stage: Stage) -> None:
+    """A question or a sign-off, with the stage's inputs to look at."""
+    choices, hint = (["go_on"], "reply") if stage.ask else (["approve"], "reply_notes")
+    await _raise(run, stage, stage.ask or stage.sign_off, run.shown(stage.inputs), hint, choices)
+
+
+async def escalate(run: Run, stage: Stage, reasons: list[Phrase]) -> None:
+    """The stage has failed, and has no return left."""
+    await run.record(stage, reasons=[*map(str, reasons)])
+    state = run.steps[stage.name].state
+    targets = () if state.get("route") is None else stage.back[state["route"]].to
+    listed = "\n".join(f"• {run.home.say(reason)}" for reason in reasons)
+    work = run.shown(tuple(name for name in targets if name != stage.name))
+    choices = ["retry", *["accept"] * bool(state.get("caught"))]
+    question = run.home.say("pipeline.failed", stage=stage.name)
+    await _raise(run, stage, question, listed, "reply_notes", choices, work)
+
+
+async def _raise(
+    run: Run,
+    stage: Stage,
+    question: str,
+    detail: str,
+    hint: str,
+    choices: list[str],
+    work: str = "",
+) -> None:
+    home, title = run.home, run.home.say("pipeline.title", name=run.name, id=run.row.id)
+    fits = units(shown := visible(detail)) <= INLINE
+    attached = "\n\n".join(filter(None, [detail * (not fits or bool(stage.sign_off)), work]))
+    lines = [visible(clip(question, 300)), shown if fits else clip(shown, INLINE // 2)]
+    lines += [home.say("card.attached", count=1)] * bool(attached)
+    await cards.raise_card(
+        run.tx,
+        Card(
+            kind=STAGE,
+            persona=run.row.persona,
+            chain=run.chain.id,
+            conversation=run.row.id,
+            summary=clip(f"{title}: {question}", 200),
+            body=[
+                Span("bold", title),
+                Span(
+                    "plain", "\n\n".join(["", *filter(None, lines), home.say(f"pipeline.{hint}")])
+                ),
+            ],
+            choices={choice: home.say(f"pipeline.{choice}") for choice in (*choices, "stop")},
+            attachment=Attachment(name=f"{stage.name}.md", text=attached) if attached else None,
+            payload={"stage": stage.name, "step": run.steps[stage.name].id},
+        ),
+    )

@@ -1,0 +1,120 @@
+"""What moves a run on: its start, the end of a stage's turn, and the owner's answer."""
+
+from bot.agent import lifecycle
+from bot.agent.runtime import Ended, Runtime, workspace_of
+from bot.gate.cards import Answer
+from bot.gate.grants import give
+from bot.home.pipeline import Back, Stage
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.store.rows import Card
+from bot.team import tasks
+from bot.work import answers
+from bot.work.pipeline import asking, flow, report, verdicts
+from bot.work.pipeline.run import Run
+
+RESULT_CHARS = 4000
+
+
+async def started(rt: Runtime, tx: Tx, ended: Ended) -> None:
+    home, run = rt.home, await Run.load(tx, rt.home, ended.conversation.id)
+    plan = home.pipelines.get(run.name)
+    if ended.failure or not plan:
+        why = ended.failure or Phrase(
+            "pipeline.unknown", name=run.name, known=", ".join(home.pipelines)
+        )
+        await flow.finish(run, "failed", home.say(why))
+        return
+    await run.note(plan=plan.model_dump(mode="json", exclude_defaults=True))
+    await give(
+        tx, run.chain, plan.grants, "", workspace_of(home.personas[run.row.persona], run.row)
+    )
+    await report.begin(run)
+    await flow.advance(run)
+
+
+async def stage_ended(rt: Runtime, tx: Tx, ended: Ended) -> None:
+    if not ended.failure and await tasks.goes_on(tx, rt.home, ended.conversation, ended.text):
+        return
+    run = await Run.load(tx, rt.home, ended.conversation.parent or 0)
+    stage = run.plan.named[ended.conversation.brief]
+    if stage.calls:
+        await _calls_ended(run, stage, ended)
+    elif ended.failure:
+        await asking.escalate(run, stage, [ended.failure])
+    else:
+        await _replied(run, stage, ended.text)
+    await flow.advance(run)
+
+
+async def _replied(run: Run, stage: Stage, reply: str) -> None:
+    try:
+        output = answers.read(stage.shape, reply)
+        faults = await verdicts.invalid(run, stage, output)
+    except ValueError as error:
+        faults = [Phrase("pipeline.invalid", error=error)]
+    if not faults:
+        await run.record(stage, output=output)
+        await flow.judge(run, stage, [])
+        return
+    refused = [
+        *run.steps[stage.name].state.get("refused", []),
+        {"reply": reply, "why": [*map(str, faults)]},
+    ]
+    await run.record(stage, refused=refused)
+    if not await answers.send_back(run.tx, run.steps[stage.name], [*map(str, faults)], stage.tries):
+        await asking.escalate(run, stage, faults)
+
+
+async def _calls_ended(run: Run, stage: Stage, ended: Ended) -> None:
+    """A call that ran and failed is a failed check. One that was refused is the owner's matter."""
+    failed = next((c for c in await run.tx.calls.of_turn(ended.turn.id) if c.failed), None)
+    if ended.failure and not (failed and failed.verdict in ("allowed", "granted", "approved")):
+        await asking.escalate(run, stage, [ended.failure])
+        return
+    await run.record(stage, output={"text": failed.result if failed else ended.text})
+    failures = [
+        Phrase("turn.call_failed", action=call.summary, result=call.result[-RESULT_CHARS:])
+        for call in filter(None, [failed])
+    ]
+    await flow.judge(run, stage, failures)
+
+
+async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | None:
+    if answer.choice not in (*card.choices, "reply"):
+        return None
+    await tx.cards.change(card, choice=answer.choice)  # or the run's end would close it as stopped
+    run = await Run.load(tx, rt.home, card.conversation)
+    if answer.choice == "stop":
+        await _stop(run)
+    else:
+        await _resume(run, run.plan.named[card.payload["stage"]], answer)
+        await flow.advance(run)
+    return Phrase(f"pipeline.did_{answer.choice}", text=clip(answer.text, 150))
+
+
+async def _resume(run: Run, stage: Stage, answer: Answer) -> None:
+    if answer.text:
+        amendment = f"[The owner added, at {stage.name}:]\n{answer.text}"
+        await run.note(amendments=[*run.row.state.get("amendments", []), amendment])
+    if stage.ask or answer.choice == "approve":
+        await run.record(stage, output={"text": answer.text or answer.choice.replace("_", " ")})
+        await flow.close(run, stage, "passed")
+    elif answer.choice == "accept":
+        await flow.close(run, stage, "accepted")
+    else:
+        route = 0 if stage.sign_off else run.steps[stage.name].state.get("route")
+        back = Back(to=(stage.name,)) if route is None else stage.back[route]
+        await flow.go_back(run, stage, back, answer.text)
+
+
+async def _stop(run: Run) -> None:
+    """A persona that started the run hears of it, and the rest of its chain goes on."""
+    if run.row.parent is None:
+        await lifecycle.stop_chain(run.tx, run.home, run.chain)
+        return
+    for step in await run.history():
+        if step.ended is None:
+            await lifecycle.end_conversation(run.tx, run.home, step, "stopped")
+    await flow.finish(run, "failed", "The owner stopped it. Do not start it again.")

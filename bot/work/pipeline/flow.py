@@ -1,0 +1,121 @@
+"""The supervisor. Each change of a run is made in the transaction of whatever caused it."""
+
+from dataclasses import replace
+
+from bot.agent import lifecycle
+from bot.gate import cards
+from bot.home.pipeline import Back, Stage
+from bot.home.shapes import holds, written
+from bot.home.text import as_data
+from bot.home.words import Phrase
+from bot.team import questions, tasks
+from bot.work.pipeline import asking, briefs, report, verdicts
+from bot.work.pipeline.run import Outcome, Run
+
+
+async def advance(run: Run) -> None:
+    while stage := run.ready():
+        await _begin(run, stage)
+    await run.note()
+    if all(map(run.over, run.plan.named)):
+        await finish(run, "done", run.shown(run.plan.result or (run.plan.stages[-1].name,)))
+    else:
+        await report.show(run)
+
+
+async def _begin(run: Run, stage: Stage) -> None:
+    skipped = stage.when and not holds(stage.when, run.values)
+    if not skipped and stage.kinds[0] in ("agent", "calls"):
+        await _begin_work(run, stage)
+        return
+    run.steps[stage.name] = await run.tx.conversations.add(run.blank_step(stage))
+    if skipped:
+        await close(run, stage, "skipped")
+    elif stage.kinds == ["checks"]:
+        await judge(run, stage, [])
+    else:
+        await asking.ask(run, stage)
+
+
+async def _begin_work(run: Run, stage: Stage) -> None:
+    tx = run.tx
+    try:
+        step = briefs.step_for(run, stage)
+    except briefs.Unfit as error:
+        run.steps[stage.name] = await tx.conversations.add(run.blank_step(stage))
+        await asking.escalate(run, stage, [error.why])
+        return
+    sources = {*run.row.state.get("sources", [])}
+    for name in run.plan.before(stage.name):
+        sources.update(await questions.sources_of(tx, run.steps[name]))
+    run.steps[stage.name] = step = await lifecycle.begin(
+        tx, step, step.state["text"], sorted(sources)
+    )
+    for letter in await tx.letters.unread(step.id) if stage.wait_seconds else []:
+        await tx.letters.change(letter, not_before=tx.now() + stage.wait_seconds)
+
+
+async def judge(run: Run, stage: Stage, failures: list[Phrase]) -> None:
+    """A stage whose output is recorded passes, sends the work back, or goes to the owner."""
+    failures = failures or await verdicts.objections(run, stage)
+    routes = [b for b in stage.back if (holds(b.when, run.values) if b.when else failures)]
+    if routes and routes[0].when:
+        found = written(run.values[stage.name])
+        failures = [*failures, Phrase("pipeline.found", condition=routes[0].when, output=found)]
+    if not failures:
+        await close(run, stage, "passed")
+        return
+    route = stage.back.index(routes[0]) if routes else None
+    returns, key = run.row.state.get("returns", {}), f"{stage.name}/{route}"
+    await run.record(stage, reasons=[*map(str, failures)], route=route, caught=True)
+    if routes and returns.get(key, 0) < (routes[0].times or 0):
+        await run.note(returns=returns | {key: returns.get(key, 0) + 1})
+        await go_back(run, stage, routes[0])
+    else:
+        await asking.escalate(run, stage, failures)
+
+
+async def close(run: Run, stage: Stage, outcome: Outcome) -> None:
+    step = run.steps[stage.name]
+    await lifecycle.end_conversation(run.tx, run.home, step, outcome)
+    run.steps[stage.name] = step = replace(step, outcome=outcome)
+    notes = run.row.state.get("notes", {})
+    await run.note(notes={name: note for name, note in notes.items() if name != stage.name})
+    await report.keep_step(run, step)
+
+
+async def go_back(run: Run, stage: Stage, back: Back, owner_says: str = "") -> None:
+    """The named stages begin again with their last output and the reasons; so does all after."""
+    reasons = "\n".join(run.steps[stage.name].state.get("reasons", []))
+    notes = {name: _note(run, name, reasons, owner_says) for name in back.to}
+    await close(run, stage, "returned")
+    for name in run.plan.onward(*back.to):
+        if (step := run.steps.get(name)) and step.outcome is None:
+            await close(run, run.plan.named[name], "dropped")
+        run.steps.pop(name, None)
+    live = {step.id for step in run.steps.values()}
+    for card in await run.tx.cards.waiting_in(run.row.id):
+        if card.payload["step"] not in live:
+            await cards.close(run.tx, card, "superseded", run.home.say("pipeline.overtaken"))
+    await run.note(notes=run.row.state["notes"] | notes)
+
+
+def _note(run: Run, name: str, reasons: str, owner_says: str) -> str:
+    parts = [
+        (earlier := run.text(name)) and as_data("your last version", earlier),
+        reasons and as_data("the reasons", reasons),
+        owner_says and f"[The owner's notes:]\n{owner_says}",
+    ]
+    opening = "[This came back to you. Put right what is named here, and keep the rest.]"
+    return "\n".join([opening, *filter(None, parts)]) if any(parts) else ""
+
+
+async def finish(run: Run, outcome: str, text: str) -> None:
+    await run.note(result=text)
+    if run.row.state.get("silent"):
+        await lifecycle.end_conversation(run.tx, run.home, run.row, outcome)
+    else:
+        text = text or run.home.say("pipeline.no_result", name=run.name)
+        await tasks.finish(run.tx, run.home, run.row, outcome, text)
+    run.row = replace(run.row, outcome=outcome, ended=run.tx.now())
+    await report.conclude(run)

@@ -1,0 +1,115 @@
+"""What a run shows of itself: one message that is edited in place, and a dated folder."""
+
+import json
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from bot.agent.receipts import money
+from bot.agent.runtime import Runtime
+from bot.home.files import write_atomically
+from bot.home.shapes import written
+from bot.home.text import Span, clip, visible
+from bot.store.actions import Spend
+from bot.store.rows import Button, Conversation, Post
+from bot.work.pipeline.run import Run
+
+log = logging.getLogger(__name__)
+OPEN = "run:"
+"""Marks the runs that have not been concluded. `/stop` ends a run without its supervisor."""
+MARKS = {"passed": "✓", "accepted": "✓", "skipped": "–", "stopped": "✕", None: "▶"}
+
+
+def folder(run: Run) -> Path:
+    day = run.home.local(run.row.at)
+    return run.home.root / "runs" / f"{day:%Y-%m-%d}-{run.name}-{run.row.id}"
+
+
+async def begin(run: Run) -> None:
+    await run.tx.marks.set(f"{OPEN}{run.row.id}", True)
+    _keep(run, "request.md", run.row.state["text"])
+    for name, step in run.steps.items():
+        _keep(run, f"00-{name}/output.md", written(step.state.get("output")))
+
+
+async def show(run: Run) -> None:
+    home, row, lines = run.home, run.row, await _lines(run)
+    if lines == row.state.get("shown"):
+        return
+    stop = Button(label=home.say("pipeline.stop"), command=f"/stop {run.chain.id}")
+    post = Post(
+        place=run.chain.place,
+        persona=run.chain.persona,
+        body=[Span("bold", lines[0]), Span("plain", visible("\n".join(["", *lines[1:]])))],
+        buttons=[stop] * (row.ended is None),
+        tone="quiet",
+    )
+    if first := await run.tx.outbox.find(row.state.get("post", 0)):
+        await run.tx.outbox.add(replace(post, place=first.place, replaces=first.id))
+    else:
+        first = await run.tx.outbox.add(post)
+    await run.note(shown=lines, post=first.id)
+
+
+async def _lines(run: Run) -> list[str]:
+    home, row = run.home, run.row
+    asking = {card.payload.get("stage") for card in await run.tx.cards.waiting_in(row.id)}
+    tried = [step.brief for step in await run.history()]
+    lines = [home.say("pipeline.title", name=run.name, id=row.id), clip(row.brief, 100), ""]
+    for name in run.plan.named:
+        step = run.steps.get(name)
+        mark = "?" if name in asking else MARKS.get(step.outcome, "·") if step else "·"
+        lines.append(f"{mark} {name}" + f" ×{tried.count(name)}" * (tried.count(name) > 1))
+    if row.ended is not None:
+        about = {"cost": money(Spend(*row.state["spend"])), "folder": f"runs/{folder(run).name}"}
+        lines += [
+            "",
+            home.say("pipeline.done" if row.outcome == "done" else "pipeline.ended", **about),
+        ]
+    return lines
+
+
+async def keep_step(run: Run, step: Conversation) -> None:
+    number = [earlier.id for earlier in await run.history()].index(step.id) + 1
+    where, state = f"{number:02}-{step.brief}", step.state
+    if prompt := "\n\n".join(filter(None, [step.setup.get("system"), state.get("text")])):
+        _keep(run, f"{where}/prompt.md", prompt)
+    if "output" in state:
+        _keep(run, f"{where}/output.md", written(state["output"]))
+    verdict = {"verdict": step.outcome} | {
+        key: state.get(key, []) for key in ("reasons", "refused")
+    }
+    _keep(run, f"{where}/verdict.json", json.dumps(verdict, indent=2, ensure_ascii=False))
+
+
+async def conclude(run: Run) -> None:
+    await run.tx.marks.remove(f"{OPEN}{run.row.id}")
+    if "plan" not in run.row.state:
+        return
+    steps = {step.id: step for step in await run.history()}
+    turns = [t for t in await run.tx.turns.of_chain(run.chain.id) if t.conversation in steps]
+    spent = [await run.tx.usage.of_turn(run.chain.id, turn.id) for turn in turns]
+    await run.note(spend=[*map(sum, zip(*spent, strict=True))])
+    for step in steps.values():
+        if step.outcome == "stopped":
+            await keep_step(run, step)
+    if result := run.row.state.get("result"):
+        _keep(run, "result.md", result)
+    await show(run)
+
+
+async def tick(rt: Runtime) -> None:
+    for number in map(int, await rt.journal.read.marks.under(OPEN)):
+        if (await rt.journal.read.conversations.get(number)).ended is not None:
+            async with rt.journal.write() as tx:
+                await conclude(await Run.load(tx, rt.home, number))
+
+
+def _keep(run: Run, name: str, text: str) -> None:
+    """The journal has all of this too, so a folder that cannot be written stops nothing."""
+    try:
+        write_atomically(
+            folder(run) / name, run.tx.session.redact(text).encode(errors="replace") + b"\n"
+        )
+    except OSError as error:
+        log.warning("%s of run %d was not written: %s", name, run.row.id, error)

@@ -1,0 +1,84 @@
+"""A run as the journal holds it: one conversation, and one under it for each try of a stage."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from bot.home.home import Home
+from bot.home.pipeline import REQUEST, Pipeline, Stage
+from bot.home.shapes import lookup, written
+from bot.store.journal import Tx
+from bot.store.rows import Chain, Conversation, Json
+
+STAGE = "stage"
+Outcome = Literal["passed", "skipped", "accepted", "returned", "dropped"]
+OVER = ("passed", "skipped", "accepted")
+"""Outcomes of a step that let later stages begin."""
+
+
+@dataclass
+class Run:
+    """Its state holds the pipeline as it stood at the start, so an edit cannot derail it.
+
+    `current` there names the step that counts for each stage. A step's state has its `text`,
+    its `output`, and the `reasons` for which it failed.
+    """
+
+    tx: Tx
+    home: Home
+    row: Conversation
+    chain: Chain
+    steps: dict[str, Conversation]
+
+    @classmethod
+    async def load(cls, tx: Tx, home: Home, number: int) -> Self:
+        row = await tx.conversations.get(number)
+        current = row.state.get("current", {})
+        steps = {name: await tx.conversations.get(step) for name, step in current.items()}
+        return cls(tx, home, row, await tx.chains.get(row.chain or 0), steps)
+
+    @cached_property
+    def plan(self) -> Pipeline:
+        return Pipeline.model_validate(self.row.state["plan"])
+
+    @property
+    def name(self) -> str:
+        return str(self.row.state["pipeline"])
+
+    @property
+    def values(self) -> Json:
+        """The owner's answers and notes amend the request, so later stages keep to them."""
+        request = "\n\n".join([self.row.state["text"], *self.row.state.get("amendments", [])])
+        return {name: s.state.get("output") for name, s in self.steps.items()} | {REQUEST: request}
+
+    def text(self, ref: str) -> str:
+        return written(lookup(self.values, ref))
+
+    def shown(self, refs: tuple[str, ...]) -> str:
+        texts = {ref: text for ref in refs if (text := self.text(ref))}
+        return "\n\n".join(f"## {ref}\n\n{t}" if len(texts) > 1 else t for ref, t in texts.items())
+
+    def over(self, name: str) -> bool:
+        return name in self.steps and self.steps[name].outcome in OVER
+
+    def ready(self) -> Stage | None:
+        fresh = (stage for stage in self.plan.stages if stage.name not in self.steps)
+        return next((s for s in fresh if all(map(self.over, self.plan.needs[s.name]))), None)
+
+    async def history(self) -> list[Conversation]:
+        """Every step of this run, in order. Those that a rerun took over are not among them."""
+        mine = await self.tx.conversations.of_chain(self.chain.id)
+        return [step for step in mine if step.parent == self.row.id]
+
+    async def note(self, **state: Any) -> None:
+        current = {name: step.id for name, step in self.steps.items()}
+        state = self.row.state | state | {"current": current}
+        self.row = await self.tx.conversations.change(self.row, state=state)
+
+    async def record(self, stage: Stage, **state: Any) -> None:
+        step = self.steps[stage.name]
+        self.steps[stage.name] = await self.tx.conversations.change(step, state=step.state | state)
+
+    def blank_step(self, stage: Stage) -> Conversation:
+        step = Conversation(persona=self.row.persona, kind=STAGE, place="", brief=stage.name)
+        return replace(step, chain=self.chain.id, parent=self.row.id)

@@ -1,0 +1,60 @@
+"""`run_pipeline`: a persona starts a run, and gets its result as it would a delegate's."""
+
+import asyncio
+from dataclasses import replace
+
+from bot.agent import runs
+from bot.agent.runtime import Job
+from bot.gate import grants
+from bot.home.home import Home
+from bot.home.persona import Persona
+from bot.home.pipeline import Pipeline
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.team.delegation import Brief, HandOff
+from bot.tools.base import Action, Context, Result, ToolError
+
+
+class RunArgs(Brief):
+    pipeline: str
+
+
+class RunPipeline(HandOff[RunArgs]):
+    name = "run_pipeline"
+    description = "Start one of the pipelines. The result comes later as a message."
+    args = RunArgs
+
+    def offered(self, home: Home, persona: Persona) -> bool:
+        return bool(home.pipelines)
+
+    async def plan(self, args: RunArgs, context: Context) -> Action:
+        """A pipeline's grants are the owner's to give, so a run that carries any asks."""
+        standing = _named(context.home, args.pipeline).grants
+        notes = tuple(await asyncio.to_thread(grants.described, context.home, standing))
+        return replace(
+            await super().plan(args, context),
+            summary=clip(f"run {args.pipeline}: {args.task}", 200),
+            binding=standing.model_dump_json() * bool(notes),
+            asks=(Phrase("pipeline.asks_grants"),) * bool(notes),
+            notes=notes,
+        )
+
+    async def apply(self, tx: Tx, args: RunArgs, context: Context) -> Result:
+        home, name = context.home, context.persona.name
+        run = runs.blank(args.pipeline, name, args.task)
+        run.setup["workspace"] = str(context.workspace)
+        if not args.project and (project := runs.host(home, args.pipeline, "")):
+            args = args.model_copy(update={"project": project})
+        return await self.hand_over(tx, context, args, run)
+
+
+def _named(home: Home, name: str) -> Pipeline:
+    if name not in home.pipelines:
+        raise ToolError(f"There is no pipeline {name}. There are: {', '.join(home.pipelines)}.")
+    return home.pipelines[name]
+
+
+async def listing(job: Job) -> str:
+    found = job.home.pipelines.items()
+    return "\n".join(f"- {name}: {clip(plan.description, 80)}" for name, plan in found)

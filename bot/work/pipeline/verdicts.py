@@ -1,0 +1,68 @@
+"""What is wrong with a stage's work, as code sees it."""
+
+from bot.home.pipeline import REQUEST, Check, Stage
+from bot.home.shapes import holds, lookup, prose, refs_in, written
+from bot.home.text import clip
+from bot.home.words import Phrase
+from bot.store.rows import Call, Json
+from bot.work.pipeline.briefs import locked_for
+from bot.work.pipeline.run import Run
+
+
+async def invalid(run: Run, stage: Stage, output: Json) -> list[Phrase]:
+    """What the stage's own model must put right."""
+    values = run.values | {stage.name: output}
+    faults = [
+        Phrase("pipeline.locked", field=field, value=written(lookup(values, ref)))
+        for field, ref in locked_for(run, stage).items()
+        if output[field] != lookup(values, ref)
+    ]
+    faults += [
+        Phrase("pipeline.score_range", item=name)
+        for name in stage.checklist
+        if not 0 <= output["scores"][name]["score"] <= 10
+    ]
+    return faults + await _checked(run, stage, [*filter(stage.owns, stage.checks)], values)
+
+
+async def objections(run: Run, stage: Stage) -> list[Phrase]:
+    """What fails the review: scores under their thresholds, and checks of earlier stages."""
+    scores = lookup(run.values, f"{stage.name}.scores") or {}
+    low = [
+        Phrase("pipeline.low", item=name, needed=item.threshold, **scores[name])
+        for name, item in stage.checklist.items()
+        if scores[name]["score"] < item.threshold
+    ]
+    hard = [check for check in stage.checks if not stage.owns(check)]
+    return low + await _checked(run, stage, hard, run.values)
+
+
+async def _checked(run: Run, stage: Stage, checks: list[Check], values: Json) -> list[Phrase]:
+    from bot.agent.checks import findings
+
+    calls = await _evidence(run) if checks else []
+    found: list[Phrase] = []
+    for check in checks:
+        ref = check.of or stage.name
+        author = run.plan.named.get(ref.partition(".")[0], stage)
+        sources = [run.text(name) for name in (REQUEST, *author.inputs)]
+        sources += [author.role, author.prompt]
+        found += findings(run.home, check, prose(lookup(values, ref)), calls, sources)
+        found += [_broken(limit, values) for limit in check.limits if not holds(limit, values)]
+    return found
+
+
+def _broken(limit: str, values: Json) -> Phrase:
+    value = lookup(values, refs_in(limit)[0])
+    count = f"[{len(value)}] " if isinstance(value, list) else ""
+    return Phrase("pipeline.limit", limit=limit, value=count + clip(written(value), 200))
+
+
+async def _evidence(run: Run) -> list[Call]:
+    """The calls of this run, and of the steps that it took over from an earlier one."""
+    steps = {step.id: step.chain or 0 for step in (*await run.history(), *run.steps.values())}
+    calls: list[Call] = []
+    for chain in sorted({*steps.values()}):
+        turns = {t.id for t in await run.tx.turns.of_chain(chain) if t.conversation in steps}
+        calls += [call for call in await run.tx.calls.of_chain(chain) if call.turn in turns]
+    return calls
