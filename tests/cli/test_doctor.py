@@ -25,3 +25,14 @@ def test_from_the_phone_it_names_a_bad_key_and_a_missing_sandbox(team, ops, monk
     team.model.keys.clear()
     ops.say("/doctor")
     assert "Put a working key in .env" in ops.expect("There is no sandbox").text
+
+
+def test_every_provider_in_use_is_checked_and_no_other(team):
+    team.use("ollama", "groq", "compatible", "gemini")
+    team.configure(fallback=["groq/small", "ollama/gone"])
+    ops = team.hire("ops", model="compatible/mine")
+    team.start(), ops.say("/doctor")
+    shown = ops.expect("✓ The model ollama/big works").text
+    assert "✓ The model groq/small" in shown and "✗ ollama/gone cannot be used" in shown
+    assert "OLLAMA_CONTEXT_LENGTH" in shown and "price of compatible/mine is unknown" in shown
+    assert "gemini" not in shown and "anthropic" not in shown

@@ -13,6 +13,7 @@ import pytest
 
 from tests.support.chat import STRANGER
 from tests.support.claude import API_KEY
+from tests.support.openai import Compatible
 from tests.support.service import COMMAND
 
 
@@ -79,6 +80,7 @@ def pair(screen, chat):
 def test_a_new_owner_pastes_two_secrets_and_has_a_team(team, wizard):
     screen, chat = wizard()
     screen.answer("Enter for Asia/Tokyo")
+    screen.answer("Enter for anthropic")
     screen.answer("API key", "sk-ant-mistyped")
     screen.expect("does not work")
     screen.answer("API key", API_KEY)
@@ -102,3 +104,20 @@ def test_values_in_the_environment_are_verified_and_not_asked_for(team, wizard):
     screen.expect("The key works")
     pair(screen, chat)
     assert "Europe/Paris" in team.read("config.yaml") and API_KEY not in team.read(".env")
+
+
+def test_an_owner_with_ollama_needs_no_key_and_no_hosted_model(team, wizard):
+    team.model.server_close()
+    team.model = Compatible(team.wait)
+    screen, _ = wizard()
+    screen.answer("time zone")
+    screen.answer("Provider", "Ollama")
+    screen.answer("Its address", f"{team.model.url}/ollama/v1/")
+    screen.answer(r"2\. small[\s\S]*Model", "2")
+    screen.answer("for reviews", "big")
+    screen.expect("OLLAMA_CONTEXT_LENGTH")
+    screen.answer("Bot token", team.shared.bot.token)
+    pair(screen, team.shared)
+    team.shared.say("ping")
+    assert team.model.expect("secretary", "ping").body["model"] == "small"
+    assert "strong: big" in team.read("config.yaml") and "API_KEY=s" not in team.read(".env")
