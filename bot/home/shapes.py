@@ -118,7 +118,8 @@ def refs_in(condition: str) -> list[str]:
 
 def holds(condition: str, values: Mapping[str, Any]) -> bool:
     """Against a number, a list counts as its items and a text as its characters."""
-    [(ref, sign, typed)] = CONDITION.findall(condition)
+    parts: list[tuple[str, str, str]] = CONDITION.findall(condition)
+    [(ref, sign, typed)] = parts
     value, sign = lookup(values, ref), sign.strip()
     wanted = PLACEHOLDER.sub(lambda found: written(lookup(values, found[1])), typed)
     if sign in ("has", "lacks"):

@@ -1,5 +1,6 @@
 """What is wrong with a stage's work, as code sees it."""
 
+from bot.agent.checks import findings
 from bot.home.pipeline import REQUEST, Check, Stage
 from bot.home.shapes import holds, lookup, prose, refs_in, written
 from bot.home.text import clip
@@ -38,8 +39,6 @@ async def objections(run: Run, stage: Stage) -> list[Phrase]:
 
 
 async def _checked(run: Run, stage: Stage, checks: list[Check], values: Json) -> list[Phrase]:
-    from bot.agent.checks import findings
-
     calls = await _evidence(run) if checks else []
     found: list[Phrase] = []
     for check in checks:
