@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from bot.home.kinds import Amount, Count, Url
+from bot.home.linear import Linear
 from bot.home.mcp import McpServer
 from bot.home.providers import ALIASES, FIELDS, ModelName, Price, Providers
 from bot.home.reach import Web
@@ -173,6 +174,7 @@ class Settings(Strict):
     mcp_servers: dict[str, McpServer] = Field(default_factory=dict, alias="mcpServers")
     web: Web = Web()
     voice: Voice = Voice()
+    linear: Linear | None = None
 
     def resolve(self, name: str) -> str:
         """PROVIDER/MODEL. A bare alias belongs to the provider of the home's own model."""
@@ -189,5 +191,6 @@ class Settings(Strict):
     def variables(self) -> set[str]:
         """The names that these settings take from `.env` or the environment."""
         keys = {self.providers.of(provider).key_env or "" for provider in FIELDS} - {""}
+        keys |= {self.linear.key_env} if self.linear else set()
         servers = (server.variables for server in self.mcp_servers.values())
         return keys.union(self.web.variables, self.voice.variables, *servers)

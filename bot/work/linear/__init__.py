@@ -1,0 +1,1 @@
+"""Linear as a mirror of the board."""
