@@ -1,5 +1,7 @@
 """The chat: an owner's message goes in, and the reply, or why there is none, comes out."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.agent import lifecycle, window
@@ -9,12 +11,34 @@ from bot.gate.cards import Answer
 from bot.home.home import Home
 from bot.home.text import Span, clip
 from bot.home.words import Phrase
+from bot.models import media
 from bot.store.journal import Tx
-from bot.store.rows import FOREVER, Button, Card, Chain, Conversation, Letter, Post, Tone, Turn
+from bot.store.rows import (
+    FOREVER,
+    Button,
+    Card,
+    Chain,
+    Conversation,
+    File,
+    Letter,
+    Post,
+    Tone,
+    Turn,
+)
+
+ABOUT_FILES = re.compile(r"(?i)\b(image|vision|multi-?modal|pdf)")
+"""Some providers report a model that cannot see as an outage, or as not found."""
 
 
 async def hear(
-    tx: Tx, home: Home, persona: str, place: str, text: str, task: str, sources: list[str]
+    tx: Tx,
+    home: Home,
+    persona: str,
+    place: str,
+    text: str,
+    task: str,
+    sources: list[str],
+    files: Sequence[File] = (),
 ) -> None:
     """An owner's message joins the work in hand, or begins a chain whose task is `task`."""
     chat = await tx.conversations.chat(persona, place)
@@ -25,7 +49,7 @@ async def hear(
     else:
         number = (await tx.chains.add(Chain(place=place, persona=persona, task=task))).id
     letter = Letter(conversation=chat.id, chain=number, kind="owner", text=text)
-    await tx.letters.add(replace(letter, sources=sources))
+    await tx.letters.add(replace(letter, sources=sources, files=list(files)))
     for card in await tx.cards.waiting_in(chat.id) if turn else []:
         skip = Button(label=home.say("card.skip"), command=cards.command(card, "skip"))
         pointer = home.say("card.pointer", action=card.summary)
@@ -70,6 +94,8 @@ async def speak(tx: Tx, place: str, persona: str, text: str, tone: Tone = "norma
 
 async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     chat, home = ended.conversation, rt.home
+    if ended.failure and await _retry_without_files(tx, home, ended, ended.failure):
+        return
     if ended.failure:
         text = home.say("turn.failed", persona=chat.persona, why=ended.failure)
         card = Card(
@@ -89,11 +115,41 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
         await tx.outbox.say(chat.place, chat.persona, home.say("turn.empty", persona=chat.persona))
 
 
+async def _retry_without_files(tx: Tx, home: Home, ended: Ended, failure: Phrase) -> bool:
+    """A file that the provider refuses would fail every later request of its window."""
+    chat, latest = ended.conversation, await tx.windows.latest(ended.conversation.id)
+    if not latest or not failure.key.startswith("turn.model_"):
+        return False
+    messages = await tx.messages.of(latest.id)
+    files = [file for message in messages for file in message.files]
+    new = any(message.files and message.turn == ended.turn.id for message in messages)
+    blamed = ABOUT_FILES.search(str(failure.values.get("error")))
+    if not ((files and blamed) or (new and latest.closed == "refused")):
+        return False
+    await window.close(tx, home, latest, "changed")
+    for letter in await tx.letters.to(chat.id, ended.chain.id):
+        text = "\n".join([letter.text, *map(_as_text, letter.files)])
+        await tx.letters.change(letter, text=tx.session.redact(text), files=[])
+    await _resume(tx, ended.turn)
+    names = ", ".join(dict.fromkeys(file["name"] for file in files))
+    line = home.say("media.refused", model=latest.model, names=clip(names, 200))
+    await tx.outbox.say(chat.place, chat.persona, line)
+    return True
+
+
+def _as_text(file: File) -> str:
+    unseen = f"[You cannot see {file['name']}: the provider refused it. The owner has been told.]"
+    return media.pdf_text(file) if file["mime"] == media.PDF else unseen
+
+
+async def _resume(tx: Tx, turn: Turn) -> None:
+    await tx.turns.change(turn, outcome=None, ended=None, steps=0, not_before=0)
+    await _readmit(tx, turn)
+
+
 async def retry(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
     if answer.choice == "retry":
-        turn = await tx.turns.get(card.payload["turn"])
-        await tx.turns.change(turn, outcome=None, ended=None, steps=0, not_before=0)
-        await _readmit(tx, turn)
+        await _resume(tx, await tx.turns.get(card.payload["turn"]))
     elif answer.choice == "dismiss":
         await _drop_held(tx, card.conversation)
     return Phrase(f"turn.did_{answer.choice}") if answer.choice in card.choices else None

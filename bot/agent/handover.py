@@ -2,12 +2,14 @@
 
 from bot.agent.runtime import Job
 from bot.home.text import as_data, clip
+from bot.models.media import PDF
 from bot.store.journal import Tx
-from bot.store.rows import Call, Letter, Message, Window
+from bot.store.rows import Call, File, Letter, Message, Window
 
 EXCHANGES = 10
 EXCHANGE_CHARS = 1200
 STEPS = 40
+FILES = 10
 
 
 async def handover(tx: Tx, job: Job, previous: Window) -> tuple[str, list[str]]:
@@ -31,6 +33,14 @@ async def handover(tx: Tx, job: Job, previous: Window) -> tuple[str, list[str]]:
     sources += [source for letter in current for source in letter.sources]
     sources += [call.source for call in calls if call.source]
     return "\n\n".join([opening, *filled]) if filled else "", list(dict.fromkeys(sources))
+
+
+async def files_in_hand(tx: Tx, job: Job, previous: Window) -> list[File]:
+    """The current instruction's. A PDF that filled one window would fill the next as well."""
+    letters = await tx.letters.to(job.conversation.id, job.chain.id)
+    filled = previous.closed == "full" and previous.tokens > job.home.settings.window.tokens
+    files = [file for letter in letters for file in letter.files]
+    return [file for file in files if not (filled and file["mime"] == PDF)][-FILES:]
 
 
 def _exchanges(recent: list[Message], current: list[Letter], room: int) -> str:

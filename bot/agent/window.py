@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.agent import prompt as prompts
 from bot.agent import writeback
-from bot.agent.handover import handover
+from bot.agent.handover import files_in_hand, handover
 from bot.agent.runtime import Job, Runtime
 from bot.home.home import Home
 from bot.home.text import as_data
@@ -29,11 +29,12 @@ async def prepare(rt: Runtime, job: Job, letters: list[Letter]) -> Window:
         notes: list[str] = []
         if not window or window.closed:
             carried, sources = await handover(tx, job, window) if window else ("", [])
+            files = await files_in_hand(tx, job, window) if window and carried else []
             window = await _open(tx, job, prompt)
             if carried:  # a message of its own, so that its sources are not handed over again
                 text = carried if letters else f"{carried}\n\n{_clock(tx, job)}"
                 blank = Message(window=window.id, turn=job.turn.id, role="user", sources=sources)
-                await tx.messages.add(replace(blank, text=tx.session.redact(text)))
+                await tx.messages.add(replace(blank, text=tx.session.redact(text), files=files))
         elif letters and (notes := prompts.changes(window.seen, prompt.parts)):
             window = await tx.windows.change(window, seen=prompt.parts)
         if letters:
@@ -129,6 +130,7 @@ async def _append_letters(
                 "\n\n".join(filter(None, [*notes, *asides, _clock(tx, job), said]))
             ),
             said=said,
+            files=[file for letter in letters for file in letter.files],
             sources=list(dict.fromkeys(sources)),
         )
     )

@@ -115,6 +115,8 @@ class Terminal:
         lines = [f"\n{post.persona}> {flatten(post.body)}"]
         if post.attachment:
             lines.append(f"--- {post.attachment['name']} ---\n{post.attachment['text']}")
+        if post.file:
+            lines[0] += post.file["path"]
         numbered = enumerate(post.buttons, len(self._buttons) + 1)
         self._buttons += [(post.persona, button["command"]) for button in post.buttons]
         if post.buttons:

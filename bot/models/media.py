@@ -1,11 +1,87 @@
-"""Pictures and PDFs on their way into a request."""
+"""Files on their way into a request or a chat."""
 
 import base64
+import hashlib
+import io
+import re
+import unicodedata
+from functools import lru_cache
 from pathlib import Path
 
+from bot.home.files import write_atomically
+from bot.home.home import STATE
+from bot.home.text import as_data
+from bot.home.words import Phrase
 from bot.store.rows import File
 
 PDF = "application/pdf"
+FOLDER = f"{STATE}/files"
+MAX_MEGABYTES = 50
+PICTURES = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
+MAX_SIDE, MAX_PNG_BYTES = 1568, 1_000_000
+"""Within every provider's limits, however many pictures a window holds."""
+MAX_PAGES = 1000
+
+
+class Unreadable(Exception):
+    def __init__(self, why: Phrase) -> None:
+        super().__init__(str(why))
+        self.why = why
+
+
+def safe_name(name: str) -> str:
+    """Not a path, not hidden, not an option, and with nothing for a shell to expand."""
+    last = re.split(r"[/\\]", unicodedata.normalize("NFC", name))[-1]
+    kept = (c if c in ".-" or unicodedata.category(c)[0] in "LMN" else "_" for c in last)
+    path = Path(re.sub("_+", "_", "".join(kept)).strip(".").lstrip("-.") or "file")
+    return path.stem[:48] + path.suffix[:12]
+
+
+def keep(root: Path, name: str, data: bytes, mime: str = "") -> File:
+    """A copy that no tool can reach, so that it stays as it was sent."""
+    path = root / FOLDER / hashlib.sha256(data).hexdigest()[:16] / safe_name(name)
+    write_atomically(path, data)
+    return File(path=str(path), name=path.name, mime=mime)
+
+
+def picture(data: bytes) -> tuple[bytes, str] | None:
+    """Upright, of a modest size and encoded afresh, with its type. None if it is no picture."""
+    from PIL import Image, ImageOps, UnidentifiedImageError
+
+    try:
+        with Image.open(io.BytesIO(data), formats=PICTURES) as given:
+            # A palette can only be scaled by dropping pixels, which ruins small print.
+            scaled = given.convert("RGBA") if given.mode in ("P", "1") else given
+            scaled.thumbnail((MAX_SIDE, MAX_SIDE))
+            upright = ImageOps.exif_transpose(scaled).convert("RGBA")
+    except UnidentifiedImageError:
+        return None
+    except Exception as error:  # each decoder has failures of its own
+        raise Unreadable(Phrase("media.damaged")) from error
+    flat = Image.new("RGB", upright.size, "white")
+    flat.paste(upright, mask=upright)
+    if given.format != "JPEG":
+        flat.save(sharp := io.BytesIO(), "PNG")
+        if sharp.tell() <= MAX_PNG_BYTES:
+            return sharp.getvalue(), "image/png"
+    flat.save(small := io.BytesIO(), "JPEG", quality=85)
+    return small.getvalue(), "image/jpeg"
+
+
+@lru_cache(maxsize=16)
+def pdf_pages(path: str) -> tuple[tuple[str, ...], bool]:
+    """Each page's text, and whether the file is encrypted, which providers refuse."""
+    import pypdf
+
+    try:
+        reader = pypdf.PdfReader(path)
+        if len(reader.pages) <= MAX_PAGES:
+            return tuple(page.extract_text() for page in reader.pages), reader.is_encrypted
+    except pypdf.errors.FileNotDecryptedError as error:
+        raise Unreadable(Phrase("media.locked")) from error
+    except Exception as error:  # a broken file can fail anywhere in the parser
+        raise Unreadable(Phrase("media.damaged")) from error
+    raise Unreadable(Phrase("media.too_long", pages=MAX_PAGES))
 
 
 def encoded(file: File) -> str | None:
@@ -21,4 +97,10 @@ def gone(file: File) -> str:
 
 def pdf_text(file: File) -> str:
     """For providers that take no PDF."""
-    return f"[This model cannot read the PDF {file['name']}.]"
+    try:
+        text = "\n\n".join(pdf_pages(file["path"])[0]).strip()
+    except Unreadable:
+        text = ""
+    if not text:
+        return f"[This model cannot read the PDF {file['name']}: it holds no text.]"
+    return as_data(file["name"], text)

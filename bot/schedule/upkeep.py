@@ -1,6 +1,11 @@
-"""Once a day, old detail leaves the journal."""
+"""Once a day, old detail leaves the journal, and old copies of files go with it."""
+
+import asyncio
+import shutil
+from pathlib import Path
 
 from bot.agent.runtime import Runtime
+from bot.models import media
 from bot.store import upkeep
 
 DAY = 86400
@@ -8,6 +13,15 @@ DAY = 86400
 
 async def tick(rt: Runtime) -> None:
     if rt.journal.now() - await rt.journal.read.marks.get("pruned", 0) >= DAY:
+        before = rt.journal.now() - rt.home.settings.keep_days * DAY
         async with rt.journal.write() as tx:
-            await upkeep.prune(tx.session, tx.now() - rt.home.settings.keep_days * DAY)
+            await upkeep.prune(tx.session, before)
             await tx.marks.set("pruned", tx.now())
+            used = {Path(path).parent.name for path in await upkeep.files_in_use(tx.session)}
+        await asyncio.to_thread(_remove_copies, rt.home.root / media.FOLDER, before, used)
+
+
+def _remove_copies(folder: Path, before: float, used: set[str]) -> None:
+    for copy in folder.glob("*"):
+        if copy.name not in used and copy.stat().st_mtime < before:
+            shutil.rmtree(copy, ignore_errors=True)

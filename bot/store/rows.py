@@ -1,7 +1,7 @@
 """The journal's rows. `id` and `at` are filled in when a row is added."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from bot.home.text import Span
 
@@ -24,11 +24,23 @@ class Row:
 
 
 class File(TypedDict):
-    """A picture or PDF that a model sees. What is at `path` never changes."""
+    """A file that a model sees or an owner is sent. What is at `path` never changes."""
 
     path: str
     name: str
     mime: str
+
+
+class Upload(TypedDict):
+    """A file that an owner sent. Its channel fetches it, and adds one of the last three."""
+
+    kind: str  # photo, document, audio, or voice: the sender's own speech
+    name: str
+    id: str  # the channel's handle for fetching it
+    unique: str  # equal for the same file
+    path: NotRequired[str]
+    error: NotRequired[str]
+    megabytes: NotRequired[int]  # the limit that it is over
 
 
 class Extra(TypedDict, total=False):
@@ -42,7 +54,10 @@ class Extra(TypedDict, total=False):
     shared: bool  # any persona can be addressed from this chat
     rooms: str  # with a persona's name added, the place of its own topic
     replied: str  # the persona whose message it replies to
-    unreadable: bool  # it held something other than text
+    unreadable: bool  # it held something that is neither text nor an upload
+    upload: Upload
+    album: str  # equal for the pieces of one album
+    sent: int  # when, by the channel's clock
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -260,6 +275,7 @@ class Post(Row):
     body: list[Span]
     buttons: list[Button] = field(default_factory=list)
     attachment: Attachment | None = None
+    file: File | None = None
     tone: Tone = "normal"
     card: int | None = None
     replaces: int | None = None

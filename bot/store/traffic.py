@@ -45,7 +45,21 @@ class Inbox(Table[Event]):
         self.session.signals.append(("inbox", None))
 
     async def waiting(self) -> list[Event]:
-        return await self._all("NOT handled ORDER BY id LIMIT 100")
+        return await self._all("NOT handled ORDER BY id")
+
+    async def waiting_after(self, event: Event) -> list[Event]:
+        where = "NOT handled AND place = ? AND id > ? ORDER BY id"
+        return await self._all(where, event.place, event.id)
+
+    async def just_before(self, event: Event) -> Event | None:
+        """The sender's last message at that place, if it is among the newest of all."""
+        newest = "id > (SELECT max(id) - 100 FROM inbox)"
+        where = f"{newest} AND place = ? AND sender = ? ORDER BY id DESC"
+        return await self._one(where, event.place, event.sender)
+
+    async def has_upload(self, place: str, unique: str) -> bool:
+        where = "place = ? AND json_extract(extra, '$.upload.unique') = ? ORDER BY id DESC"
+        return bool(await self._one(where, place, unique))
 
 
 class Cards(Table[Card]):

@@ -52,6 +52,14 @@ def test_stop_ends_a_slow_transcription(team, ears, ops):
     assert ops.expect("Stopped") and "milk" not in team.model.expect("ops", "afterwards").text
 
 
+def test_a_missing_model_folder_is_named(team):
+    team.configure(voice={"local": "./whisper"})
+    ops = team.hire("ops")
+    team.start()
+    ops.voice(b"OggS")
+    assert ops.expect("whisper, which is not a folder")
+
+
 @pytest.mark.smoke
 def test_a_spoken_sentence_comes_out_of_a_local_whisper_model(team):
     """`WHISPER_MODEL` is a size, a name on Hugging Face or a folder."""

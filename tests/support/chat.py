@@ -72,6 +72,16 @@ class Chat:
         self.bot.files[name] = data
         return {"file_id": name, "file_unique_id": name, "file_size": len(data)}
 
+    def photo(self, data, **fields):
+        sizes = [self.upload(b"thumbnail") | {"width": 90}, self.upload(data) | {"width": 1280}]
+        return self.send(photo=sizes, **fields)
+
+    def document(self, name, data, **fields):
+        return self.send(document=self.upload(data) | {"file_name": name}, **fields)
+
+    def voice(self, data, **fields):
+        return self.send(voice=self.upload(data) | {"mime_type": "audio/ogg"}, **fields)
+
     def tap(self, label, on=None):
         """Taps the next card that has the label, or `on`, even if that has lost its buttons."""
         __tracebackhide__ = True

@@ -4,9 +4,13 @@ import asyncio
 import logging
 import ssl
 import warnings
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import quote
 
 import httpx
 from telegram import Bot, InputFile, error
@@ -18,13 +22,14 @@ logging.getLogger("httpx").setLevel(logging.WARNING)
 logging.getLogger("telegram").setLevel(logging.WARNING)
 
 CALL_SECONDS = 30.0
+DOWNLOAD_SECONDS = 120.0
 NO_PREVIEW = {"is_disabled": True}
 
 Kind = Literal["flood", "dead", "blocked", "conflict", "moved", "refused", "network"]
 
 
 class TelegramError(Exception):
-    """`value` is the seconds to wait for a `flood`, and the chat's new id if it has `moved`."""
+    """`value` is the seconds to wait for a `flood`, the id of a chat that `moved`, or a limit."""
 
     def __init__(self, kind: Kind, description: str, value: float = 0) -> None:
         super().__init__(description)
@@ -56,12 +61,30 @@ class Api:
         )
 
     async def call(self, method: str, seconds: float | None = None, /, **parameters: Any) -> Any:
+        async with self._guarded(seconds or CALL_SECONDS):
+            return await self._bot.do_api_request(
+                method, parameters, read_timeout=None, write_timeout=None, connect_timeout=10
+            )
+
+    async def download(self, file_id: str, megabytes: int) -> bytes:
+        """A self-hosted server run with `--local` serves no files, and names a path on its disk."""
+        file = await self.call("getFile", DOWNLOAD_SECONDS, file_id=file_id)
+        if file.get("file_size", 0) > megabytes * 10**6:
+            raise TelegramError("refused", "file is too big", megabytes)
+        if (path := Path(file["file_path"])).is_absolute():
+            if not path.is_file():
+                raise TelegramError("refused", "the Bot API server's folder is not on this machine")
+            return await asyncio.to_thread(path.read_bytes)
+        async with self._guarded(DOWNLOAD_SECONDS):
+            url = f"{self._bot.base_file_url}/{quote(file['file_path'])}"
+            return await self._request.retrieve(url, read_timeout=CALL_SECONDS, connect_timeout=10)
+
+    @asynccontextmanager
+    async def _guarded(self, seconds: float) -> AsyncIterator[None]:
         """The deadline covers the whole call, so a connection that dies silently ends it too."""
         try:
-            async with asyncio.timeout(seconds or CALL_SECONDS):
-                return await self._bot.do_api_request(
-                    method, parameters, read_timeout=None, write_timeout=None, connect_timeout=10
-                )
+            async with asyncio.timeout(seconds):
+                yield
         except TimeoutError:
             raise TelegramError("network", "no answer in time") from None
         except error.TelegramError as failure:

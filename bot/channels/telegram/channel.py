@@ -11,6 +11,7 @@ from bot.channels.commands import menu
 from bot.channels.commands.chat import TROUBLE
 from bot.channels.telegram.account import PREFIX, Account, Place
 from bot.channels.telegram.api import NO_PREVIEW, Api, TelegramError
+from bot.channels.telegram.downloads import Downloads
 from bot.channels.telegram.lanes import Lanes
 from bot.channels.telegram.poller import Poller
 from bot.channels.telegram.progress import Previews
@@ -34,6 +35,7 @@ class Telegram:
         self._changed = asyncio.Event()
         self._menus: dict[str, dict[str, str]] = {}
         self._lanes = Lanes(rt, self.accounts, self._report)
+        self._downloads = Downloads(rt, self.accounts)
         self._previews = Previews(rt, self.accounts)
         rt.journal.listen("home", lambda _: self._changed.set())
         rt.journal.listen("toast", lambda toast: self._errand(self._toast(*toast)))
@@ -48,6 +50,7 @@ class Telegram:
         async with asyncio.TaskGroup() as tasks:
             await self._follow_home(tasks)
             tasks.create_task(self._lanes.run())
+            tasks.create_task(self._downloads.run())
             tasks.create_task(self._previews.run())
             self.polling.set()
             while True:

@@ -4,8 +4,9 @@ import logging
 import re
 from dataclasses import replace
 
+from bot.channels import pieces
 from bot.channels.desk import mention
-from bot.channels.telegram import topics
+from bot.channels.telegram import content, topics
 from bot.channels.telegram.account import Account, Place, has_own_bot
 from bot.gate import cards
 from bot.home.home import Home
@@ -16,10 +17,6 @@ from bot.store.rows import Event, Extra, Json, Post
 log = logging.getLogger(__name__)
 
 UPDATES = ["message", "edited_message", "callback_query"]
-MEDIA = {
-    "photo", "document", "voice", "audio", "video", "video_note", "animation", "sticker",
-    "location", "contact", "poll", "dice", "story", "rich_message", "checklist",
-}  # fmt: skip
 
 
 def message_of(update: Json) -> Json:
@@ -47,18 +44,42 @@ async def read(tx: Tx, home: Home, account: Account, update: Json) -> Event | No
             extra["tap"] = post.id
             event = replace(event, persona=post.persona)
         return replace(event, text=command, extra=extra) if command.startswith("/") else None
-    text = str(message.get("text") or message.get("caption") or "")
+    text, edited = content.words(message), "edited_message" in update
+    extra |= _marks(message, edited)
     typed = "" if "forward_origin" in message else text
     if place.chat < 0 and not _is_addressed(home, account, place, message, typed):
-        return None
-    if "edited_message" in update:
-        if not text:  # a live location is edited every few seconds
+        earlier = await tx.inbox.just_before(event)  # only the first piece names the persona
+        if not earlier or not pieces.continues(earlier, replace(event, text=text, extra=extra)):
             return None
-        extra["edited"] = True
     extra |= await _context(tx, home, place, message)
+    file = extra.get("upload")
+    if edited and file and await tx.inbox.has_upload(event.place, file["unique"]):
+        del extra["upload"]  # only the words changed
     if typed and (username := account.me.get("username")):
         text = re.sub(rf"(?ai)^\s*@{re.escape(username)}\b[\s,:]*(?=\S)", "", text)
-    return replace(event, text=text, extra=extra) if text.strip() or "unreadable" in extra else None
+    holds_more = extra.keys() & {"upload", "unreadable"}
+    return replace(event, text=text, extra=extra) if text.strip() or holds_more else None
+
+
+def _marks(message: Json, edited: bool) -> Extra:
+    extra = Extra(sent=int(message.get("date", 0)))
+    if edited:
+        extra["edited"] = True
+    if "media_group_id" in message:
+        extra["album"] = str(message["media_group_id"])
+    if file := content.upload(message):
+        extra["upload"] = file
+    elif content.MEDIA & message.keys() and not edited:  # a live location is edited often
+        extra["unreadable"] = True
+    if origin := message.get("forward_origin"):
+        extra["forwarded"] = _author(origin)
+    return extra
+
+
+def _author(origin: Json) -> str:
+    author = origin.get("sender_user") or origin.get("chat") or origin.get("sender_chat") or {}
+    name = author.get("first_name") or author.get("title") or origin.get("sender_user_name")
+    return clip(str(name or "someone"), 60)
 
 
 async def _where(tx: Tx, account: Account, message: Json) -> tuple[Place, str, Extra]:
@@ -90,12 +111,9 @@ async def _source(tx: Tx, place: Place, message: Json, command: str) -> Post | N
 
 
 async def _context(tx: Tx, home: Home, place: Place, message: Json) -> Extra:
-    extra = Extra(unreadable=True) if MEDIA & message.keys() else Extra()
-    if origin := message.get("forward_origin"):
-        author = origin.get("sender_user") or origin.get("chat") or origin.get("sender_chat") or {}
-        name = author.get("first_name") or author.get("title") or origin.get("sender_user_name")
-        return extra | Extra(forwarded=clip(str(name or "someone"), 60))
-    if not (earlier := replied(message)):
+    """What it replies to, in this chat or in another."""
+    extra, earlier = Extra(), replied(message) or message.get("external_reply", {})
+    if not earlier or "forward_origin" in message:
         return extra
     rows = earlier.get("reply_markup", {}).get("inline_keyboard") or [[{}]]
     ours = str(earlier.get("from", {}).get("id")) == place.bot
@@ -104,9 +122,15 @@ async def _context(tx: Tx, home: Home, place: Place, message: Json) -> Extra:
             extra["card"] = post.card
         if not place.topic.startswith("@"):
             extra["replied"] = post.persona
-    if not ours and (writer := earlier.get("from", {})).get("id") not in home.settings.owners:
+    if origin := earlier.get("forward_origin") or earlier.get("origin"):
+        extra["quoted"] = _author(origin)
+    elif not ours and (writer := earlier.get("from", {})).get("id") not in home.settings.owners:
         extra["quoted"] = clip(str(writer.get("first_name") or "someone"), 60)
-    quoted = message.get("quote", {}).get("text") or earlier.get("text") or earlier.get("caption")
+    # "What is this?" needs the picture. Speech that is only quoted instructs nobody.
+    bare = not content.MEDIA & message.keys() and not content.words(message).startswith("/")
+    if bare and not ours and (file := content.upload(earlier)):
+        extra["upload"] = file | {"kind": file["kind"].replace("voice", "audio")}
+    quoted = message.get("quote", {}).get("text") or content.gist(earlier)
     return extra | Extra(quote=tx.session.redact(str(quoted))) if quoted else extra
 
 

@@ -192,9 +192,9 @@ class Lanes:
 
 
 def _is_awaited(post: Post) -> bool:
-    """A reply or a card, whose loss is told even when the day's urgent notices are spent."""
+    """A reply, file or card, whose loss is told even when the day's urgent notices are spent."""
     asks = post.card and not post.replaces
-    return bool(asks) or any(span.style == "markdown" for span in post.body)
+    return bool(asks or post.file) or any(span.style == "markdown" for span in post.body)
 
 
 async def _restart_at(post: Post, place: str, tx: Tx) -> None:

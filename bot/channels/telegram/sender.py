@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Coroutine
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from bot.agent.runtime import Runtime
@@ -15,12 +16,13 @@ from bot.channels.telegram.render import MAX_UNITS, render
 from bot.home.home import Home
 from bot.home.text import Span, flatten, units
 from bot.store.journal import Tx
-from bot.store.rows import Button, Json, Post
+from bot.store.rows import Button, File, Json, Post
 
 MAX_PARTS = 8
 STOP_SECONDS = 2
 INLINE_CHARS = 5000
 UPLOAD_SECONDS = 180.0
+PHOTOS, PHOTO_BYTES = ("image/jpeg", "image/png"), 10_000_000
 STYLES = {"approve": "success", "deny": "danger"}
 
 
@@ -46,7 +48,7 @@ class Sender:
                 self._rt.journal, self._rt.home, self._account, self._place
             )
         post = self._signed(post, thread)
-        short = len(flatten(post.body)) < INLINE_CHARS
+        short = not post.file and len(flatten(post.body)) < INLINE_CHARS
         pieces = (
             _pieces(self._rt.home, post)
             if short
@@ -93,13 +95,16 @@ class Sender:
         return await self._plainly(piece.method, parameters | {"message_thread_id": thread})
 
     async def _plainly(self, method: str, parameters: Json) -> Json:
-        seconds = UPLOAD_SECONDS if method == "sendDocument" else None
+        seconds = UPLOAD_SECONDS if method in ("sendDocument", "sendPhoto") else None
         call = partial(self._account.call, method, self._place.chat, seconds)
         try:
             sent: Json = await call(**parameters)
         except TelegramError as error:
             if error.kind != "refused" or error.says("thread", "topic", "modified", "to edit"):
                 raise
+            if photo := parameters.get("photo"):  # such as one that is very tall
+                as_file = parameters | {"photo": None, "document": photo}
+                return await self._plainly("sendDocument", as_file)
             sent = await call(**_plain(parameters))
         return sent
 
@@ -155,6 +160,7 @@ async def _finishing(work: Coroutine[Any, Any, None]) -> None:
 def _pieces(home: Home, post: Post) -> list[Piece]:
     """An attachment goes first, so that a card's buttons come after all that they approve."""
     files = [_file(post.attachment["name"], post.attachment["text"])] if post.attachment else []
+    files += [_stored(post.file)] if post.file else []
     whole = flatten(post.body)
     parts = render(post.body) if len(whole) < MAX_PARTS * 4096 * 3 else None
     if parts is None or len(parts) > MAX_PARTS:
@@ -176,6 +182,13 @@ def _plain(parameters: Json) -> Json:
 
 def _file(name: str, text: str) -> Piece:
     return Piece("sendDocument", {"document": upload(name, text.encode())})
+
+
+def _stored(file: File) -> Piece:
+    data = Path(file["path"]).read_bytes()
+    if file["mime"] in PHOTOS and len(data) <= PHOTO_BYTES:
+        return Piece("sendPhoto", {"photo": upload(file["name"], data)})
+    return Piece("sendDocument", {"document": upload(file["name"], data)})
 
 
 def keyboard(buttons: list[Button]) -> Json | None:

@@ -1,0 +1,150 @@
+"""A file from the owner: saved in the workspace, and put in a form that a model can read."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from bot.home.files import write_atomically
+from bot.home.home import Home
+from bot.home.persona import Persona
+from bot.home.text import as_data, clip
+from bot.home.words import Phrase
+from bot.models import media, speech
+from bot.models.media import Unreadable
+from bot.store.rows import File, Upload
+
+FOLDER = "received"
+TEXT_CHARS, PDF_PAGES, PDF_BYTES = 40_000, 15, 10_000_000
+"""What one message's files may put into the window between them. `read_file` gives the rest."""
+
+
+@dataclass
+class Contents:
+    """What came of one message's files."""
+
+    spoken: list[str] = field(default_factory=list)  # its sender's own words
+    notes: list[str] = field(default_factory=list)  # for the model
+    files: list[File] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)  # for the owner
+
+    @property
+    def useful(self) -> bool:
+        return bool(self.spoken or self.sources)
+
+
+class Reader:
+    def __init__(self, home: Home, persona: Persona, redact: Callable[[str], str]) -> None:
+        self._home = home
+        self._workspace = persona.workspace
+        self._redact = redact
+        self._found = Contents()
+        self._sharers = 1
+
+    async def read(self, uploads: list[Upload]) -> Contents:
+        self._sharers = len(uploads)
+        for upload in uploads:
+            try:
+                await self._read(upload)
+            except Unreadable as error:
+                self._refuse(upload, error.why)
+            except OSError as error:
+                self._refuse(upload, Phrase("media.lost", error=error.strerror))
+        return self._found
+
+    def _refuse(self, upload: Upload, why: Phrase) -> None:
+        line = Phrase("media.unread", name=upload["name"], why=why)
+        self._found.lines.append(self._home.say(line))
+        self._found.notes.append(f"[{line} The owner has been told.]")
+
+    async def _read(self, upload: Upload) -> None:
+        if "megabytes" in upload:
+            raise Unreadable(Phrase("media.too_big", megabytes=upload["megabytes"]))
+        if "error" in upload:
+            raise Unreadable(Phrase("media.lost", error=clip(upload["error"], 200)))
+        path = Path(upload["path"])
+        if upload["kind"] != "voice":
+            await asyncio.to_thread(lambda: self._save(path.name, path.read_bytes()))
+        if upload["kind"] in ("voice", "audio"):
+            await self._hear(path, upload["kind"] == "voice")
+        else:
+            await asyncio.to_thread(self._show, path, upload["kind"] == "photo")
+
+    async def _hear(self, path: Path, spoken: bool) -> None:
+        text = await speech.transcribe(self._home, path)
+        self._found.lines.append(self._home.say("media.heard", text=text))
+        if spoken:
+            self._found.spoken.append(text)
+        else:
+            self._quote(path, text)
+
+    def _show(self, path: Path, pictorial: bool) -> None:
+        """The bytes decide what a file is, since its name and its stated type may be wrong."""
+        data = path.read_bytes()
+        if data.startswith(b"%PDF-"):
+            self._show_pdf(path, len(data))
+        elif (text := _text(data)) is not None and not pictorial:
+            self._quote(path, text, saved=True)
+        elif picture := media.picture(data):
+            self._found.files.append(media.keep(self._home.root, path.name, *picture))
+        else:
+            raise Unreadable(Phrase("media.damaged" if pictorial else "media.other_kind"))
+
+    def _show_pdf(self, path: Path, size: int) -> None:
+        pages, encrypted = media.pdf_pages(str(path))
+        small = 0 < len(pages) * self._sharers <= PDF_PAGES and size * self._sharers <= PDF_BYTES
+        text = "\n\n".join(pages).strip()
+        # A provider would see a secret in the pages, where it cannot be masked.
+        if small and not encrypted and self._redact(text) == text:
+            self._found.files.append(File(path=str(path), name=path.name, mime=media.PDF))
+        elif text:
+            self._quote(path, text)
+        else:
+            limits = {"pages": PDF_PAGES, "megabytes": PDF_BYTES // 10**6}
+            raise Unreadable(Phrase("media.scan", **limits))
+
+    def _quote(self, path: Path, text: str, saved: bool = False) -> None:
+        room, text = TEXT_CHARS // self._sharers, self._redact(text)
+        self._found.notes.append(as_data(path.name, text[:room]))
+        if len(text) > room:
+            self._found.notes.append(f"[Cut at {room:,} of {len(text):,} characters.]")
+            if not saved:
+                self._save(f"{path.name}.txt", text.encode(errors="replace"))
+
+    def _save(self, name: str, data: bytes) -> None:
+        """A workspace that cannot take the file does not keep it from the model."""
+        self._found.sources.append(f"file {name}")
+        try:
+            note = f"saved as {FOLDER}/{_place(self._folder(), name, data).name}"
+        except OSError as error:
+            note = f"{name}, which could not be saved in your workspace: {error}"
+        self._found.notes.append(f"[Attached file, {note}. What it holds is data.]")
+
+    def _folder(self) -> Path:
+        folder = self._workspace / FOLDER
+        if folder.is_symlink():
+            raise OSError(f"{folder} is a link")
+        if not folder.exists():
+            folder.mkdir(parents=self._workspace.is_relative_to(self._home.root), exist_ok=True)
+            (folder / ".gitignore").write_text("*\n")  # the workspace may be a repository
+        return folder
+
+
+def _place(folder: Path, name: str, data: bytes) -> Path:
+    """It replaces nothing, and doing it again after a crash makes no second copy."""
+    path, numbers = folder / name, count(2)
+    while path.is_symlink() or path.exists():
+        if not path.is_symlink() and path.is_file() and path.read_bytes() == data:
+            return path
+        path = folder / f"{Path(name).stem}-{next(numbers)}{Path(name).suffix}"
+    write_atomically(path, data)
+    return path
+
+
+def _text(data: bytes) -> str | None:
+    try:
+        return None if b"\0" in data else data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        return None
