@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import aiosqlite
 
 from bot.store.actions import Calls, Grants, Usages
+from bot.store.board import Comments, Tasks
 from bot.store.memory import Revisions, Shelves
 from bot.store.migrate import StoreError, migrate
 from bot.store.schedules import Schedules
@@ -47,6 +48,8 @@ class Tx:
         self.grants = Grants(session)
         self.usage = Usages(session)
         self.schedules = Schedules(session)
+        self.tasks = Tasks(session)
+        self.comments = Comments(session)
         self.revisions = Revisions(session)
         self.shelves = Shelves(session)
 

@@ -26,7 +26,7 @@ class Ask(JournalTool[AskArgs]):
     name = "ask"
     description = "Pause this task with a question that you cannot settle yourself."
     args = AskArgs
-    kinds = ("task",)
+    kinds = ("task", "board")
 
     async def apply(self, tx: Tx, args: AskArgs, context: Context) -> Result:
         task = await tx.conversations.get(context.conversation.id)
@@ -120,10 +120,16 @@ async def paused_under(tx: Tx, requester: Conversation) -> list[Conversation]:
 
 
 async def answer(tx: Tx, home: Home, task: Conversation, fenced: str, sources: list[str]) -> None:
+    await withdraw(tx, home, task)
+    await _resume(tx, task, f"[The answer to your question:]\n{fenced}", sources)
+
+
+async def withdraw(tx: Tx, home: Home, task: Conversation) -> None:
+    """Its question is being answered some other way than on the card."""
+    await tx.conversations.change(task, state=task.state | {"waiting": None})
     for card in await tx.cards.waiting_in(task.id):
         if card.kind == "question":
             await cards.close(tx, card, "superseded", home.say("team.answered_in_chat"))
-    await _resume(tx, task, f"[The answer to your question:]\n{fenced}", sources)
 
 
 async def answer_all(tx: Tx, home: Home, requester: Conversation, text: str) -> None:

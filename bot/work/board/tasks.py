@@ -1,0 +1,207 @@
+"""What the owner can do to a task, and how a task ends. All in the caller's transaction.
+
+Mirrors call `post`, `comment` and `cancel`, and read the rows: `state`, and the comments in order.
+A top-level task gets one `result` comment each time it is done, and a `note` when it is blocked.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bot.agent import lifecycle, runs
+from bot.gate import cards
+from bot.home.home import Home
+from bot.home.text import Span, clip, visible
+from bot.home.words import Phrase
+from bot.store.board import Comment, Task
+from bot.store.journal import Tx
+from bot.store.rows import OWNER, Button, Conversation, Letter, Post
+from bot.team import questions
+from bot.team.notices import notify
+
+KIND = "board"
+"""Of a task's chain, its worker's conversation, its offer of grants and its notices."""
+TITLE_CHARS = 120
+
+
+async def post(
+    tx: Tx,
+    home: Home,
+    title: str,
+    body: str = "",
+    *,
+    labels: Sequence[str] = (),
+    origin: str = "chat",
+    key: str | None = None,
+    place: str = OWNER,
+    voice: str = "",
+    trusted: bool = True,
+) -> Task:
+    """Add a task, which the next tick takes up. A `key` seen before gives the earlier task.
+
+    `title` may be the whole text: its first line is then the title. `trusted` says that the words
+    are the owner's own. Only a task from `chat` has its result sent to its `place`.
+    """
+    if key and (earlier := await tx.tasks.keyed(key)):
+        return earlier
+    text = tx.session.redact(f"{title.strip()}\n\n{body}").strip()
+    first, _, rest = text.partition("\n")
+    task = Task(
+        title=clip(first, TITLE_CHARS),
+        body=text if len(first) > TITLE_CHARS else rest.strip(),
+        labels=list(labels),
+        origin=origin,
+        key=key,
+        place=place,
+        voice=voice or home.secretary.name,
+        trusted=trusted,
+        progress=tx.now(),
+    )
+    return await tx.tasks.add(task)
+
+
+async def comment(
+    tx: Tx, home: Home, task: Task, text: str, *, author: str = "owner", key: str | None = None
+) -> Comment | None:
+    """The owner's word. It reaches the work in hand, and reopens a blocked or done task.
+
+    A `key` seen before does nothing, and gives None.
+    """
+    if key and await tx.comments.keyed(key):
+        return None
+    said = Comment(task=task.id, author=author, kind="owner", text=tx.session.redact(text), key=key)
+    said, task = await tx.comments.add(said), await tx.tasks.get(task.id)
+    for one in [task, *await parts(tx, task)]:
+        if not one.over and one.worker:
+            await _pass_on(tx, home, one, said.text)
+    await retry(tx, task)
+    return said
+
+
+async def _pass_on(tx: Tx, home: Home, task: Task, text: str) -> None:
+    worker = await tx.conversations.get(task.worker or 0)
+    await end_work(tx, home, task.reviewer, "dropped")
+    text = f"[The owner comments on this task:]\n{text}"
+    if worker.ended is not None:
+        await move(tx, task, state="todo", worker=None, reviewer=None)
+        return
+    await move(tx, task, state="doing", reviewer=None)
+    if worker.kind == runs.KIND:
+        amendments = [*worker.state.get("amendments", []), text]
+        await tx.conversations.change(worker, state=worker.state | {"amendments": amendments})
+        return
+    await questions.withdraw(tx, home, worker)
+    await tx.calls.clear_denials(worker.chain or 0)
+    await tx.letters.add(
+        Letter(conversation=worker.id, chain=worker.chain or 0, kind="owner", text=text)
+    )
+
+
+async def retry(tx: Tx, task: Task) -> None:
+    """Reopen whatever of a task is blocked, or all of it if it is done."""
+    if task.state == "done":
+        await _reopen(tx, task, parts=[])
+    else:
+        for one in [task, *await parts(tx, task)]:
+            if one.state == "blocked" and (one is task or task.cancelled or not one.cancelled):
+                await _reopen(tx, one)
+    if task.parent and (parent := await tx.tasks.get(task.parent)).over:
+        await _reopen(tx, parent, parts=sorted({*parent.flow.get("parts", []), task.id}))
+
+
+async def _reopen(tx: Tx, task: Task, **flow: Any) -> None:
+    flow = task.flow | {"failures": 0, "not_before": 0} | flow
+    if task.chain and (await tx.chains.get(task.chain)).stopped:
+        task = await tx.tasks.change(task, chain=None)
+    await move(tx, task, state="todo", cancelled=False, reason="", rejections=0, flow=flow)
+
+
+async def cancel(tx: Tx, home: Home, task: Task, *, author: str = "owner") -> bool:
+    """Stop its work and take it off the board. False if it was done or cancelled already."""
+    task = await tx.tasks.get(task.id)
+    if task.state == "done" or task.cancelled:
+        return False
+    for part in await parts(tx, task):
+        await cancel(tx, home, part, author=author)
+    why = home.say("board.was_cancelled")
+    await close(tx, home, task, "stopped", state="blocked", reason=why, cancelled=True)
+    await note(tx, task, why, author)
+    if task.chain and not task.parent:
+        await lifecycle.stop_chain(tx, home, await tx.chains.get(task.chain))
+    return True
+
+
+async def parts(tx: Tx, task: Task) -> list[Task]:
+    """Those of its latest plan."""
+    return [await tx.tasks.get(number) for number in task.flow.get("parts", [])]
+
+
+async def move(tx: Tx, task: Task, **values: Any) -> Task:
+    return await tx.tasks.change(task, progress=tx.now(), **values)
+
+
+async def note(tx: Tx, task: Task, text: str, author: str = KIND) -> None:
+    said = Comment(task=task.id, author=author, kind="note", text=tx.session.redact(text))
+    await tx.comments.add(said)
+
+
+async def family(tx: Tx, number: int | None) -> list[Conversation]:
+    """A conversation and all that it handed over, parents first."""
+    if not number:
+        return []
+    found = {number: (first := await tx.conversations.get(number))}
+    for other in await tx.conversations.of_chain(first.chain or 0):
+        if other.parent in found:
+            found[other.id] = other
+    return list(found.values())
+
+
+async def end_work(tx: Tx, home: Home, number: int | None, outcome: str) -> None:
+    for one in await family(tx, number):
+        if one.ended is None:
+            await lifecycle.end_conversation(tx, home, one, outcome)
+        for call in await tx.calls.in_background(one.id):
+            tx.signal("kill", call.marker)
+
+
+async def close(tx: Tx, home: Home, task: Task, outcome: str, **values: Any) -> Task:
+    await end_work(tx, home, task.reviewer, outcome)
+    await end_work(tx, home, task.worker, outcome)
+    for card in await tx.cards.of_chain(task.chain or 0):
+        if card.kind == KIND and card.choice is None and card.payload["task"] == task.id:
+            await cards.close(tx, card, "superseded", home.say("board.offer_over"))
+    return await move(tx, task, worker=None, reviewer=None, **values)
+
+
+async def finish(tx: Tx, home: Home, task: Task, result: str) -> None:
+    result = tx.session.redact(result)
+    await close(tx, home, task, "done", state="done", result=result)
+    author = task.pipeline or task.assignee or KIND
+    await tx.comments.add(Comment(task=task.id, author=author, kind="result", text=result))
+    if task.origin == "chat" and not task.parent:
+        title = home.say("board.is_done", id=task.id, title=visible(task.title))
+        body = [Span("plain", f"{title}\n\n"), Span("markdown", result)]
+        await tx.outbox.add(Post(place=task.place, persona=task.voice, body=body))
+
+
+async def block(tx: Tx, home: Home, task: Task, why: Phrase, *, quietly: bool = False) -> None:
+    reason = tx.session.redact(home.say(why))
+    await close(tx, home, task, "failed", state="blocked", reason=reason)
+    await note(tx, task, home.say("board.blocked_note", why=reason))
+    if not quietly:
+        await tell(tx, home, task, "board.is_blocked", ["retry", "cancel"], why=clip(reason, 800))
+
+
+async def tell(
+    tx: Tx, home: Home, task: Task, key: str, actions: list[str], **values: object
+) -> None:
+    """Where the task was posted, if that is a chat; otherwise as an urgent notice."""
+    text = visible(home.say(key, id=task.id, title=task.title, **values))
+    offered = buttons(home, task, actions)
+    if task.origin == "chat":
+        await tx.outbox.say(task.place, task.voice, text, buttons=offered)
+    else:
+        await notify(tx, home, KIND, task.voice, text, urgent=True, buttons=offered)
+
+
+def buttons(home: Home, task: Task, actions: list[str]) -> list[Button]:
+    return [Button(label=home.say(f"board.{a}"), command=f"/task {task.id} {a}") for a in actions]
