@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from bot.home import mcp
+from bot.home import checks, mcp
 from bot.home.files import read_text, write_atomically
 from bot.home.flow import parse_pipeline
 from bot.home.home import STATE, Home
@@ -30,6 +30,7 @@ class Validators:
 
     whitelist: Callable[[Whitelist], Problems] = lambda whitelist: ()
     persona: Callable[[Persona], Problems] = lambda persona: ()
+    pipeline: Callable[[Pipeline], Problems] = lambda pipeline: ()
 
 
 class Loader:
@@ -73,8 +74,9 @@ class Loader:
         self._faults += _unknown_servers(personas.values(), settings)
         self._faults += self._unset_for_servers(settings, secrets)
         skills, pipelines = self._skills(), self._pipelines()
+        wording = self._file(checks.FILE, checks.parse_wording) or checks.shipped()
         home = Home(self.root, settings, personas, whitelist, secrets, tuple(self._faults), skills)
-        home = replace(home, pipelines=pipelines)
+        home = replace(home, pipelines=pipelines, wording=wording)
         if clashes := [*_shared_names(home), *_shared_tokens(home)]:
             raise HomeError(*clashes, *self._faults)
         return home
@@ -140,10 +142,15 @@ class Loader:
         read = (self._file(f"skills/{folder}/SKILL.md", parse) for folder in folders)
         return {skill.name: skill for skill in read if skill}
 
+    def _pipeline(self, file: str, text: str) -> Pipeline:
+        pipeline = parse_pipeline(file, text)
+        _refuse(Document(file, text), self._validators.pipeline(pipeline))
+        return pipeline
+
     def _pipelines(self) -> dict[str, Pipeline]:
         paths = sorted(self.root.glob("pipelines/[!.~#]*"))
         files = [path for path in paths if path.suffix.lower() in (".yaml", ".yml")]
-        read = {path.stem: self._file(f"pipelines/{path.name}", parse_pipeline) for path in files}
+        read = {path.stem: self._file(f"pipelines/{path.name}", self._pipeline) for path in files}
         return {name: pipeline for name, pipeline in read.items() if pipeline}
 
     def _secrets(

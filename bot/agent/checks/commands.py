@@ -14,6 +14,9 @@ Status = Literal["own", "hidden", "ignored"]
 """A failure is `hidden` by a pipe or a later command, and `ignored` by `||`, `!` or `&`."""
 
 MAX_NESTING = 3
+STOPPED_BY = dict.fromkeys(("program", "subshell", "compound_statement"), "set -e")
+STOPPED_BY["pipeline"] = "pipefail"
+"""Constructs whose status is their last part's, and the option that makes every part count."""
 WRAPPER = re.compile(
     r"(?:[^\s/]*/|(?:\w+=\S*|sudo|env|time|nice|nohup|exec|npx|bunx|uvx|xvfb-run"
     r"|timeout (?:-\S+ )*\S+|(?:uv|poetry|pipenv|pdm|hatch|coverage) run|(?:bundle|pnpm) exec"
@@ -44,9 +47,8 @@ def runs(call: Call) -> tuple[Run, ...]:
 @lru_cache(maxsize=256)
 def _runs(line: str, depth: int) -> tuple[Run, ...]:
     found: list[Run] = []
-    for node in _commands(_parser().parse(line.encode(errors="replace")).root_node):
+    for node, status in _commands(line):
         words = " ".join((part.text or b"").decode(errors="replace") for part in node.children)
-        status = _status(node, line)
         if depth and (inner := INNER.search(words[:2000])):
             nested = _runs(inner[2], depth - 1)
             found += nested if status == "own" else [r._replace(status=status) for r in nested]
@@ -55,30 +57,31 @@ def _runs(line: str, depth: int) -> tuple[Run, ...]:
     return (*(run._replace(last=False) for run in found[:-1]), *found[-1:])
 
 
-def _commands(root: Node) -> Iterator[Node]:
-    pending = [root]
+def _commands(line: str) -> Iterator[tuple[Node, Status]]:
+    pending: list[tuple[Node, Status]] = [
+        (_parser().parse(line.encode(errors="replace")).root_node, "own")
+    ]
+    strict = {option for option in ("pipefail", "set -e") if option in line}
     while pending:
-        if (node := pending.pop()).type == "command":
-            yield node
+        node, status = pending.pop()
+        if node.type == "command":
+            yield node, status
         elif node.type != "function_definition":
-            pending += reversed(node.named_children)
+            pending += reversed([*_children(node, status, strict)])
 
 
-def _status(node: Node, line: str) -> Status:
-    status: Status = "own"
-    while parent := node.parent:
-        before, after = (n.type if n else "" for n in (node.prev_sibling, node.next_sibling))
-        if "||" in (before, after) or after == "&" or before == "!":
-            return "ignored"
-        if parent.type == "pipeline":
-            passed_on = not after or "pipefail" in line
-        elif parent.type in ("program", "subshell", "compound_statement"):
-            following = node.next_named_sibling
-            passed_on = not following or following.type == "comment" or "set -e" in line
+def _children(node: Node, status: Status, strict: set[str]) -> Iterator[tuple[Node, Status]]:
+    parts = [child for child in node.children if child.type != "comment"]
+    types = ["", *(part.type for part in parts), ""]
+    named = [part for part in parts if part.is_named]
+    for before, part, after in zip(types, parts, types[2:], strict=False):
+        if status == "ignored" or before in ("||", "!") or after in ("||", "&"):
+            yield part, "ignored"
+        elif node.type in STOPPED_BY:
+            passed_on = named[-1:] == [part] or STOPPED_BY[node.type] in strict
+            yield part, status if passed_on else "hidden"
         else:
-            passed_on = parent.type in ("list", "redirected_statement")
-        status, node = status if passed_on else "hidden", parent
-    return status
+            yield part, status if node.type in ("list", "redirected_statement") else "hidden"
 
 
 @cache

@@ -34,7 +34,8 @@ FIGURE = regex.compile(
     regex.I | regex.X,
 )
 NOT_FIGURES = regex.compile(
-    r"""https?://[!-~]+ | `[^`\n]*+` | ^[ \t#*]*+\d+(?:\.\d+)*[.)、](?!\d) | ^\#+\ [\d.]+\s | \[\^?\d+\]
+    r"""https?://[!-~]+ | `[^`\n]*+` | ^[ \t#*]*+\d+(?:\.\d+)*[.)、](?!\d)
+        | ^\#+\ [\d.]+\s | \[\^?\d+\]
         | \b(?!NT|US|RMB|HK|EUR)[A-Za-z_]++-?\d[\w.]*+ | \b\d+(?:\.\d+){2,} | \b24/7
         | \b(?=\d++[a-f]++\d)[0-9a-f]{7,}\b""",
     regex.M | regex.X | regex.ASCII,

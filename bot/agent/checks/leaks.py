@@ -26,8 +26,9 @@ PLACES = {
         | (?:[\w-]++\.){1,8}(?:local|localdomain|internal|intranet|lan|corp|home\.arpa|ts\.net)
         | (?:(?:10|127)\.\d+|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01])
            | 100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7]))\.\d+\.\d+ )(?!\.?[\w-]) | \[::1\]""",
-    "check.path": r"""(?<![\w.~-])(?:~|/(?:home|Users|root|etc|var|tmp|opt|srv|mnt|usr|private|Volumes))
-          /[\w.@/-]*\w | \b[A-Z]:\\[\w.\\-]+
+    "check.path": r"""(?<![\w.~-])
+          (?:~|/(?:home|Users|root|etc|var|tmp|opt|srv|mnt|usr|private|Volumes))
+          /[\w.@/-]*\w | \b[A-Z]:\\[\w.\\-]*\w
         | (?<![\w./-])/?(?:[\w.-]++/){1,20}(?!(?:Node|Vue|Next|Nuxt)\.js)
           [\w-]*+\.(?:py|[jt]sx?|go|rs|sh|ya?ml|toml|json|md|env|db|log)\b""",
     "check.variable": r"\b[A-Z][A-Z0-9]++(?:_[A-Z0-9]++)++\b | \$\{?[A-Z][A-Z_]{3,}\b\}?",
