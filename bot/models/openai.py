@@ -38,7 +38,7 @@ class OpenAI:
             api_key=key or "none",
             base_url=base_url,
             max_retries=0,
-            timeout=SILENT_SECONDS,
+            timeout=httpx2.Timeout(SILENT_SECONDS, connect=10),
             default_headers=_own_headers(key or "none"),
         )
 

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import logging
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ log = logging.getLogger(__name__)
 BACK_ENDS = {"anthropic": ("anthropic", "Anthropic"), CLAUDE_CODE: ("claude_code", "ClaudeCode")}
 RETRY_SECONDS = (0.5, 1.5, 4, 8)
 LONGEST_WAIT = 60
+LONGEST_STRUGGLE = 600
+"""A provider that hangs until the timeout is not given as long again."""
 RAISED_MAX_TOKENS = 64_000
 
 
@@ -77,14 +80,14 @@ def _build(provider: str, key: str, base_url: str) -> Model:
 async def _persist(
     model: Model, request: Request, on_text: OnText, on_spend: Callable[[Tokens], None]
 ) -> Reply:
-    pauses = iter(RETRY_SECONDS)
+    pauses, enough = iter(RETRY_SECONDS), time.monotonic() + LONGEST_STRUGGLE
     while True:
         try:
             reply = await model.reply(request, on_text)
         except ModelError as error:
             if error.tokens:
                 on_spend(error.tokens)
-            pause = next(pauses, None)
+            pause = next(pauses, None) if time.monotonic() < enough else None
             if error.kind != "busy" or pause is None or error.wait > LONGEST_WAIT:
                 raise
             log.warning("%s failed (%s); trying again", request.model, error)

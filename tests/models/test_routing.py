@@ -10,7 +10,7 @@ from bot.home.providers import ALIASES, KEYLESS
 from bot.home.settings import Settings
 from bot.models.base import Tokens
 from bot.models.cost import cost
-from tests.support.replies import HttpError, call
+from tests.support.replies import HttpError, Reply, call
 
 HOSTED = ["anthropic", "openai", "openrouter", "gemini", "groq", "minimax"]
 SONNET = "claude-sonnet-5-6"
@@ -103,6 +103,14 @@ def test_models_that_fail_slowly_do_not_pass_a_turn_round_for_ever(team, start):
     team.model.default = slowly
     ops.say("hello"), ops.card("Retry")
     assert models(team) == ["big", "small", "third"]
+
+
+def test_a_provider_that_hangs_is_left_without_more_tries(team, start, monkeypatch):
+    monkeypatch.setattr("bot.models.openai.SILENT_SECONDS", 0.2)
+    monkeypatch.setattr("bot.models.providers.LONGEST_STRUGGLE", 0.2)
+    ops = start("openai", fallback=["anthropic/middle"])
+    team.model.down["big"] = Reply("never", held="start")
+    assert talk(team, ops, "hello") == SONNET and models(team).count("big") <= 1
 
 
 def test_a_persona_can_refuse_the_home_s_fallback(team, start):
