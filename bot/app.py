@@ -25,6 +25,8 @@ from bot.home.loader import Loader, Problems, Validators
 from bot.home.logs import redacting
 from bot.home.mcp import prefix
 from bot.home.persona import Persona
+from bot.home.pipeline import Pipeline
+from bot.home.schema import Location
 from bot.home.watch import edits
 from bot.models.base import Model, ModelError
 from bot.models.providers import Providers
@@ -37,7 +39,7 @@ from bot.store.rows import OWNER
 from bot.team import delegation, hiring, notices, questions, roster, tasks
 from bot.tools import agents, files, sandbox, sending, shell, skills, web
 from bot.tools.base import Tool
-from bot.work import board, pipeline
+from bot.work import board, linear, pipeline
 
 log = logging.getLogger(__name__)
 LOCK_SECONDS = 0.2
@@ -83,19 +85,34 @@ async def _skills(job: Job) -> str:
 
 
 def load(root: Path, environ: Mapping[str, str] = os.environ, *, lenient: bool = False) -> Loader:
-    return Loader(root, Validators(check_examples, _unknown_tools), environ, lenient=lenient)
+    validators = Validators(check_examples, _unknown_tools, _unknown_stage_tools)
+    return Loader(root, validators, environ, lenient=lenient)
 
 
 def _unknown_tools(persona: Persona) -> Problems:
-    known = sorted(_tool_names(Tool))
     for number, name in enumerate(persona.profile.tools or ()):
         if name.startswith("mcp__"):
             if not name.startswith(tuple(map(prefix, persona.profile.mcp))):
                 yield ("tools", number), "write mcp__SERVER__TOOL, and list SERVER under mcp"
-        elif name not in known:
-            near = difflib.get_close_matches(name, known, n=1)
-            hint = f"did you mean {near[0]}?" if near else f"use any of {', '.join(known)}"
-            yield ("tools", number), f"there is no tool {name}; {hint}"
+        else:
+            yield from _no_tool(("tools", number), name)
+
+
+def _unknown_stage_tools(plan: Pipeline) -> Problems:
+    """Which MCP tools there are depends on who runs it."""
+    for number, stage in enumerate(plan.stages):
+        called = [name for call in stage.calls for name in call]
+        for key, names in (("tools", stage.tools), ("calls", called)):
+            for place, name in enumerate(names):
+                if not name.startswith("mcp__"):
+                    yield from _no_tool(("stages", number, key, place), name)
+
+
+def _no_tool(location: Location, name: str) -> Problems:
+    if name not in (known := sorted(_tool_names(Tool))):
+        near = difflib.get_close_matches(name, known, n=1)
+        hint = f"did you mean {near[0]}?" if near else f"use any of {', '.join(known)}"
+        yield location, f"there is no tool {name}; {hint}"
 
 
 def _tool_names(kind: type[Tool[Any]]) -> Iterator[str]:
@@ -151,6 +168,7 @@ class App:
                 async with asyncio.TaskGroup() as group:
                     group.create_task(self._engine.run())
                     group.create_task(self._desk.run())
+                    group.create_task(linear.follow(self.rt))
                     group.create_task(self._answer_bell(rung))
 
     async def _answer_bell(self, rung: asyncio.Event) -> None:

@@ -30,6 +30,7 @@ SCHEMA = build_schema(
     "".join(f"type {n}Connection {{ nodes: [{n}!]! pageInfo: PageInfo! }}\n" for n in LISTS)
     + """
     scalar DateTime
+    scalar DateTimeOrDuration
     enum IntegrationService { email slack }
     type PageInfo { hasNextPage: Boolean! endCursor: String }
     type User { id: ID! email: String! }
@@ -58,13 +59,14 @@ SCHEMA = build_schema(
       comments(PAGED): CommentConnection!
     }
     input StringComparator { eqIgnoreCase: String in: [String!] }
-    input IDComparator { eq: ID }
-    input IssueIDComparator { in: [ID!] }
+    input DateComparator { gt: DateTimeOrDuration }
+    input IssueIDComparator { eq: ID in: [ID!] }
     input TeamFilter { key: StringComparator }
     input IssueLabelFilter { name: StringComparator }
     input IssueLabelCollectionFilter { some: IssueLabelFilter }
     input WorkflowStateFilter { team: TeamFilter type: StringComparator }
-    input CommentFilter { id: IDComparator }
+    input NullableIssueFilter { id: IssueIDComparator }
+    input CommentFilter { issue: NullableIssueFilter createdAt: DateComparator }
     input IssueFilter {
       id: IssueIDComparator team: TeamFilter state: WorkflowStateFilter
       labels: IssueLabelCollectionFilter
@@ -88,6 +90,7 @@ SCHEMA = build_schema(
 COMPARE = {
     "eq": lambda value, wanted: value == wanted,
     "eqIgnoreCase": lambda value, wanted: value.lower() == wanted.lower(),
+    "gt": lambda value, wanted: datetime.fromisoformat(value) > datetime.fromisoformat(wanted),
     "in": lambda value, wanted: value in wanted,
     "some": lambda values, wanted: any(matches(value, wanted) for value in values),
 }
@@ -161,7 +164,9 @@ class Linear(Loopback):
 
     def comment(self, issue, body, user=ADA, **fields):
         made = {"id": str(uuid.uuid4()), "body": body, "user": user, "createdAt": self._moment()}
-        issue["comments"].append(made | {"issueId": issue["id"]} | fields)
+        issue["comments"].append(
+            made | {"issueId": issue["id"], "issue": {"id": issue["id"]}} | fields
+        )
 
     def posted(self, issue, text=""):
         """The comments with this text that came through the API."""

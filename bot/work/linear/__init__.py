@@ -1,1 +1,20 @@
-"""Linear as a mirror of the board."""
+"""Linear as a mirror of the board. It has a task of its own, so that it holds up no tick."""
+
+import asyncio
+
+from bot.agent import engine
+from bot.agent.runtime import Runtime
+from bot.work.linear.troubles import Troubles
+
+
+async def follow(rt: Runtime) -> None:
+    """Runs until it is cancelled. Only the holder of the home's lock may run it."""
+    while True:
+        if rt.home.settings.linear:
+            from bot.work.linear.poller import run_until_reconfigured
+
+            await run_until_reconfigured(rt)
+            continue
+        await Troubles(rt).keep_only(set())
+        while not rt.home.settings.linear:
+            await asyncio.sleep(engine.TICK_SECONDS)

@@ -7,7 +7,9 @@ from typing import Any
 
 import httpx
 
+from bot.home.linear import Linear
 from bot.home.text import clip
+from bot.home.words import Phrase
 from bot.store.rows import Json
 
 CALL_SECONDS = 30.0
@@ -17,22 +19,24 @@ RESERVES = {"Requests": 1, "Complexity": 10_000}
 
 
 class LinearError(Exception):
-    """Linear refused this request. Others may still work."""
+    """This request failed. Others may still work."""
 
 
 class Unavailable(LinearError):
     """No request will work for now."""
 
 
-class BadKey(Unavailable):
-    pass
+class Misconfigured(Unavailable):
+    """Waiting will not help. Its argument is a phrase that tells the owner what will."""
 
 
 class Client:
-    def __init__(self, http: httpx.AsyncClient, now: Callable[[], float]) -> None:
-        self.url = self.key = ""
-        self.resumes = 0.0  # when the rate limit allows the next request
-        self._http, self._now = http, now
+    def __init__(
+        self, http: httpx.AsyncClient, settings: Linear, key: str, now: Callable[[], float]
+    ) -> None:
+        self._http, self._url, self._key, self._now = http, settings.api_url, key.strip(), now
+        self._bad_key = Phrase("linear.bad_key", name=settings.key_env)
+        self._resumes = 0.0  # when the rate limit allows the next request
 
     async def ask(self, query: str, **variables: object) -> Json:
         """Partial data is refused whole: a field that failed looks just like one that is empty."""
@@ -46,7 +50,7 @@ class Client:
         if limited:
             raise Unavailable("rate limit reached")
         if response.status_code == 401 or "authentication" in kinds:
-            raise BadKey(why)
+            raise Misconfigured(self._bad_key)
         if errors or not response.is_success or not answer.get("data"):
             raise LinearError(why)
         return dict(answer["data"])
@@ -74,16 +78,16 @@ class Client:
             raise LinearError("the change was not accepted")
 
     async def _post(self, body: Json) -> httpx.Response:
-        if not self.key or not self.key.isascii():
-            raise BadKey("the key is not plain ASCII" if self.key else "no key is set")
-        if self._now() < self.resumes:
+        if not self._key or not self._key.isascii():
+            raise Misconfigured(self._bad_key)
+        if self._now() < self._resumes:
             raise Unavailable("rate limit reached")
         try:
             async with asyncio.timeout(CALL_SECONDS):
-                headers = {"Authorization": self.key.strip()}
-                return await self._http.post(self.url, json=body, headers=headers)
+                headers = {"Authorization": self._key}
+                return await self._http.post(self._url, json=body, headers=headers)
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
-            raise Unavailable(type(error).__name__) from error
+            raise LinearError(type(error).__name__) from error
 
     def _pace(self, headers: httpx.Headers, limited: bool) -> None:
         now, waits = self._now(), []
@@ -95,7 +99,7 @@ class Client:
             with contextlib.suppress(KeyError, ValueError):
                 waits.append(int(headers["Retry-After"]))
         wait = max((wait for wait in waits if wait > 0), default=LIMITED_SECONDS * limited)
-        self.resumes = now + min(wait, LONGEST_SECONDS)
+        self._resumes = now + min(wait, LONGEST_SECONDS)
 
 
 def _answer(response: httpx.Response) -> Json:

@@ -27,17 +27,19 @@ HISTORY = f"""query History($id: String!, $after: String) {{
       addedLabelIds toTitle toTeamId updatedDescription descriptionUpdatedBy {_ACTOR}
     }} {_MORE} }} }} }}"""
 
-STANDING = f"""query Standing($ids: [ID!]!, $after: String) {{
-  page: issues(first: 50, after: $after, includeArchived: true, filter: {{id: {{in: $ids}}}}) {{
-    nodes {{ id trashed state {{ type }} }} {_MORE} }} }}"""
+STANDING = """query Standing($id: ID!) {
+  issues(first: 1, includeArchived: true, filter: {id: {eq: $id}}) {
+    nodes { trashed state { type } } } }"""
 
 COMMENTS = f"""query Comments($id: String!, $after: String) {{
   issue(id: $id) {{ page: comments(first: 50, after: $after) {{
     nodes {{ id body createdAt user {_ACTOR} botActor {{ type }} externalUser {{ id }} }}
     {_MORE} }} }} }}"""
 
-POSTED = """query Posted($id: ID!) {
-  comments(first: 1, includeArchived: true, filter: {id: {eq: $id}}) { nodes { id } } }"""
+COMMENTED = f"""query Commented($ids: [ID!]!, $since: DateTimeOrDuration!, $after: String) {{
+  page: comments(first: 50, after: $after, filter: {{
+    issue: {{id: {{in: $ids}}}}, createdAt: {{gt: $since}}
+  }}) {{ nodes {{ id issueId }} {_MORE} }} }}"""
 
 COMMENT = """mutation Comment($id: String!, $issue: String!, $body: String!) {
   result: commentCreate(input: {id: $id, issueId: $issue, body: $body}) { success } }"""

@@ -1,7 +1,5 @@
 """Who may give work. Anyone in a workspace can edit any issue, so its creator is not enough."""
 
-from collections.abc import Iterable
-
 from bot.home.linear import Linear
 from bot.home.words import Phrase
 from bot.store.rows import Json
@@ -17,22 +15,29 @@ def is_by_listed(settings: Linear, thing: Json, role: str) -> bool:
     return _is_listed(settings, thing[role]) and not any(map(thing.get, RELAYS))
 
 
-def objection(settings: Linear, issue: Json, history: Iterable[Json]) -> Phrase | None:
-    """Listed users must have written all of it, and been the last to add each of its labels."""
+def objection(settings: Linear, issue: Json, history: list[Json]) -> Phrase | None:
+    """Listed users must have written all of it, and one of them must have marked it as work."""
     if not is_by_listed(settings, issue, "creator"):
         return Phrase("linear.created")
-    labelled: dict[str, bool] = {}
-    for change in sorted(history, key=lambda change: change["createdAt"]):
-        listed = is_by_listed(settings, change, "actor")
+    for change in history:
         edited = change["toTitle"] or change["updatedDescription"] or change["toTeamId"]
         editors = change["descriptionUpdatedBy"] or []
-        if (edited and not listed) or not all(_is_listed(settings, user) for user in editors):
+        if edited and not is_by_listed(settings, change, "actor"):
             return Phrase("linear.edited")
-        labelled |= dict.fromkeys(change["addedLabelIds"] or [], listed)
-    for label in issue["nodes"]:
-        if not labelled.get(label["id"], True):
-            return Phrase("linear.labelled", label=label["name"])
+        if not all(_is_listed(settings, user) for user in editors):
+            return Phrase("linear.edited")
+    if settings.label.lower() not in map(str.lower, labels(settings, issue, history)):
+        return Phrase("linear.labelled", label=settings.label)
     return None
+
+
+def labels(settings: Linear, issue: Json, history: list[Json]) -> list[str]:
+    """Those that it was created with, or that a listed user was the last to add."""
+    listed: dict[str, bool] = {}
+    for change in sorted(history, key=lambda change: change["createdAt"]):
+        added = change["addedLabelIds"] or []
+        listed |= dict.fromkeys(added, is_by_listed(settings, change, "actor"))
+    return [label["name"] for label in issue["nodes"] if listed.get(label["id"], True)]
 
 
 def _is_listed(settings: Linear, user: Json | None) -> bool:

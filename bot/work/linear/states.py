@@ -1,0 +1,34 @@
+"""Which of a team's workflow states stands for each state of the board."""
+
+from bot.home.linear import Linear
+from bot.home.words import Phrase
+from bot.store.rows import Json
+from bot.work.linear.client import Misconfigured
+
+USUAL = {
+    "todo": ("unstarted", ""),
+    "doing": ("started", ""),
+    "review": ("started", "review"),
+    "done": ("completed", ""),
+    "blocked": ("unstarted", "block"),
+    "cancelled": ("canceled", "cancel"),
+}
+"""Without a name in the settings: a state with this word in its name, or the first of the type."""
+
+
+def choose(settings: Linear, states: list[Json]) -> dict[str, str]:
+    if not states:
+        raise Misconfigured(Phrase("linear.no_team", team=settings.team))
+    states = sorted(states, key=lambda state: state["position"])
+    chosen = {}
+    for ours, (kind, word) in USUAL.items():
+        if name := getattr(settings.states, ours, ""):
+            found = [state for state in states if state["name"].lower() == name.lower()]
+        else:
+            found = [state for state in states if word and word in state["name"].lower()]
+            found += [state for state in states if state["type"] == kind]
+        if not found:
+            names = ", ".join(state["name"] for state in states)
+            raise Misconfigured(Phrase("linear.no_state", name=name or kind, names=names))
+        chosen[ours] = found[0]["id"]
+    return chosen

@@ -1,0 +1,49 @@
+"""Failures, by issue. One that lasts is told to the owner once, and shows in /status."""
+
+import logging
+
+from bot.agent.runtime import Runtime
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.team.notices import notify
+
+log = logging.getLogger(__name__)
+MARK = "trouble:linear:"
+EVERYTHING = "*"
+RETRY_SECONDS, LASTING_SECONDS = 60, 15 * 60
+
+
+class Troubles:
+    def __init__(self, rt: Runtime) -> None:
+        self._rt = rt
+        self.began: dict[str, float] = {}
+        self._retries: dict[str, float] = {}
+
+    def resting(self, name: str) -> bool:
+        return self._rt.journal.now() < self._retries.get(name, 0)
+
+    async def failed(self, name: str, why: Phrase, *, lasting: bool = False) -> None:
+        home, now = self._rt.home, self._rt.journal.now()
+        if name not in self.began:
+            log.warning("%s", why)
+        age = now - self.began.setdefault(name, now)
+        self._retries[name] = now + RETRY_SECONDS
+        text = self._rt.journal.redact(home.say(why))
+
+        async def report(tx: Tx) -> None:
+            told = await tx.marks.get(MARK + name)
+            if not told or (lasting and told != text):
+                await tx.marks.set(MARK + name, text)
+                await notify(tx, home, "linear", home.secretary.name, text, urgent=True)
+
+        if lasting or age >= LASTING_SECONDS:
+            await self._rt.journal.insist(report)
+
+    async def over(self, name: str) -> None:
+        self.began.pop(name, None)
+        if await self._rt.journal.read.marks.get(MARK + name):
+            await self._rt.journal.insist(lambda tx: tx.marks.remove(MARK + name))
+
+    async def keep_only(self, names: set[str]) -> None:
+        for name in {*self.began, *await self._rt.journal.read.marks.under(MARK)} - names:
+            await self.over(name)
