@@ -3,10 +3,13 @@
 from dataclasses import replace
 
 from bot.home.home import Home
+from bot.home.persona import fold
+from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation, Json, Letter, Setup
+from bot.tools.base import ToolError
 
-KIND = "run"
+KIND, STAGE = "run", "stage"
 
 
 def blank(pipeline: str, persona: str, request: str) -> Conversation:
@@ -15,6 +18,22 @@ def blank(pipeline: str, persona: str, request: str) -> Conversation:
     return Conversation(
         persona=persona, kind=KIND, place="", brief=request, setup=setup, state=state
     )
+
+
+def named(home: Home, typed: str) -> str:
+    """The pipeline with this name, however it is capitalised, or nothing."""
+    return next((name for name in home.pipelines if fold(name) == fold(typed)), "")
+
+
+def required(home: Home, typed: str) -> str:
+    """`named`, for a tool."""
+    if not (name := named(home, typed)):
+        raise ToolError(str(unknown(home, typed)))
+    return name
+
+
+def unknown(home: Home, typed: str) -> Phrase:
+    return Phrase("pipeline.unknown", name=typed, known=", ".join(home.pipelines) or "–")
 
 
 def host(home: Home, pipeline: str, asked: str) -> str:

@@ -24,6 +24,7 @@ COMMANDS = {
     "cost": ("cost:cost", "Show tokens, cache use and cost."),
     "whitelist": ("audit:whitelist", "Ask the whitelist, or have it propose rules."),
     "persona": ("persona:persona", "Hire or retire a persona."),
+    "pipeline": ("pipeline:pipeline", "Run, rerun and list pipelines, and see how they do."),
     "service": ("service:service", "Keep the team running, with systemd or launchd."),
     "watchdog": ("watchdog:watchdog", "Tell the owner when the service is in trouble."),
     "backup": ("backup:backup", "Write the home to one archive."),

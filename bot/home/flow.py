@@ -1,17 +1,28 @@
 """Finding what would go wrong in a pipeline, before it runs."""
 
 import difflib
+import re
 import shlex
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
+from bot.home.persona import fold
 from bot.home.pipeline import REQUEST, Pipeline, Stage
-from bot.home.schema import Document, HomeError, Location
+from bot.home.schema import Document, Fault, HomeError, Location
 from bot.home.shapes import PLACEHOLDER, lookup, refs_in, written
 
 Problems = Iterator[tuple[Location, str]]
-HANDING_ON = ("delegate", "consult", "run_pipeline", "post_task", "schedule", "hire")
+NAME = re.compile(r"\w[\w.-]{0,59}")
+HANDING_ON = ("delegate", "consult", "run_pipeline", "post_task", "schedule", "hire", "run_agent")
 WRITING = ("write_file", "edit_file")
 AGENT_KEYS = ("prompt", "model", "tools", "output", "locked", "checklist")
+IDLE_KEYS = {
+    "ask": ("wait_seconds", "checks", "back"),
+    "sign_off": ("wait_seconds", "checks"),
+    "checks": ("wait_seconds",),
+}
+"""What would do nothing on each kind of stage."""
+UNSAFE = ("<<", "`", "#", "((", "$'", "$[", "[[")
 
 
 def parse_pipeline(file: str, text: str) -> Pipeline:
@@ -20,6 +31,20 @@ def parse_pipeline(file: str, text: str) -> Pipeline:
     if faults := [document.fault(*problem) for problem in problems(pipeline)]:
         raise HomeError(*faults)
     return pipeline
+
+
+def misnamed(files: list[Path]) -> dict[Path, Fault]:
+    """The files whose names `/run` could not pick out."""
+    faults, seen = {}, dict[str, Path]()
+    for path in files:
+        if not NAME.fullmatch(path.stem):
+            problem = "/run cannot take this name; use up to 60 letters, digits, -, _ and ."
+        elif (first := seen.setdefault(fold(path.stem), path)) is not path:
+            problem = f"{first.name} has the same name; rename or remove one"
+        else:
+            continue
+        faults[path] = Fault(f"pipelines/{path.name}", 1, "", problem)
+    return faults
 
 
 def problems(pipeline: Pipeline) -> Problems:
@@ -38,6 +63,8 @@ def _form(stage: Stage) -> Problems:
     elif stage.kinds != ["agent"]:
         for key in filter(lambda key: getattr(stage, key), AGENT_KEYS):
             yield (key,), "only a stage with a role or a persona has this; remove it"
+        for key in filter(lambda key: getattr(stage, key), IDLE_KEYS.get(stage.kinds[0], ())):
+            yield (key,), f"this does nothing beside `{stage.kinds[0]}`; move it to another stage"
     for tool in {*stage.tools, *(name for call in stage.calls for name in call)} & {*HANDING_ON}:
         yield ("tools",), f"a stage cannot hand work on; remove {tool}, and add a stage"
     if stage.checklist and {*stage.tools} & {*WRITING}:
@@ -103,10 +130,12 @@ def _unknown(pipeline: Pipeline, ref: str, stages: set[str]) -> str | None:
 def _calls(stage: Stage) -> Problems:
     """A value is quoted as it goes into a command, which protects it only outside other quoting."""
     for number, call in enumerate(stage.calls):
+        if "background" in call.get("shell", {}):
+            yield ("calls", number), "a stage waits for its calls; remove `background`"
         command = str(call.get("shell", {}).get("command", ""))
         for found in PLACEHOLDER.finditer(command):
             if not _bare(command[: found.start()]):
-                remedy = "put it outside quotes, comments and here-documents"
+                remedy = "put it outside quotes, brackets, comments and here-documents"
                 yield ("calls", number), f"{found[0]} is quoted for you; {remedy}"
 
 
@@ -115,7 +144,9 @@ def _bare(lead: str) -> bool:
         shlex.split(lead)
     except ValueError:
         return False
-    return not any(mark in lead for mark in ("<<", "`", "#", "((")) and not lead.endswith("$")
+    # Within "$(…)" and "${…}" quoting starts afresh, which shlex does not know.
+    nested = any(f"${a}" in lead and lead.count(a) > lead.count(b) for a, b in ("()", "{}"))
+    return not (nested or lead.endswith("$") or any(mark in lead for mark in UNSAFE))
 
 
 def _hint(typed: str, known: Iterable[str]) -> str:

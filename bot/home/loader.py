@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 from bot.home import checks, mcp
 from bot.home.files import read_text, write_atomically
-from bot.home.flow import parse_pipeline
+from bot.home.flow import misnamed, parse_pipeline
 from bot.home.home import STATE, Home
 from bot.home.persona import Persona, parse_persona
 from bot.home.pipeline import Pipeline
@@ -150,6 +150,8 @@ class Loader:
     def _pipelines(self) -> dict[str, Pipeline]:
         paths = sorted(self.root.glob("pipelines/[!.~#]*"))
         files = [path for path in paths if path.suffix.lower() in (".yaml", ".yml")]
+        self._faults += (refused := misnamed(files)).values()
+        files = [path for path in files if path not in refused]
         read = {path.stem: self._file(f"pipelines/{path.name}", self._pipeline) for path in files}
         return {name: pipeline for name, pipeline in read.items() if pipeline}
 

@@ -93,6 +93,11 @@ class Stage(Strict):
         scores = {"scores": dict.fromkeys(self.checklist, score)} if self.checklist else {}
         return self.output | scores or {"text": "text"}
 
+    @property
+    def makes(self) -> bool:
+        """Whether its output is work, and not only a verdict or an answer."""
+        return bool(self.calls or self.output or (self.kinds == ["agent"] and not self.checklist))
+
     def owns(self, check: Check) -> bool:
         """Whether a failure of this check is for the stage's own model to put right."""
         return self.kinds == ["agent"] and check.of.partition(".")[0] in ("", self.name)
@@ -103,7 +108,7 @@ class Pipeline(Strict):
     project: str = ""
     grants: Standing = Standing()
     stages: Annotated[tuple[Stage, ...], Field(min_length=1, max_length=MAX_STAGES)]
-    result: Many[str] = ()  # without it, the last stage's output
+    result: Many[str] = ()  # without it, the last output that is work
 
     @cached_property
     def named(self) -> dict[str, Stage]:

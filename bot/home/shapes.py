@@ -12,6 +12,7 @@ REF = r"[\w-]+(?:\.[\w-]+)*"
 PLACEHOLDER = re.compile(rf"\{{\{{\s*({REF})\s*\}}\}}")
 CONDITION = re.compile(rf"({REF})\s*(>=|<=|!=|==?|>|<|\shas\s|\slacks\s)\s*(.+)", re.DOTALL)
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
+QUOTED = re.compile(r"""\A(["'])(.*)\1\Z""", re.DOTALL)
 HINT = re.compile(r"\s*[(（].*", re.DOTALL)
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,79}")
 KINDS = {
@@ -37,7 +38,7 @@ def _shape(shape: Any) -> Any:
 
 
 def _condition(text: str) -> str:
-    found = CONDITION.fullmatch(text)
+    found = CONDITION.fullmatch(text := text.strip())
     if not found or (found[2] in ORDER and not NUMBER.fullmatch(found[3])):
         raise ValueError("write a condition such as analyst.unknowns >= 3 or page.text has Welcome")
     return text
@@ -121,11 +122,12 @@ def holds(condition: str, values: Mapping[str, Any]) -> bool:
     parts: list[tuple[str, str, str]] = CONDITION.findall(condition)
     [(ref, sign, typed)] = parts
     value, sign = lookup(values, ref), sign.strip()
-    wanted = PLACEHOLDER.sub(lambda found: written(lookup(values, found[1])), typed)
+    bare = QUOTED.sub(r"\2", typed)
+    wanted = PLACEHOLDER.sub(lambda found: written(lookup(values, found[1])), bare)
     if sign in ("has", "lacks"):
-        items = [*map(written, value)] if isinstance(value, list) else None
-        present = _folded(wanted) in ([*map(_folded, items)] if items else _folded(written(value)))
-        return present == (sign == "has")
+        listed = isinstance(value, list)
+        within = [_folded(written(item)) for item in value] if listed else _folded(written(value))
+        return (_folded(wanted) in within) == (sign == "has")
     if not NUMBER.fullmatch(typed):
         return (_folded(written(value)) == _folded(wanted)) == (sign != "!=")
     amount = len(value) if isinstance(value, str | list | dict) else value or 0

@@ -63,6 +63,7 @@ class Timed(Strict):
     name: Annotated[str, Field(min_length=1, max_length=60)]
     when: Annotated[str, AfterValidator(checked_time)]
     task: str = ""
+    pipeline: str = ""  # the task is then its request
     remind: str = ""
     command: str = ""
     grants: Standing = Standing()
@@ -72,6 +73,8 @@ class Timed(Strict):
     def _one_job(self) -> Self:
         if sum(map(bool, (self.task, self.remind, self.command))) != 1:
             raise ValueError("give exactly one of task, remind and command")
+        if self.pipeline and not self.task:
+            raise ValueError("a pipeline needs a task, which is its request")
         return self
 
     @property

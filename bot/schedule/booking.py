@@ -5,6 +5,7 @@ from itertools import islice
 
 from pydantic import Field, ValidationError
 
+from bot.agent import runs as pipelines
 from bot.agent.runtime import Runtime
 from bot.gate import cards, grants
 from bot.gate.cards import ROOM, Answer
@@ -33,10 +34,18 @@ def _asks(home: Home, persona: Persona, command: str) -> list[Phrase]:
     return verdict.reasons if verdict.decision is Decision.ASK else []
 
 
+def _running(home: Home, persona: Persona, typed: str) -> list[Phrase]:
+    """Whose rights a scheduled pipeline has, and its own grants."""
+    name = pipelines.required(home, typed)
+    host = Phrase("pipeline.scheduled", name=name, persona=pipelines.host(home, name, persona.name))
+    return [host, *grants.described(home, home.pipelines[name].grants)]
+
+
 class ScheduleArgs(Args):
     name: str
     when: str = Field(description="Five cron fields, or YYYY-MM-DD HH:MM, in the owner's zone")
     task: str = Field("", description="A complete brief for yourself; or give remind or command")
+    pipeline: str = Field("", description="Runs the task")
     remind: str = ""
     command: str = ""
     edits: bool = Field(False, description="Let the task edit the workspace unasked")
@@ -67,11 +76,14 @@ class Book(JournalTool[ScheduleArgs]):
         grants.refuse_wide(home, timed.grants, bounds_of(context))
         asks = _asks(home, persona, timed.command) if timed.command else []
         kind = "command" if timed.command else "task" if timed.task else "remind"
+        running = _running(home, persona, timed.pipeline) if timed.pipeline else []
         return Action(
             clip(f"schedule {timed.name}: {timed.job}", 200),
             f"{timed.name} ({timed.when})\n{timed.job}",
             asks=(Phrase(f"schedule.asks_{kind}"), *asks),
+            binding="\n".join(map(str, running)),
             notes=(
+                *running,
                 next_three(home, timed.when, context.call.at),
                 *grants.described(home, timed.grants),
             ),

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import timedelta
 from typing import TypedDict
 
-from bot.agent import receipts
+from bot.agent import receipts, runs
 from bot.gate.suggestions import suggestions
 from bot.home.home import Home
 from bot.home.text import clip
@@ -13,6 +13,7 @@ from bot.store.journal import Tx
 from bot.store.rows import Chain
 
 ORDER = ("failed", "going", "stopped", "done")
+LONGEST_RUN = 30 * 86400
 
 
 class Facts(TypedDict):
@@ -41,6 +42,12 @@ async def _work(tx: Tx, home: Home, since: float) -> list[str]:
         states[chain.id] = chain, "stopped" if chain.stopped else turn.outcome or "going"
         if talk.parent and talk.outcome in ("failed", "stalled"):
             lines["failed", talk.persona, talk.brief] = 1
+    for run in await tx.conversations.since(runs.KIND, since - LONGEST_RUN):
+        # Its last turn does not say how it ended, and a sign-off ends it without one.
+        if run.outcome and (run.ended or 0) > since and not (run.parent or run.state.get("silent")):
+            chain = await tx.chains.get(run.chain or 0)
+            if not chain.state.get("watches"):
+                states[chain.id] = chain, run.outcome
     states |= {chain.id: (chain, "going") for chain in live if chain.id in states}
     lines.update((state, chain.persona, chain.task) for chain, state in states.values())
     return [

@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 
 from bot.agent import lifecycle, window
+from bot.agent import runs as pipelines
 from bot.agent.runtime import Ended, Runtime
 from bot.gate.grants import give
 from bot.home.home import Home
 from bot.home.text import Span, as_data, clip
-from bot.home.timetable import runs
+from bot.home.timetable import Timed, runs
 from bot.schedule import record
 from bot.store.journal import Tx
 from bot.store.rows import OWNER, Chain, Conversation, Post, Scripted, Setup
@@ -73,7 +74,8 @@ def _lateness(home: Home, late: str) -> str:
 async def _begin(tx: Tx, home: Home, schedule: Schedule, late: str) -> None:
     timed, name = schedule.timed, schedule.persona
     lateness = f", late: its time was {late}" if late else ""
-    text = BRIEF.format(name=timed.name, late=lateness, nothing=NOTHING, task=timed.job)
+    brief = BRIEF.format(name=timed.name, late=lateness, nothing=NOTHING, task=timed.job)
+    text = timed.task if timed.pipeline else brief
     if timed.journal:
         if not (events := await record.of_team(tx, home, schedule.last or tx.now() - WEEK)):
             return
@@ -84,10 +86,25 @@ async def _begin(tx: Tx, home: Home, schedule: Schedule, late: str) -> None:
         Chain(place=schedule.place, persona=name, task=task, origin=KIND, state=about)
     )
     await tx.schedules.change(schedule, chain=chain.id)
+    if timed.pipeline:
+        await _start_pipeline(tx, home, timed, chain, text)
+        return
     await give(tx, chain, timed.grants, name, home.personas[name].workspace)
     state = {"schedule": schedule.id, "late": late, "repeats": timed.repeats}
     run = Conversation(persona=name, kind=KIND, place="", chain=chain.id, brief=timed.name)
     await lifecycle.begin(tx, replace(run, setup=_setup(schedule), state=state), text)
+
+
+async def _start_pipeline(tx: Tx, home: Home, timed: Timed, chain: Chain, request: str) -> None:
+    """A run reports for itself, and asks the owner when a stage fails."""
+    name = pipelines.named(home, timed.pipeline) or timed.pipeline
+    run = pipelines.blank(name, pipelines.host(home, name, chain.persona), request)
+    if home.personas[chain.persona].profile.sandbox == "read-only":
+        run.setup["read_only"] = True
+    if timed.journal:  # it quotes the team, so it is not the owner's own word
+        run.state["sources"] = []
+    await give(tx, chain, timed.grants, "", home.personas[run.persona].workspace)
+    await pipelines.begin(tx, replace(run, chain=chain.id, brief=timed.task))
 
 
 def _setup(schedule: Schedule) -> Setup:

@@ -1,10 +1,11 @@
 """What the team did, from the journal, as text for a model: claims beside what was really run."""
 
+from bot.agent import checks, runs
 from bot.gate import grants
 from bot.home.home import Home
 from bot.home.text import clip
 from bot.store.journal import Tx
-from bot.store.rows import Chain, Turn
+from bot.store.rows import Call, Chain, Conversation, Turn
 
 ROOM = 30_000
 HOUSEKEEPING = ("writeback", "digest")
@@ -21,27 +22,48 @@ async def work(tx: Tx, since: float) -> list[tuple[Chain, Turn]]:
 
 
 async def of_turns(tx: Tx, home: Home, turns: list[tuple[Chain, Turn]], room: int) -> str:
-    """The newest that fit."""
+    """The newest that fit. A pipeline's run is one entry, however many stages it has."""
     entries: list[str] = []
-    for chain, turn in reversed(turns):
-        if (room := room - len(entry := await _entry(tx, home, chain, turn))) < 0:
-            entries.append(f"({len(turns) - len(entries)} earlier turns are left out)")
+    told: set[int] = set()
+    for number, (chain, turn) in enumerate(reversed(turns)):
+        talk = await tx.conversations.get(turn.conversation)
+        if talk.kind == runs.STAGE:
+            talk = await tx.conversations.get(talk.parent or 0)
+        if talk.kind != runs.KIND:
+            entry = await _entry(tx, home, talk, chain, turn)
+        elif talk.id not in told:
+            told.add(talk.id)
+            entry = await _run_entry(tx, home, talk)
+        else:
+            continue
+        if (room := room - len(entry)) < 0:
+            entries.append(f"({len(turns) - number} earlier turns are left out)")
             break
         entries.append(entry)
     return "\n".join(reversed(entries))
 
 
-async def _entry(tx: Tx, home: Home, chain: Chain, turn: Turn) -> str:
-    talk = await tx.conversations.get(turn.conversation)
-    task = clip(talk.brief or chain.task, 160)
-    lines = [
-        f"{home.local(turn.at):%Y-%m-%d %H:%M} {talk.persona}, {turn.outcome or 'going'}: {task}"
-    ]
-    calls = [call for call in await tx.calls.of_turn(turn.id) if call.effect or call.card]
-    for call in calls[-6:]:
+async def _entry(tx: Tx, home: Home, talk: Conversation, chain: Chain, turn: Turn) -> str:
+    head = _head(home, turn, talk.persona, talk.brief or chain.task)
+    return _lines(head, await tx.calls.of_turn(turn.id), await tx.messages.reply_in(turn))
+
+
+async def _run_entry(tx: Tx, home: Home, run: Conversation) -> str:
+    head = _head(home, run, run.persona, f"pipeline {run.state['pipeline']}: {run.brief}")
+    return _lines(head, await checks.of_work(tx, run), run.state.get("result", ""))
+
+
+def _head(home: Home, work: Turn | Conversation, persona: str, task: str) -> str:
+    when = f"{home.local(work.at):%Y-%m-%d %H:%M}"
+    return f"{when} {persona}, {work.outcome or 'going'}: {clip(task, 160)}"
+
+
+def _lines(head: str, calls: list[Call], said: str) -> str:
+    lines = [head]
+    for call in [call for call in calls if call.effect or call.card][-6:]:
         outcome = call.verdict or "waiting for the owner"
         lines.append(f"  call: {clip(call.summary, 100)} ({outcome}{', FAILED' * call.failed})")
-    if said := await tx.messages.reply_in(turn):
+    if said:
         lines.append(f"  said: {clip(said, 300)}")
     return "\n".join(lines)
 

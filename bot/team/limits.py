@@ -47,14 +47,16 @@ def _pair(task: Conversation) -> set[str]:
 
 
 def _identity(task: Conversation) -> tuple[object, ...]:
-    """The same words for another project or another model are another task, whoever sends them."""
+    """The same words for another project, model or pipeline are another task, whoever asks."""
     spaced = (" " if unicodedata.category(c).startswith("P") else c for c in fold(task.brief))
     words = "".join(spaced).split()
-    where = task.setup.get("workspace"), task.setup.get("model")
+    where = task.setup.get("workspace"), task.setup.get("model"), task.state.get("pipeline")
     return task.kind, task.persona, where, words, task.state.get("files")
 
 
 def receiver(task: Conversation) -> Phrase | str:
+    if pipeline := task.state.get("pipeline"):
+        return Phrase("pipeline.named", name=pipeline)
     return Phrase("team.oneshot") if task.kind == "oneshot" else task.persona
 
 

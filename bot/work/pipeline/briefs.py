@@ -6,10 +6,11 @@ from typing import Any
 
 from bot.agent.runtime import workspace_of
 from bot.home.pipeline import REQUEST, Stage
-from bot.home.shapes import PLACEHOLDER
+from bot.home.shapes import PLACEHOLDER, lookup
 from bot.home.text import as_data, clip
 from bot.home.words import Phrase
 from bot.store.rows import Conversation, Json, Scripted, Setup
+from bot.store.table import as_json
 from bot.work import answers
 from bot.work.pipeline.run import Run
 
@@ -23,7 +24,7 @@ WITH_WHY = ("shell", "write_file", "edit_file")
 
 
 class Unfit(Exception):
-    """A stage cannot begin, and the owner must be told why."""
+    """A run or a stage cannot begin, and the owner must be told why."""
 
     def __init__(self, why: Phrase) -> None:
         self.why = why
@@ -62,8 +63,9 @@ def _letter(run: Run, stage: Stage) -> str:
             "[Score each item from 0 to 10. Report and do not fix. Mark down only for what affects "
             f"correctness or acceptance, never for taste, and say exactly where:{items}]"
         )
-    for name, value in locked_for(run, stage).items():
-        parts.append(f"[`{name}` is locked: give it exactly as {value} has it.]")
+    for name, ref in locked_for(run, stage).items():
+        value = as_data(ref, as_json(lookup(run.values, ref)))
+        parts.append(f"[`{name}` is locked. Give exactly this:]\n{value}")
     parts += [run.row.state.get("notes", {}).get(stage.name, ""), answers.instruction(stage.shape)]
     return "\n\n".join(filter(None, parts))
 

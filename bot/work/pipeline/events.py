@@ -1,6 +1,7 @@
 """What moves a run on: its start, the end of a stage's turn, and the owner's answer."""
 
-from bot.agent import lifecycle
+from bot.agent import lifecycle, runs
+from bot.agent.calls import INTERRUPTED
 from bot.agent.runtime import Ended, Runtime, workspace_of
 from bot.gate.cards import Answer
 from bot.gate.grants import give
@@ -8,8 +9,9 @@ from bot.home.pipeline import Back, Stage
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.journal import Tx
-from bot.store.rows import Card
+from bot.store.rows import Call, Card
 from bot.team import tasks
+from bot.tools.files import STALE
 from bot.work import answers
 from bot.work.pipeline import asking, flow, report, verdicts
 from bot.work.pipeline.run import Run
@@ -21,17 +23,21 @@ async def started(rt: Runtime, tx: Tx, ended: Ended) -> None:
     home, run = rt.home, await Run.load(tx, rt.home, ended.conversation.id)
     plan = home.pipelines.get(run.name)
     if ended.failure or not plan:
-        why = ended.failure or Phrase(
-            "pipeline.unknown", name=run.name, known=", ".join(home.pipelines)
-        )
+        why = ended.failure or runs.unknown(home, run.name)
         await flow.finish(run, "failed", home.say(why))
         return
     await run.note(plan=plan.model_dump(mode="json", exclude_defaults=True))
-    await give(
-        tx, run.chain, plan.grants, "", workspace_of(home.personas[run.row.persona], run.row)
-    )
+    if not run.row.setup.get("read_only"):
+        await _grant(run)
     await report.begin(run)
     await flow.advance(run)
+
+
+async def _grant(run: Run) -> None:
+    tx, workspace = run.tx, workspace_of(run.home.personas[run.row.persona], run.row)
+    before = await tx.grants.of_chain(run.chain.id)
+    await give(tx, run.chain, run.plan.grants, "", workspace)
+    await run.note(grants=[g.id for g in await tx.grants.of_chain(run.chain.id) if g not in before])
 
 
 async def stage_ended(rt: Runtime, tx: Tx, ended: Ended) -> None:
@@ -68,9 +74,11 @@ async def _replied(run: Run, stage: Stage, reply: str) -> None:
 
 
 async def _calls_ended(run: Run, stage: Stage, ended: Ended) -> None:
-    """A call that ran and failed is a failed check. One that was refused is the owner's matter."""
-    failed = next((c for c in await run.tx.calls.of_turn(ended.turn.id) if c.failed), None)
-    if ended.failure and not (failed and failed.verdict in ("allowed", "granted", "approved")):
+    """A call that ran and failed is a failed check. Any other failure is the owner's matter."""
+    calls = await run.tx.calls.of_turn(ended.turn.id)
+    failed = next((call for call in calls if call.failed), None)
+    await run.record(stage, sources=[call.source for call in calls if call.source])
+    if ended.failure and not (failed and _ran(failed)):
         await asking.escalate(run, stage, [ended.failure])
         return
     await run.record(stage, output={"text": failed.result if failed else ended.text})
@@ -79,6 +87,12 @@ async def _calls_ended(run: Run, stage: Stage, ended: Ended) -> None:
         for call in filter(None, [failed])
     ]
     await flow.judge(run, stage, failures)
+
+
+def _ran(call: Call) -> bool:
+    """To a known end. A call that a crash cut short may have had its effect."""
+    let_through = call.verdict in ("allowed", "granted", "approved")
+    return let_through and call.result not in (INTERRUPTED, STALE)
 
 
 async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | None:
@@ -106,7 +120,16 @@ async def _resume(run: Run, stage: Stage, answer: Answer) -> None:
     else:
         route = 0 if stage.sign_off else run.steps[stage.name].state.get("route")
         back = Back(to=(stage.name,)) if route is None else stage.back[route]
+        await _forgive(run, stage)
         await flow.go_back(run, stage, back, answer.text)
+
+
+async def _forgive(run: Run, stage: Stage) -> None:
+    """The owner wants this stage tried again, so a call of it that they denied may ask again."""
+    step = run.steps[stage.name]
+    for call in await run.tx.calls.denied_by_owner(run.chain.id):
+        if (await run.tx.turns.get(call.turn)).conversation == step.id:
+            await run.tx.calls.change(call, sticks=False)
 
 
 async def _stop(run: Run) -> None:
@@ -117,4 +140,5 @@ async def _stop(run: Run) -> None:
     for step in await run.history():
         if step.ended is None:
             await lifecycle.end_conversation(run.tx, run.home, step, "stopped")
+    run = await Run.load(run.tx, run.home, run.row.id)
     await flow.finish(run, "failed", "The owner stopped it. Do not start it again.")

@@ -18,7 +18,7 @@ async def advance(run: Run) -> None:
         await _begin(run, stage)
     await run.note()
     if all(map(run.over, run.plan.named)):
-        await finish(run, "done", run.shown(run.plan.result or (run.plan.stages[-1].name,)))
+        await finish(run, "done", run.result)
     else:
         await report.show(run)
 
@@ -45,12 +45,8 @@ async def _begin_work(run: Run, stage: Stage) -> None:
         run.steps[stage.name] = await tx.conversations.add(run.blank_step(stage))
         await asking.escalate(run, stage, [error.why])
         return
-    sources = {*run.row.state.get("sources", [])}
-    for name in run.plan.before(stage.name):
-        sources.update(await questions.sources_of(tx, run.steps[name]))
-    run.steps[stage.name] = step = await lifecycle.begin(
-        tx, step, step.state["text"], sorted(sources)
-    )
+    sources = await run.sources(run.plan.before(stage.name))
+    run.steps[stage.name] = step = await lifecycle.begin(tx, step, step.state["text"], sources)
     for letter in await tx.letters.unread(step.id) if stage.wait_seconds else []:
         await tx.letters.change(letter, not_before=tx.now() + stage.wait_seconds)
 
@@ -79,16 +75,18 @@ async def close(run: Run, stage: Stage, outcome: Outcome) -> None:
     step = run.steps[stage.name]
     await lifecycle.end_conversation(run.tx, run.home, step, outcome)
     run.steps[stage.name] = step = replace(step, outcome=outcome)
-    notes = run.row.state.get("notes", {})
-    await run.note(notes={name: note for name, note in notes.items() if name != stage.name})
+    notes = dict(run.row.state.get("notes", {}))
+    if "output" in step.state or outcome == "skipped":  # or it has yet to act on them
+        notes.pop(stage.name, None)
+    await run.note(notes=notes)
     await report.keep_step(run, step)
 
 
 async def go_back(run: Run, stage: Stage, back: Back, owner_says: str = "") -> None:
     """The named stages begin again with their last output and the reasons; so does all after."""
     reasons = "\n".join(run.steps[stage.name].state.get("reasons", []))
-    notes = {name: _note(run, name, reasons, owner_says) for name in back.to}
     await close(run, stage, "returned")
+    notes = {name: _note(run, name, reasons, owner_says) for name in back.to}
     for name in run.plan.onward(*back.to):
         if (step := run.steps.get(name)) and step.outcome is None:
             await close(run, run.plan.named[name], "dropped")
@@ -107,15 +105,27 @@ def _note(run: Run, name: str, reasons: str, owner_says: str) -> str:
         owner_says and f"[The owner's notes:]\n{owner_says}",
     ]
     opening = "[This came back to you. Put right what is named here, and keep the rest.]"
-    return "\n".join([opening, *filter(None, parts)]) if any(parts) else ""
+    unheeded = run.row.state["notes"].get(name, "")
+    return "\n".join([unheeded or opening, *filter(None, parts)]) if any(parts) else unheeded
 
 
 async def finish(run: Run, outcome: str, text: str) -> None:
     await run.note(result=text)
+    for grant in await run.tx.grants.of_chain(run.chain.id):
+        if grant.id in run.row.state.get("grants", []):  # the chain may outlive the run
+            await run.tx.grants.change(grant, revoked=True)
     if run.row.state.get("silent"):
         await lifecycle.end_conversation(run.tx, run.home, run.row, outcome)
     else:
         text = text or run.home.say("pipeline.no_result", name=run.name)
         await tasks.finish(run.tx, run.home, run.row, outcome, text)
+        await _pass_sources(run)
     run.row = replace(run.row, outcome=outcome, ended=run.tx.now())
     await report.conclude(run)
+
+
+async def _pass_sources(run: Run) -> None:
+    """A result carries the outside origins of what its stages read."""
+    if requester := await questions.requester_of(run.tx, run.row):
+        *_, letter = await run.tx.letters.unread(requester.id)
+        await run.tx.letters.change(letter, sources=await run.sources(run.steps))

@@ -1,16 +1,19 @@
 """A run as the journal holds it: one conversation, and one under it for each try of a stage."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
+from bot.agent import runs
 from bot.home.home import Home
 from bot.home.pipeline import REQUEST, Pipeline, Stage
 from bot.home.shapes import lookup, written
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation, Json
+from bot.team import questions
 
-STAGE = "stage"
+STAGE = runs.STAGE
 Outcome = Literal["passed", "skipped", "accepted", "returned", "dropped"]
 OVER = ("passed", "skipped", "accepted")
 """Outcomes of a step that let later stages begin."""
@@ -58,12 +61,33 @@ class Run:
         texts = {ref: text for ref in refs if (text := self.text(ref))}
         return "\n\n".join(f"## {ref}\n\n{t}" if len(texts) > 1 else t for ref, t in texts.items())
 
+    @property
+    def result(self) -> str:
+        made = [s.name for s in self.plan.stages if s.makes and self.text(s.name)]
+        return self.shown(self.plan.result or tuple(made[-1:]))
+
+    async def sources(self, stages: Iterable[str]) -> list[str]:
+        """The outside origins of the request and of what these stages read."""
+        found = {*self.row.state.get("sources", [])}
+        for step in (self.steps[name] for name in stages):
+            found.update(await questions.sources_of(self.tx, step), step.state.get("sources", []))
+        return sorted(found)
+
     def over(self, name: str) -> bool:
         return name in self.steps and self.steps[name].outcome in OVER
 
     def ready(self) -> Stage | None:
         fresh = (stage for stage in self.plan.stages if stage.name not in self.steps)
         return next((s for s in fresh if all(map(self.over, self.plan.needs[s.name]))), None)
+
+    async def rests(self) -> bool:
+        """Whether it is over, or every stage in hand waits on a card."""
+        cards = [card for card in await self.tx.cards.of_chain(self.chain.id) if not card.choice]
+        held = {card.payload["step"] if card.kind == STAGE else card.conversation for card in cards}
+        turns = await self.tx.turns.of_chain(self.chain.id)
+        held |= {turn.conversation for turn in turns if turn.not_before and turn.ended is None}
+        going = {step.id for step in self.steps.values() if step.outcome is None}
+        return self.row.ended is not None or (bool(cards) and going <= held)
 
     async def history(self) -> list[Conversation]:
         """Every step of this run, in order. Those that a rerun took over are not among them."""

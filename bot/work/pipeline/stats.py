@@ -27,12 +27,15 @@ async def _figures(tx: Tx, group: list[Conversation]) -> Json:
     ]
     spent = [Spend(*run.state["spend"]) for run in group]
     unknowns = (lookup(step.state, "output.unknowns") for step in steps)
+    completed = sum(run.outcome == "done" for run in group)
     return {
         "runs": len(group),
-        "completed": sum(run.outcome == "done" for run in group),
+        "completed": completed,
+        "completion": completed / len(group),
         "revisions": sum(step.outcome == "returned" for step in steps),
         "catches": sum(len(step.state["reasons"]) for step in steps if step.state.get("caught")),
         "unknowns": sum(len(found) for found in unknowns if isinstance(found, list)),
+        "calls": sum(spend.calls for spend in spent),
         "calls_per_run": mean(spend.calls for spend in spent),
         "median_seconds": median((run.ended or run.at) - run.at for run in group),
         "dollars": sum(spend.dollars for spend in spent),

@@ -8,12 +8,11 @@ from bot.agent.runtime import Job
 from bot.gate import grants
 from bot.home.home import Home
 from bot.home.persona import Persona
-from bot.home.pipeline import Pipeline
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.team.delegation import Brief, HandOff
-from bot.tools.base import Action, Context, Result, ToolError
+from bot.tools.base import Action, Context, Result
 
 
 class RunArgs(Brief):
@@ -30,7 +29,7 @@ class RunPipeline(HandOff[RunArgs]):
 
     async def plan(self, args: RunArgs, context: Context) -> Action:
         """A pipeline's grants are the owner's to give, so a run that carries any asks."""
-        standing = _named(context.home, args.pipeline).grants
+        standing = context.home.pipelines[runs.required(context.home, args.pipeline)].grants
         notes = tuple(await asyncio.to_thread(grants.described, context.home, standing))
         return replace(
             await super().plan(args, context),
@@ -41,18 +40,12 @@ class RunPipeline(HandOff[RunArgs]):
         )
 
     async def apply(self, tx: Tx, args: RunArgs, context: Context) -> Result:
-        home, name = context.home, context.persona.name
-        run = runs.blank(args.pipeline, name, args.task)
+        home, name = context.home, runs.required(context.home, args.pipeline)
+        run = runs.blank(name, context.persona.name, args.task)
         run.setup["workspace"] = str(context.workspace)
-        if not args.project and (project := runs.host(home, args.pipeline, "")):
+        if not args.project and (project := runs.host(home, name, "")):
             args = args.model_copy(update={"project": project})
         return await self.hand_over(tx, context, args, run)
-
-
-def _named(home: Home, name: str) -> Pipeline:
-    if name not in home.pipelines:
-        raise ToolError(f"There is no pipeline {name}. There are: {', '.join(home.pipelines)}.")
-    return home.pipelines[name]
 
 
 async def listing(job: Job) -> str:
