@@ -43,6 +43,8 @@ async def hear(
     """An owner's message joins the work in hand, or begins a chain whose task is `task`."""
     chat = await tx.conversations.chat(persona, place)
     turn = await tx.turns.open_in(chat.id)
+    if turn and tx.now() < turn.not_before < FOREVER:  # it looks again, and says why it waits
+        await tx.turns.change(turn, not_before=tx.now())
     unread = [x for x in await tx.letters.unread(chat.id) if x.kind != "result"]
     if number := unread[-1].chain if unread else turn and turn.chain:
         await tx.calls.clear_denials(number)

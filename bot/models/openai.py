@@ -287,6 +287,8 @@ def failure(error: openai.APIError) -> ModelError:
 
 
 def _kind(status: int, said: str) -> Failure:
+    if "image input" in said:  # a model that cannot see says so with 404 or 500
+        return "rejected"
     if status == 402 or "insufficient_quota" in said:
         return "quota"
     if status in (401, 403, 404) or "valid api key" in said or "api key not valid" in said:

@@ -70,7 +70,6 @@ def test_an_owner_who_chose_to_wait_and_then_writes_is_asked_again(team, paused)
     team.advance(minutes=1), paused.tap("Add"), paused.expect("Finished")
 
 
-@pytest.mark.xfail(strict=True, reason="chat.hear does not wake a turn that was put off")
 def test_that_question_comes_at_once(team, paused):
     paused.tap("Wait"), team.settle(), paused.say("are you there"), team.settle()
     assert len(paused.containing("is spent")) == 2
