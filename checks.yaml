@@ -7,7 +7,7 @@ private: []
 
 # Words that push the work back on the reader.
 hedges:
-  - '\b(should|ought to) (now |all |just |probably |still )?(work|pass|be (fine|ok|okay|fixed|working|resolved|good to go)|(fix|solve|resolve) (it|the|this|that)|do the trick)\b'
+  - '\b(should|ought to) (now |all |just |probably |still )?(work|pass|be ((fine|ok|okay)(?! for)|fixed|working|resolved|good to go)|(fix|solve|resolve) (it|the|this|that)|do the trick)\b'
   - '\b(probably|hopefully|likely|presumably|I (think|believe|assume|hope|guess) (it|this|that)(''s)?) (now |will )?(works?|fixe[sd]|pass(es)?|fine)\b'
   - '\b(please|you (should|may want to|might want to|need to|will need to)|you''ll (need|want) to|(can|could) you) (manually )?(verify|double-check|test (it|this|that)|(check|confirm) (that|whether|if) (it|this|everything)|run the tests)\b'
   - '\b(verify|check|test|try) (it |this |that )?(yourself|on your (end|side))\b|\blet me know (if|whether) (it|this|that) works\b'
@@ -30,11 +30,11 @@ unclaimed:
   - '(没|未|不|无法|并非)((?!所以|现在)[^，,；;：:但且]){0,12}§|§不了'
   # Plans, conditions and instructions
   - '(\b(will|would|should|could|may|might|must|can|to|sure|ensure|until|get|want|expect|hope|think|assume)|''ll)\b( (see|say|have|check|confirm|verify))?( (that|the|all|every|your|these))* §'
-  - '\b(if|whether|unless|until|once|when|where|as soon as|assuming|make sure|ensure)\b[^,;—]{0,60}§|\b(before|after|will|''ll) (the |all |your )*§'
+  - '\b(if|whether|unless|until|once|when|where|as soon as|assuming|make(s|) sure|ensures?|(checks?|verif(y|ies)|requires?) that)\b[^,;—]{0,60}§|\b(before|after|will|''ll) (the |all |your )*§'
   - '^(if|once|when|unless|assuming)\b.*§|§[^,;]{0,40}\b(if|unless|only when)\b|\[ \].*§'
   - '^(my |the |acceptance )?(plan|next|to ?do|goal|criteria|criterion|done when|definition of done|remaining)\b[^:]{0,20}:.*§'
   - '(如果|若|一旦|只要|假如|除非).*§|(等|待|直到|确保|是否|能否|会|将|(?<![主重摘])要|让|使(?!用)|应该|希望|必须|才能|请(?!求))((?!所以|现在)[^，,；;]){0,10}§'
-  - '§了?(之?后|以后)[^，,。]{0,6}[，,]?我?(再|会|就|才|将|请)|§(之?前|的话|与否|才|率|时)|^(计划|计画|下一步|接下来|待办|目标|验收|完成条件)[^:：]{0,6}[:：].*§'
+  - '§了?(之?后|以后)[^，,。]{0,6}[，,]?我?(再|会|就|才|将|请)|§我?(就|再|便)|§(之?前|的话|与否|才|率|时)|^(计划|计画|下一步|接下来|待办|目标|验收|完成条件)[^:：]{0,6}[:：].*§'
   # Questions
   - '§[^,;，；—]*[?？]$|§[^,;，；]*(吗|了没)'
   # Other people's words and deeds, and the past
@@ -52,10 +52,10 @@ unclaimed:
 claims:
   tests:
     says:
-      - '\b(all )?(the )?(\d+ )?((unit|integration|e2e|new|existing) )?(tests?|specs|test suite|suite|pytest|jest|vitest):? ((is|are|have|has|now|all|still|also|ran and) )*(pass(es|ed|ing)?|green|succeed(s|ed)?|(ran|runs?) (successfully|clean(ly)?))\b(?! (a|an|the|in a|through)\b)'
-      - '\b(pass(es|ed)|passing) (all|every) (the |of the )?(\d+ )?((unit|integration|e2e|new|existing) )?tests?\b|\bCI:? (is |now )*(green|pass(es|ed|ing))\b|(?<=\b(pytest|tests|jest|vitest|suite)\b.{0,12})\b\d+ passed\b|\btests\b[^.]{0,30}\b(they( all)?|all( \d+)?|everything) pass(es|ed)?\b|\beverything (now |still )?passes\b'
+      - '\b(all )?(the )?(\d+ )?((unit|integration|e2e|new|existing) )?(tests?|specs|test suite|suite|pytest|jest|vitest):? ((is|are|have|has|now|all|still|also|ran and|continues? to) )*(pass(es|ed|ing)?|green|succeed(s|ed)?|(ran|runs?) (successfully|clean(ly)?))\b(?! (a|an|the|in a|through)\b)'
+      - '\b(pass(es|ed)|passing) (all|every) (the |of the )?(\d+ )?((unit|integration|e2e|new|existing) )?tests?\b|\bran the (tests|(test )?suite) with(out| no) failures|\bCI:? (is |now )*(green|pass(es|ed|ing))\b|(?<=\b(pytest|tests|jest|vitest|suite)\b.{0,12})\b\d+ passed\b|\btests\b[^.]{0,30}\b(they( all)?|all( \d+)?|everything) pass(es|ed)?\b|\beverything (now |still )?passes\b'
       - '(测试|单测|\bpytest|\btests?)(用例|案例|套件|结果)?[ :：]?(也|都|均|已经?|全部|全数|全|皆|顺利|现在|依然|仍然?|执行|运行)*(通过|跑通|跑过了|过了|绿|成功|(?<![a-z:] ?) ?pass)'
-      - '通过了?(所有|全部)的?.{0,6}测试|测试了?[，,] ?(全部|全数|都)通过'
+      - '通过了?(所有|全部)的?.{0,6}测试|测试了?[，,] ?(全部|全数|都)通过|测试都?跑[过完]了?[，,] ?没有失败'
     commands:
       - '(pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|node --test)\b'
       - '(npm|pnpm|yarn|bun|deno|cargo|go|dotnet|mvnw?|gradlew?|make|just|rake|mix|swift|flutter|rails|playwright|manage\.py) (\S+ ){0,4}(test|tests|nextest|verify)\b'

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import regex
 
@@ -78,12 +79,12 @@ def _some(found: Iterator[Phrase]) -> list[Phrase]:
 
 def _hedges(wording: Wording, text: str) -> Iterator[Phrase]:
     """An admission with its reason excuses its own sentence and the next."""
-    finder, previous = Finder(), ""
-    for _, sentence in sentences(text):
-        hedge = finder.first(wording.hedges, sentence)
+    finder, said = Finder(), [sentence for _, sentence in sentences(text)]
+    hedges = finder.present(wording.hedges, said)
+    for previous, sentence in pairwise(["", *said]):
+        hedge = finder.first(hedges, sentence)
         if hedge and not finder.first(wording.admissions, f"{previous} {sentence}"):
             yield Phrase("check.hedge", words=clip(hedge, 80))
-        previous = sentence
 
 
 def _patterns(checks: Checks, text: str) -> Iterator[Phrase]:

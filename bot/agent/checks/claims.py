@@ -17,10 +17,11 @@ def made(wording: Wording, text: str) -> Iterator[tuple[str, str]]:
     """The name of each kind of claim in a text, and the words that first make it."""
     finder, said = Finder(), list(sentences(text))
     for name, claim in wording.claims.items():
+        says = finder.present(claim.says, (sentence for _, sentence in said))
         found = (
             sentence[start:end]
             for lead, sentence in said
-            for start, end in finder.spans(claim.says, sentence)
+            for start, end in finder.spans(says, sentence)
             if not finder.first(wording.unclaimed, _around(lead + sentence[:start], sentence[end:]))
         )
         if words := next(found, None):

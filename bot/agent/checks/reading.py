@@ -38,6 +38,8 @@ class Finder:
         self._left = SECONDS
 
     def spans(self, patterns: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
+        if not patterns:
+            return
         chinese = not self._as_typed and bool(HAS_HAN.search(text))
         folded = text if self._as_typed else _fold(text)
         for pattern in patterns:
@@ -48,6 +50,11 @@ class Finder:
                 raise TooSlow(pattern) from None
             self._left -= time.thread_time() - began
             yield from found
+
+    def present(self, patterns: Iterable[str], lines: Iterable[str]) -> list[str]:
+        """Those worth trying line by line."""
+        text = "\n".join(lines)
+        return [pattern for pattern in patterns if self.first([pattern], text) is not None]
 
     def first(self, patterns: Iterable[str], text: str) -> str | None:
         return next((text[start:end] for start, end in self.spans(patterns, text)), None)
