@@ -56,3 +56,12 @@ def record(team, run):
     [folder] = team.home.glob(f"runs/*-{run.id}")
     files = (path for path in folder.rglob("*") if path.is_file())
     return {str(path.relative_to(folder)): path.read_text("utf-8") for path in files}
+
+
+def begin(team, *stages, typed="/run flow about otters", **keys):
+    """Writes the pipeline `flow`, starts a team with ops, and gives the chat that ran it."""
+    write(team, *stages, **keys)
+    ops = team.hire("ops")
+    team.start()
+    ops.say(typed)
+    return ops
