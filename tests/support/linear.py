@@ -244,3 +244,18 @@ class Linear(Loopback):
     def _moment(self):
         moment = datetime.fromtimestamp(self.now() + next(self._serial) / 1000, UTC)
         return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def serve(team, **settings):
+    """For a fixture to yield from: a stand-in that the team's home is pointed at."""
+    linear = Linear(team.now)
+    linear.settings = {"api_url": linear.url, "team": "eng", "users": "ada@example.com"} | settings
+    team.configure(linear=linear.settings)
+    team.add_secret("LINEAR_API_KEY", KEY)
+    yield linear
+    try:
+        team.stop()
+    finally:
+        linear.server_close()
+    assert not linear.complaints
+    assert KEY not in str([issue["comments"] for issue in linear.issues])

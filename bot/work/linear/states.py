@@ -11,21 +11,22 @@ USUAL = {
     "review": ("started", "review"),
     "done": ("completed", ""),
     "blocked": ("unstarted", "block"),
-    "cancelled": ("canceled", "cancel"),
+    "cancelled": ("canceled", ""),
 }
-"""Without a name in the settings: a state with this word in its name, or the first of the type."""
+"""Without a name in the settings: an open state with this word in it, or the first of the type."""
 
 
 def choose(settings: Linear, states: list[Json]) -> dict[str, str]:
     if not states:
         raise Misconfigured(Phrase("linear.no_team", team=settings.team))
     states = sorted(states, key=lambda state: state["position"])
+    working = [state for state in states if state["type"] in ("backlog", "unstarted", "started")]
     chosen = {}
     for ours, (kind, word) in USUAL.items():
         if name := getattr(settings.states, ours, ""):
             found = [state for state in states if state["name"].lower() == name.lower()]
         else:
-            found = [state for state in states if word and word in state["name"].lower()]
+            found = [state for state in working if word and word in state["name"].lower()]
             found += [state for state in states if state["type"] == kind]
         if not found:
             names = ", ".join(state["name"] for state in states)
