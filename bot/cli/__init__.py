@@ -20,6 +20,7 @@ COMMANDS = {
     "check": ("check:check", "Validate the home, offline."),
     "doctor": ("doctor:doctor", "Check tokens, keys, the sandbox and the database."),
     "memory": ("memory:memory", "Show, search, restore and import memories."),
+    "task": ("task:task", "Post, list, show and comment on the board's tasks."),
     "log": ("audit:log", "Show every tool call, with its verdict."),
     "cost": ("cost:cost", "Show tokens, cache use and cost."),
     "whitelist": ("audit:whitelist", "Ask the whitelist, or have it propose rules."),

@@ -30,6 +30,7 @@ class Profile(Strict):
     sandbox: Literal["off", "workspace", "read-only"] = "off"
     projects: Many[str] = ()
     grants: Standing = Standing()
+    substitute: str = ""
     council: str = ""
     schedules: Annotated[tuple[Timed, ...], AfterValidator(distinct)] = ()
 

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from bot.home.board import Board
 from bot.home.kinds import Amount, Count, Url
 from bot.home.linear import Linear
 from bot.home.mcp import McpServer
@@ -168,6 +169,7 @@ class Settings(Strict):
     limits: Limits = Limits()
     window: Window = Window()
     delegation: Delegation = Delegation()
+    board: Board = Board()
     notices: Notices = Notices()
     watchdog: Watchdog = Watchdog()
     keep_days: Annotated[int, Field(ge=8)] = 90

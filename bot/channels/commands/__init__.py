@@ -2,6 +2,7 @@
 
 from bot.channels.commands import (
     approvals,
+    board,
     chat,
     doctor,
     memory,
@@ -20,7 +21,7 @@ async def help_(ask: Ask) -> None:
 
 COMMANDS = {
     command.name: command
-    for module in (chat, approvals, team, memory, pipelines, schedules, models, doctor)
+    for module in (chat, approvals, team, memory, board, pipelines, schedules, models, doctor)
     for command in module.COMMANDS
 } | {"help": Command("help", help_)}
 

@@ -1,7 +1,14 @@
 """The board: tasks that are routed, worked on and checked without the owner."""
 
+from functools import partial
+
 from bot.agent.runtime import Runtime
+from bot.gate.cards import CardKind
+from bot.work import mailbox
+from bot.work.board import endings, flow, offers, tasks
 
 
 def equip(rt: Runtime) -> None:
-    pass
+    rt.endings.update(dict.fromkeys([tasks.KIND, *endings.READERS], partial(endings.ending, rt)))
+    rt.cards[tasks.KIND] = CardKind(lambda tx, card, said: offers.decide(tx, rt.home, card, said))
+    rt.ticks.extend(partial(part.tick, rt) for part in (mailbox, flow))

@@ -4,6 +4,7 @@ Mirrors call `post`, `comment` and `cancel`, and read the rows: `state`, and the
 A top-level task gets one `result` comment each time it is done, and a `note` when it is blocked.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,7 +21,16 @@ from bot.team.notices import notify
 
 KIND = "board"
 """Of a task's chain, its worker's conversation, its offer of grants and its notices."""
+UNHEEDED = "board:comment:"
 TITLE_CHARS = 120
+MAX_CHARS = 50_000
+LABELS = re.compile(r"(?:\s*[#＃][^\s#＃:：,，]+[:：,，]?)*")
+
+
+def labelled(typed: str) -> tuple[list[str], str]:
+    """The #labels that open a text, and the rest of it."""
+    opening = next(LABELS.finditer(typed))[0]
+    return re.findall(r"[^\s#＃:：,，]+", opening), typed[len(opening) :].strip()
 
 
 async def post(
@@ -69,12 +79,22 @@ async def comment(
     if key and await tx.comments.keyed(key):
         return None
     said = Comment(task=task.id, author=author, kind="owner", text=tx.session.redact(text), key=key)
-    said, task = await tx.comments.add(said), await tx.tasks.get(task.id)
+    await heed(tx, home, said := await tx.comments.add(said))
+    return said
+
+
+async def leave_comment(tx: Tx, task: Task, text: str) -> None:
+    """For a process that does not advance turns, and so cannot interrupt one. A tick heeds it."""
+    said = Comment(task=task.id, author="owner", kind="owner", text=tx.session.redact(text))
+    await tx.marks.set(f"{UNHEEDED}{(await tx.comments.add(said)).id}", True)
+
+
+async def heed(tx: Tx, home: Home, said: Comment) -> None:
+    task = await tx.tasks.get(said.task)
     for one in [task, *await parts(tx, task)]:
         if not one.over and one.worker:
             await _pass_on(tx, home, one, said.text)
     await retry(tx, task)
-    return said
 
 
 async def _pass_on(tx: Tx, home: Home, task: Task, text: str) -> None:
@@ -109,7 +129,7 @@ async def retry(tx: Tx, task: Task) -> None:
 
 
 async def _reopen(tx: Tx, task: Task, **flow: Any) -> None:
-    flow = task.flow | {"failures": 0, "not_before": 0} | flow
+    flow = task.flow | flow
     if task.chain and (await tx.chains.get(task.chain)).stopped:
         task = await tx.tasks.change(task, chain=None)
     await move(tx, task, state="todo", cancelled=False, reason="", rejections=0, flow=flow)
@@ -127,6 +147,8 @@ async def cancel(tx: Tx, home: Home, task: Task, *, author: str = "owner") -> bo
     await note(tx, task, why, author)
     if task.chain and not task.parent:
         await lifecycle.stop_chain(tx, home, await tx.chains.get(task.chain))
+    elif task.parent and (parent := await tx.tasks.get(task.parent)).state == "blocked":
+        await _reopen(tx, parent)  # it may have been waiting for this part alone
     return True
 
 

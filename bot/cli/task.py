@@ -1,0 +1,101 @@
+"""`retinue task`. It only adds rows and reads them, so the service need not be running."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+from cyclopts import App, Parameter, validators
+
+from bot.app import open_app
+from bot.cli.common import Refusal, existing_home
+from bot.home.home import Home
+from bot.home.text import visible
+from bot.store import locks
+from bot.store.board import Task
+from bot.store.journal import Tx
+from bot.work.board import planning, tasks, view
+
+task = App(name="task", help="Post, list, show and comment on the board's tasks.")
+
+Number = Annotated[int, Parameter(validator=validators.Number(gte=1, lt=1 << 62))]
+Word = Annotated[str, Parameter(allow_leading_hyphen=True)]
+
+
+@task.command
+def add(*words: Word, label: str = "") -> None:
+    """Post a task. With `-` as its text, read that from standard input.
+
+    Parameters
+    ----------
+    label
+        A persona, a pipeline or a key of `board.labels`. Without it, the secretary assigns.
+    """
+    labels, text = tasks.labelled(_text(words))
+    labels = [*filter(None, [label.lstrip("#")]), *labels]
+
+    async def work(tx: Tx, home: Home) -> list[str]:
+        if not text:
+            raise Refusal("Say what is to be done, after the label.")
+        if labels and not planning.target(home, labels):
+            raise Refusal(home.say("board.nobody", name=", ".join(labels)))
+        posted = await tasks.post(tx, home, text, labels=labels, origin="cli")
+        return [home.say("board.posted", id=posted.id, title=posted.title), *_waits(home)]
+
+    _print(work)
+
+
+@task.command(name="list")
+def list_() -> None:
+    """Show the board."""
+    _print(lambda tx, home: view.board(tx, home, None))
+
+
+@task.command
+def show(number: Number) -> None:
+    """Show a task with its criteria, comments and result."""
+
+    async def work(tx: Tx, home: Home) -> list[str]:
+        return await view.one(tx, home, await _find(tx, number))
+
+    _print(work)
+
+
+@task.command
+def comment(number: Number, *words: Word) -> None:
+    """Comment on a task. That reopens one that is blocked or done."""
+    text = _text(words)
+
+    async def work(tx: Tx, home: Home) -> list[str]:
+        await tasks.leave_comment(tx, found := await _find(tx, number), text)
+        return [home.say("board.commented", id=number, title=found.title), *_waits(home)]
+
+    _print(work)
+
+
+def _text(words: tuple[str, ...]) -> str:
+    try:
+        text = sys.stdin.buffer.read().decode("utf-8-sig") if words == ("-",) else " ".join(words)
+    except UnicodeDecodeError:
+        raise Refusal("Standard input is not UTF-8.") from None
+    if not 0 < len(text := text.replace("\r\n", "\n").strip()) <= tasks.MAX_CHARS:
+        raise Refusal(f"Give a text of 1 to {tasks.MAX_CHARS:,} characters.")
+    return text
+
+
+async def _find(tx: Tx, number: int) -> Task:
+    if not (found := await tx.tasks.find(number)):
+        raise Refusal(f"There is no task {number}. `retinue task list` shows the board.")
+    return found
+
+
+def _waits(home: Home) -> list[str]:
+    return [] if locks.is_served(home.root) else ["It waits until `retinue run` is started."]
+
+
+def _print(work: Callable[[Tx, Home], Awaitable[list[str]]]) -> None:
+    async def run() -> list[str]:
+        async with open_app(existing_home()) as app, app.rt.journal.write() as tx:
+            return await work(tx, app.rt.home)
+
+    print(visible("\n".join(asyncio.run(run()))))

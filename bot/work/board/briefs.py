@@ -1,0 +1,79 @@
+"""What the secretary, a worker and an evaluator are told of a task."""
+
+import re
+from pathlib import Path
+
+from bot.agent import lifecycle
+from bot.home.home import Home
+from bot.home.text import as_data
+from bot.store.board import Task
+from bot.store.journal import Tx
+from bot.store.rows import Conversation, Setup
+
+CHECKBOX = re.compile(r"^[ \t]*[-*] \[[ xX]\] +(\S.*)", re.MULTILINE)
+AS_ASKED = "Everything that the task asks for has been done."
+HEEDED = "The owner's comments have been followed, where they bear on this task."
+
+
+def workspace(home: Home, task: Task) -> Path:
+    """A substitute works where the first assignee did."""
+    return Path(task.flow.get("workspace") or home.personas[task.assignee].workspace)
+
+
+async def criteria(tx: Tx, task: Task) -> list[str]:
+    own = task.criteria or CHECKBOX.findall(task.text) or [AS_ASKED]
+    return own + [HEEDED] * bool(await _comments(tx, task))
+
+
+def numbered(lines: list[str]) -> str:
+    return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))
+
+
+async def of_task(tx: Tx, task: Task) -> str:
+    """Only the owner's own words go unfenced."""
+    told = [_words(task, "task")]
+    if task.parent:
+        whole = await tx.tasks.get(task.parent)
+        told = [_words(whole, "whole task, of which this is one part"), _words(task, "part")]
+    for earlier in [await tx.tasks.get(number) for number in task.needs]:
+        told.append(as_data(f"the result of the earlier part: {earlier.title}", earlier.result))
+    told += [f"[The owner comments:]\n{text}" for text in await _comments(tx, task)]
+    return "\n\n".join(told)
+
+
+async def with_history(tx: Tx, task: Task) -> str:
+    told = [await of_task(tx, task)]
+    if task.result:
+        told.append(as_data("the last report on this task", task.result))
+    if reasons := task.flow.get("reasons"):
+        told.append(as_data("why the review rejected that", reasons))
+    return "\n\n".join(told)
+
+
+def _words(task: Task, what: str) -> str:
+    if task.trusted:
+        return f"[The owner's {what}:]\n{task.text}"
+    giver = "the secretary" if task.parent else f"the {task.origin}"
+    return (
+        f"[The {what}, to be done as far as your creed and the owner's rules allow:]\n"
+        + as_data(giver, task.text)
+    )
+
+
+async def _comments(tx: Tx, task: Task) -> list[str]:
+    said = [*await tx.comments.of(task.parent or 0), *await tx.comments.of(task.id)]
+    return [comment.text for comment in said if comment.kind == "owner"]
+
+
+async def begin(tx: Tx, task: Task, kind: str, persona: str, setup: Setup, text: str) -> int:
+    """Start a conversation about a task."""
+    job = Conversation(
+        persona=persona,
+        kind=kind,
+        place="",
+        chain=task.chain,
+        brief=task.title,
+        setup=setup,
+        state={"task": task.id, "text": text},
+    )
+    return (await lifecycle.begin(tx, job, text)).id

@@ -1,0 +1,194 @@
+"""The supervisor. What a task needs next is read from its rows, so a restart is no event."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+
+from bot.agent import runs
+from bot.agent.runtime import Runtime
+from bot.home.home import Home
+from bot.home.text import as_data
+from bot.home.words import Phrase
+from bot.store.board import Task
+from bot.store.journal import Tx
+from bot.store.migrate import StoreError
+from bot.store.rows import Chain, Json, Setup
+from bot.work.board import briefs, offers, planning, review, tasks
+from bot.work.board.tasks import KIND
+
+log = logging.getLogger(__name__)
+Step = Callable[[Tx, Home, Task], Awaitable[None]]
+WORK = """\
+[This is task {id} on the board. Your final reply is your report to the owner. An evaluator will \
+check it against the criteria first, so say what you did and saw, and what you could not do.]"""
+
+
+async def tick(rt: Runtime) -> None:
+    """It takes the write lock only when there is a step to take."""
+    read = rt.journal.read
+    for number in await read.marks.under(tasks.UNHEEDED):
+        async with rt.journal.write() as tx:
+            await tx.marks.remove(tasks.UNHEEDED + number)
+            await tasks.heed(tx, rt.home, await tx.comments.get(int(number)))
+    unfinished = await read.tasks.unfinished()
+    busy = await _busy(read, unfinished)
+    for task in unfinished:
+        while await _next(read, rt.home, task, busy) and await _take(rt, task.id, busy):
+            task = await read.tasks.get(task.id)
+            busy = await _busy(read, await read.tasks.unfinished())
+
+
+async def _take(rt: Runtime, number: int, busy: list[Task]) -> bool:
+    """One task's fault must not hold up the others."""
+    home = rt.home
+    try:
+        async with rt.journal.write() as tx:
+            task = await tx.tasks.get(number)
+            if step := await _next(tx, home, task, busy):
+                await step(tx, home, task)
+            return bool(step)
+    except StoreError:
+        raise
+    except Exception as error:
+        log.exception("Task %d cannot go on", number)
+        async with rt.journal.write() as tx:
+            why = Phrase("board.internal", error=f"{type(error).__name__}: {error}"[:300])
+            await tasks.block(tx, home, await tx.tasks.get(number), why)
+        return False
+
+
+async def _busy(tx: Tx, unfinished: list[Task]) -> list[Task]:
+    """Work that waits for the owner leaves its place to other work."""
+    return [task for task in unfinished if task.worker and not await _on_card(tx, task)]
+
+
+async def _on_card(tx: Tx, task: Task) -> bool:
+    work = [*await tasks.family(tx, task.worker), *await tasks.family(tx, task.reviewer)]
+    return any([await tx.cards.waiting_in(one.id) for one in work if one.ended is None])
+
+
+async def _next(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Step | None:
+    if task.over:
+        return None
+    if not task.chain:
+        return _take_up
+    if (await tx.chains.get(task.chain)).stopped:
+        return partial(tasks.block, why=Phrase("board.stopped"), quietly=bool(task.parent))
+    if parts := await tasks.parts(tx, task):
+        return _with_parts(task, parts)
+    if task.assignee and task.assignee not in home.personas:
+        return _unassign
+    if not task.worker:
+        return await _when_free(tx, home, task, busy)
+    if not task.reviewer and (await tx.conversations.get(task.worker)).ended is not None:
+        return _run_ended
+    return _report_stall if await _stalled(tx, home, task, busy) else None
+
+
+async def _take_up(tx: Tx, home: Home, task: Task) -> None:
+    """Give it a chain and, if a label says who does it, an assignee and its offer of grants."""
+    if task.parent:
+        if not (parent := await tx.tasks.get(task.parent)).chain:
+            await _take_up(tx, home, parent)
+        await tasks.move(tx, task, chain=(await tx.tasks.get(task.parent)).chain)
+        return
+    chain = Chain(place=task.place, persona=task.voice, task=task.title, origin=KIND)
+    task = await tasks.move(tx, task, chain=(await tx.chains.add(chain)).id)
+    if (name := planning.target(home, task.labels)) and not task.assignee:
+        await _route(tx, home, task, name)
+    elif work := [t for t in (task, *await tasks.parts(tx, task)) if t.assignee in home.personas]:
+        await offers.ahead(tx, home, task, work, True, [])
+
+
+async def _route(tx: Tx, home: Home, task: Task, name: str) -> None:
+    if route := planning.named(home, name):
+        task = await planning.assign(tx, home, task, route)
+        await offers.ahead(tx, home, task, [task], True, [])
+    else:
+        await tasks.block(tx, home, task, Phrase("board.nobody", name=name))
+
+
+async def _unassign(tx: Tx, home: Home, task: Task) -> None:
+    """Its persona has gone. A retry routes it afresh."""
+    why = Phrase("board.nobody", name=task.assignee)
+    await tasks.block(tx, home, await tasks.move(tx, task, assignee="", pipeline=""), why)
+
+
+def _with_parts(task: Task, parts: list[Task]) -> Step | None:
+    wanted = [part for part in parts if not part.cancelled]
+    if wanted and all(part.state == "done" for part in wanted):
+        result = "\n\n".join(f"**{part.title}**\n\n{part.result}" for part in wanted)
+        return partial(tasks.finish, result=result)
+    stuck: dict[int, Task] = {}
+    for part in parts:
+        if part.state == "blocked" or (part.state == "todo" and stuck.keys() & part.needs):
+            stuck[part.id] = part
+    if any(part.id not in stuck and not part.over for part in parts):
+        return _mark_doing if task.state == "todo" else None
+    first = min((part for part in stuck.values() if part.over), key=lambda part: part.cancelled)
+    why = Phrase("board.part_blocked", id=first.id, why=first.reason)
+    return partial(tasks.block, why=why, quietly=not first.cancelled)  # the part has said so
+
+
+async def _mark_doing(tx: Tx, home: Home, task: Task) -> None:
+    await tasks.move(tx, task, state="doing")
+
+
+async def _when_free(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Step | None:
+    """Plans have places of their own, so that a task offers its grants as soon as it is posted."""
+    if (size := len(task.text)) > tasks.MAX_CHARS:
+        return partial(tasks.block, why=Phrase("board.too_long", size=size, limit=tasks.MAX_CHARS))
+    if not task.assignee and (name := planning.target(home, task.labels)):
+        return partial(_route, name=name)
+    alike = [other for other in busy if bool(other.assignee) == bool(task.assignee)]
+    if len(alike) >= home.settings.board.at_once:
+        return None
+    if not task.assignee:
+        return planning.begin
+    # Parts share a chain, so the checkout would not keep them out of each other's way.
+    siblings = await tx.tasks.parts(task.parent) if task.parent else []
+    rivals = [*alike, *(part for part in siblings if part.worker)]
+    if any(other.assignee == task.assignee for other in rivals):
+        return None
+    return None if any(p.id in task.needs and p.state != "done" for p in siblings) else _begin
+
+
+async def _begin(tx: Tx, home: Home, task: Task) -> None:
+    listed = as_data("the board", briefs.numbered(await briefs.criteria(tx, task)))
+    text = await briefs.with_history(tx, task)
+    if task.pipeline:
+        chain = replace(await tx.chains.get(task.chain or 0), persona=task.assignee)
+        text += f"\n\n[Acceptance criteria:]\n{listed}" * bool(task.criteria)
+        state: Json = {"silent": True} | ({} if task.trusted else {"sources": []})
+        worker = (await runs.start(tx, chain, task.pipeline, text, state)).id
+    else:
+        text = f"{WORK.format(id=task.id)}\n\n{text}\n\n[Acceptance criteria:]\n{listed}"
+        setup = Setup(workspace=str(briefs.workspace(home, task)))
+        worker = await briefs.begin(tx, task, KIND, task.assignee, setup, text)
+    await tasks.move(tx, task, state="doing", worker=worker)
+
+
+async def _run_ended(tx: Tx, home: Home, task: Task) -> None:
+    run = await tx.conversations.get(task.worker or 0)
+    result = run.state.get("result", "")
+    if run.outcome == "done":
+        await review.begin(tx, home, task, result)
+    else:
+        why = Phrase("board.pipeline_failed", name=task.pipeline, why=result or run.outcome)
+        await tasks.block(tx, home, task, why)
+
+
+async def _stalled(tx: Tx, home: Home, task: Task, busy: list[Task]) -> bool:
+    """Once for each stretch without progress."""
+    since = tx.now() - home.settings.board.stall_hours * 3600
+    if task.progress > since or all(other.id != task.id for other in busy):
+        return False
+    moved = max(task.progress, await tx.tasks.last_sign_of_life(task.chain or 0))
+    return bool(task.flow.get("stalled", 0) < moved <= since)
+
+
+async def _report_stall(tx: Tx, home: Home, task: Task) -> None:
+    hours = home.settings.board.stall_hours
+    await tx.tasks.change(task, flow=task.flow | {"stalled": tx.now()})
+    await tasks.tell(tx, home, task, "board.is_stalled", ["cancel"], hours=hours)

@@ -1,0 +1,127 @@
+"""A task's grants: offered on one card that holds nothing up, until its review needs them."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from bot.gate import cards, grants, whitelist
+from bot.gate.cards import Answer
+from bot.gate.paths import Bounds
+from bot.home.home import Home
+from bot.home.text import Span, clip, visible
+from bot.home.timetable import Standing
+from bot.home.words import Phrase
+from bot.store.board import Task
+from bot.store.journal import Tx
+from bot.store.rows import Card, Conversation, Json, Letter
+from bot.work.board import briefs
+from bot.work.board.tasks import KIND
+
+QUOTED = re.compile(r"`([^`\n]{1,200})`")
+MAX_COMMANDS, COMMAND_CHARS = 10, 120
+ANSWERED = "[The owner has answered the request for commands. Try them again, then reply.]"
+
+
+def prefixes(home: Home, task: Task, lines: Iterable[str]) -> list[str]:
+    """Only what an action's card would have offered to grant."""
+    bounds = Bounds(briefs.workspace(home, task), home.root, task.assignee)
+    found = (p for line in lines for p in whitelist.offers(line, home.whitelist, bounds) or [])
+    return [prefix for prefix in dict.fromkeys(found) if len(prefix) <= COMMAND_CHARS]
+
+
+async def ahead(
+    tx: Tx, home: Home, task: Task, work: list[Task], edits: bool, commands: list[str]
+) -> None:
+    """`work` is the task itself, or its parts. A pipeline's file has grants of its own."""
+    usual, held = home.settings.board.offer, await tx.grants.of_chain(task.chain or 0)
+    wanted: dict[str | None, None] = {}
+    workspaces: dict[str, None] = {}
+    for one in work:
+        profile, where = home.personas[one.assignee].profile, str(briefs.workspace(home, one))
+        if one.pipeline or profile.sandbox == "read-only":
+            continue
+        quoted = QUOTED.findall("\n".join([one.text, *one.criteria]))[: 4 * MAX_COMMANDS]
+        named = [*usual.commands, *prefixes(home, one, [*commands[:MAX_COMMANDS], *quoted])]
+        had = [*grants.listed(profile.grants), *(g.command for g in held if g.workspace == where)]
+        for grant in grants.listed(Standing(edits=edits and usual.edits, commands=tuple(named))):
+            if grant not in had:
+                wanted[grant], workspaces[where] = None, None
+    if wanted:
+        await _raise(tx, home, task, 0, {"grants": [*wanted], "workspaces": [*workspaces]})
+
+
+async def for_review(tx: Tx, home: Home, task: Task, job: Conversation, lines: list[str]) -> bool:
+    """Whether the evaluator now waits for the commands that the gate refused it. It asks once."""
+    offered = [card for card in await tx.cards.of_chain(job.chain or 0) if card.kind == KIND]
+    declined = [g for card in offered if card.choice == "decline" for g in card.payload["grants"]]
+    needed = [prefix for prefix in prefixes(home, task, lines) if prefix not in declined]
+    if not needed or job.state.get("asked"):
+        return False
+    await tx.conversations.change(job, state=job.state | {"asked": True})
+    where = str(briefs.workspace(home, task))
+    held = [g.command for g in await tx.grants.of_chain(job.chain or 0) if g.workspace == where]
+    if all(prefix in held for prefix in needed):
+        await _go_on(tx, job.id, job.chain or 0)
+    else:
+        await _raise(tx, home, task, job.id, {"grants": needed, "workspaces": [where]})
+    return True
+
+
+async def _raise(tx: Tx, home: Home, task: Task, waiting: int, offer: Json) -> None:
+    offer["grants"] = sorted(offer["grants"], key=bool)[:MAX_COMMANDS]
+    title = visible(home.say("board.offer", id=task.id, title=task.title))
+    lines = [
+        *grants.described(home, _standing(offer)),
+        Phrase("board.where", workspaces=", ".join(offer["workspaces"])),
+        Phrase("board.offer_review" if waiting else "board.offer_ahead"),
+    ]
+    card = Card(
+        kind=KIND,
+        persona=task.voice,
+        chain=task.chain or 0,
+        conversation=waiting,
+        summary=clip(f"{title}: {home.say(lines[0])}", 200),
+        body=[Span("bold", title), Span("plain", visible("\n".join(["", *map(home.say, lines)])))],
+        choices={choice: home.say(f"board.{choice}") for choice in ("allow", "decline")},
+        payload=offer | {"task": task.id},
+    )
+    await cards.raise_card(tx, card)
+
+
+def _standing(offer: Json) -> Standing:
+    return Standing(edits=None in offer["grants"], commands=tuple(filter(None, offer["grants"])))
+
+
+async def decide(tx: Tx, home: Home, card: Card, answer: Answer) -> Phrase | None:
+    if answer.choice not in card.choices:
+        return None
+    if answer.choice == "allow":
+        chain = await tx.chains.get(card.chain)
+        for workspace in card.payload["workspaces"]:
+            await grants.give(tx, chain, _standing(card.payload), "", Path(workspace))
+        for other in await tx.cards.of_chain(card.chain):
+            if other.id != card.id and other.choice is None and _covers(card.payload, other):
+                await _release(tx, home, other)
+    if card.conversation:
+        await _go_on(tx, card.conversation, card.chain)
+    return Phrase(f"board.did_{answer.choice}")
+
+
+def _covers(offer: Json, card: Card) -> bool:
+    asked = card.payload.get("grants")
+    where = card.payload.get("workspaces") or [card.payload.get("workspace")]
+    return bool(asked and {*asked} <= {*offer["grants"]} and {*where} <= {*offer["workspaces"]})
+
+
+async def _release(tx: Tx, home: Home, card: Card) -> None:
+    """Work that came to a card before the owner's tap goes through the gate afresh."""
+    for call in await tx.calls.on_card(card.id):
+        await tx.calls.change(call, state="new", card=None, shown=[])
+    await cards.close(tx, card, "superseded", home.say("board.did_allow"))
+    if card.kind == KIND and card.conversation:
+        await _go_on(tx, card.conversation, card.chain)
+    tx.signal("wake", card.conversation)
+
+
+async def _go_on(tx: Tx, evaluator: int, chain: int) -> None:
+    await tx.letters.add(Letter(conversation=evaluator, chain=chain, kind="task", text=ANSWERED))

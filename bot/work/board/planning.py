@@ -1,0 +1,122 @@
+"""Who does a task: whoever its label names, or whoever the secretary's checked plan does."""
+
+from dataclasses import replace
+
+from bot.agent import runs
+from bot.home.home import Home
+from bot.home.persona import fold
+from bot.home.text import clip
+from bot.store.board import Task
+from bot.store.journal import Tx
+from bot.store.rows import Conversation, Json, Setup
+from bot.work import answers
+from bot.work.board import briefs, offers, tasks
+
+KIND = "board_plan"
+MAX_PARTS, MAX_CRITERIA = 8, 10
+SHAPE = {
+    "parts": [
+        {
+            "title": "text",
+            "brief": "text (complete in itself)",
+            "assignee": "text (one name from the list)",
+            "criteria": ["text"],
+            "after": ["number (of an earlier part whose result it needs, counting from 1)"],
+        }
+    ],
+    "edits": "flag (whether the work will change files)",
+    "commands": ["text (a test or build command that the work or its review will run)"],
+}
+BRIEF = """\
+[Plan this task for the board; do not do it. Keep it as one part, unless it needs different \
+teammates or has pieces that can be checked apart. Give each part acceptance criteria that a \
+stranger can check from its report, by reading files or by running a named command.]
+
+{task}
+
+[You can assign to:]
+{team}
+
+{instruction}"""
+
+
+def named(home: Home, name: str) -> tuple[str, str] | None:
+    """The assignee and the pipeline, if any, that a name stands for."""
+    if persona := home.find(name):
+        return persona.name, ""
+    pipeline = next((known for known in home.pipelines if fold(known) == fold(name)), None)
+    return (runs.host(home, pipeline, home.secretary.name), pipeline) if pipeline else None
+
+
+def target(home: Home, labels: list[str]) -> str | None:
+    """The name that the first label with a route leads to. A configured one may not exist."""
+    routes = {fold(k).removeprefix("#"): v for k, v in home.settings.board.labels.items()}
+    found = (routes.get(fold(label)) or (named(home, label) and label) for label in labels)
+    return next(filter(None, found), None)
+
+
+async def assign(tx: Tx, home: Home, task: Task, to: tuple[str, str]) -> Task:
+    await tasks.note(tx, task, home.say("board.assigned", name=to[1] or to[0]))
+    return await tasks.move(tx, task, state="todo", assignee=to[0], pipeline=to[1])
+
+
+async def begin(tx: Tx, home: Home, task: Task) -> None:
+    team = [f"- {name}: {persona.profile.role}" for name, persona in home.personas.items()]
+    team += [f"- {name} (a pipeline): {plan.description}" for name, plan in home.pipelines.items()]
+    text = BRIEF.format(
+        task=await briefs.with_history(tx, task),
+        team="\n".join(team),
+        instruction=answers.instruction(SHAPE),
+    )
+    setup = Setup(tools=[], forget=True, receipt=False)
+    worker = await briefs.begin(tx, task, KIND, home.secretary.name, setup, text)
+    await tasks.move(tx, task, state="doing", worker=worker)
+
+
+async def replied(tx: Tx, home: Home, task: Task, job: Conversation, reply: str) -> None:
+    """A ValueError says what is wrong with the plan, before anything has changed."""
+    plan = answers.read(SHAPE, reply)
+    if not 1 <= len(plan["parts"]) <= MAX_PARTS:
+        raise ValueError(f"give 1 to {MAX_PARTS} parts")
+    routes = [_checked(home, number, part) for number, part in enumerate(plan["parts"], 1)]
+    await tasks.end_work(tx, home, job.id, "done")
+    task = await tasks.move(tx, task, worker=None)
+    if len(routes) == 1:
+        task = await tasks.move(tx, task, criteria=plan["parts"][0]["criteria"])
+        work = [await assign(tx, home, task, routes[0])]
+    else:
+        work = await _split(tx, home, task, plan["parts"], routes)
+    await offers.ahead(tx, home, task, work, plan["edits"], plan["commands"])
+
+
+def _checked(home: Home, number: int, part: Json) -> tuple[str, str]:
+    if not 1 <= len(part["criteria"]) <= MAX_CRITERIA:
+        raise ValueError(f"part {number} needs 1 to {MAX_CRITERIA} criteria")
+    if any(earlier not in range(1, number) for earlier in part["after"]):
+        raise ValueError(f"part {number} can come only after parts that are listed before it")
+    if not (route := named(home, part["assignee"])):
+        raise ValueError(f"part {number}: {clip(part['assignee'], 70)} is not on the list")
+    return route
+
+
+async def _split(
+    tx: Tx, home: Home, task: Task, planned: list[Json], routes: list[tuple[str, str]]
+) -> list[Task]:
+    blank = Task(title="", parent=task.id, chain=task.chain, trusted=False, progress=tx.now())
+    blank = replace(blank, origin=task.origin, place=task.place, voice=task.voice)
+    parts: list[Task] = []
+    for part, (assignee, pipeline) in zip(planned, routes, strict=True):
+        row = replace(
+            blank,
+            title=clip(part["title"], tasks.TITLE_CHARS),
+            body=part["brief"],
+            assignee=assignee,
+            pipeline=pipeline,
+            criteria=part["criteria"],
+            needs=[parts[int(number) - 1].id for number in part["after"]],
+        )
+        parts.append(await tx.tasks.add(row))
+    listed = "\n".join(f"{p.id} {p.title} ({p.pipeline or p.assignee})" for p in parts)
+    await tasks.note(tx, task, home.say("board.split", parts=listed))
+    await tasks.move(tx, task, flow=task.flow | {"parts": [part.id for part in parts]})
+    return parts

@@ -1,0 +1,44 @@
+"""The board and one task, as lines for a chat or a terminal."""
+
+from bot.home.home import Home
+from bot.home.text import clip
+from bot.store.board import STATES, Task
+from bot.store.journal import Tx
+from bot.work.board import briefs, tasks
+
+DONE_SECONDS = 3 * 86400
+EACH = 15
+
+
+def state(home: Home, task: Task) -> str:
+    return home.say("board.cancelled" if task.cancelled else f"board.{task.state}")
+
+
+def _line(task: Task) -> str:
+    who = task.pipeline or task.assignee
+    number = f"{task.id} ↳{task.parent}" if task.parent else task.id
+    return f"{number} {clip(task.title, 70)}" + f" · {who}" * bool(who)
+
+
+async def board(tx: Tx, home: Home, each: int | None = EACH) -> list[str]:
+    everything, lines = await tx.tasks.board(tx.now() - DONE_SECONDS), []
+    for column in STATES:
+        found = [task for task in everything if task.state == column]
+        if shown := (found[::-1] if column == "done" else found)[:each]:
+            lines += ["", home.say(f"board.{column}"), *map(_line, shown)]
+        if hidden := len(found) - len(shown):
+            lines.append(home.say("board.more", count=hidden))
+    return lines[1:] or [home.say("board.empty")]
+
+
+async def one(tx: Tx, home: Home, task: Task) -> list[str]:
+    lines = [f"{_line(task)} · {state(home, task)}", *filter(None, [task.body])]
+    if task.criteria:
+        lines += ["", home.say("board.criteria"), briefs.numbered(task.criteria)]
+    if parts := await tasks.parts(tx, task):
+        lines += ["", *(f"{_line(part)} · {state(home, part)}" for part in parts)]
+    for said in await tx.comments.of(task.id):
+        lines += ["", f"{home.local(said.at):%m-%d %H:%M} {said.author}: {said.text}"]
+    if task.result and task.state != "done":
+        lines += ["", home.say("board.last_report"), task.result]
+    return lines

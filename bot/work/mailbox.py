@@ -1,0 +1,220 @@
+"""A Markdown file dropped in `mailbox/PERSONA/` becomes a task, and ends beside its result.
+
+A rename into `doing/` claims a file and puts a ticket in its name. The ticket is its task's key,
+and the file's place follows its task's state, so every step can be repeated after a crash.
+"""
+
+import asyncio
+import fcntl
+import itertools
+import os
+import re
+import secrets
+import signal
+import stat
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from bot.agent.runtime import Runtime
+from bot.home.files import write_atomically
+from bot.home.text import visible
+from bot.home.words import Phrase
+from bot.store.board import Task
+from bot.team.notices import notify
+from bot.work.board import planning, tasks
+
+ORIGIN = "mailbox"
+TRAYS = ("doing", "blocked", "done", "failed")
+TICKET = re.compile(r"(.*)\.([0-9a-f]{12})", re.DOTALL)
+QUIET_SECONDS, EMPTY_SECONDS = 3, 600
+"""How long a file must have been left alone. An empty one may be waiting for a slow command."""
+Troubles = dict[str, Phrase]
+
+
+class Unfit(Exception):
+    def __init__(self, why: Phrase) -> None:
+        self.why = why
+
+
+async def tick(rt: Runtime) -> None:
+    top, troubles = rt.home.root / ORIGIN, Troubles()
+    if not top.is_dir():
+        return
+    for folder in _folders(rt, top, troubles):
+        for step, tray in ((_claim, ""), (_follow, "blocked"), (_follow, "doing")):
+            for path in _letters(folder / tray):
+                try:
+                    await step(rt, folder, path)
+                except FileNotFoundError:
+                    continue  # its owner took it away
+                except OSError as error:
+                    why = Phrase("board.mail_unreadable", error=error.strerror)
+                    troubles[_name(rt, path)] = why
+    await _complain(rt, troubles)
+
+
+def _folders(rt: Runtime, top: Path, troubles: Troubles) -> Iterator[Path]:
+    """No link is followed, since it could lead to where a persona writes without a card."""
+    inner = [path for path in sorted(top.glob("[!.]*/")) if path.is_dir()]
+    for folder in [top, *(path for path in inner if path.name not in TRAYS)]:
+        if any(path.is_symlink() for path in (top, folder, *(folder / tray for tray in TRAYS))):
+            troubles[_name(rt, folder)] = Phrase("board.mail_link")
+        elif folder == top or planning.target(rt.home, [folder.name]):
+            yield folder
+        elif _letters(folder) or _letters(folder / "doing"):
+            troubles[_name(rt, folder)] = Phrase("board.nobody", name=folder.name)
+
+
+def _letters(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.glob("[!.~#]*"))
+        if path.suffix.lower() in (".md", ".markdown")
+        and not path.stem.endswith(".result")
+        and not path.is_dir()
+    ]
+
+
+async def _claim(rt: Runtime, folder: Path, path: Path) -> None:
+    if not _written(path, rt.journal.now()):
+        return
+    stem = path.stem
+    if earlier := await _task_of(rt, path):  # it was moved back before its task was done
+        stem = _plain(path).stem
+        async with rt.journal.write() as tx:
+            await tasks.cancel(tx, rt.home, earlier, author=ORIGIN)
+        _result_of(folder / "blocked" / path.name).unlink(missing_ok=True)
+    await _move(path, folder / "doing" / f"{stem}.{secrets.token_hex(6)}{path.suffix}")
+
+
+def _written(path: Path, now: float) -> bool:
+    about = path.lstat()
+    if not stat.S_ISREG(about.st_mode):
+        return True  # it will be refused
+    wait = QUIET_SECONDS if about.st_size else EMPTY_SECONDS
+    return abs(now - about.st_mtime) >= wait and not _open_for_writing(path)
+
+
+def _open_for_writing(path: Path) -> bool:
+    """Only Linux can tell: it gives no read lease on such a file."""
+    if sys.platform == "linux":
+        with path.open("rb") as file:
+            try:
+                # A writer that comes now raises a signal, and the usual one would be fatal.
+                fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            except OSError as error:
+                return isinstance(error, BlockingIOError)
+    return False
+
+
+async def _follow(rt: Runtime, folder: Path, path: Path) -> None:
+    """Put a claimed file where its task's state says."""
+    home, task = rt.home, await _task_of(rt, path)
+    if not task:
+        if _key(path) and path.parent.name == "doing":
+            await _post(rt, folder, path)
+    elif task.state == "done" or task.cancelled:
+        _result_of(path).unlink(missing_ok=True)
+        tray, text = ("failed", task.reason) if task.cancelled else ("done", task.result)
+        await _file(path, _free(folder / tray / _plain(path).name), text)
+    elif task.state == "blocked" and path.parent.name == "doing":
+        text = home.say("board.is_blocked", id=task.id, title=task.title, why=task.reason)
+        await _file(path, folder / "blocked" / path.name, text)
+    elif task.state != "blocked" and path.parent.name == "blocked":
+        _result_of(path).unlink(missing_ok=True)
+        await _move(path, folder / "doing" / path.name)
+
+
+async def _post(rt: Runtime, folder: Path, path: Path) -> None:
+    """A script may pass on anybody's words, so a file is never the owner's own."""
+    home = rt.home
+    try:
+        text = _read(path)
+    except Unfit as unfit:
+        said = home.say(
+            "board.mail_refused", file=_name(rt, folder / _plain(path).name), why=unfit.why
+        )
+        async with rt.journal.write() as tx:
+            await notify(tx, home, ORIGIN, home.secretary.name, visible(said), urgent=True)
+        await _file(path, _free(folder / "failed" / _plain(path).name), said)
+        return
+    labels = [folder.name] * (folder != home.root / ORIGIN)
+    async with rt.journal.write() as tx:
+        await tasks.post(
+            tx, home, text, labels=labels, origin=ORIGIN, key=_key(path), trusted=False
+        )
+
+
+def _read(path: Path) -> str:
+    if not stat.S_ISREG(path.lstat().st_mode):
+        raise Unfit(Phrase("board.mail_link"))
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(tasks.MAX_CHARS + 1)
+    except UnicodeDecodeError:
+        raise Unfit(Phrase("board.mail_encoding")) from None
+    if len(text) > tasks.MAX_CHARS:
+        raise Unfit(Phrase("board.mail_huge", limit=f"{tasks.MAX_CHARS:,}"))
+    if "\0" in text:
+        raise Unfit(Phrase("board.mail_encoding"))
+    if not (text := re.sub(r"^#+\s+", "", text.strip())):
+        raise Unfit(Phrase("board.mail_empty"))
+    return text
+
+
+def _key(path: Path) -> str | None:
+    return f"{ORIGIN}:{found[2]}" if (found := TICKET.fullmatch(path.stem)) else None
+
+
+async def _task_of(rt: Runtime, path: Path) -> Task | None:
+    return await rt.journal.read.tasks.keyed(key) if (key := _key(path)) else None
+
+
+def _plain(path: Path) -> Path:
+    return path.with_stem(path.stem.rpartition(".")[0])
+
+
+def _result_of(path: Path) -> Path:
+    return path.with_name(f"{path.stem}.result.md")
+
+
+def _free(path: Path) -> Path:
+    """A result whose file has been moved back does not hold the name."""
+    names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in itertools.count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def _name(rt: Runtime, path: Path) -> str:
+    return os.fsencode(path.relative_to(rt.home.root)).decode(errors="replace")
+
+
+async def _file(path: Path, target: Path, result: str) -> None:
+    """The result comes first, so whoever sees the file can read it."""
+    data = f"{result}\n".encode(errors="replace")
+    await asyncio.to_thread(write_atomically, _result_of(target), data)
+    await _move(path, target)
+
+
+async def _move(path: Path, target: Path) -> None:
+    """Durably: a claim that a power cut undid would be posted again."""
+    target.parent.mkdir(exist_ok=True)
+    path.rename(target)
+    folder = os.open(target.parent, os.O_RDONLY)
+    try:
+        await asyncio.to_thread(os.fsync, folder)
+    finally:
+        os.close(folder)
+
+
+async def _complain(rt: Runtime, troubles: Troubles) -> None:
+    """What is left where it lies is reported once."""
+    home, told = rt.home, await rt.journal.read.marks.get(ORIGIN, [])
+    if sorted(troubles) == told:
+        return
+    async with rt.journal.write() as tx:
+        await tx.marks.set(ORIGIN, sorted(troubles))
+        for name in sorted(troubles.keys() - told):
+            said = visible(home.say("board.mail_refused", file=name, why=troubles[name]))
+            await notify(tx, home, ORIGIN, home.secretary.name, said, urgent=True)
