@@ -61,3 +61,12 @@ def test_another_agent_s_command_is_a_stage_s_model_and_hears_of_invalid_output(
     ops = begin(team, role("count", "request", model="command/other", output={"n": "number"}))
     ops.tap("Approve"), ops.tap("Approve")
     assert ended(team).state["result"] == "n: 1" and not team.model.prompts
+
+
+def test_another_try_skips_a_file_that_the_first_one_wrote(team):
+    written = {"write_file": {"path": "post", "content": "Hello"}}
+    ops = begin(team, {"name": "do", "calls": [written, {"shell": "cat post late"}]})
+    ops.tap("Approve"), ops.card("Try again")
+    team.write("workspaces/ops/late", " again")
+    ops.tap("Try again")
+    assert ended(team).state["result"] == "Hello again"
