@@ -1,0 +1,157 @@
+"""The shipped `blog` pipeline, with a real deploy command and a site on the loopback interface."""
+
+import pytest
+from ruamel.yaml import YAML
+
+from tests.support.replies import call
+from tests.support.web import site  # noqa: F401
+from tests.work.test_shipped import Shipped, held
+
+TITLE, PHRASE = 'Tides: the "why" of it', "The moon pulls the sea"
+POST = {"title": TITLE, "body": f"{PHRASE}, and it's $(never) late."}
+CLAIM = {"claim": "The moon makes tides", "verdict": "confirmed", "basis": "The almanac"}
+OUTLINE = {"slug": "tides", "point": "Why", "voice": "Plain", "query": "what makes tides"}
+BLOG = {
+    "outline": OUTLINE | {"sections": ["The moon"], "unknowns": []},
+    "draft": POST,
+    "facts": {"claims": [CLAIM]},
+    "reader": {"takeaway": "It is the moon", "stumbles": ["What is a neap?"]},
+    "final": POST | {"phrase": PHRASE},
+    "zh-hant": {"title": "潮汐", "body": "月亮牽引海水。"},
+    "ja": {"title": "潮の満ち引き", "body": "月が海を引く。"},
+}
+SITE, COMMAND = (
+    f"UNSET, so fill in the {what} in pipelines/blog.yaml"
+    for what in ("site address", "deploy command")
+)
+
+
+@pytest.fixture
+def blog(team, site):  # noqa: F811
+    edits = {SITE: site.at("/posts"), COMMAND: "test ! -e broken && cp -r content public"}
+    blog = Shipped(team, "blog", edits | {"wait_seconds: 60": "wait_seconds: 0"})
+    blog.site, blog.posts = site, blog.workspace / "content/posts"
+    blog.posts.mkdir(parents=True)
+    team.configure(web=site.settings)
+    rules = team.read("whitelist.yaml")
+    team.write("whitelist.yaml", rules.replace("\ndomains:\n", "\ndomains:\n  - site.test\n"))
+    site.results = [("Almanac", site.at("/almanac"), "The moon makes the tides")]
+    deployed = blog.workspace / "public/posts/tides.md"
+    plain = {"Content-Type": "text/plain"}
+    site.route("/posts/tides/", lambda to: to.send(200, deployed.read_bytes(), plain))
+    return blog
+
+
+def twice(*stages):
+    return {stage: [BLOG[stage]] * 2 for stage in stages}
+
+
+def test_a_post_is_translated_in_parallel_deployed_behind_one_card_and_seen_live(team, blog):
+    translations = {name: held(BLOG[name]) for name in ("zh-hant", "ja")}
+    blog.run("why tides happen", BLOG | translations)
+    blog.chat.card("Sign off")
+    assert any(PHRASE.encode() in (m.attachment or b"") for m in blog.chat.messages)
+    assert blog.site.queries == ["what makes tides"] and not blog.prompts("ja")
+    assert "The moon makes the tides" in blog.prompts("facts")[0].text
+    assert "What is a neap?" in blog.prompts("final")[0].text
+    blog.chat.tap("Sign off")
+    team.wait(lambda: all(map(blog.prompts, translations)), "both translations at once")
+    for reply in translations.values():
+        reply.release()
+    assert "cp -r content public" in blog.chat.card("Approve").text
+    assert not [*blog.posts.iterdir()] and not (blog.workspace / "public").exists()
+    blog.chat.tap("Approve")
+    assert blog.site.at("/posts/tides/") in blog.result() and len(blog.cards) == 2
+    assert blog.site.paths[-1] == "/posts/tides/"
+    for suffix, stage in {"": "draft", ".zh-hant": "zh-hant", ".ja": "ja"}.items():
+        text = (blog.workspace / f"public/posts/tides{suffix}.md").read_text("utf-8")
+        _, front, body = text.split("---\n")
+        assert {"title": YAML().load(front)["title"], "body": body.strip()} == BLOG[stage]
+
+
+def test_a_leak_goes_back_before_a_search_can_carry_it_and_cannot_return_in_the_edit(blog):
+    leak = {"body": f"{PHRASE}, says nas.internal."}
+    leaky = {stage: [BLOG[stage] | leak, BLOG[stage]] for stage in ("draft", "final")}
+    blog.run("why tides happen", BLOG | leaky)
+    assert "nas.internal" not in blog.chat.card("Sign off").text + blog.prompts("facts")[0].text
+    for stage in leaky:
+        assert '"nas.internal" is a private host' in blog.prompts(stage)[1].latest
+
+
+def test_a_false_fact_goes_back_and_an_unverified_one_is_shown_to_the_owner(blog):
+    wrong = {"claims": [CLAIM | {"verdict": "wrong", "basis": "The sun does less"}]}
+    unsure = {"claims": [CLAIM | {"verdict": "unverified"}]}
+    facts = [call("web_search", query="sun and tides"), wrong, unsure]
+    blog.run("why tides happen", BLOG | twice("draft") | {"facts": facts})
+    assert "verdict: unverified" in blog.chat.card("Sign off").text
+    assert "The sun does less" in blog.prompts("draft")[1].text
+    assert "sun and tides" in blog.site.queries and len(blog.prompts("reader")) == 1
+
+
+def test_revision_notes_go_to_the_editor_and_come_back_for_sign_off(blog):
+    revised = BLOG["final"] | {"title": "A shorter title"}
+    blog.run("why tides happen", BLOG | {"final": [BLOG["final"], revised]})
+    blog.chat.reply(blog.chat.card("Sign off"), "Shorten the title")
+    assert "Sign off" in blog.chat.expect("A shorter title").buttons
+    assert "Shorten the title" in blog.prompts("final")[1].text and not blog.prompts("ja")
+
+
+def test_a_slug_that_is_taken_goes_back(blog):
+    (blog.posts / "old.md").write_text("An old post")
+    taken = BLOG["outline"] | {"slug": "old"}
+    blog.run("why tides happen", BLOG | {"outline": [taken, BLOG["outline"]]})
+    blog.chat.card("Sign off")
+    assert "content/posts/old.md" in blog.prompts("outline")[1].text
+
+
+def test_a_wrong_live_page_is_looked_at_three_times_and_then_goes_to_the_owner(blog):
+    blog.site.text("/posts/tides/", f"Latest posts: {TITLE}")
+    blog.run("why tides happen", BLOG)
+    blog.chat.tap("Sign off")
+    blog.chat.tap("Approve")
+    assert "stage live did not pass" in blog.chat.card("Try again").text
+    assert blog.site.paths.count("/posts/tides/") == 3
+
+
+def test_a_denied_deploy_writes_nothing(blog):
+    blog.run("why tides happen", BLOG)
+    blog.chat.tap("Sign off")
+    blog.chat.tap("Deny")
+    assert "stage publish did not pass" in blog.chat.card("Try again").text
+    assert not [*blog.posts.iterdir()] and not (blog.workspace / "public").exists()
+
+
+def test_a_failed_deploy_can_be_tried_again(team, blog):
+    (blog.workspace / "broken").touch()
+    blog.run("why tides happen", BLOG)
+    blog.chat.tap("Sign off")
+    blog.chat.tap("Approve")
+    assert "exit status 1" in blog.chat.card("Try again").text
+    (blog.workspace / "broken").unlink()
+    blog.chat.tap("Try again")
+    team.wait(lambda: len(blog.cards) == 4, "the next card")
+    assert "Approve" in blog.cards[-1].buttons, blog.cards[-1].text
+    blog.chat.tap("Approve")
+    assert TITLE in blog.result()
+
+
+def test_without_a_search_engine_no_draft_is_written_and_nothing_can_be_accepted(team, blog):
+    team.configure(web={})
+    blog.run("why tides happen", BLOG)
+    card = blog.chat.card("Try again")
+    assert "web_search" in card.text and [*card.buttons] == ["Try again", "Stop"]
+    assert not blog.prompts("draft")
+
+
+@pytest.mark.parametrize(
+    ("edits", "reason"),
+    [
+        ({}, SITE),
+        ({SITE: "http://site.test"}, COMMAND),
+        ({SITE: "http://site.test", COMMAND: "true"}, "content/posts"),
+    ],
+)
+def test_a_setting_left_unedited_stops_the_run_before_any_model(team, edits, reason):
+    blog = Shipped(team, "blog", edits)
+    blog.run("why tides happen", {})
+    assert reason in blog.chat.card("Try again").text and not team.model.prompts
