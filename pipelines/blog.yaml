@@ -1,40 +1,45 @@
 # /run blog what the post should say
 #
-# Before the first run, fill in the six places marked EDIT (five here, the languages near the end)
-# and set web.search in config.yaml. Until then a run stops early and changes nothing.
+# Before the first run, fill in the part marked EDIT, and set web.search in config.yaml. Until then
+# a run stops early and changes nothing.
 description: Write, check, translate and publish a blog post
 
-# EDIT: the persona whose workspace is the blog. Left empty, it is whoever you asked.
-project:
+# EDIT, down to `result`.
+project: # the persona whose workspace is the blog; left empty, whoever you asked
+settings:
+  # The address that posts are under, with no closing slash, such as https://example.com/posts
+  # List its domain under `domains` in whitelist.yaml, or each look at the live page needs a card.
+  site: UNSET, so fill in the site address in pipelines/blog.yaml
+  # The command that deploys, such as hugo && ./upload.sh. Keep `&deploy` in front of it.
+  deploy: &deploy UNSET, so fill in the deploy command in pipelines/blog.yaml
+  # The folder of posts, within the workspace.
+  folder: content/posts
+  # Who reads the blog, and the language of the original.
+  audience: &audience The blog is in English, for curious people who are new to the subject.
+  # Two translations, each with the code for its file's name. For more or fewer, copy or delete a
+  # `translate` stage, and its name and its file in `publish`.
+  language-1: &language-1 Translate into Traditional Chinese, as it is written in Taiwan.
+  code-1: zh-hant
+  language-2: &language-2 Translate into Japanese.
+  code-2: ja
+
 result: [final.title, address]
 
 stages:
-  # EDIT: the address that posts are under, with no closing slash: echo 'https://example.com/posts'
-  # List its domain under `domains` in whitelist.yaml, or the look at the live page needs a card.
-  - name: site
-    calls:
-      - shell: echo 'UNSET, so fill in the site address in pipelines/blog.yaml'
-    checks: {limits: site.text lacks UNSET}
+  - name: set-up
+    checks:
+      limits: [settings.site lacks UNSET, settings.deploy lacks UNSET]
 
-  # EDIT: the command that deploys, inside the quotes: echo 'hugo && ./upload.sh'
-  # It is only noted here. It runs in `publish`, after you approve it.
-  - name: command
-    calls:
-      - shell: echo 'UNSET, so fill in the deploy command in pipelines/blog.yaml'
-    checks: {limits: command.text lacks UNSET}
-
-  # EDIT: the folder of posts, within the workspace.
   - name: folder
     calls:
-      - shell: ls -d content/posts
+      - shell: ls -d {{settings.folder}}
 
   - name: outline
-    # EDIT: who reads the blog, and the language of the original.
-    prompt: &audience The blog is in English, for curious people who are new to the subject.
+    prompt: *audience
     model: middle
     read_only: true
     tools: [read_file, shell]
-    inputs: [request, folder]
+    inputs: [request, settings.folder]
     role: |
       You are the outliner of a blog post. List the folder of posts and read the latest two, to
       learn the voice and to repeat neither a post nor its slug. Then give the one thing that the
@@ -53,10 +58,9 @@ stages:
       - {of: outline.query, leaks: true, max_chars: 200}
 
   # A slug that is taken would overwrite a post, so it goes back.
-  - name: address
+  - name: new-slug
     calls:
-      - shell: test ! -e {{folder.text}}/{{outline.slug}}.md
-      - shell: echo {{site.text}}/{{outline.slug}}/
+      - shell: test ! -e {{settings.folder}}/{{outline.slug}}.md
     back: {to: outline, times: 2}
 
   # Code makes this search, so without a working engine the run stops here and says so.
@@ -138,10 +142,9 @@ stages:
     inputs: [final.title, final.body, facts.claims]
     back: {to: final}
 
-  # EDIT: the languages. Each is one stage here, and in `publish` one name under `after` and one file.
   - &translator
-    name: zh-hant
-    prompt: Translate into Traditional Chinese, as it is written in Taiwan.
+    name: translate-1
+    prompt: *language-1
     after: sign-off
     model: middle
     inputs: [final.title, final.body]
@@ -151,14 +154,14 @@ stages:
     output: {title: text (one line), body: text}
     checks:
       - {leaks: true, figures: true}
-      - {of: zh-hant.title, forbid: '\R'}
+      - {of: translate-1.title, forbid: '\R'}
 
   - <<: *translator
-    name: ja
-    prompt: Translate into Japanese.
+    name: translate-2
+    prompt: *language-2
     checks:
       - {leaks: true, figures: true}
-      - {of: ja.title, forbid: '\R'}
+      - {of: translate-2.title, forbid: '\R'}
 
   - name: today
     after: sign-off
@@ -167,10 +170,10 @@ stages:
 
   # The calls of one stage share one card. File names and front matter are as Hugo reads them.
   - name: publish
-    after: [today, zh-hant, ja]
+    after: [today, translate-1, translate-2]
     calls:
       - write_file:
-          path: "{{folder.text}}/{{outline.slug}}.md"
+          path: "{{settings.folder}}/{{outline.slug}}.md"
           content: |
             ---
             title: >-
@@ -180,26 +183,30 @@ stages:
 
             {{final.body}}
       - write_file:
-          path: "{{folder.text}}/{{outline.slug}}.zh-hant.md"
+          path: "{{settings.folder}}/{{outline.slug}}.{{settings.code-1}}.md"
           content: |
             ---
             title: >-
-              {{zh-hant.title}}
+              {{translate-1.title}}
             date: {{today.text}}
             ---
 
-            {{zh-hant.body}}
+            {{translate-1.body}}
       - write_file:
-          path: "{{folder.text}}/{{outline.slug}}.ja.md"
+          path: "{{settings.folder}}/{{outline.slug}}.{{settings.code-2}}.md"
           content: |
             ---
             title: >-
-              {{ja.title}}
+              {{translate-2.title}}
             date: {{today.text}}
             ---
 
-            {{ja.body}}
-      - shell: bash -ec {{command.text}}
+            {{translate-2.body}}
+      - shell: *deploy
+
+  - name: address
+    calls:
+      - shell: echo {{settings.site}}/{{outline.slug}}/
 
   # A host may take a while to serve a new page, so it gets three looks, a minute apart.
   - name: live

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from bot.home.persona import fold
-from bot.home.pipeline import REQUEST, Pipeline, Stage
+from bot.home.pipeline import REQUEST, SETTINGS, Pipeline, Stage
 from bot.home.schema import Document, Fault, HomeError, Location
 from bot.home.shapes import PLACEHOLDER, lookup, refs_in, written
 
@@ -117,13 +117,15 @@ def _references(pipeline: Pipeline, stage: Stage) -> Problems:
 
 
 def _unknown(pipeline: Pipeline, ref: str, stages: set[str]) -> str | None:
-    shapes = {REQUEST: "text"} | {n: s.shape for n, s in pipeline.named.items() if n in stages}
+    parts = {n: s.shape for n, s in pipeline.named.items() if n in stages}
+    parts |= {SETTINGS: pipeline.settings} if pipeline.settings else {}
+    shapes = {REQUEST: "text"} | parts
     first = ref.partition(".")[0]
     if lookup(shapes, ref) not in (None, [None]):
         return None
     if first in pipeline.named and first not in shapes:
         return f"unknown input {ref}: {first} has not run by then; list it under `after`"
-    fields = [f"{first}.{field}" for field in shapes[first]] if first in stages else shapes
+    fields = [f"{first}.{field}" for field in parts[first]] if first in parts else shapes
     return f"unknown input {ref}{_hint(ref, fields)}"
 
 

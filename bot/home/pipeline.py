@@ -14,14 +14,17 @@ from bot.home.timetable import Standing
 
 REQUEST = "request"
 """The input that every run has: the words that started it."""
+SETTINGS = "settings"
 MAX_STAGES, MAX_TIMES = 100, 20
 
 Kind = Literal["agent", "calls", "ask", "sign_off", "checks"]
 
 
 def _name(name: str) -> str:
-    if name == REQUEST or len(name) > 40 or not name.replace("-", "").replace("_", "").isalnum():
-        raise ValueError(f"use up to 40 letters, digits, - and _, and not the word {REQUEST}")
+    plain = len(name) <= 40 and name.replace("-", "").replace("_", "").isalnum()
+    if name in (REQUEST, SETTINGS) or not plain:
+        taken = f"{REQUEST} or {SETTINGS}"
+        raise ValueError(f"use up to 40 letters, digits, - and _, and not the word {taken}")
     return name
 
 
@@ -106,6 +109,7 @@ class Stage(Strict):
 class Pipeline(Strict):
     description: str = ""
     project: str = ""
+    settings: dict[str, str] = Field(default_factory=dict)
     grants: Standing = Standing()
     stages: Annotated[tuple[Stage, ...], Field(min_length=1, max_length=MAX_STAGES)]
     result: Many[str] = ()  # without it, the last output that is work

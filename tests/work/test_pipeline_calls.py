@@ -12,8 +12,7 @@ def calls(*commands, **keys):
 def test_a_value_reaches_a_command_as_one_word_of_text(team):
     script(team, writer=(text := "it's $(touch planted); `touch planted` {{request}}"))
     begin(team, role("writer"), calls("printf %s {{writer}} > out")).tap("Approve")
-    ended(team)
-    assert team.read("workspaces/ops/out") == text
+    assert ended(team).state["result"] == team.read("workspaces/ops/out") == text
     assert not (team.workspace("ops") / "planted").exists()
 
 
@@ -70,3 +69,8 @@ def test_another_try_skips_a_file_that_the_first_one_wrote(team):
     team.write("workspaces/ops/late", " again")
     ops.tap("Try again")
     assert ended(team).state["result"] == "Hello again"
+
+
+def test_a_setting_is_an_input(team):
+    begin(team, calls("echo {{settings.site}}"), settings={"site": "it's here"})
+    assert ended(team).state["result"] == "it's here"

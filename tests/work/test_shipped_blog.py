@@ -3,6 +3,7 @@
 import pytest
 from ruamel.yaml import YAML
 
+from tests.support.pipelines import ended
 from tests.support.replies import call
 from tests.support.web import site  # noqa: F401
 from tests.work.test_shipped import Shipped, held
@@ -17,8 +18,8 @@ BLOG = {
     "facts": {"claims": [CLAIM]},
     "reader": {"takeaway": "It is the moon", "stumbles": ["What is a neap?"]},
     "final": POST | {"phrase": PHRASE},
-    "zh-hant": {"title": "潮汐", "body": "月亮牽引海水。"},
-    "ja": {"title": "潮の満ち引き", "body": "月が海を引く。"},
+    "translate-1": {"title": "潮汐", "body": "月亮牽引海水。"},
+    "translate-2": {"title": "潮の満ち引き", "body": "月が海を引く。"},
 }
 SITE, COMMAND = (
     f"UNSET, so fill in the {what} in pipelines/blog.yaml"
@@ -28,7 +29,7 @@ SITE, COMMAND = (
 
 @pytest.fixture
 def blog(team, site):  # noqa: F811
-    edits = {SITE: site.at("/posts"), COMMAND: "test ! -e broken && cp -r content public"}
+    edits = {SITE: site.at("/posts"), COMMAND: "cp -r content public"}
     blog = Shipped(team, "blog", edits | {"wait_seconds: 60": "wait_seconds: 0"})
     blog.site, blog.posts = site, blog.workspace / "content/posts"
     blog.posts.mkdir(parents=True)
@@ -47,11 +48,11 @@ def twice(*stages):
 
 
 def test_a_post_is_translated_in_parallel_deployed_behind_one_card_and_seen_live(team, blog):
-    translations = {name: held(BLOG[name]) for name in ("zh-hant", "ja")}
+    translations = {name: held(BLOG[name]) for name in ("translate-1", "translate-2")}
     blog.run("why tides happen", BLOG | translations)
     blog.chat.card("Sign off")
     assert any(PHRASE.encode() in (m.attachment or b"") for m in blog.chat.messages)
-    assert blog.site.queries == ["what makes tides"] and not blog.prompts("ja")
+    assert blog.site.queries == ["what makes tides"] and not blog.prompts("translate-2")
     assert "The moon makes the tides" in blog.prompts("facts")[0].text
     assert "What is a neap?" in blog.prompts("final")[0].text
     blog.chat.tap("Sign off")
@@ -63,7 +64,7 @@ def test_a_post_is_translated_in_parallel_deployed_behind_one_card_and_seen_live
     blog.chat.tap("Approve")
     assert blog.site.at("/posts/tides/") in blog.result() and len(blog.cards) == 2
     assert blog.site.paths[-1] == "/posts/tides/"
-    for suffix, stage in {"": "draft", ".zh-hant": "zh-hant", ".ja": "ja"}.items():
+    for suffix, stage in {"": "draft", ".zh-hant": "translate-1", ".ja": "translate-2"}.items():
         text = (blog.workspace / f"public/posts/tides{suffix}.md").read_text("utf-8")
         _, front, body = text.split("---\n")
         assert {"title": YAML().load(front)["title"], "body": body.strip()} == BLOG[stage]
@@ -93,7 +94,7 @@ def test_revision_notes_go_to_the_editor_and_come_back_for_sign_off(blog):
     blog.run("why tides happen", BLOG | {"final": [BLOG["final"], revised]})
     blog.chat.reply(blog.chat.card("Sign off"), "Shorten the title")
     assert "Sign off" in blog.chat.expect("A shorter title").buttons
-    assert "Shorten the title" in blog.prompts("final")[1].text and not blog.prompts("ja")
+    assert "Shorten the title" in blog.prompts("final")[1].text and not blog.prompts("translate-2")
 
 
 def test_a_slug_that_is_taken_goes_back(blog):
@@ -121,18 +122,19 @@ def test_a_denied_deploy_writes_nothing(blog):
     assert not [*blog.posts.iterdir()] and not (blog.workspace / "public").exists()
 
 
-def test_a_failed_deploy_can_be_tried_again(team, blog):
-    (blog.workspace / "broken").touch()
+def test_after_a_failed_deploy_a_rerun_uses_the_mended_command_and_keeps_the_post(team, blog):
+    mended = team.read("pipelines/blog.yaml")
+    team.write("pipelines/blog.yaml", mended.replace("cp -r content public", "cp -r typo public"))
     blog.run("why tides happen", BLOG)
     blog.chat.tap("Sign off")
     blog.chat.tap("Approve")
-    assert "exit status 1" in blog.chat.card("Try again").text
-    (blog.workspace / "broken").unlink()
-    blog.chat.tap("Try again")
-    team.wait(lambda: len(blog.cards) == 4, "the next card")
-    assert "Approve" in blog.cards[-1].buttons, blog.cards[-1].text
+    blog.chat.tap("Stop", on=blog.chat.card("Try again"))
+    stopped = ended(team)
+    team.write("pipelines/blog.yaml", mended)
+    team.restart()
+    blog.chat.say(f"/rerun {stopped.id}")
     blog.chat.tap("Approve")
-    assert TITLE in blog.result()
+    assert ended(team, 2).outcome == "done" and len(blog.prompts("draft")) == 1
 
 
 def test_without_a_search_engine_no_draft_is_written_and_nothing_can_be_accepted(team, blog):

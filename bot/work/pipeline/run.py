@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from bot.agent import runs
 from bot.home.home import Home
-from bot.home.pipeline import REQUEST, Pipeline, Stage
+from bot.home.pipeline import REQUEST, SETTINGS, Pipeline, Stage
 from bot.home.shapes import lookup, written
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation, Json
@@ -17,6 +17,7 @@ STAGE = runs.STAGE
 Outcome = Literal["passed", "skipped", "accepted", "returned", "dropped"]
 OVER = ("passed", "skipped", "accepted")
 """Outcomes of a step that let later stages begin."""
+EMPTY = ("", "(no output)")
 
 
 @dataclass
@@ -52,7 +53,8 @@ class Run:
     def values(self) -> Json:
         """The owner's answers and notes amend the request, so later stages keep to them."""
         request = "\n\n".join([self.row.state["text"], *self.row.state.get("amendments", [])])
-        return {name: s.state.get("output") for name, s in self.steps.items()} | {REQUEST: request}
+        outputs = {name: step.state.get("output") for name, step in self.steps.items()}
+        return outputs | {REQUEST: request, SETTINGS: self.plan.settings}
 
     def text(self, ref: str) -> str:
         return written(lookup(self.values, ref))
@@ -63,7 +65,7 @@ class Run:
 
     @property
     def result(self) -> str:
-        made = [s.name for s in self.plan.stages if s.makes and self.text(s.name)]
+        made = [s.name for s in self.plan.stages if s.makes and self.text(s.name) not in EMPTY]
         return self.shown(self.plan.result or tuple(made[-1:]))
 
     async def sources(self, stages: Iterable[str]) -> list[str]:
