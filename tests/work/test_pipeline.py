@@ -65,6 +65,11 @@ def test_invalid_output_goes_back_with_the_error_and_then_to_the_owner(team):
     assert ended(team).state["result"] == "n: 5"
 
 
+def test_a_reply_that_is_cut_short_is_no_output(team):
+    script(team, writer=[Reply("Half a dra", stop="max_tokens")] * 2)
+    assert "cut short" in begin(team, WRITER).card("Try again").text
+
+
 def test_a_locked_field_is_shown_downstream_and_cannot_be_changed(team):
     shape = {"points": ["text"]}
     script(team, analyst={"points": ["warm"]}, writer=[{"points": ["hot"]}, {"points": ["warm"]}])

@@ -49,9 +49,17 @@ async def stage_ended(rt: Runtime, tx: Tx, ended: Ended) -> None:
         await _calls_ended(run, stage, ended)
     elif ended.failure:
         await asking.escalate(run, stage, [ended.failure])
+    elif await _cut_short(tx, ended):
+        await asking.escalate(run, stage, [Phrase("pipeline.cut_short")])
     else:
         await _replied(run, stage, ended.text)
     await flow.advance(run)
+
+
+async def _cut_short(tx: Tx, ended: Ended) -> bool:
+    """The turn adds a note to such a reply. Half a draft must not pass for a whole one."""
+    said = await tx.messages.reply_in(ended.turn)
+    return bool(said) and ended.text.startswith(f"{said}\n\n")
 
 
 async def _replied(run: Run, stage: Stage, reply: str) -> None:
