@@ -89,20 +89,19 @@ def test_a_false_fact_goes_back_and_an_unverified_one_is_shown_to_the_owner(blog
     assert "sun and tides" in blog.site.queries and len(blog.prompts("reader")) == 1
 
 
-def test_revision_notes_go_to_the_editor_and_come_back_for_sign_off(blog):
-    revised = BLOG["final"] | {"title": "A shorter title"}
-    blog.run("why tides happen", BLOG | {"final": [BLOG["final"], revised]})
+def test_a_taken_slug_goes_back_notes_reach_the_editor_and_a_denial_writes_nothing(blog):
+    (old := blog.posts / "old.md").write_text("An old post")
+    outline = [BLOG["outline"] | {"slug": "old"}, BLOG["outline"]]
+    final = [BLOG["final"], BLOG["final"] | {"title": "A shorter title"}]
+    blog.run("why tides happen", BLOG | {"outline": outline, "final": final})
     blog.chat.reply(blog.chat.card("Sign off"), "Shorten the title")
-    assert "Sign off" in blog.chat.expect("A shorter title").buttons
-    assert "Shorten the title" in blog.prompts("final")[1].text and not blog.prompts("translate-2")
-
-
-def test_a_slug_that_is_taken_goes_back(blog):
-    (blog.posts / "old.md").write_text("An old post")
-    taken = BLOG["outline"] | {"slug": "old"}
-    blog.run("why tides happen", BLOG | {"outline": [taken, BLOG["outline"]]})
-    blog.chat.card("Sign off")
+    second = blog.chat.expect("A shorter title")
     assert "content/posts/old.md" in blog.prompts("outline")[1].text
+    assert "Shorten the title" in blog.prompts("final")[1].text and not blog.prompts("translate-2")
+    blog.chat.tap("Sign off", on=second)
+    blog.chat.tap("Deny")
+    assert "stage publish did not pass" in blog.chat.card("Try again").text
+    assert [*blog.posts.iterdir()] == [old] and not (blog.workspace / "public").exists()
 
 
 def test_a_wrong_live_page_is_looked_at_three_times_and_then_goes_to_the_owner(blog):
@@ -112,14 +111,6 @@ def test_a_wrong_live_page_is_looked_at_three_times_and_then_goes_to_the_owner(b
     blog.chat.tap("Approve")
     assert "stage live did not pass" in blog.chat.card("Try again").text
     assert blog.site.paths.count("/posts/tides/") == 3
-
-
-def test_a_denied_deploy_writes_nothing(blog):
-    blog.run("why tides happen", BLOG)
-    blog.chat.tap("Sign off")
-    blog.chat.tap("Deny")
-    assert "stage publish did not pass" in blog.chat.card("Try again").text
-    assert not [*blog.posts.iterdir()] and not (blog.workspace / "public").exists()
 
 
 def test_after_a_failed_deploy_a_rerun_uses_the_mended_command_and_keeps_the_post(team, blog):

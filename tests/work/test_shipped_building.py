@@ -78,9 +78,8 @@ def test_every_finding_is_ruled_on_and_only_an_upheld_one_goes_back(code, verdic
 
 
 def research(finding):
-    return {"findings": [{"finding": finding, "standing": "reported", "source": "A forum"}]} | {
-        "unknowns": []
-    }
+    found = {"finding": finding, "standing": "reported", "source": "A forum"}
+    return {"findings": [found], "unknowns": []}
 
 
 def assumed(result):
@@ -133,20 +132,15 @@ def test_research_past_500_tokens_or_with_a_recommendation_is_refused(plan):
     assert "awk" not in plan.prompts("planner")[0].text
 
 
-def test_a_contract_with_no_behavioural_clause_is_refused_from_planner_and_reviewer(plan):
+def test_a_contract_with_no_behavioural_clause_is_refused_whatever_its_labels_say(plan):
+    evaluator = [judged("fail", behavioural=False), judged("pass")]
     inert = {"contract": [CLAUSE | {"kind": "structure"}]}
-    tries = {stage: [PLAN[stage] | inert, PLAN[stage]] for stage in REPLANNED}
-    plan.run("double a number", PLAN | tries)
+    tries = {stage: [PLAN[stage] | inert, *later] for stage, later in REPLANNED.items()}
+    plan.run("double a number", PLAN | tries | REBUILT | {"evaluator": evaluator})
     plan.result()
     for stage in tries:
         assert "contract.kind has behaviour" in plan.prompts(stage)[1].latest
-
-
-def test_the_evaluator_rejects_a_contract_that_is_behavioural_only_by_label(plan):
-    evaluator = [judged("fail", behavioural=False), judged("pass")]
-    plan.run("double a number", PLAN | REPLANNED | REBUILT | {"evaluator": evaluator})
-    plan.result()
-    assert "behavioural: false" in plan.prompts("planner")[1].text
+    assert "behavioural: false" in plan.prompts("planner")[2].text
 
 
 def test_a_falsified_assumption_restarts_planning(plan):
