@@ -60,6 +60,7 @@ def poll(team, linear, times=2):
         before = linear.asked.count("States")
 
         def begun(before=before):
+            team.advance(2)  # a failure that was under way puts the next try off
             return linear.asked.count("States") > before
 
         team.advance(minutes=5)
@@ -84,7 +85,7 @@ def test_only_open_labelled_issues_of_the_team_are_claimed_and_each_only_once(te
     linear.post("Finished", state="Done")
     linear.post("Elsewhere", team={"key": "OPS"})
     team.start()
-    reaches(team, issues[-1], "In Progress")
+    reaches(team, issues[0], "In Progress")
     task = task_of(team, issues[0])
     assert (task.body, sorted(task.labels), task.assignee) == ("Details", ["a", "b", "ops"], "ops")
     linear.move(issues[0], "Todo")
@@ -202,6 +203,7 @@ def test_a_blocked_task_says_why_and_takes_the_configured_state(team, linear):
 
 
 def test_an_issue_that_is_cancelled_or_deleted_stops_its_task(team, linear):
+    team.configure(board={"at_once": 4})
     issues = cancelled, duplicate, trashed, deleted = [linear.post(f"Job {n}") for n in range(4)]
     team.start()
     reaches(team, deleted, "In Progress")
@@ -252,9 +254,9 @@ def test_a_lasting_outage_is_told_once_and_shows_in_the_status_until_it_ends(tea
     for operation in ("States", "Standing"):
         linear.fail(operation, *[refusal(503)] * 50)
     on_board(team, issue, tasks.finish, "The result")
-    poll(team, linear)
+    team.wait(lambda: "Linear keeps failing (HTTP 503)" in team.log)
     assert not notices(team)
-    poll(team, linear, 3)
+    poll(team, linear, 4)
     ops.expect("Linear keeps failing (HTTP 503)")
     team.restart()
     poll(team, linear, 5)
@@ -303,3 +305,16 @@ def test_nothing_is_asked_until_a_rate_limit_ends(team, linear, sign):
     assert linear.asked == ["States"]
     team.advance(minutes=3)
     assert task_of(team, issue) and not notices(team)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [[], {"page": None}, {"page": {"nodes": [], "pageInfo": {"hasNextPage": 1, "endCursor": "a"}}}],
+)
+def test_a_garbled_or_endless_list_fails_one_poll_only(team, linear, data):
+    linear.fail("Offered", *[lambda connection, _: connection.send(200, {"data": data})] * 2)
+    issue = linear.post("Fix it")
+    team.start()
+    team.wait(lambda: "Linear keeps failing" in team.log)
+    poll(team, linear)
+    assert task_of(team, issue)
