@@ -13,7 +13,7 @@ from bot.home.shapes import PLACEHOLDER, lookup, refs_in, written
 
 Problems = Iterator[tuple[Location, str]]
 NAME = re.compile(r"\w[\w.-]{0,59}")
-HANDING_ON = ("delegate", "consult", "run_pipeline", "post_task", "schedule", "hire", "run_agent")
+HANDING_ON = ("delegate", "consult", "run_pipeline", "schedule", "hire", "run_agent")
 WRITING = ("write_file", "edit_file")
 AGENT_KEYS = ("prompt", "model", "tools", "output", "locked", "checklist")
 IDLE_KEYS = {

@@ -23,6 +23,9 @@ PRUNING = (
     "AND system != '')",
     "UPDATE letters SET text = '' WHERE text != '' AND conversation IN "
     "(SELECT id FROM conversations WHERE kind = 'writeback' AND ended < ?1)",
+    "UPDATE conversations SET setup = json_remove(setup, '$.script', '$.system'), "
+    "state = json_remove(state, '$.text', '$.refused') "
+    "WHERE kind = 'stage' AND ended < ?1 AND json_extract(state, '$.text') IS NOT NULL",
 )
 
 
