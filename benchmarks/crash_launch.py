@@ -1,0 +1,103 @@
+"""Starting `retinue run` for the crash campaign: in a new interpreter, or in a fork of this one.
+
+As a program it is the fork server, which imports third-party libraries and nothing of `bot`.
+"""
+
+import contextlib
+import gc
+import importlib
+import json
+import mmap
+import os
+import runpy
+import struct
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "benchmarks.crash_launch"]
+LIBRARIES = """aiosqlite anthropic anthropic.resources.messages cyclopts filelock httpcore httpx
+markdown_it psutil pydantic regex ruamel.yaml telegram telegram.request watchfiles""".split()  # noqa: SIM905
+
+
+class Clock:
+    """How far the service's wall clock is ahead, in a file that both sides map."""
+
+    def __init__(self, path):
+        with Path(path).open("a+b") as file:
+            file.truncate(8)
+            self._shared = mmap.mmap(file.fileno(), 8)
+        self._real = time.time
+
+    def ahead(self):
+        return struct.unpack("d", self._shared)[0]
+
+    def skip(self, seconds):
+        self._shared[:] = struct.pack("d", self.ahead() + seconds)
+
+    def now(self):
+        return self._real() + self.ahead()
+
+
+class Launcher:
+    """One service at a time. `start` gives its process id, and `reap` its exit status."""
+
+    def __init__(self):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
+        environ = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "PYTHONPATH": str(REPOSITORY)}
+        self._server = subprocess.Popen(COMMAND, env=environ, cwd=REPOSITORY, **pipes)
+
+    def start(self, **order):
+        return self._ask(json.dumps(order))
+
+    def reap(self):
+        return self._ask("")
+
+    def _ask(self, line):
+        print(line, file=self._server.stdin)
+        return int(self._server.stdout.readline())
+
+    def close(self):
+        self._server.communicate()
+
+
+def serve_forks():
+    for name in LIBRARIES:
+        with contextlib.suppress(ImportError):  # the list only saves time
+            importlib.import_module(name)
+    gc.freeze()
+    while line := sys.stdin.readline():
+        if not (pid := os.fork()):
+            return become_service(json.loads(line))
+        print(pid, flush=True)
+        if not sys.stdin.readline():  # the campaign has gone
+            os.kill(pid, 9)
+        print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), flush=True)
+    return None
+
+
+def become_service(order):
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    output = os.open(order["log"], os.O_WRONLY | os.O_APPEND)
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    os.chdir(order["environ"]["HOME"])
+    if order["cold"]:
+        os.execve(sys.executable, [*COMMAND, json.dumps(order)], order["environ"])
+    os.environ.clear()
+    os.environ.update(order["environ"])
+    run(order)
+
+
+def run(order):
+    time.time = Clock(order["clock"]).now
+    for module, constants in order["pace"].items():
+        vars(importlib.import_module(module)).update(constants)
+    sys.argv = ["retinue", "run"]
+    runpy.run_module("bot", run_name="__main__")
+
+
+if __name__ == "__main__":
+    run(json.loads(sys.argv[1])) if sys.argv[1:] else serve_forks()

@@ -1,0 +1,91 @@
+"""The crash campaign's model. It works from each request alone, as a real one does.
+
+Every job has a token such as J0042. So if the service loses or doubles a message, a call or a
+result, the model's calls and answers for that token are lost or doubled too.
+"""
+
+import itertools
+import json
+import re
+from collections import Counter
+
+from tests.support.pipelines import cue
+from tests.support.replies import HttpError, Reply, tool
+
+TOKEN = r"J\d{4}"
+PERSONAS = ("ops", "dev", "web", "lab")
+FAULT_RATE = 0.1
+CUTS = ("drop", "end", "overloaded_error")
+CALLS_AT_ONCE = 3
+
+
+def entry(token):
+    return f"The fact {token} is kept whole."
+
+
+def command(token):
+    return f"echo {token} >> ledger.txt; sleep 0.1; echo over"
+
+
+class Model:
+    """`soon` gives a time for a schedule. `outages` is how many requests each chat has refused."""
+
+    def __init__(self, rng, soon):
+        self._rng, self._soon, self._serial = rng, soon, itertools.count(1)
+        self.stormy, self.outages, self.faults = True, Counter(), Counter()
+
+    def __call__(self, prompt):
+        chat = prompt.kind == "turn" and not re.search("you this task|on the board", prompt.heard)
+        blocks = self._chat(prompt) if chat else self._job(prompt)
+        roll = self._rng.random() if self.stormy else 1
+        outage = chat and self.stormy and self.outages[prompt.persona] > 0
+        self.outages[prompt.persona] -= outage
+        if outage or roll < FAULT_RATE / 2:
+            self.faults["model overloaded"] += 1
+            return HttpError()
+        cut = self._rng.choice(CUTS) if roll < FAULT_RATE else None
+        self.faults["model stream cut"] += bool(cut)
+        return Reply(*blocks, cut=cut, piece=40, pace=0.004)
+
+    def _chat(self, prompt):
+        orders = re.findall(rf"please (\w+) ({TOKEN})", prompt.heard)
+        called, said = _own(prompt, "tool_use"), _own(prompt, "text")
+        uncalled = [(kind, t) for kind, t in orders if kind != "chat" and t not in called]
+        if uncalled:
+            return [self._call(prompt.persona, *order) for order in uncalled[:CALLS_AT_ONCE]]
+        ready = [t for kind, t in orders if kind != "delegate" or f"worked {t}" in prompt.heard]
+        done = [f"done {token}" for token in ready if f"done {token}" not in said]
+        return [self._signed(", ".join(done) or "Waiting")]
+
+    def _call(self, persona, kind, token):
+        if kind == "memory":
+            return tool("remember", text=entry(token))
+        if kind == "delegate":
+            other = self._rng.choice([name for name in PERSONAS if name != persona])
+            return tool("delegate", to=other, task=f"work on {token}")
+        if kind == "command":
+            return tool("shell", command=command(token), why="asked")
+        job = {"remind": f"ring {token}"} if kind == "reminder" else {"command": command(token)}
+        return tool("schedule", name=token, when=self._soon(), **job)
+
+    def _job(self, prompt):
+        if prompt.kind == "memory":
+            return ["Nothing to keep."]
+        if "You are an evaluator" in prompt.system:
+            row = {"number": 1, "result": "met", "evidence": "It is in the report."}
+            return [json.dumps({"criteria": [row]})]
+        token = re.search(rf"work on ({TOKEN})", prompt.heard)[1]
+        if cue("closer") in prompt.text:
+            return [self._signed(f"done {token}")]
+        if token in _own(prompt, "tool_use"):
+            return [f"worked {token}"]
+        return [tool("shell", command=command(token), why="asked")]
+
+    def _signed(self, text):
+        """The number tells a message that was sent twice from an answer that was given twice."""
+        return f"{text} (reply {next(self._serial)})"
+
+
+def _own(prompt, kind):
+    mine = (block for role, blocks in prompt.turns if role == "assistant" for block in blocks)
+    return json.dumps([block for block in mine if block["type"] == kind])

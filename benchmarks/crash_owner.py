@@ -1,0 +1,98 @@
+"""The crash campaign's owner, who gives jobs and answers cards, and knows only the screen."""
+
+import re
+from collections import Counter
+
+from benchmarks.crash_model import PERSONAS, TOKEN
+from tests.support import pipelines
+
+KINDS = ("chat", "memory", "command", "delegate", "reminder", "schedule", "pipeline", "board")
+WEIGHTS = (3, 4, 4, 2, 1, 1, 1, 1)
+GOING_ON = ("Sign off", "Retry", "Try again", "No grants")
+OLD_MEMORY = "# Memory\n\n## Facts\n" + "".join(f"- Old fact number {n}.\n" for n in range(200))
+
+
+def furnish(team):
+    """Limits are out of the way, so that every job has one right outcome."""
+    team.configure(
+        digest={"at": "off"},
+        budget=dict.fromkeys(("daily", "chain", "daily_tokens", "chain_tokens"), "off"),
+        delegation=dict.fromkeys(("per_pair", "per_pair_hourly", "per_chain"), 1000),
+        limits={"steps": 1000},
+        window={"tokens": 500_000, "memory_chars": 100_000},
+    )
+    pipelines.write(
+        team,
+        pipelines.role("worker", "request", tools="shell"),
+        {"name": "check", "sign_off": "Is it good?", "inputs": "worker"},
+        pipelines.role("closer", "request"),
+    )
+    for name in PERSONAS:
+        team.write(f"memory/{name}.md", OLD_MEMORY)
+    return {name: team.hire(name) for name in PERSONAS}
+
+
+def ledger(team):
+    """How often each token's command has begun."""
+    files = team.home.glob("workspaces/*/ledger.txt")
+    return Counter(token for file in files for token in file.read_text().split())
+
+
+def is_card(message):
+    return any(label in message.buttons for label in ("Approve", *GOING_ON))
+
+
+class Owner:
+    def __init__(self, team, rng):
+        self._team, self._rng = team, rng
+        self.chats = furnish(team)
+        self.jobs = {}  # token: (kind, persona)
+        self.approved = {}  # token: whether
+        self.early = set()  # tokens that had run before their card was answered
+        self.counts = Counter()
+        self._due = {}  # message: the life in which it is answered
+        self._answered = set()
+
+    def give_job(self, kind=None):
+        kind = kind or self._rng.choices(KINDS, WEIGHTS)[0]
+        token, name = f"J{len(self.jobs):04}", self._rng.choice(self._free() or PERSONAS)
+        self.jobs[token] = kind, name
+        opening = {"pipeline": "/run flow work on", "board": f"/task #{name} work on"}
+        self.chats[name].say(f"{opening.get(kind, f'please {kind}')} {token}")
+
+    def _free(self):
+        """Mostly, a chat with no card waiting."""
+        waiting = {chat.bot.name for chat, _ in self.cards() if self._rng.random() < 0.8}
+        return [name for name in PERSONAS if name not in waiting]
+
+    def screen(self):
+        return [(chat, message) for chat in self.chats.values() for message in chat.messages]
+
+    def cards(self):
+        return [(chat, m) for chat, m in self.screen() if is_card(m) and not m.tapped]
+
+    def answer_cards(self, life=None):
+        """A fifth are left open for a few kills. With no `life`, none is."""
+        for chat, card in self.cards():
+            if life is not None and card not in self._due:
+                wait = self._rng.randint(1, 3) if self._rng.random() < 0.2 else 0
+                self._due[card] = life + wait
+                self.counts["left open across kills"] += bool(wait)
+            if life is None or self._due[card] <= life:
+                with chat.bot.lock:
+                    if is_card(card):
+                        chat.tap(self._choose(card), card)
+
+    def _choose(self, card):
+        """A second copy of a card is always approved, which must not undo a denial."""
+        handle = next(iter(card.buttons.values()))
+        again = handle in self._answered
+        self._answered.add(handle)
+        label = next(label for label in ("Approve", *GOING_ON) if label in card.buttons)
+        if label == "Approve" and not again:
+            label = "Approve" if self._rng.random() < 0.75 else "Deny"
+            for token in set(re.findall(rf"(?:echo|ring) ({TOKEN})", card.text)) - {*self.approved}:
+                self.approved[token] = label == "Approve"
+                self.early |= {token} & ledger(self._team).keys()
+        self.counts["second copy" if again else label] += 1
+        return label

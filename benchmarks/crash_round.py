@@ -1,0 +1,225 @@
+"""One home's share of the crash campaign: lives that end in SIGKILL, then a calm one."""
+
+import os
+import random
+import signal
+import time
+from collections import Counter
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import psutil
+
+from benchmarks import crash_oracle
+from benchmarks.crash_launch import Clock
+from benchmarks.crash_model import PERSONAS, Model
+from benchmarks.crash_owner import KINDS, Owner, ledger
+from tests.support.botapi import DROP, HANG, LOST_ANSWER, flood, outage
+from tests.support.service import HURRIED
+from tests.support.team import Team
+
+FAULTS = {
+    "429": flood(1),
+    "500": outage(500),
+    "502": outage(502),
+    "dropped": DROP,
+    "hung": HANG,
+    "dropped once accepted": LOST_ANSWER,
+}
+SPOILED = ("sendMessage", "sendMessage", "sendMessage", "edit.*", "getUpdates", "answerCall.*")
+AIMS = {"start-up": 8, "recovery": 10, "any": 22, "model": 12, "send": 16, "command": 14}
+AIMS |= {"memory": 10, "tap": 8}
+START_SECONDS, AIM_SECONDS, STUCK_SECONDS = 90, 1.5, 20
+RECOVERY_SECONDS = 0.25
+ZONE = "Etc/UTC"
+
+
+class Round:
+    """The seed fixes each life's aim, faults and downtime. Timing is the machine's."""
+
+    def __init__(self, folder, seed, launcher):
+        self._folder, self._launcher, self._rng = folder, launcher, random.Random(seed)
+        self._team, self._clock = Team(folder), Clock(folder / "clock")
+        self._team.configure(timezone=ZONE)
+        self._owner = Owner(self._team, random.Random(f"{seed} owner"))
+        self._team.model.default = self._model = Model(random.Random(f"{seed} model"), self._soon)
+        self._oracle = crash_oracle.Oracle(self._team, self._owner)
+        self._bots = self._team.telegram.accounts
+        self._pid, self._boot = 0, {False: 0.6, True: 1.5}
+        self.counts = {name: Counter() for name in ("kills", "in_flight", "faults", "messages")}
+        self.violations = set()
+
+    def play(self, colds):
+        """`colds` says of each kill whether its life begins in a new interpreter."""
+        try:
+            for kind in KINDS:
+                self._owner.give_job(kind)
+            for life, cold in enumerate(colds):
+                self._live(life, cold)
+            self._calm()
+            self.violations.update(self._oracle.at_end())
+            self._tally()
+            screen = (f"{chat.bot.name}: {message}\n" for chat, message in self._owner.screen())
+            (self._folder / "screen.txt").write_text("".join(screen), "utf-8")
+        finally:
+            if self._pid:
+                self._end(signal.SIGKILL)
+            self._close()
+
+    def _live(self, life, cold):
+        aim = self._rng.choices([*AIMS], [*AIMS.values()])[0]
+        moment = self._rng.random()
+        self._spoil()
+        self._clock.skip(self._rng.uniform(0, 60))
+        self._start(cold)
+        if aim == "start-up":
+            self._until(self._is_up, moment * self._boot[cold])
+        elif self._come_up(cold) and aim == "recovery":
+            time.sleep(moment * RECOVERY_SECONDS)
+        else:
+            self._work(life, aim, moment)
+        phase = "start-up" if not self._is_up() else "recovery" if aim == "recovery" else "serving"
+        self._end(signal.SIGKILL)
+        busy = crash_oracle.in_flight(self._team.home)
+        self.counts["kills"].update(["total", f"in {phase}", *["after a cold start"] * cold])
+        self.counts["kills"]["serving, with work in flight"] += bool(busy and phase == "serving")
+        self.counts["in_flight"].update(busy if phase != "start-up" else [])
+        self.violations.update(self._oracle.after_kill())
+
+    def _work(self, life, aim, moment):
+        """Keeps the team busy, and returns a few milliseconds after the aim's next sign."""
+
+        def tend():
+            self._owner.answer_cards(life)
+
+        self._owner.give_job()
+        self._until(tend, 0.1 + moment * (1.0 if aim == "any" else 0.4))
+        before = self._signs(aim)
+        self._owner.give_job({"memory": "memory", "command": "command", "tap": "command"}.get(aim))
+        if aim == "any":
+            self._until(tend, moment * 0.1)
+        elif self._until(lambda: tend() or self._signs(aim) != before, AIM_SECONDS):
+            time.sleep(moment**3 * (0.003 if aim == "memory" else 0.04))
+
+    def _signs(self, aim):
+        if aim == "command":
+            return ledger(self._team)
+        if aim == "memory":  # the folder changes when a draft appears in it
+            return (self._team.home / "memory").stat().st_mtime_ns
+        if aim == "model":
+            return len(self._team.model.prompts)
+        return sum(len(bot.toasts if aim == "tap" else bot.messages) for bot in self._bots)
+
+    def _spoil(self):
+        for bot in self._bots:
+            bot.faults.clear()
+            if self._rng.random() < 0.4:
+                fault = self._rng.choice([*FAULTS.values()])
+                bot.fail(self._rng.choice(SPOILED), fault, self._rng.randint(1, 2))
+        if self._rng.random() < 0.1:  # enough to outlast the retries, and raise a Retry card
+            self._model.outages[self._rng.choice(PERSONAS)] = 6
+
+    def _calm(self):
+        """No more faults or jobs. The owner answers everything, until nothing is left to do."""
+        self._model.stormy = False
+        for bot in self._bots:
+            bot.faults.clear()
+        self._start(cold=False)
+        if self._come_up(cold=False):
+            self._drain()
+            self._try_other_buttons()
+            self._drain()
+        self._end(signal.SIGTERM)
+
+    def _drain(self):
+        seen, since, quiet = None, time.monotonic(), 0
+        while quiet < 2 and time.monotonic() - since < STUCK_SECONDS and self._is_alive():
+            self._owner.answer_cards()
+            time.sleep(0.05)
+            if (now := (self._signs("send"), self._signs("model"))) != seen:
+                seen, since = now, time.monotonic()
+            unread = any(bot.updates for bot in self._bots) or self._owner.cards()
+            left = self._oracle.unfinished()
+            quiet = 0 if unread or left else quiet + 1
+            if any(row.startswith("schedule") for row in left) and not self._oracle.moving():
+                self._clock.skip(15)
+
+    def _try_other_buttons(self):
+        """Stop, Skip and Cancel outlive their moment, and must still get an answer."""
+        left = [(chat, m) for chat, m in self._owner.screen() if m.buttons and not m.tapped]
+        taps = [(chat.bot, m, chat.tap(next(iter(m.buttons)), m)) for chat, m in left]
+        for bot, message, tap in taps:
+            number = tap["callback_query"]["id"]
+            if not self._until(lambda b=bot, n=number: b.toasts[n] is not None, STUCK_SECONDS):
+                self.violations.add(("dead card", f"no answer to a tap on: {message.text}"))
+                return
+
+    def _start(self, cold):
+        self._pid = self._launcher.start(
+            cold=cold,
+            pace={} if cold else HURRIED,
+            environ=self._team.child_environ(),
+            clock=str(self._folder / "clock"),
+            log=str(self._folder / "output.txt"),
+        )
+        self._began = time.monotonic()
+
+    def _is_up(self):
+        return any(bot.calls and bot.calls[-1].at > self._began for bot in self._bots)
+
+    def _is_alive(self):
+        return psutil.Process(self._pid).status() != psutil.STATUS_ZOMBIE
+
+    def _come_up(self, cold):
+        self._until(lambda: self._is_up() or not self._is_alive(), START_SECONDS)
+        self._boot[cold] = time.monotonic() - self._began
+        if not (up := self._is_up()):
+            self.violations.add(("service failed", "it did not start"))
+        return up
+
+    def _end(self, how):
+        """Only the service gets the signal. Its commands are left running, as in a real crash."""
+        os.kill(self._pid, how)
+        if not self._until(lambda: not self._is_alive(), STUCK_SECONDS):
+            os.kill(self._pid, signal.SIGKILL)
+        status, self._pid = self._launcher.reap(), 0
+        if status != (-how if how == signal.SIGKILL else 0):
+            self.violations.add(("service failed", f"exit status {status} after {how.name}"))
+
+    def _until(self, probe, seconds):
+        deadline = time.monotonic() + seconds
+        while not (found := probe()) and time.monotonic() < deadline:
+            time.sleep(0.002)
+        return found
+
+    def _soon(self):
+        return f"{datetime.fromtimestamp(self._clock.now() + 120, ZoneInfo(ZONE)):%Y-%m-%d %H:%M}"
+
+    def _tally(self):
+        names = {id(fault): f"Telegram {name}" for name, fault in FAULTS.items()}
+        calls = [call for bot in self._bots for call in bot.calls if call.fault]
+        self.counts["faults"] = (
+            Counter(names[id(call.fault)] for call in calls) + self._model.faults
+        )
+        unanswered = [c for c in calls if c.fault == LOST_ANSWER and c.method == "sendMessage"]
+        self.counts["messages"].update(
+            {
+                "sent": len(self._owner.screen()),
+                "repeated": self._oracle.repeats(),
+                "accepted, then the connection dropped": len(unanswered),
+            }
+        )
+        self.counts["jobs"] = Counter(kind for kind, _ in self._owner.jobs.values())
+        self.counts["cards"] = self._owner.counts
+        self.counts["totals"] = Counter(
+            {"commands run": ledger(self._team).total(), "model requests": self._signs("model")}
+        )
+
+    def _close(self):
+        """The harness looks for leaked secrets as it closes. Its complaints are counted already."""
+        self._team.model.complaints.clear()
+        self._team.telegram.complaints.clear()
+        try:
+            self._team.close()
+        except AssertionError as error:
+            self.violations.add(("service failed", str(error)))
