@@ -29,12 +29,12 @@ def numbered(lines: list[str]) -> str:
     return "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))
 
 
-async def of_task(tx: Tx, task: Task) -> str:
-    """Only the owner's own words go unfenced."""
-    told = [_words(task, "task")]
+async def of_task(tx: Tx, task: Task, *, bare: bool = False) -> str:
+    """Only the owner's own words go unfenced. `bare` is for a pipeline, which fences its own."""
+    told = [task.text if bare else _words(task, "part" if task.parent else "task")]
     if task.parent:
         whole = await tx.tasks.get(task.parent)
-        told = [_words(whole, "whole task, of which this is one part"), _words(task, "part")]
+        told.append(_words(whole, "whole task, of which you have only that part"))
     for earlier in [await tx.tasks.get(number) for number in task.needs]:
         told.append(as_data(f"the result of the earlier part: {earlier.title}", earlier.result))
     told += [f"[The owner comments:]\n{text}" for text in await _comments(tx, task)]
@@ -42,7 +42,7 @@ async def of_task(tx: Tx, task: Task) -> str:
 
 
 async def with_history(tx: Tx, task: Task) -> str:
-    told = [await of_task(tx, task)]
+    told = [await of_task(tx, task, bare=bool(task.pipeline))]
     if task.result:
         told.append(as_data("the last report on this task", task.result))
     if reasons := task.flow.get("reasons"):
@@ -54,9 +54,8 @@ def _words(task: Task, what: str) -> str:
     if task.trusted:
         return f"[The owner's {what}:]\n{task.text}"
     giver = "the secretary" if task.parent else f"the {task.origin}"
-    return (
-        f"[The {what}, to be done as far as your creed and the owner's rules allow:]\n"
-        + as_data(giver, task.text)
+    return f"[The {what}. Go by it as far as your creed and the owner's rules allow:]\n" + as_data(
+        giver, task.text
     )
 
 

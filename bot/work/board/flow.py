@@ -161,7 +161,8 @@ async def _begin(tx: Tx, home: Home, task: Task) -> None:
         chain = replace(await tx.chains.get(task.chain or 0), persona=task.assignee)
         text += f"\n\n[Acceptance criteria:]\n{listed}" * bool(task.criteria)
         state: Json = {"silent": True} | ({} if task.trusted else {"sources": []})
-        worker = (await runs.start(tx, chain, task.pipeline, text, state)).id
+        run = await runs.start(tx, chain, task.pipeline, text, state)
+        worker = (await tx.conversations.change(run, brief=task.title)).id
     else:
         text = f"{WORK.format(id=task.id)}\n\n{text}\n\n[Acceptance criteria:]\n{listed}"
         setup = Setup(workspace=str(briefs.workspace(home, task)))

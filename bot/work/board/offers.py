@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from bot.agent.checks.commands import WRAPPER
+from bot.agent.checks.reading import Finder
 from bot.gate import cards, grants, whitelist
 from bot.gate.cards import Answer
 from bot.gate.paths import Bounds
@@ -18,15 +20,32 @@ from bot.work.board import briefs
 from bot.work.board.tasks import KIND
 
 QUOTED = re.compile(r"`([^`\n]{1,200})`")
+FILE_OR_NAME = re.compile(r"(?!\./)[\w./-]*[_./][\w./-]*")
+OTHER_CHECKS = (r"(ruff|mypy|pyright|flake8|eslint|shellcheck)\b|.* (lint|check|vet|clippy)$",)
+SCRIPT = r"\S+\.(py|sh|js)$"
 MAX_COMMANDS, COMMAND_CHARS = 10, 120
 ANSWERED = "[The owner has answered the request for commands. Try them again, then reply.]"
 
 
 def prefixes(home: Home, task: Task, lines: Iterable[str]) -> list[str]:
-    """Only what an action's card would have offered to grant."""
+    """Tests, builds, linters and scripts, as far as an action's card would offer to grant them."""
     bounds = Bounds(briefs.workspace(home, task), home.root, task.assignee)
     found = (p for line in lines for p in whitelist.offers(line, home.whitelist, bounds) or [])
-    return [prefix for prefix in dict.fromkeys(found) if len(prefix) <= COMMAND_CHARS]
+    return [p for p in dict.fromkeys(found) if len(p) <= COMMAND_CHARS and _checks(home, p)]
+
+
+def _checks(home: Home, prefix: str) -> bool:
+    claims = [claim for name, claim in home.wording.claims.items() if name in ("tests", "built")]
+    patterns = [*(pattern for claim in claims for pattern in claim.commands), *OTHER_CHECKS, SCRIPT]
+    return any(
+        start == 0 for start, _ in Finder().spans(patterns, WRAPPER.sub("", prefix, count=1))
+    )
+
+
+def quoted(text: str) -> list[str]:
+    """What stands in backticks and may be a command."""
+    found = [words for words in QUOTED.findall(text) if not FILE_OR_NAME.fullmatch(words)]
+    return found[: 4 * MAX_COMMANDS]
 
 
 async def ahead(
@@ -40,8 +59,8 @@ async def ahead(
         profile, where = home.personas[one.assignee].profile, str(briefs.workspace(home, one))
         if one.pipeline or profile.sandbox == "read-only":
             continue
-        quoted = QUOTED.findall("\n".join([one.text, *one.criteria]))[: 4 * MAX_COMMANDS]
-        named = [*usual.commands, *prefixes(home, one, [*commands[:MAX_COMMANDS], *quoted])]
+        lines = [*commands[:MAX_COMMANDS], *quoted("\n".join([one.text, *one.criteria]))]
+        named = [*usual.commands, *prefixes(home, one, lines)]
         had = [*grants.listed(profile.grants), *(g.command for g in held if g.workspace == where)]
         for grant in grants.listed(Standing(edits=edits and usual.edits, commands=tuple(named))):
             if grant not in had:
@@ -53,7 +72,7 @@ async def ahead(
 async def for_review(tx: Tx, home: Home, task: Task, job: Conversation, lines: list[str]) -> bool:
     """Whether the evaluator now waits for the commands that the gate refused it. It asks once."""
     offered = [card for card in await tx.cards.of_chain(job.chain or 0) if card.kind == KIND]
-    declined = [g for card in offered if card.choice == "decline" for g in card.payload["grants"]]
+    declined = [g for card in offered if _refused_review(card) for g in card.payload["grants"]]
     needed = [prefix for prefix in prefixes(home, task, lines) if prefix not in declined]
     if not needed or job.state.get("asked"):
         return False
@@ -65,6 +84,11 @@ async def for_review(tx: Tx, home: Home, task: Task, job: Conversation, lines: l
     else:
         await _raise(tx, home, task, job.id, {"grants": needed, "workspaces": [where]})
     return True
+
+
+def _refused_review(card: Card) -> bool:
+    """To decline grants ahead is to ask for a card when they are needed."""
+    return card.choice == "decline" and bool(card.conversation)
 
 
 async def _raise(tx: Tx, home: Home, task: Task, waiting: int, offer: Json) -> None:

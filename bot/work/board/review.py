@@ -13,6 +13,7 @@ from bot.work.board import briefs, offers, tasks
 
 KIND = "board_review"
 TOOLS = ("read_file", "shell", "web_fetch", "web_search")
+RAN = ("allowed", "granted")
 SHAPE = {
     "criteria": [
         {
@@ -108,6 +109,11 @@ async def _substantiate(tx: Tx, home: Home, task: Task, met: list[Json], calls: 
     """To call a criterion met is to claim it, and the evaluator's own calls must bear that out."""
     claimed = "\n\n".join(f"{row['criterion']}\n\n{row['evidence']}" for row in met)
     faults = [*map(str, checks.findings(home, Checks(claims=True), claimed, calls, []))]
+    named = offers.quoted("\n".join(row["criterion"] for row in met))
+    ran = [c.input["command"] for c in calls if c.tool == "shell" and c.verdict in RAN]
+    for prefix in offers.prefixes(home, task, named):
+        if not any(prefix in command for command in ran):
+            faults.append(f"a criterion names {prefix}, and you have not run it")
     work = await checks.of_work(tx, await tx.conversations.get(task.worker or 0))
     if met and any("path" in call.effect for call in work) and all(c.failed for c in calls):
         faults.append("the work changed files, and you have looked at none of them")

@@ -118,10 +118,11 @@ async def _pass_on(tx: Tx, home: Home, task: Task, text: str) -> None:
 
 async def retry(tx: Tx, task: Task) -> None:
     """Reopen whatever of a task is blocked, or all of it if it is done."""
-    if task.state == "done":
+    pieces = await parts(tx, task)
+    if task.state == "done" or (pieces and all(part.state == "done" for part in pieces)):
         await _reopen(tx, task, parts=[])
     else:
-        for one in [task, *await parts(tx, task)]:
+        for one in [task, *pieces]:
             if one.state == "blocked" and (one is task or task.cancelled or not one.cancelled):
                 await _reopen(tx, one)
     if task.parent and (parent := await tx.tasks.get(task.parent)).over:
@@ -129,8 +130,9 @@ async def retry(tx: Tx, task: Task) -> None:
 
 
 async def _reopen(tx: Tx, task: Task, **flow: Any) -> None:
+    """What was done or stopped gets a new chain, and so a new budget and a new offer."""
     flow = task.flow | flow
-    if task.chain and (await tx.chains.get(task.chain)).stopped:
+    if task.state == "done" or (task.chain and (await tx.chains.get(task.chain)).stopped):
         task = await tx.tasks.change(task, chain=None)
     await move(tx, task, state="todo", cancelled=False, reason="", rejections=0, flow=flow)
 
@@ -196,7 +198,8 @@ async def close(tx: Tx, home: Home, task: Task, outcome: str, **values: Any) -> 
 
 async def finish(tx: Tx, home: Home, task: Task, result: str) -> None:
     result = tx.session.redact(result)
-    await close(tx, home, task, "done", state="done", result=result)
+    flow = task.flow | {"reasons": "", "tried": []}
+    await close(tx, home, task, "done", state="done", result=result, flow=flow)
     author = task.pipeline or task.assignee or KIND
     await tx.comments.add(Comment(task=task.id, author=author, kind="result", text=result))
     if task.origin == "chat" and not task.parent:
