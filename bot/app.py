@@ -18,6 +18,7 @@ from bot.agent.runtime import Job, Runtime
 from bot.channels.commands.memory import TIDY, tidy_ending
 from bot.channels.desk import Desk
 from bot.channels.telegram.channel import Telegram
+from bot.channels.web import hosting
 from bot.gate.approvals import Approvals
 from bot.gate.cards import CardKind
 from bot.gate.whitelist import check_examples
@@ -139,6 +140,7 @@ class App:
                 await telegram.polling.wait()
                 log.info("Serving %s on %d bots", self.root, len(telegram.accounts))
                 group.create_task(self._follow_edits())
+                group.create_task(hosting.follow_settings(self.rt))
                 if not await asyncio.to_thread(sandbox.available):
                     log.warning("There is no sandbox; `retinue doctor` says what that means")
                 with contextlib.suppress(ModelError):  # load the SDK before a message needs it

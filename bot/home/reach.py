@@ -1,4 +1,4 @@
-"""`web` in `config.yaml`."""
+"""`web` in `config.yaml`: what personas may reach, and where the dashboard is served."""
 
 import re
 from ipaddress import IPv4Address, IPv6Address, ip_network
@@ -11,6 +11,7 @@ from bot.home.schema import Many, Strict
 
 Address = IPv4Address | IPv6Address
 NAME = re.compile(r"(?=.*[a-z])[\w-]+(\.[\w-]+)*")
+ORIGIN = re.compile(r"(https?)://(\[[\da-f:.]+\]|[a-z\d_.-]+)(:\d{1,5})?")
 
 
 def _parts(entry: str) -> tuple[str, int | None]:
@@ -29,10 +30,30 @@ def _place(entry: str) -> str:
     return entry
 
 
+def _origin(url: str) -> str:
+    """As a browser writes it in `Origin`."""
+    if not (parts := ORIGIN.fullmatch(url.lower())):
+        raise ValueError("write only a host and a port, such as http://my-server:8765")
+    usual = {"http": ":80", "https": ":443"}[parts[1]]
+    return parts[0].removesuffix(usual)
+
+
+def _host(host: str) -> str:
+    if not re.fullmatch(r"[\w.-]+|[\da-f]*:[\da-f]*:[\da-f:.]*", bare := host.strip("[]").lower()):
+        raise ValueError(
+            "write only an address or a name, such as 127.0.0.1; `port` is its own key"
+        )
+    return bare
+
+
 Engine = Literal["off", "searxng", "brave", "anthropic"]
 
 
 class Web(Strict):
+    enabled: bool = False
+    host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8765
+    url: Annotated[Url, AfterValidator(_origin)] | None = None
     search: Annotated[Engine, BeforeValidator(lambda typed: str(typed).lower())] = "off"
     search_url: Url | None = None
     key_env: Variable = "BRAVE_API_KEY"
@@ -47,6 +68,8 @@ class Web(Strict):
             raise ValueError("add search_url, the address of your SearXNG")
         if self.search_url and "search" not in self.model_fields_set:
             raise ValueError("search_url needs `search: searxng` or `search: brave` beside it")
+        if self.host in ("0.0.0.0", "::") and not self.url:
+            raise ValueError("add url, the address that you will open the dashboard at")
         return self
 
     @property

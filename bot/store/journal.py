@@ -15,6 +15,7 @@ import aiosqlite
 
 from bot.store.actions import Calls, Grants, Usages
 from bot.store.board import Comments, Tasks
+from bot.store.keys import Keys
 from bot.store.memory import Revisions, Shelves
 from bot.store.migrate import StoreError, migrate
 from bot.store.schedules import Schedules
@@ -52,6 +53,7 @@ class Tx:
         self.comments = Comments(session)
         self.revisions = Revisions(session)
         self.shelves = Shelves(session)
+        self.keys = Keys(session)
 
     def signal(self, topic: Topic, value: Any = None) -> None:
         self.session.signals.append((topic, value))
@@ -74,6 +76,11 @@ class Journal:
     def signal(self, topic: Topic, value: Any = None) -> None:
         for listener in self._listeners[topic]:
             listener(value)
+
+    async def version(self) -> int:
+        """A number that changes with each commit, whichever process makes it."""
+        [(number,)] = await self.read.session.run("PRAGMA data_version")
+        return int(number)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Tx]:

@@ -1,5 +1,6 @@
 """Queries on what passes between owners and personas: the inbox, cards, the outbox and notices."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,10 @@ from bot.store.table import Session, Table, as_json
 
 REPEAT_SECONDS = 3 * 86400
 """Telegram repeats an update for a day at most, and may reuse its id after an idle week."""
+
+LINK_PREFIX = "rtnk"
+LINK_KEY = re.compile(LINK_PREFIX + "[0-9a-f]+")
+"""The key in a sign-in link. An owner may paste or quote one, and no persona may read it."""
 
 
 class Marks:
@@ -33,6 +38,10 @@ class Marks:
         return {key.removeprefix(prefix): value for key, value in rows}
 
 
+def _without_links(text: str) -> str:
+    return LINK_KEY.sub("[secret:sign-in link]", text)
+
+
 class Inbox(Table[Event]):
     name, row = "inbox", Event
 
@@ -41,7 +50,11 @@ class Inbox(Table[Event]):
             if self.session.now() - earlier.at < REPEAT_SECONDS:
                 return
             await self.change(earlier, key=None)
-        await self.add(replace(event, text=self.session.redact(event.text)))
+        extra = event.extra.copy()
+        if "quote" in extra:
+            extra["quote"] = _without_links(extra["quote"])
+        text = _without_links(self.session.redact(event.text))
+        await self.add(replace(event, text=text, extra=extra))
         self.session.signals.append(("inbox", None))
 
     async def waiting(self) -> list[Event]:

@@ -1,0 +1,96 @@
+"""Who serves the dashboard, and the link to it. Nothing here needs aiohttp or Jinja."""
+
+import asyncio
+import contextlib
+import importlib
+import logging
+from collections.abc import AsyncIterator
+from functools import partial
+
+from filelock import FileLock, Timeout
+
+from bot.agent.runtime import Runtime
+from bot.home.home import STATE
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.team.notices import notify
+
+log = logging.getLogger(__name__)
+ADDRESS, TROUBLE = "keep:address", "trouble:keep"
+RETRY_SECONDS = 5.0
+
+
+class CannotListenError(Exception):
+    """Its argument is the phrase that says why."""
+
+
+def _lock(rt: Runtime) -> FileLock:
+    (folder := rt.loader.root / STATE).mkdir(mode=0o700, exist_ok=True)
+    return FileLock(folder / "web.lock", thread_local=False)
+
+
+def is_served(rt: Runtime) -> bool:
+    """By the service or by `retinue web`."""
+    try:
+        with _lock(rt).acquire(timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
+async def link(rt: Runtime) -> str:
+    """The key follows a `#`, so it reaches no proxy, access log or link preview."""
+    async with rt.journal.write() as tx:
+        address = rt.home.settings.web.url or await tx.marks.get(ADDRESS)
+        return f"{address}/enter#{await tx.keys.issue('link')}"
+
+
+@contextlib.asynccontextmanager
+async def serving(rt: Runtime) -> AsyncIterator[None]:
+    server = await asyncio.to_thread(importlib.import_module, "bot.channels.web.server")
+    async with server.listening(rt) as address:
+        await rt.journal.insist(lambda tx: tx.marks.set(ADDRESS, address))
+        with _lock(rt).acquire(timeout=0.5):  # long enough for `is_served` to let go
+            log.info("The dashboard is at %s", address)
+            yield
+
+
+async def follow_settings(rt: Runtime) -> None:
+    """The service's part: serve while `web.enabled`. No failure here stops anything else."""
+    changed = asyncio.Event()
+    rt.journal.listen("home", lambda _: changed.set())
+    while True:
+        wanted = _wanted(rt)
+        try:
+            if wanted and is_served(rt):  # by `retinue web`, until that is stopped
+                await asyncio.sleep(RETRY_SECONDS)
+                continue
+            async with serving(rt) if wanted else contextlib.nullcontext():
+                await _report(rt, None)
+                while _wanted(rt) == wanted:
+                    await changed.wait()
+                    changed.clear()
+        except Exception as error:
+            known = isinstance(error, CannotListenError)
+            await _report(rt, error.args[0] if known else Phrase("keep.failed", error=repr(error)))
+            await asyncio.sleep(RETRY_SECONDS)
+
+
+def _wanted(rt: Runtime) -> tuple[str, int] | None:
+    web = rt.home.settings.web
+    return (web.host, web.port) if web.enabled else None
+
+
+async def _report(rt: Runtime, trouble: Phrase | None) -> None:
+    text = rt.home.say(trouble) if trouble else ""
+    if text != await rt.journal.read.marks.get(TROUBLE, ""):
+        await rt.journal.insist(partial(_record, rt, text))
+
+
+async def _record(rt: Runtime, trouble: str, tx: Tx) -> None:
+    if not trouble:
+        await tx.marks.remove(TROUBLE)
+        return
+    log.warning("%s", trouble)
+    await tx.marks.set(TROUBLE, trouble)
+    await notify(tx, rt.home, "web", rt.home.secretary.name, trouble, urgent=True)

@@ -1,0 +1,12 @@
+"""The Chat page."""
+
+from aiohttp import web
+
+from bot.channels.web.view import render
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/chat")
+async def page(request: web.Request) -> web.Response:
+    return await render(request, "chat.html")

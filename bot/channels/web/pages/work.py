@@ -1,0 +1,12 @@
+"""The Work page."""
+
+from aiohttp import web
+
+from bot.channels.web.view import render
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/work")
+async def page(request: web.Request) -> web.Response:
+    return await render(request, "work.html")

@@ -1,0 +1,1 @@
+from tests.support.keep import chromium, keep  # noqa: F401
