@@ -26,6 +26,7 @@ from bot.work.board import planning, tasks
 
 ORIGIN = "mailbox"
 TRAYS = ("doing", "blocked", "done", "failed")
+SUFFIXES = (".md", ".markdown")
 TICKET = re.compile(r"(.*)\.([0-9a-f]{12})", re.DOTALL)
 QUIET_SECONDS, EMPTY_SECONDS = 3, 600
 """How long a file must have been left alone. An empty one may be waiting for a slow command."""
@@ -70,7 +71,7 @@ def _letters(folder: Path) -> list[Path]:
     return [
         path
         for path in sorted(folder.glob("[!.~#]*"))
-        if path.suffix.lower() in (".md", ".markdown")
+        if path.suffix.lower() in SUFFIXES
         and not path.stem.endswith(".result")
         and not path.is_dir()
     ]
@@ -183,7 +184,8 @@ def _result_of(path: Path) -> Path:
 def _free(path: Path) -> Path:
     """A result whose file has been moved back does not hold the name."""
     names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in itertools.count(1))
-    return next(name for name in names if not os.path.lexists(name))
+    kinds = (path.suffix, *SUFFIXES)  # they would share a result
+    return next(n for n in names if not any(os.path.lexists(n.with_suffix(k)) for k in kinds))
 
 
 def _name(rt: Runtime, path: Path) -> str:

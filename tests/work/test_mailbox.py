@@ -40,8 +40,8 @@ def test_a_file_becomes_a_task_and_runs_again_when_moved_back(team, box):
     assert '<data from="the mailbox">' in team.model.asked("ann")[0].latest
     (box / "done/job.md").rename(box / "job.md")
     arrives(team, box / "done/job.md")
-    drop(box / "job.md", b"Another")
-    arrives(team, box / "done/job-2.md")
+    drop(box / "job.markdown", b"Another")
+    arrives(team, box / "done/job-2.markdown")
     assert row(team, 3).title == "Another" and not row(team, 4)
 
 
