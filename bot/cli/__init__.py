@@ -16,6 +16,7 @@ COMMANDS = {
     "init": ("wizard:init", "Set up a home."),
     "run": ("serve:run", "Serve every persona until stopped."),
     "chat": ("serve:chat", "Talk to a persona in the terminal."),
+    "web": ("web:web", "Print a sign-in link to the dashboard, and serve it if nothing does."),
     "demo": ("demo:demo", "Watch a scripted walk-through, with no account."),
     "check": ("check:check", "Validate the home, offline."),
     "doctor": ("doctor:doctor", "Check tokens, keys, the sandbox and the database."),

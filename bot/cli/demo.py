@@ -10,6 +10,7 @@ from pathlib import Path
 from bot.app import App, open_app
 from bot.channels.terminal import Terminal
 from bot.cli.serve import terminal
+from bot.cli.web import serve
 from bot.home import starter
 from bot.models.base import OnText, Reply, Request
 from bot.store.rows import ToolUse
@@ -20,6 +21,9 @@ HELLO = "Hello. What can you do?"
 NOTE = "Note down that the shop opens on Monday."
 DRAFT = "Have the scribe draft the announcement."
 BRIEF = "Draft one line: the shop opens on Monday."
+LAUNCH = "Get the opening ready."
+POST = "Write the opening announcement for the shop's blog."
+ANNOUNCEMENT = "# We open on Monday\n\nDoors open at nine. The first fifty coffees are on us.\n"
 
 
 class Scripted:
@@ -41,6 +45,10 @@ class Scripted:
             )
         if last.said == DRAFT:
             return _call("delegate", to="scribe", task=BRIEF)
+        if last.said == LAUNCH:
+            return _call("delegate", to="scribe", task=POST)
+        if request.system.startswith("You are scribe") and POST in last.text:
+            return _call("write_file", path="opening.md", content=ANNOUNCEMENT, why="The post")
         if request.system.startswith("You are scribe"):
             return Reply("Doors open on Monday. Come early.")
         return _say("The scribe suggests: “Doors open on Monday. Come early.”")
@@ -60,10 +68,16 @@ def _call(tool: str, **arguments: str) -> Reply:
     return Reply(uses=[ToolUse(id=tool, name=tool, input=arguments)], stop="tools")
 
 
-def demo() -> None:
-    """Walk through a chat, a card, a delegation and a digest. It needs no account."""
+def demo(*, web: bool = False) -> None:
+    """Walk through a chat, a card, a delegation and a digest. It needs no account.
+
+    Parameters
+    ----------
+    web
+        Open the dashboard on a team in the middle of its work instead.
+    """
     print("This is the real Retinue in a throwaway home. Only the model is scripted.")
-    asyncio.run(_play())
+    asyncio.run(_show() if web else _play())
     print("\nThat was the demo. Its home has been deleted.")
 
 
@@ -73,6 +87,7 @@ async def throwaway() -> AsyncIterator[App]:
         starter.furnish(root := Path(folder).resolve(), "UTC")
         starter.set_setting(root, "model", MODEL)
         starter.set_setting(root, "prices", f"{{{MODEL}: {{input: 0, output: 0}}}}")
+        starter.set_setting(root, "web", "{port: 0}")
         async with open_app(root, {}, models={"anthropic": Scripted()}) as app:
             yield app
 
@@ -84,6 +99,22 @@ async def _play() -> None:
         await _type(screen, await _choice())
         await _scene(screen, "3. A delegation", DRAFT)
         await _scene(screen, "4. The digest, which also comes each morning", "/digest")
+
+
+async def _show() -> None:
+    async with throwaway() as app:
+        for persona, line in (("secretary", HELLO), ("secretary", LAUNCH), ("keeper", NOTE)):
+            await _leave(app, persona, line)
+        await serve(app)
+
+
+async def _leave(app: App, persona: str, line: str) -> None:
+    """As if typed in the dashboard, and seen through to its answer or its card."""
+    async with terminal(app, persona) as screen:
+        screen.place = f"web:{persona}"
+        with contextlib.redirect_stdout(None):
+            await screen.say(line)
+            await screen.settle()
 
 
 async def _scene(screen: Terminal, title: str, line: str) -> None:

@@ -26,7 +26,8 @@ async def _run() -> None:
     async with open_app(existing_home()) as app:
         home = app.rt.home
         if not any(map(home.token, home.personas.values())):
-            log.warning("No bot token is set, so only `retinue chat` reaches the team")
+            if not home.settings.web.enabled:
+                log.warning("No bot token is set, so only `retinue chat` reaches the team")
         elif not home.settings.owners:
             log.warning("`owners` is empty, so nobody is heard. Stop, and pair with `retinue init`")
         serving = asyncio.create_task(app.serve())

@@ -70,6 +70,26 @@ class Inbox(Table[Event]):
         where = f"{newest} AND place = ? AND sender = ? ORDER BY id DESC"
         return await self._one(where, event.place, event.sender)
 
+    async def latest_at(self, place: str, until: float, limit: int) -> list[Event]:
+        """Without presses of a card's buttons, since the card itself shows them."""
+        where = "place = ? AND at <= ? AND text NOT LIKE '/card %' ORDER BY id DESC LIMIT ?"
+        return await self._all(where, place, until, limit)
+
+    async def latest_heard(self, persona: str, until: float, limit: int) -> list[Event]:
+        """What reached a persona's chats on any channel, for as far back as replies are kept."""
+        rows = await self.session.run(
+            "SELECT letters.id, letters.at, place, text FROM letters "
+            "JOIN conversations ON conversations.id = conversation "
+            "WHERE letters.kind = 'owner' AND conversations.kind = 'chat' AND persona = ? "
+            "AND letters.at BETWEEN (SELECT at FROM inbox ORDER BY id LIMIT 1) AND ? "
+            "ORDER BY letters.id DESC LIMIT ?",
+            *(persona, until, limit),
+        )
+        return [Event(**row, persona=persona, sender="", handled=True) for row in rows]
+
+    async def is_waiting(self, key: str) -> bool:
+        return bool(await self._one("key = ? AND NOT handled", key))
+
     async def has_upload(self, place: str, unique: str) -> bool:
         where = "place = ? AND json_extract(extra, '$.upload.unique') = ? ORDER BY id DESC"
         return bool(await self._one(where, place, unique))
@@ -83,6 +103,11 @@ class Cards(Table[Card]):
 
     async def waiting_in(self, conversation: int) -> list[Card]:
         return await self._all("choice IS NULL AND conversation = ?", conversation)
+
+    async def decided_since(self, moment: float) -> list[Card]:
+        """Among the newest only, so that the whole table is not read."""
+        where = "id > (SELECT max(id) - 200 FROM cards) AND decided > ? ORDER BY decided DESC"
+        return await self._all(where, moment)
 
     async def of_chain(self, chain: int) -> list[Card]:
         return await self._all("chain = ?", chain)
@@ -113,6 +138,26 @@ class Outbox(Table[Post]):
 
     async def waiting_places(self) -> list[str]:
         return await self._column("SELECT DISTINCT place FROM outbox WHERE state = 'waiting'")
+
+    async def latest_with(self, persona: str, place: str, until: float, limit: int) -> list[Post]:
+        """A persona's posts anywhere, and anyone's at one place, each as it was last edited."""
+        where = "(persona = ? OR place = ?) AND at <= ? AND replaces IS NULL"
+        return await self._latest(where, limit, persona, place, until)
+
+    async def latest_roving(self, limit: int) -> list[Post]:
+        return await self._latest("roving AND card IS NULL AND replaces IS NULL", limit)
+
+    async def _latest(self, where: str, limit: int, *values: object) -> list[Post]:
+        posts = await self._all(f"{where} ORDER BY id DESC LIMIT ?", *values, limit)
+        oldest = posts[-1].id if posts else 2**62
+        later = await self._all("id > ? AND replaces IS NOT NULL ORDER BY id", oldest)
+        edits = {edit.replaces: edit for edit in later}
+        return [
+            replace(post, body=edit.body, buttons=edit.buttons)
+            if (edit := edits.get(post.id))
+            else post
+            for post in posts
+        ]
 
     async def copies(self, card: int) -> list[Post]:
         return await self._all("card = ? AND replaces IS NULL", card)

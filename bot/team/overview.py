@@ -7,6 +7,7 @@ from bot.home.words import Phrase
 from bot.store.actions import Spend
 from bot.store.journal import Tx
 from bot.store.rows import Chain
+from bot.team.limits import receiver
 
 
 async def states(tx: Tx, home: Home) -> dict[str, Phrase]:
@@ -29,6 +30,26 @@ async def states(tx: Tx, home: Home) -> dict[str, Phrase]:
     for card in await tx.cards.waiting():
         found[card.persona] = Phrase("team.waits_on_you")
     return {name: state for name, state in found.items() if name in home.personas}
+
+
+@dataclass(frozen=True)
+class Handoff:
+    giver: str
+    taker: str
+    brief: str
+    chain: int
+    at: float
+
+
+async def handoffs(tx: Tx, home: Home) -> list[Handoff]:
+    """Those in flight, oldest first."""
+    found = []
+    for task in sorted(await tx.conversations.unfinished(), key=lambda task: task.id):
+        if path := task.setup.get("path"):
+            taker = receiver(task)
+            name = taker if isinstance(taker, str) else home.say(taker)
+            found.append(Handoff(path[-1], name, task.brief, task.chain or 0, task.at))
+    return found
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from bot.channels.commands import (
     pipelines,
     schedules,
     team,
+    web,
 )
 from bot.channels.commands.base import Ask, Command
 from bot.home.home import Home
@@ -21,7 +22,7 @@ async def help_(ask: Ask) -> None:
 
 COMMANDS = {
     command.name: command
-    for module in (chat, approvals, team, memory, board, pipelines, schedules, models, doctor)
+    for module in (chat, approvals, team, memory, board, pipelines, schedules, models, web, doctor)
     for command in module.COMMANDS
 } | {"help": Command("help", help_)}
 

@@ -7,6 +7,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.channels.web import view
+from bot.channels.web.hosting import LOOPBACK
 from bot.channels.web.view import field, refusal, runtime
 from bot.store.keys import SECONDS
 from bot.store.migrate import StoreError
@@ -14,7 +15,6 @@ from bot.store.migrate import StoreError
 routes = web.RouteTableDef()
 OPEN = ("/enter", "/keep.css", "/keep.js", "/keep.svg")
 """The sign-in page and what it loads. They are the same for every home."""
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "

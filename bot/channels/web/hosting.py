@@ -13,11 +13,13 @@ from bot.agent.runtime import Runtime
 from bot.home.home import STATE
 from bot.home.words import Phrase
 from bot.store.journal import Tx
+from bot.store.keys import SECONDS
 from bot.team.notices import notify
 
 log = logging.getLogger(__name__)
 ADDRESS, TROUBLE = "keep:address", "trouble:keep"
 RETRY_SECONDS = 5.0
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class CannotListenError(Exception):
@@ -43,6 +45,10 @@ async def link(rt: Runtime) -> str:
     async with rt.journal.write() as tx:
         address = rt.home.settings.web.url or await tx.marks.get(ADDRESS)
         return f"{address}/enter#{await tx.keys.issue('link')}"
+
+
+async def invitation(rt: Runtime) -> str:
+    return rt.home.say("keep.link", minutes=SECONDS["link"] // 60, link=await link(rt))
 
 
 @contextlib.asynccontextmanager

@@ -24,6 +24,12 @@ FOLDER = Path(__file__).parent
 PREFIX = "web:"
 """With a persona's name added, the place of its chat."""
 
+
+def segment(text: str) -> str:
+    """One part of an address."""
+    return quote(text, safe="")
+
+
 templates = Environment(
     loader=FileSystemLoader(FOLDER / "templates"),
     autoescape=True,
@@ -38,7 +44,7 @@ templates.filters.update(
     visible=visible,
     money=receipts.money,
     runs=lru_cache(256)(parse),  # styled runs of text, never HTML
-    segment=lambda text: quote(text, safe=""),
+    segment=segment,
     hue=lambda name: hashlib.sha256(name.encode()).digest()[0] % 6,
 )
 

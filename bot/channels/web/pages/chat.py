@@ -1,12 +1,77 @@
-"""The Chat page."""
+"""The Chat page: all that was said with one persona, here and on other channels."""
+
+from typing import NamedTuple
 
 from aiohttp import web
 
-from bot.channels.web.view import render
+from bot.agent.runtime import Runtime
+from bot.channels.web.pages.cards import shown
+from bot.channels.web.view import PREFIX, redirect, render, runtime, segment
+from bot.store.rows import FOREVER, Event
+from bot.team import overview
 
 routes = web.RouteTableDef()
+PAGE = 60
+
+
+class Entry(NamedTuple):
+    at: float
+    kind: str  # typed, heard, post or card
+    row: object
 
 
 @routes.get("/chat")
+async def secretary(request: web.Request) -> web.Response:
+    return redirect(f"/chat/{segment(runtime(request).home.secretary.name)}")
+
+
+@routes.get("/chat/{name}")
 async def page(request: web.Request) -> web.Response:
-    return await render(request, "chat.html")
+    rt = runtime(request)
+    if not (persona := rt.home.find(request.match_info["name"])):
+        raise web.HTTPNotFound
+    try:
+        until = float(request.query.get("until", FOREVER))
+    except ValueError:
+        raise web.HTTPNotFound from None
+    entries = await _entries(rt, persona.name, until)
+    return await render(
+        request,
+        "chat.html",
+        persona=persona,
+        states=await overview.states(rt.journal.read, rt.home),
+        entries=entries[-PAGE:],
+        earlier=entries[-PAGE - 1].at if entries[PAGE:] else None,
+        is_latest=until == FOREVER,
+    )
+
+
+async def _entries(rt: Runtime, name: str, until: float) -> list[Entry]:
+    """Oldest first. A card is shown once, where it was last sent, as it stands now."""
+    read, place, limit = rt.journal.read, PREFIX + name, PAGE * 2
+    typed = await read.inbox.latest_at(place, until, limit)
+    heard = await read.inbox.latest_heard(name, until, limit)
+    entries = [Entry(event.at, "typed", event) for event in reversed(typed)]
+    entries += [Entry(e.at, "heard", e) for e in reversed(heard) if not _repeats(e, typed)]
+    posts = (await read.outbox.latest_with(name, place, until, limit))[::-1]
+    last = {post.card: post for post in posts}
+    for post in posts:
+        if not post.card:
+            entries.append(Entry(post.at, "post", post))
+        elif last[post.card] is post:
+            entries.append(Entry(post.at, "card", shown(rt, await read.cards.get(post.card))))
+    return sorted(entries, key=lambda entry: entry.at)
+
+
+def _repeats(heard: Event, typed: list[Event]) -> bool:
+    """Whether it was typed in this chat, and not sent here from another by `@name` or `/to`."""
+    return any(
+        event.place == heard.place
+        and event.at <= heard.at
+        and (event.text.endswith(heard.text) or ("upload" in event.extra and _names(heard, event)))
+        for event in typed
+    )
+
+
+def _names(heard: Event, event: Event) -> bool:
+    return event.extra["upload"]["name"] in heard.text

@@ -1,0 +1,40 @@
+"""`/web`."""
+
+from bot.channels.commands.base import Ask, Command
+from bot.channels.telegram import topics
+from bot.channels.telegram.account import PREFIX, Place
+from bot.channels.telegram.api import NO_PREVIEW, Api
+from bot.channels.web import hosting
+
+
+async def web(ask: Ask) -> None:
+    here = ask.event.place
+    if ask.argument.lower().replace(" ", "") in ("signout", "logout"):
+        await ask.rt.journal.insist(lambda tx: tx.keys.end_all())
+        ask.say("keep.ended")
+    elif ask.argument:
+        ask.say("keep.usage")
+    elif not here.startswith(PREFIX) or Place.parse(here).chat < 0:
+        ask.say("keep.private_only")
+    elif not hosting.is_served(ask.rt):
+        ask.say("keep.off")
+    else:
+        await _send_link(ask, Place.parse(here))
+
+
+async def _send_link(ask: Ask, place: Place) -> None:
+    """Not through the outbox, which would store it. A link that is lost can be asked for again."""
+    home, settings = ask.home, ask.home.settings
+    text = await hosting.invitation(ask.rt)
+    if not settings.web.url and settings.web.host in hosting.LOOPBACK:
+        text += "\n\n" + home.say("keep.link_local")
+    [token] = [token for token in home.bots if token.startswith(f"{place.bot}:")]
+    api, thread = Api(token, settings.telegram.api_url), await topics.known(ask.tx, place)
+    try:
+        where = {"chat_id": place.chat, "message_thread_id": thread}
+        await api.call("sendMessage", **where, text=text, link_preview_options=NO_PREVIEW)
+    finally:
+        await api.close()
+
+
+COMMANDS = (Command("web", web, slow=True),)

@@ -1,0 +1,85 @@
+"""What passes between the browser and the journal: inbox rows in, and files out."""
+
+import asyncio
+import contextlib
+import secrets
+from pathlib import Path
+
+from aiohttp import web
+
+from bot.agent.runtime import Runtime
+from bot.channels.web.view import PREFIX, field, redirect, refusal, runtime, segment
+from bot.home.text import clip, flatten
+from bot.models import media
+from bot.store import locks
+from bot.store.rows import FOREVER, Event, Extra, Upload
+
+routes = web.RouteTableDef()
+MAX_CHARS = 100_000
+ANSWER_SECONDS, POLL_SECONDS = 1.5, 0.05
+
+
+@routes.post("/say")
+async def say(request: web.Request) -> web.Response:
+    """A message, a command, a button's command or a reply to a card. Gives any prompt answer."""
+    rt, text = runtime(request), (await field(request, "text")).strip()
+    name = await field(request, "persona")
+    if len(text) > MAX_CHARS:
+        return refusal(request, 413, "keep.too_large")
+    if not (persona := rt.home.find(name) if name else rt.home.secretary):
+        return refusal(request, 404, "team.unknown", name=name)
+    if text.lower().startswith("/to ") and (other := rt.home.find(text[4:])):
+        return redirect(f"/chat/{segment(other.name)}")
+    extra = await _extra(request)
+    if not text and "upload" not in extra:
+        return web.Response()
+    key = PREFIX + (await field(request, "once") or secrets.token_hex())[:64]
+    place, began = PREFIX + persona.name, rt.journal.now()
+    event = Event(place=place, persona=persona.name, sender="web", text=text, key=key, extra=extra)
+    async with rt.journal.write() as tx:
+        await tx.inbox.receive(event)
+    locks.ring(rt.loader.root)
+    return web.Response(text=await _answer(rt, event, began))
+
+
+async def _extra(request: web.Request) -> Extra:
+    extra = Extra(shared=True, rooms=PREFIX)
+    if (card := await field(request, "card")).isdecimal() and len(card) < 18:
+        extra = Extra(card=int(card))
+    if isinstance(sent := (await request.post()).get("file"), web.FileField):
+        root = runtime(request).loader.root
+        file = await asyncio.to_thread(lambda: media.keep(root, sent.filename, sent.file.read()))
+        kind = "audio" if sent.content_type.startswith("audio/") else "document"
+        extra["upload"] = Upload(kind=kind, name=file["name"], id="", unique="", path=file["path"])
+    return extra
+
+
+async def _answer(rt: Runtime, event: Event, began: float) -> str:
+    """For a page that has no chat to show it in."""
+    read = rt.journal.read
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(ANSWER_SECONDS):
+            while await read.inbox.is_waiting(event.key or ""):
+                await asyncio.sleep(POLL_SECONDS)
+    posts = await read.outbox.latest_with("", event.place, FOREVER, 3)
+    said = [clip(flatten(post.body), 300) for post in posts if post.at >= began and not post.card]
+    return "\n".join(reversed(said))
+
+
+@routes.get("/file/{number:[0-9]{1,15}}")
+async def download(request: web.Request) -> web.Response:
+    """Always saved and never shown, since a page that a persona wrote would run as this one."""
+    post = await runtime(request).journal.read.outbox.find(int(request.match_info["number"]))
+    if post and post.file and (path := Path(post.file["path"])).is_file():
+        return _saved(post.file["name"], await asyncio.to_thread(path.read_bytes))
+    if post and post.attachment:
+        return _saved(post.attachment["name"], post.attachment["text"].encode())
+    raise web.HTTPNotFound
+
+
+def _saved(name: str, data: bytes) -> web.Response:
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{segment(name)}",
+        "Content-Security-Policy": "sandbox; default-src 'none'",
+    }
+    return web.Response(body=data, content_type="application/octet-stream", headers=headers)
