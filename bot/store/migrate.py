@@ -1,7 +1,9 @@
 """Numbered migrations. `PRAGMA user_version` is the number of the last one applied."""
 
+import os
+import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -9,6 +11,7 @@ from filelock import FileLock
 from bot.home.home import STATE
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+SPARE_BYTES = 2**16
 
 
 class StoreError(Exception):
@@ -20,11 +23,21 @@ def migrate(path: Path) -> None:
     (path.parent / STATE).mkdir(mode=0o700, exist_ok=True)
     if not path.exists():
         path.touch(mode=0o600)
+    _keep_room(path.parent / STATE / "spare")
     try:
         with FileLock(path.parent / STATE / "migrate.lock"), closing(sqlite3.connect(path)) as db:
             _upgrade(db, path)
     except sqlite3.Error as error:
         raise StoreError(f"{path} cannot be opened: {error}") from error
+
+
+def _keep_room(spare: Path) -> None:
+    """SQLite needs 32 kB to open the journal, and a service that cannot start raises no alarm."""
+    with suppress(OSError):
+        if shutil.disk_usage(spare.parent).free < 4 * SPARE_BYTES:
+            spare.unlink()
+        elif not spare.exists():
+            spare.write_bytes(os.urandom(SPARE_BYTES))  # zeros take no room where files are packed
 
 
 def _upgrade(db: sqlite3.Connection, path: Path) -> None:

@@ -22,6 +22,8 @@ from bot.team.notices import notify
 
 log = logging.getLogger(__name__)
 ALARM_WAITS = (1, 5, 30, 120, 600, 0)
+ALARM_GAP_SECONDS = 600
+"""On a nearly full disk small commits succeed between the failures, and each is not news."""
 
 
 class Telegram:
@@ -32,6 +34,7 @@ class Telegram:
         self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._errands: set[asyncio.Task[None]] = set()
         self._troubles: set[str] = set()
+        self._alarmed = -float("inf")
         self._changed = asyncio.Event()
         self._menus: dict[str, dict[str, str]] = {}
         self._lanes = Lanes(rt, self.accounts, self._report)
@@ -129,7 +132,10 @@ class Telegram:
 
     async def _alarm(self, error: str) -> None:
         """The one message that bypasses the outbox, since the outbox cannot be written."""
-        home = self._rt.home
+        home, now = self._rt.home, self._rt.journal.now()
+        if now - self._alarmed < ALARM_GAP_SECONDS:
+            return
+        self._alarmed = now
         text = self._rt.journal.redact(home.say("telegram.store_failed", error=error))
         for wait in ALARM_WAITS if home.settings.owners else ():
             if await self._tell(home.settings.owners[0], text):
