@@ -18,8 +18,9 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "benchmarks.crash_launch"]
-LIBRARIES = """aiosqlite anthropic anthropic.resources.messages cyclopts filelock httpcore httpx
-markdown_it psutil pydantic regex ruamel.yaml telegram telegram.request watchfiles""".split()  # noqa: SIM905
+LIBRARIES = """aiosqlite anthropic anthropic.resources.messages cronsim cyclopts dotenv filelock
+genai_prices genai_prices.data httpcore httpcore2 httpx jinja2.sandbox markdown_it psutil pydantic
+regex ruamel.yaml telegram telegram.request tree_sitter_bash watchfiles"""
 
 
 class Clock:
@@ -64,7 +65,7 @@ class Launcher:
 
 
 def serve_forks():
-    for name in LIBRARIES:
+    for name in LIBRARIES.split():
         with contextlib.suppress(ImportError):  # the list only saves time
             importlib.import_module(name)
     gc.freeze()

@@ -24,7 +24,12 @@ def furnish(team):
     pipelines.write(
         team,
         pipelines.role("worker", "request", tools="shell"),
-        {"name": "check", "sign_off": "Is it good?", "inputs": "worker"},
+        {
+            "name": "check",
+            "sign_off": "Is it good?",
+            "inputs": "worker",
+            "back": {"to": "worker", "times": 1},
+        },
         pipelines.role("closer", "request"),
     )
     for name in PERSONAS:

@@ -1,0 +1,50 @@
+"""A short crash campaign, and its oracle shown evidence of each kind of harm."""
+
+import random
+
+import pytest
+
+from benchmarks.crash import campaign
+from benchmarks.crash_model import entry
+from benchmarks.crash_oracle import Oracle
+from benchmarks.crash_owner import OLD_MEMORY, Owner
+from bot.store.migrate import migrate
+from tests.support.chat import OWNER
+
+
+def test_a_few_kills_break_no_rule():
+    report = campaign(kills=4, seed=1)
+    assert report["violations"] == []
+    assert report["kills"]["total"] == 4 and len(report["jobs"]) == 8
+
+
+LINE = f"- {entry('J0000')}\n"
+
+
+@pytest.mark.parametrize(
+    ("kind", "shown", "ledger", "memory", "rule"),
+    [
+        ("chat", [], "", OLD_MEMORY, "message lost"),
+        (
+            "chat",
+            ["done J0000 (reply 1)", "done J0000 (reply 2)"],
+            "",
+            OLD_MEMORY,
+            "answered twice",
+        ),
+        ("command", ["done J0000"], "J0000\nJ0000\n", OLD_MEMORY, "action run twice"),
+        ("command", ["done J0000"], "", OLD_MEMORY, "action lost"),
+        ("memory", ["done J0000"], "", OLD_MEMORY, "memory entry lost or doubled"),
+        ("memory", ["done J0000"], "", OLD_MEMORY + LINE * 2, "memory entry lost or doubled"),
+        ("memory", ["done J0000"], "", OLD_MEMORY + LINE[:-5], "memory torn"),
+    ],
+    ids=["lost", "twice", "rerun", "not run", "forgotten", "doubled", "torn"],
+)
+def test_the_oracle_names_the_harm(team, kind, shown, ledger, memory, rule):
+    owner = Owner(team, random.Random(1))
+    owner.jobs, owner.approved = {"J0000": (kind, "ops")}, {"J0000": True}
+    migrate(team.home / "state.db")
+    team.write("workspaces/ops/ledger.txt", ledger), team.write("memory/ops.md", memory)
+    for text in shown:
+        owner.chats["ops"].bot.api_sendMessage({"chat_id": OWNER, "text": text})
+    assert [broken for broken, _ in Oracle(team, owner).at_end()] == [rule]
