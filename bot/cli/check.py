@@ -1,5 +1,6 @@
 """`retinue check`."""
 
+import hashlib
 import json as jsonlib
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from bot.app import load
 from bot.cli.common import Refusal, existing_home
 from bot.home.home import Home
 from bot.home.schema import HomeError
+from bot.memory.document import Document
 from bot.store.rows import Json
 
 
@@ -69,4 +71,33 @@ def _effective(home: Home) -> Json:
         },
         "variables": sorted(home.secrets),
         "whitelist": home.whitelist.model_dump(mode="json", exclude_defaults=True, by_alias=True),
+        "digests": {file: _digest(value) for file, value in _unshown(home)},
     }
+
+
+def _unshown(home: Home) -> Iterator[tuple[str, object]]:
+    """What was read but is too long or too private to print.
+
+    Secrets share one digest, so that a weak one cannot be guessed by itself.
+    """
+    servers = {name: s.model_dump() for name, s in home.settings.mcp_servers.items()}
+    yield ".env and mcpServers", [home.secrets, servers]
+    yield "checks.yaml", home.wording.model_dump(mode="json")
+    for name, skill in home.skills.items():
+        yield f"skills/{name}/SKILL.md", skill.body
+    for file, memory in _memories(home):
+        yield file, [(entry.section, entry.date, entry.text) for entry in memory.entries]
+
+
+def _memories(home: Home) -> Iterator[tuple[str, Document]]:
+    for file in (f"memory/{name}.md" for name in (*home.personas, "team")):
+        try:
+            yield file, Document.of((home.root / file).read_bytes())
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            raise Refusal(f"{file} cannot be read: {error.strerror}") from None
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(jsonlib.dumps(value, sort_keys=True).encode()).hexdigest()[:8]
