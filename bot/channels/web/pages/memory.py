@@ -1,12 +1,172 @@
-"""The Memory page."""
+"""The Memory page: each file, its search, its editor and its history."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import wraps
+from urllib.parse import quote
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
-from bot.channels.web.view import render
+from bot.channels.web.pages.browsing import bad, listings, named, number, show
+from bot.channels.web.pages.editing import LINES, Excerpt
+from bot.channels.web.view import FOLDER, field, redirect, refusal, runtime
+from bot.memory import TEAM, HistoryError, holder, patch
+from bot.memory.document import HEADING, Document
+from bot.store.listings import page_of
+from bot.store.memory import Revision
+from bot.store.rows import OWNER
 
 routes = web.RouteTableDef()
+QUERY_CHARS, SAMPLE_LINES = 500, 8
+
+
+def _of_one(handler: Callable[[web.Request, str], Awaitable[web.Response]]) -> Handler:
+    """Gives a handler the name of the memory in the path."""
+
+    @wraps(handler)
+    async def handle(request: web.Request) -> web.Response:
+        home = runtime(request).home
+        if not (name := holder(home, request.match_info.get("name", home.secretary.name))):
+            raise web.HTTPNotFound
+        try:
+            return await handler(request, name)
+        except HistoryError as error:
+            return refusal(request, 409, error.phrase.key, **error.phrase.values)
+        except OSError as error:
+            return refusal(request, 503, "pages.file_trouble", name=name, why=error.strerror)
+
+    return handle
+
+
+async def _show(request: web.Request, template: str, name: str, **values: object) -> web.Response:
+    names = [*sorted(runtime(request).home.personas), TEAM]
+    return await show(request, template, name=name, names=names, base=_address(name), **values)
+
+
+def _address(name: str) -> str:
+    return f"/memory/{quote(name, safe='')}"
+
+
+async def _current(request: web.Request, name: str) -> tuple[Document, int]:
+    file = runtime(request).memory.file(name)
+    async with file.locked():
+        return await file.catch_up()
+
+
+def _excerpt(request: web.Request, document: Document) -> Excerpt:
+    start = (number(request, "page", 1) - 1) * LINES
+    if start and start >= len(document.lines):
+        raise web.HTTPNotFound
+    end = min(start + LINES, len(document.lines))
+    return Excerpt(document, start, end, runtime(request).journal.redact)
+
+
+@routes.get("/pages.css")
+async def stylesheet(request: web.Request) -> web.FileResponse:
+    return web.FileResponse(FOLDER / "static/pages.css", headers={"Cache-Control": "no-cache"})
 
 
 @routes.get("/memory")
-async def page(request: web.Request) -> web.Response:
-    return await render(request, "memory.html")
+@routes.get("/memory/{name}")
+@_of_one
+async def read(request: web.Request, name: str) -> web.Response:
+    document, revision = await _current(request, name)
+    lines = _excerpt(request, document).text.split("\n")
+    blocks = [(True, m[2]) if (m := HEADING.match(line)) else (False, line) for line in lines]
+    page = page_of(document.lines, number(request, "page", 1), LINES)
+    filled = [(heading, text) for heading, text in blocks if text.strip()]
+    return await _show(request, "memory.html", name, blocks=filled, page=page, revision=revision)
+
+
+@routes.get("/memory/{name}/search")
+@_of_one
+async def search(request: web.Request, name: str) -> web.Response:
+    if len(query := request.query.get("q", "").strip()) > QUERY_CHARS:
+        raise bad(request, "pages.long_query", limit=QUERY_CHARS)
+    if not query:
+        return redirect(_address(name))
+    found = await runtime(request).memory.search(name, query)
+    return await _show(request, "memory_search.html", name, query=query, found=found)
+
+
+async def _opened(request: web.Request, name: str) -> Excerpt:
+    """The page as it was when the editor opened. Revision 0 is the file before it existed."""
+    try:
+        revision = number(request, "revision", -1, least=0)
+        then = await runtime(request).memory.version(name, revision) if revision else Document([])
+    except HistoryError:
+        raise web.HTTPNotFound from None
+    return _excerpt(request, then)
+
+
+@routes.get("/memory/{name}/edit")
+@_of_one
+async def editor(request: web.Request, name: str) -> web.Response:
+    """The address names a revision, so each refresh can show what has changed since."""
+    now, latest = await _current(request, name)
+    if "revision" not in request.query:
+        return redirect(str(request.rel_url.update_query(revision=latest)))
+    opened = await _opened(request, name)
+    theirs = await asyncio.to_thread(opened.within, now)
+    hunks = await asyncio.to_thread(patch.compare, *(e.text.split("\n") for e in (opened, theirs)))
+    values = {"text": opened.text, "latest": latest, "clash": theirs.text != opened.text}
+    changes = page_of([*patch.changed_lines(hunks)], 1, LINES)
+    span = {"first": opened.start + 1, "last": opened.end, "count": len(opened.document.lines)}
+    return await _show(request, "memory_edit.html", name, **values, changes=changes, span=span)
+
+
+@routes.post("/memory/{name}/edit")
+@_of_one
+async def save(request: web.Request, name: str) -> web.Response:
+    """`over` is the later revision that the owner has seen and chosen to write over."""
+    memory = runtime(request).memory
+    typed, over = await field(request, "text"), await field(request, "over")
+    if not isinstance((await request.post()).get("text"), str):
+        raise bad(request, "pages.bad_query", name="text")
+    opened = await _opened(request, name)
+    seen, latest = await _current(request, name)
+
+    def edit(now: Document) -> tuple[Document, Revision]:
+        theirs = opened.within(now)
+        after, agreed = theirs.rewritten(typed), over == str(latest) and now.lines == seen.lines
+        if theirs.text != opened.text and after.lines != now.lines and not agreed:
+            raise HistoryError("pages.conflict")
+        return after, Revision(name=name, author=OWNER, kind="edited")
+
+    await memory.change(name, edit)
+    page = page_of((await memory.file(name).read()).lines, number(request, "page", 1), LINES)
+    return redirect(f"{_address(name)}?page={min(page.number, page.last)}")
+
+
+@routes.get("/memory/{name}/history")
+@_of_one
+async def history(request: web.Request, name: str) -> web.Response:
+    await _current(request, name)
+    memory, page = runtime(request).memory, await listings(request).revisions(name)
+    samples = {
+        r.id: page_of(await memory.difference(name, r.id), 1, SAMPLE_LINES) for r in page.rows
+    }
+    return await _show(request, "memory_history.html", name, page=page, samples=samples)
+
+
+async def _revision(request: web.Request, name: str) -> Revision:
+    if (row := await named(request, runtime(request).journal.read.revisions)).name != name:
+        raise web.HTTPNotFound
+    return row
+
+
+@routes.get("/memory/{name}/history/{number}")
+@_of_one
+async def change(request: web.Request, name: str) -> web.Response:
+    row = await _revision(request, name)
+    lines = await runtime(request).memory.difference(name, row.id)
+    page = page_of(lines, number(request, "page", 1), LINES)
+    return await _show(request, "memory_change.html", name, row=row, page=page)
+
+
+@routes.post("/memory/{name}/history/{number}")
+@_of_one
+async def restore(request: web.Request, name: str) -> web.Response:
+    await runtime(request).memory.restore(name, (await _revision(request, name)).id)
+    return redirect(_address(name))

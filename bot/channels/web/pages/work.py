@@ -1,12 +1,83 @@
-"""The Work page."""
+"""The Work page: the board, schedules and past digests. Each action is a chat command."""
+
+import asyncio
+from pathlib import Path
 
 from aiohttp import web
 
-from bot.channels.web.view import render
+from bot.channels.commands.board import NUMBERED
+from bot.channels.web import traffic
+from bot.channels.web.pages import traces
+from bot.channels.web.pages.browsing import bad, choice, listings, named, number, show
+from bot.channels.web.view import field, runtime
+from bot.store.board import STATES
+from bot.store.listings import Listings, Page, page_of
+from bot.work.board import tasks
 
-routes = web.RouteTableDef()
+own = web.RouteTableDef()
+COLUMNS, DIGESTS = (*STATES, "cancelled"), 7
 
 
-@routes.get("/work")
-async def page(request: web.Request) -> web.Response:
-    return await render(request, "work.html")
+@own.get("/work")
+async def board(request: web.Request) -> web.Response:
+    first = Listings(runtime(request).journal.read.session)
+    return await show(request, "work.html", columns={c: await first.tasks(c) for c in COLUMNS})
+
+
+@own.get("/work/tasks")
+async def column(request: web.Request) -> web.Response:
+    state = choice(request, "state", COLUMNS, "todo")
+    return await show(request, "tasks.html", state=state, page=await listings(request).tasks(state))
+
+
+@own.post("/work/tasks")
+async def post(request: web.Request) -> web.StreamResponse:
+    """`/task 3 bugs to fix` would comment on task 3."""
+    if not (text := (await field(request, "text")).strip()):
+        raise bad(request, "pages.no_text")
+    if NUMBERED.fullmatch(text):
+        raise bad(request, "pages.numbered")
+    return await traffic.say(request)
+
+
+@own.get("/work/tasks/{number}")
+async def one_task(request: web.Request) -> web.Response:
+    tx = runtime(request).journal.read
+    task = await named(request, tx.tasks)
+    return await show(
+        request,
+        "task.html",
+        task=task,
+        parts=await tasks.parts(tx, task),
+        spend=task.chain and await tx.usage.of_chain(task.chain),
+        page=await listings(request).comments(task.id),
+    )
+
+
+@own.get("/work/schedules")
+async def schedules(request: web.Request) -> web.Response:
+    return await show(request, "schedules.html", page=await listings(request).schedules())
+
+
+@own.get("/work/digests")
+async def digests(request: web.Request) -> web.Response:
+    folder = runtime(request).home.root / "digests"
+    page = await asyncio.to_thread(_digests, folder, number(request, "page", 1))
+    return await show(request, "digests.html", page=page)
+
+
+def _digests(folder: Path, wanted: int) -> Page[tuple[str, str]]:
+    files = page_of(sorted(folder.glob("????-??-??.md"), reverse=True), wanted, DIGESTS)
+    return Page([(file.stem, _body(file)) for file in files.rows], wanted, files.total, DIGESTS)
+
+
+def _body(file: Path) -> str:
+    """Without its title, or else why it cannot be read."""
+    try:
+        text = file.read_text("utf-8-sig", "replace")
+    except OSError as error:
+        return f"digests/{file.name}: {error.strerror}"
+    return (text.partition("\n")[2] if text.startswith("# ") else text).strip()
+
+
+routes = [*own, *traces.routes]

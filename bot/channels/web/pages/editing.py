@@ -1,0 +1,58 @@
+"""One page of a memory file in a text box, and back again."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bot.memory import patch
+from bot.memory.document import BOM, UNPRINTABLE, Document, split
+
+LINES = 400
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    document: Document
+    start: int
+    end: int
+    redact: Callable[[str], str]
+
+    @property
+    def lines(self) -> list[str]:
+        return self.document.lines[self.start : self.end]
+
+    @property
+    def text(self) -> str:
+        return self.redact("".join(f"{_plain(line)}\n" for line in self.lines))
+
+    def within(self, now: Document) -> "Excerpt":
+        """The same stretch of a later version. What was added at the very end belongs to it."""
+        hunks = patch.compare(self.document.lines, now.lines)
+        end = len(now.lines) if self.end >= len(self.document.lines) else _moved(hunks, self.end)
+        return Excerpt(now, _moved(hunks, self.start), end, self.redact)
+
+    def rewritten(self, typed: str) -> Document:
+        """An untouched line keeps its bytes: its ending, its secret, and what is not UTF-8."""
+        kept: dict[str, deque[str]] = defaultdict(deque)
+        for line in self.lines:
+            kept[self.redact(_plain(line))].append(line.removeprefix(BOM))
+        lines = [
+            kept[line].popleft() if kept.get(line) else line + self.document.newline
+            for line in map(_plain, split(typed))
+        ]
+        return self.document.spliced(self.start, self.end, [*filter(None, lines)])
+
+
+def _plain(line: str) -> str:
+    return UNPRINTABLE.sub("\ufffd", line.removeprefix(BOM).rstrip("\r\n"))
+
+
+def _moved(hunks: list[patch.Hunk], place: int) -> int:
+    shift = 0
+    for at, old, new in hunks:
+        if place + shift <= at:
+            break
+        if place + shift < at + len(old):
+            return at + min(place + shift - at, len(new))
+        shift += len(new) - len(old)
+    return place + shift

@@ -1,0 +1,99 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from bot.channels.web.pages.editing import LINES
+from tests.support.claude import API_KEY
+
+FILE, TEXT = "memory/ops.md", "## Facts\n- The vault is blue\n- 備份在每週五\n"
+
+
+@pytest.fixture
+def ops(team, keep):
+    team.hire("ops"), team.write(FILE, TEXT)
+    return keep.start()
+
+
+def editor(keep, path="/memory/ops/edit"):
+    """The editor's address and the text in its box."""
+    page = keep.get(path, follow_redirects=True)
+    text = re.search(r"<textarea[^>]*>\n(.*)</textarea>", page.text, re.DOTALL)[1]
+    return page.url.raw_path.decode(), text
+
+
+def test_a_browser_edits_a_memory_and_keeps_its_text_through_a_conflict(team, ops):
+    page, mine = ops.page("/memory/ops", width=390), TEXT.replace("blue", "綠色")
+    page.get_by_role("link", name="Edit").click()
+    page.locator("textarea").fill(mine)
+    team.write(FILE, TEXT + "- Theirs\n")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#toast")).to_contain_text("Not saved")
+    expect(page.locator("#clash .add")).to_have_text("+- Theirs")
+    assert page.locator("textarea").input_value() == mine and "Theirs" in team.read(FILE)
+    page.get_by_role("checkbox").check()
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".entries")).to_contain_text("The vault is 綠色")
+    assert (team.home / FILE).read_bytes() == mine.encode()
+
+
+def test_untouched_lines_keep_their_bytes_whatever_the_browser_sends(team, ops):
+    path = team.home / FILE
+    for data in (
+        b"\n- a\n\n- b",
+        b"\xef\xbb\xbf- a\r\n- \xff\0\n- %s\r\n- b\r\n" % API_KEY.encode(),
+    ):
+        path.write_bytes(data)
+        address, text = editor(ops)
+        assert (
+            API_KEY not in text + ops.get("/memory/ops").text + ops.get("/memory/ops/history").text
+        )
+        assert ops.post(address, text=text.replace("\n", "\r\n")).status_code == 303
+        assert path.read_bytes() == data
+        ops.post(address, text=text.replace("- a", "- c").replace("\n", "\r\n"))
+        assert path.read_bytes() == data.replace(b"- a", b"- c")
+
+
+def test_agreeing_to_write_over_one_change_does_not_cover_the_next(team, ops):
+    address, _ = editor(ops)
+    team.write(FILE, "- Second\n")
+    over = re.search(r'name="over" value="(\d+)"', ops.get(address).text)[1]
+    team.write(FILE, "- Third\n")
+    assert ops.post(address, text="- Mine", over=over).status_code == 409
+    assert ops.post(address).status_code == 400 and team.read(FILE) == "- Third\n"
+
+
+def test_the_teams_memory_can_be_begun_and_saving_twice_saves_once(team, ops):
+    address, _ = editor(ops, "/memory/team/edit")
+    assert [ops.post(address, text="- Be brief").status_code for _ in "12"] == [303, 303]
+    assert team.read("memory/team.md") == "- Be brief\n"
+
+
+def test_a_large_file_is_edited_by_the_page_while_other_pages_change(team, ops):
+    whole = "".join(f"- Fact {n}.\n" for n in range(5000))
+    team.write(FILE, whole)
+    address, text = editor(ops, "/memory/ops/edit?page=2")
+    assert text.count("\n") == LINES == ops.get("/memory/ops?page=2").text.count("Fact ")
+    team.write(FILE, f"- First\n{whole}- Last\n")
+    ops.post(address, text=text.replace("Fact 500.", "Mine"))
+    assert team.read(FILE) == f"- First\n{whole}- Last\n".replace("Fact 500.", "Mine")
+
+
+def test_history_shows_coloured_changes_as_text_and_restores(team, ops):
+    ops.post(editor(ops)[0], text="- <b>Bold</b>")
+    html = ops.get("/memory/ops/history").text
+    assert 'class="add">+- &lt;b&gt;Bold' in html and 'class="del">-- The vault is blue' in html
+    assert "Restore this version" in ops.get("/memory/ops/history/1").text
+    assert ops.post("/memory/team/history/1").status_code == 404
+    assert ops.post("/memory/ops/history/1").status_code == 303 and team.read(FILE) == TEXT
+
+
+def test_search_finds_entries_and_odd_addresses_are_refused(team, ops):
+    assert "備份在每週五" in ops.get("/memory/ops/search?q=備份").text
+    assert "Nothing matches" in ops.get('/memory/ops/search?q="%00%ff*+NEAR(').text
+    missing = ["x", "..%2F.env", "ops?page=2", "ops/history/x", "ops/edit?revision=9"]
+    odd = ["ops?page=0", "ops?page=²", "ops/edit?revision=-1", "ops/search?q=" + "a" * 501]
+    assert {ops.get(f"/memory/{path}").status_code for path in missing} == {404}
+    assert {ops.get(f"/memory/{path}").status_code for path in odd} == {400}
+    (team.home / "memory/team.md").mkdir()
+    assert "Is a directory" in ops.get("/memory/team").text
