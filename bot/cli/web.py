@@ -9,6 +9,8 @@ import signal
 from bot.app import App, open_app
 from bot.channels.web import hosting
 from bot.cli.common import Refusal, existing_home
+from bot.home.watch import edits
+from bot.store import locks
 from bot.tools.process import MARKER
 
 
@@ -41,7 +43,7 @@ async def serve(app: App) -> None:
     """Until stopped. Turns are advanced here whenever no service does it."""
     try:
         async with hosting.serving(app.rt):
-            standing_in = asyncio.create_task(app.stand_in())
+            standing_in = asyncio.gather(app.stand_in(), _follow_service(app))
             for number in (signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, standing_in.cancel)
             print(await hosting.invitation(app.rt))
@@ -50,3 +52,10 @@ async def serve(app: App) -> None:
                 await standing_in
     except hosting.CannotListenError as error:
         raise Refusal(app.rt.home.say(error.args[0])) from None
+
+
+async def _follow_service(app: App) -> None:
+    """Standing in reloads the home by itself, but only while there is no service."""
+    async for _ in edits(app.root):
+        if locks.is_served(app.root):
+            app.rt.loader.reload()

@@ -47,6 +47,6 @@ async def _bind(runner: web.AppRunner, host: str, port: int) -> None:
     try:
         await web.TCPSite(runner, host, port).start()
     except OSError as error:
-        why = os.strerror(error.errno) if (error.errno or 0) > 0 else error
+        why = os.strerror(error.errno) if error.errno and error.errno > 0 else error
         trouble = Phrase("keep.cannot_listen", host=host, port=port, error=why)
         raise CannotListenError(trouble) from error

@@ -39,7 +39,8 @@ async def say(request: web.Request) -> web.Response:
     async with rt.journal.write() as tx:
         await tx.inbox.receive(event)
     locks.ring(rt.loader.root)
-    return web.Response(text=await _answer(rt, event, began))
+    watching = await field(request, "watching")
+    return web.Response(text="" if watching else await _answer(rt, event, began))
 
 
 async def _extra(request: web.Request) -> Extra:

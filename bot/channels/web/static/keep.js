@@ -15,18 +15,24 @@ const holdsTyping = (node) =>
   [...(node.querySelectorAll?.(FIELDS) ?? [])].some((field) => field.value !== field.defaultValue);
 const alike = (a, b) => a.nodeName === b.nodeName && (a.id ?? "") === (b.id ?? "");
 
+function drop(node) {
+  if (!holdsTyping(node)) return node.remove();
+  node.classList.remove("waiting");
+  node.querySelectorAll("form, .badge").forEach(drop);
+}
+
 function morph(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
   if (old.matches("form") && (holdsTyping(old) || old.ariaBusy)) return;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
-    if (name === "open") continue;
+    if (name === "open" || name === "style") continue;
     if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
     else old.removeAttribute(name);
   }
   const wanted = new Set([...fresh.children].map((child) => child.id));
   for (const child of [...old.children]) {
-    if (child.id && !wanted.has(child.id) && !holdsTyping(child)) child.remove();
+    if (child.id && !wanted.has(child.id)) drop(child);
   }
   const spare = [...old.childNodes];
   for (const child of [...fresh.childNodes]) {
@@ -36,10 +42,10 @@ function morph(old, fresh) {
       continue;
     }
     const passed = spare.splice(0, at + 1), match = passed.pop();
-    passed.filter((node) => !holdsTyping(node)).forEach((node) => node.remove());
+    passed.forEach(drop);
     morph(match, child);
   }
-  spare.filter((node) => !holdsTyping(node)).forEach((node) => node.remove());
+  spare.forEach(drop);
 }
 
 async function refresh() {
@@ -113,6 +119,7 @@ async function send(form) {
   if (form.ariaBusy) return;
   const body = new FormData(form), typed = $(FIELDS, form), text = typed?.value;
   body.set("once", (form.once ??= `${Date.now()}${Math.random()}`)); // a retry is stored once
+  if ($("#scroller")) body.set("watching", "yes");
   form.ariaBusy = "true";
   try {
     const response = await fetch(form.getAttribute("action"), { method: "POST", body });
@@ -123,7 +130,7 @@ async function send(form) {
     form.dispatchEvent(new Event("input", { bubbles: true }));
     if (response.redirected) return location.assign(response.url);
     const said = await response.text();
-    if (said && !$("#scroller")) toast(said);
+    if (said) toast(said);
     if (form.id === "composer") $("#scroller").scrollTop = $("#scroller").scrollHeight;
   } catch {
     toast(document.body.dataset.offline);

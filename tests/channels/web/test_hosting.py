@@ -1,0 +1,108 @@
+import contextlib
+import re
+import socket
+import subprocess
+from functools import partial
+
+import pytest
+
+from bot.app import open_app
+from bot.channels.web import hosting
+from bot.cli import web as cli
+from bot.cli.common import Refusal
+from bot.home.reach import Web
+from tests.support.service import COMMAND
+
+
+@contextlib.contextmanager
+def serving_itself(team, keep, *arguments):
+    options = {"env": team.child_environ(), "cwd": team.home.parent, "text": True}
+    with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, **options) as process:
+        try:
+            link = next(line for line in process.stdout if "/enter#" in line).strip()
+            keep.url = link.partition("/enter")[0]
+            assert keep.enter(link).status_code == 303
+            yield
+        finally:
+            process.terminate()
+            process.stdout.read()
+    assert process.returncode == 0
+
+
+def test_a_home_that_leaves_it_off_imports_neither_library(team):
+    ops = team.hire("ops")
+    team.environ["PYTHONPROFILEIMPORTTIME"] = "1"
+    team.model.on("ops", "hello", "Loaded the SDK")
+    team.spawn()
+    ops.say("hello")
+    ops.expect("Loaded the SDK")
+    ops.say("/web")
+    ops.expect("is not running")
+    imported = set(re.findall(r"\| +([\w.]+)$", team.log, re.MULTILINE))
+    assert "bot.channels.web.hosting" in imported and not imported & {"aiohttp", "jinja2"}
+
+
+def test_a_busy_port_is_reported_and_tried_again_while_telegram_goes_on(team, keep, monkeypatch):
+    monkeypatch.setattr(hosting, "RETRY_SECONDS", 0.05)
+    ops = team.hire("ops")
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        team.configure(web={"enabled": True, "port": busy.getsockname()[1]})
+        team.start()
+        ops.expect("cannot listen")
+        ops.say("/status")
+        ops.expect("cannot listen", nth=2)
+    keep.find()
+    assert keep.get("/").status_code == 401 and len(ops.containing("cannot listen")) == 2
+
+
+def test_it_is_switched_on_and_off_without_a_restart(team, ops, keep):
+    team.configure(web={"enabled": True, "port": 0})
+    keep.find()
+    team.configure(web={"enabled": False})
+    team.wait(lambda: not hosting.is_served(team.service.app.rt), "the dashboard to stop")
+
+
+def test_retinue_web_gives_a_link_to_the_service_s_dashboard(team, keep, monkeypatch, capsys):
+    team.hire("ops")
+    keep.start()
+    monkeypatch.setattr(cli, "open_app", partial(open_app, environ={}))
+    monkeypatch.setenv("RETINUE_HOME", str(team.home))
+    monkeypatch.delenv("RETINUE_CALL", raising=False)
+    cli.web()
+    assert keep.enter(capsys.readouterr().out.split()[-1]).status_code == 303
+    cli.web(sign_out=True)
+    assert keep.get("/").status_code == 401
+
+
+def test_retinue_web_serves_and_answers_by_itself(team, keep):
+    team.write("personas/ops.md", "The creed of ops.")
+    team.configure(web={"port": 0})
+    with serving_itself(team, keep, "web"):
+        keep.post("/say", text="/team")
+        keep.expect("/chat/ops", "Asleep: ops")
+
+
+def test_the_demo_opens_on_a_hand_off_and_cards(team, keep):
+    with serving_itself(team, keep, "demo", "--web"):
+        keep.expect("/", "from secretary")
+        keep.expect("/cards", "We open on Monday")
+
+
+def test_a_persona_s_shell_gets_no_link(monkeypatch):
+    monkeypatch.setenv("RETINUE_CALL", "1")
+    with pytest.raises(Refusal, match="owner alone"):
+        cli.web()
+
+
+@pytest.mark.parametrize(
+    ("typed", "remedy"),
+    [
+        ({"host": "0.0.0.0"}, "add url"),
+        ({"host": "localhost:80"}, "its own key"),
+        ({"url": "my-server:8765"}, "http://"),
+        ({"url": "https://my-server/keep"}, "only a host"),
+    ],
+)
+def test_a_setting_that_cannot_work_names_the_remedy(typed, remedy):
+    with pytest.raises(ValueError, match=remedy):
+        Web(**typed)
