@@ -1,7 +1,7 @@
 """What must hold after any number of kills. Each check yields (rule, what it found).
 
 The evidence is the owner's screen, the commands' ledgers, the files and the stand-ins. The journal
-is read only for what nothing else shows: hidden work, and which sends it has no record of.
+is read only for what nothing else shows: hidden work, authors, and sends with no record.
 """
 
 import contextlib
@@ -24,6 +24,7 @@ RULES = (
     "dead card",
     "memory torn",
     "memory entry lost or doubled",
+    "memory change misattributed",
     "request refused",
     "work left hanging",
     "database damaged",
@@ -93,6 +94,10 @@ class Oracle:
         yield from self._actions()
         yield from self._cards()
         yield from (("work left hanging", row) for row in self.unfinished())
+        for summary in column(
+            self._database, "SELECT summary FROM revisions WHERE kind = 'edited'"
+        ):
+            yield "memory change misattributed", f"nobody edited by hand: {summary}"
         if (verdict := column(self._database, "PRAGMA integrity_check")) != ["ok"]:
             yield "database damaged", str(verdict)
         for complaint in self._team.model.complaints + self._team.telegram.complaints:

@@ -127,6 +127,7 @@ class Round:
         self._start(cold=False)
         if self._come_up(cold=False):
             self._drain()
+            self.violations.update(self._oracle.at_end())  # before Stop and Cancel can tidy up
             self._try_other_buttons()
             self._drain()
         self._end(signal.SIGTERM)

@@ -1,6 +1,11 @@
-"""One memory file and its revisions. The file on disk wins, and the revisions follow it."""
+"""One memory file and its revisions. The file on disk wins, and the revisions follow it.
+
+The file and the journal cannot change in one step, so a change's intent is stored first. A file
+that is found with those bytes and no revision was written by that change, and not by hand.
+"""
 
 import asyncio
+import hashlib
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -25,6 +30,8 @@ Announce = Callable[[Revision], str]
 """Words the digest's line for a revision that has an outside source."""
 TICK_NS = 50_000_000
 """File times are coarse, so a file this fresh could change again and keep its time."""
+UNNUMBERED = 1 << 62
+"""Stands for a revision's number in a line that is worded before it has one."""
 
 
 class HistoryError(Exception):
@@ -46,6 +53,7 @@ class File:
         self._journal = journal
         self._lock = asyncio.Lock()
         self._lock_file = root / STATE / f"memory.{name}.lock"
+        self._intent = f"memory_intent:{name}"
         self._stamp: tuple[int, ...] | None = None
         self._document = self._recorded = Document([])
         self._revision = 0
@@ -71,7 +79,11 @@ class File:
         document = await self.read()
         if document is not self._recorded and document.lines != self._recorded.lines:
             row = Revision(name=self.name, author=OWNER, kind="edited" if newest else "found")
-            await self._record(document, row, write=False)
+            intent, notice = await self._journal.read.marks.get(self._intent, {}), ""
+            if intent.get("hash") == _hash(document):
+                row, notice = Revision(**intent["revision"]), intent["notice"]
+            packed, row = await asyncio.to_thread(self._described, document, row)
+            await self._record(document, row, packed, notice, write=False)
         self._recorded = document
         return document, self._revision
 
@@ -82,8 +94,13 @@ class File:
             after, row = await asyncio.to_thread(edit, before)
             if after.lines == before.lines:
                 return None
+            packed, row = await asyncio.to_thread(self._described, after, row)
+            notice = announce(replace(row, id=UNNUMBERED)) if announce and row.source else ""
+            async with self._journal.write() as tx:
+                intent = {"hash": _hash(after), "revision": vars(row), "notice": notice}
+                await tx.marks.set(self._intent, intent)
             try:
-                return await self._record(after, row, announce, write=True)
+                return await self._record(after, row, packed, notice, write=True)
             except _OvertakenError:
                 self._stamp = None
 
@@ -95,14 +112,13 @@ class File:
         return Document(await asyncio.to_thread(patch.replay, lines, patches))
 
     async def _record(
-        self, document: Document, row: Revision, announce: Announce | None = None, *, write: bool
+        self, document: Document, row: Revision, packed: bytes, notice: str, *, write: bool
     ) -> Revision:
-        packed, summary = await asyncio.to_thread(self._difference, document)
-        row = replace(row, summary=clip(self._journal.redact(row.summary or summary), 300))
         async with self._journal.write() as tx:
             row = await tx.revisions.record(row, packed)
-            if announce and row.source:
-                await tx.notices.add(Notice(kind="memory", persona=row.author, text=announce(row)))
+            await tx.marks.remove(self._intent)
+            if text := notice.replace(str(UNNUMBERED), str(row.id)):
+                await tx.notices.add(Notice(kind="memory", persona=row.author, text=text))
             # Within the transaction, so that a file that cannot be written leaves no revision.
             if write:
                 await asyncio.to_thread(self._replace, document)
@@ -111,11 +127,12 @@ class File:
             self._document, self._stamp = document, None
         return row
 
-    def _difference(self, document: Document) -> tuple[bytes, str]:
+    def _described(self, document: Document, row: Revision) -> tuple[bytes, Revision]:
         hunks = patch.compare(self._recorded.lines, document.lines)
         sample = [hunk._replace(old=hunk.old[:20], new=hunk.new[:20]) for hunk in hunks[:20]]
         lines = (f"{line[0]} {line[1:].removeprefix('- ')}" for line in patch.changed_lines(sample))
-        return patch.pack(hunks), " ".join(lines)
+        summary = clip(self._journal.redact(row.summary or " ".join(lines)), 300)
+        return patch.pack(hunks), replace(row, summary=summary)
 
     def _replace(self, document: Document) -> None:
         if self._bytes() != self._recorded.data:
@@ -140,3 +157,7 @@ class File:
         if abs(time.time_ns() - found.st_ctime_ns) < TICK_NS:
             return None
         return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def _hash(document: Document) -> str:
+    return hashlib.sha256(document.data).hexdigest()

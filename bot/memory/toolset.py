@@ -43,7 +43,7 @@ class Writer(Tool[A]):
 
     async def plan(self, args: A, context: Context) -> Action:
         name, edit, ask = self.change(args, context)
-        if not ask or await _done(context):
+        if not ask or await self._done(name, context):
             return await super().plan(args, context)
         before = await self._memory.file(name).read()
         after, _ = await asyncio.to_thread(edit, before)
@@ -53,7 +53,8 @@ class Writer(Tool[A]):
         name, edit, _ = self.change(args, context)
         for_digest = partial(announce, context.home)
         try:
-            revision = await _done(context) or await self._memory.change(name, edit, for_digest)
+            revision = await self._done(name, context)
+            revision = revision or await self._memory.change(name, edit, for_digest)
         except OSError as error:
             problem = f"memory/{name}.md ({error.strerror})"
             raise ToolError(f"{UNWRITABLE}: {problem}. Tell the owner.") from None
@@ -70,6 +71,10 @@ class Writer(Tool[A]):
                 "Older entries are found with recall. Retire stale ones, or suggest /memory tidy."
             )
         return Result(done)
+
+    async def _done(self, name: str, context: Context) -> Revision | None:
+        await self._memory.history(name, 0)  # a crash may have left the file ahead of its revision
+        return await context.journal.read.revisions.made_by(context.call.id)
 
 
 class RememberArgs(Args):
@@ -249,7 +254,3 @@ def _today(context: Context) -> str:
 
 def _revision(name: str, kind: Reason, context: Context) -> Revision:
     return Revision(name=name, author=context.persona.name, kind=kind, call=context.call.id or None)
-
-
-async def _done(context: Context) -> Revision | None:
-    return await context.journal.read.revisions.made_by(context.call.id)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from bot.memory import HistoryError, Memory, patch
+from bot.memory import HistoryError, Memory, history, patch
 
 pytestmark = pytest.mark.anyio
 
@@ -23,6 +23,27 @@ async def test_every_version_is_kept_with_who_and_why(desk):
     await desk.memory.restore("ops", log[1].id)
     assert desk.file.read_bytes() == corrected
     assert await desk.memory.restore("ops", log[1].id) is None
+
+
+async def test_a_change_cut_off_before_its_commit_keeps_its_author_and_is_made_once(
+    desk, monkeypatch
+):
+    def write_and_die(path, data):
+        path.write_bytes(data)
+        raise RuntimeError("killed")
+
+    desk.file.write_text("- port 80\n- port 80 is open\n")
+    context = desk.context(sources=("a page",))
+    with monkeypatch.context() as crashing, pytest.raises(RuntimeError):
+        crashing.setattr(history, "write_atomically", write_and_die)
+        await desk.remember("port 81", context, old="port 80")
+    desk.start(desk.journal)
+    assert "Corrected" in await desk.remember("port 81", context, old="port 80")
+    assert "port 80 is open" in desk.file.read_text()
+    corrected, _ = await desk.memory.history("ops")
+    assert (corrected.author, corrected.retired) == ("ops", ["- port 80"])
+    [notice] = await desk.journal.read.notices.since(0)
+    assert f"(/memory undo {corrected.id})" in notice.text
 
 
 async def test_a_small_change_to_a_large_file_is_stored_small(desk):
