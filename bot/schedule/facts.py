@@ -13,6 +13,8 @@ from bot.store.journal import Tx
 from bot.store.rows import Chain
 
 ORDER = ("failed", "going", "stopped", "done")
+BOARD_ORDER = ("blocked", "done", "review", "doing", "todo")
+BOARD_LINES = 20
 LONGEST_RUN = 30 * 86400
 
 
@@ -26,10 +28,23 @@ async def gather(tx: Tx, home: Home, since: float) -> Facts:
     notices = await tx.notices.since(since)
     held = dict.fromkeys(f"• {clip(n.text, 1000)}" for n in notices if not n.sent)
     news = [f"• {clip(notice.text, 300)}" for notice in notices if notice.sent]
+    news += await _board(tx, home, since)
     news += [*await _work(tx, home, since), *await _memory(tx, home, since)]
     if (held or news) and (spend := await tx.usage.since(since)).calls:
         news.append(home.say("digest.spend", cost=receipts.money(spend)))
     return Facts(held=list(held), news=news, due=await _due(tx, home))
+
+
+async def _board(tx: Tx, home: Home, since: float) -> list[str]:
+    tasks = [task for task in await tx.tasks.board(since) if not task.parent]
+    tasks.sort(key=lambda task: BOARD_ORDER.index(task.state))
+    lines = [
+        home.say("board.digest", id=t.id, state=home.say(f"board.{t.state}"), title=t.title)
+        for t in tasks[:BOARD_LINES]
+    ]
+    return lines + [home.say("board.more", count=len(tasks) - len(lines))] * (
+        len(tasks) > len(lines)
+    )
 
 
 async def _work(tx: Tx, home: Home, since: float) -> list[str]:
@@ -49,7 +64,8 @@ async def _work(tx: Tx, home: Home, since: float) -> list[str]:
             if not chain.state.get("watches"):
                 states[chain.id] = chain, run.outcome
     states |= {chain.id: (chain, "going") for chain in live if chain.id in states}
-    lines.update((state, chain.persona, chain.task) for chain, state in states.values())
+    # A board task's last turn does not say how it stands.
+    lines.update((s, c.persona, c.task) for c, s in states.values() if c.origin != "board")
     return [
         home.say(f"digest.{state}", persona=name, task=clip(task, 80)) + f" ×{count}" * (count > 1)
         for (state, name, task), count in sorted(lines.items(), key=lambda i: ORDER.index(i[0][0]))
