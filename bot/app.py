@@ -184,7 +184,7 @@ class App:
         async for paths in edits(self.root):
             memories = {path for path in paths if path.parent == self.root / "memory"}
             if not paths or paths - memories:
-                self.rt.loader.reload()
+                await asyncio.to_thread(self.rt.loader.reload)
                 self.rt.journal.signal("home")
                 await self.rt.journal.insist(self._report_faults)
             for name in {path.stem for path in memories} & {*self.rt.home.personas, memory.TEAM}:

@@ -10,6 +10,7 @@ from bot.app import load
 from bot.cli.common import Refusal, existing_home
 from bot.home.home import Home
 from bot.home.schema import HomeError
+from bot.home.slips import strays
 from bot.memory.document import Document
 from bot.store.rows import Json
 
@@ -25,7 +26,7 @@ def check(*, json: bool = False) -> None:
     loader = load(existing_home())
     if (home := loader.now).faults:
         raise Refusal(loader.redact(str(HomeError(*home.faults))))
-    for warning in _warnings(home):
+    for warning in (*_unread(home), *_warnings(home)):
         print(f"Warning: {warning}", file=sys.stderr)
     if json:
         print(loader.redact(jsonlib.dumps(_effective(home), indent=2, ensure_ascii=False)))
@@ -33,8 +34,23 @@ def check(*, json: bool = False) -> None:
         print(f"{home.root} is in order. The team: {', '.join(home.personas)}.")
 
 
+def _unread(home: Home) -> Iterator[str]:
+    yield from (f"{file} {remedy}." for file, remedy in strays(home.root))
+    for name in ("env", "env.txt", ".env.txt"):
+        if (home.root / name).is_file():
+            yield f"{name} is not read; secrets belong in .env."
+    for file, memory in _memories(home):
+        if memory.garbled:
+            yield f"{file} is not all UTF-8, so some of it cannot be read; save it as UTF-8."
+
+
 def _warnings(home: Home) -> Iterator[str]:
     """Names that lead nowhere yet. The rest of the home works without them."""
+    if "secretary" in home.settings.model_fields_set and not home.find(home.settings.secretary):
+        yield f"nobody is called {home.settings.secretary}, so {home.secretary.name} is secretary."
+    for name in home.whitelist.personas:
+        if name.lower() not in map(str.lower, home.personas):
+            yield f"whitelist.yaml has rules for {name}, and no persona's file has that name."
     for name, plan in home.pipelines.items():
         if plan.project and not home.find(plan.project):
             yield (

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bot.home.home import Home
 from bot.home.persona import Persona
+from bot.home.slips import strays
 
 
 class Refusal(Exception):
@@ -22,6 +23,8 @@ def home_path() -> Path:
 
 def existing_home() -> Path:
     if not ((root := home_path()) / "config.yaml").exists():
+        for file, remedy in strays(root, ""):
+            raise Refusal(f"{root / file} {remedy}.")
         raise Refusal(f"There is no home at {root}: config.yaml is missing. Run `retinue init`.")
     return root
 

@@ -13,10 +13,13 @@ from bot.home.schema import Document, Many, Strict
 from bot.home.starter import source
 
 FILE = "checks.yaml"
+MAX_PATTERN = 5000
 MAX_REPEATS = 100_000
 
 
-def _pattern(text: str) -> str:
+def checked_pattern(text: str) -> str:
+    if len(text) > MAX_PATTERN:
+        raise ValueError(f"is past the limit of {MAX_PATTERN:,} characters; split it")
     # Compiling has no timeout, and it writes out a counted repeat that many times.
     repeats = 1
     for count in regex.findall(r"(?<!\\[xNpP]?)\{(\d{1,12})[,}]", text):
@@ -32,7 +35,7 @@ def _pattern(text: str) -> str:
 
 
 Words = Annotated[str, Field(pattern=r"\S")]
-Pattern = Annotated[str, Field(min_length=1), AfterValidator(_pattern)]
+Pattern = Annotated[str, Field(min_length=1), AfterValidator(checked_pattern)]
 
 
 class Checks(Strict):

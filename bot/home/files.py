@@ -15,7 +15,7 @@ def read_text(root: Path, file: str) -> str:
     try:
         if (root / file).stat().st_size > MAX_BYTES:
             raise HomeError(Fault(file, 1, "", f"is past the limit of {MAX_BYTES:,} bytes"))
-        return (root / file).read_text(encoding="utf-8-sig")
+        text = (root / file).read_text(encoding="utf-8-sig")
     except FileNotFoundError:
         return ""
     except UnicodeDecodeError as error:
@@ -23,6 +23,10 @@ def read_text(root: Path, file: str) -> str:
         raise HomeError(Fault(file, line, "", "is not UTF-8; save it as UTF-8")) from None
     except OSError as error:
         raise HomeError(Fault(file, 1, "", f"cannot be read: {error.strerror}")) from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise HomeError(Fault(file, line, "", "holds a NUL, as UTF-16 does; save it as UTF-8"))
+    return text
 
 
 def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:

@@ -1,9 +1,12 @@
 """Kinds of value that several of the owner's files share."""
 
 import re
+import unicodedata
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
+
+OFF = ("off", "no", "false", "never", "none")
 
 
 def _url(url: str) -> str:
@@ -18,7 +21,13 @@ def _variable(name: str) -> str:
     return name
 
 
+def keyword(value: object) -> str:
+    """In any case or width, and with `no` for `off`."""
+    word = unicodedata.normalize("NFKC", str(value)).lower()
+    return "off" if word in OFF else word
+
+
 Url = Annotated[str, AfterValidator(_url)]
 Variable = Annotated[str, AfterValidator(_variable)]
-Count = Annotated[int, Field(ge=1)]
+Count = Annotated[int, Field(ge=1, le=10**12)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]

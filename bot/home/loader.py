@@ -2,13 +2,15 @@
 
 import contextlib
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from bot.home import checks, mcp
+from bot.home import checks, mcp, slips
 from bot.home.files import read_text, write_atomically
 from bot.home.flow import misnamed, parse_pipeline
 from bot.home.home import STATE, Home
@@ -52,17 +54,20 @@ class Loader:
         self._kept = root / STATE / "good" if lenient else None
         self._good: dict[str, tuple[str, Any]] = {}
         self._faults: list[Fault] = []
+        self._loading = threading.Lock()
         self.now = self._load()
 
     def reload(self) -> Home:
-        try:
-            self.now = self._load()
-        except HomeError as error:
-            self.now = replace(self.now, faults=error.faults)
-        return self.now
+        """From any thread, since a file near its limits takes seconds to parse."""
+        with self._loading:
+            try:
+                self.now = self._load()
+            except HomeError as error:
+                self.now = replace(self.now, faults=error.faults)
+            return self.now
 
     def _load(self) -> Home:
-        self._faults = []
+        self._faults = [Fault(file, 1, "", why) for file, why in slips.strays(self.root, "")]
         stored = self._file(".env", parse_env)
         settings = self._file("config.yaml", self._settings)
         whitelist = self._file("whitelist.yaml", self._whitelist)
@@ -133,6 +138,9 @@ class Loader:
         files = [f"personas/{name}" for name in names if not name.startswith((".", "~", "#"))]
         if not files:
             self._faults.append(Fault("personas/", 1, "", "holds no persona; add a NAME.md file"))
+        for first, second in pairwise(files):
+            if Path(first).stem == Path(second).stem:
+                self._faults.append(Fault(first, 1, "", f"has the same name as {second}; keep one"))
         read = map(partial(self._file, parse=self._persona), files)
         return {persona.name: persona for persona in read if persona}
 

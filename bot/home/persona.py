@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
-from bot.home.kinds import Variable
+from bot.home.kinds import Variable, keyword
 from bot.home.providers import ModelName
 from bot.home.schema import Document, Fault, HomeError, Many, Strict
 from bot.home.timetable import Standing, Timed, distinct
@@ -27,12 +27,19 @@ class Profile(Strict):
     mcp: Many[str] = ()
     tools: Many[str] | None = None
     env: Many[Variable] = ()
-    sandbox: Literal["off", "workspace", "read-only"] = "off"
+    sandbox: Annotated[Literal["off", "workspace", "read-only"], BeforeValidator(keyword)] = "off"
     projects: Many[str] = ()
     grants: Standing = Standing()
     substitute: str = ""
     council: str = ""
     schedules: Annotated[tuple[Timed, ...], AfterValidator(distinct)] = ()
+
+
+KEYS = "|".join(Profile.model_fields)
+ASTRAY = re.compile(
+    rf"[-–—\s]*+({KEYS})[:：]|(.*\n){{0,4}}?[^\S\n]*+[-–—]++\s*+(?<=\n)(?i:{KEYS})[:：]"
+)
+"""A setting at the start of the prose, or under a line of dashes near it."""
 
 
 @dataclass(frozen=True)
@@ -64,17 +71,25 @@ def name_problem(name: str) -> str | None:
 
 def split_front_matter(file: str, text: str) -> tuple[Document, str]:
     """A Markdown file's YAML head, which may be absent, and its body."""
-    opening = re.match(r"\s*---[ \t]*\n", text)
+    opening = re.match(r"[\s\ufeff]*+---[^\S\n]*\n", text)
     if not opening:
-        if re.match(r"\s*[-–—]*\s*(role|token_env|workspace|name|description):", text):
-            raise HomeError(Fault(file, 1, "", "put a line of --- above and below the settings"))
-        return Document(file, ""), text.strip()
+        return Document(file, ""), _body(file, text, 0)
     rest = text[opening.end() :]
-    closing = re.search(r"^(---|\.\.\.)[ \t]*$", rest, re.MULTILINE)
+    closing = re.search(r"^(---|\.\.\.)[^\S\n]*$", rest, re.MULTILINE)
     if not closing:
         raise HomeError(Fault(file, 1, "", "the settings have no end; close them with a --- line"))
     head = Document(file, rest[: closing.start()], opening[0].count("\n") + 1)
-    return head, rest[closing.end() :].strip()
+    return head, _body(file, text, opening.end() + closing.end())
+
+
+def _body(file: str, text: str, start: int) -> str:
+    """Settings that are taken for prose would be lost silently, a sandbox among them."""
+    body = text[start:].strip()
+    if found := ASTRAY.match(body[:1000]):
+        line = text.count("\n", 0, text.index(body, start) + found.end()) + 1
+        problem = "put a line of --- (three hyphens) above and below the settings, once, at the top"
+        raise HomeError(Fault(file, line, "", problem))
+    return body
 
 
 def parse_persona(root: Path, file: str, text: str) -> Persona:

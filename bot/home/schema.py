@@ -1,18 +1,31 @@
 """What the owner's YAML files share: strict models, located faults, and one parser."""
 
 import difflib
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 from pydantic_core import ErrorDetails, PydanticCustomError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
+from bot.home import slips
+
 MAX_DEPTH = 20
-MAX_VALUES = 100_000
+MAX_VALUES = 10_000
+VALUE_CHARS = 100
+"""A long text counts as several values, or aliases could repeat it without end."""
+MAX_LINES = 20_000
 NULLS = {"", "~", "null", "Null", "NULL"}
 
 Location = tuple[str | int, ...]
@@ -30,7 +43,12 @@ class Fault:
 
     def __str__(self) -> str:
         parts = (f"{self.file}:{self.line}", self.field, self.problem)
-        return ": ".join(part for part in parts if part)
+        return ": ".join(_shortened(part) for part in parts if part)
+
+
+def _shortened(text: str) -> str:
+    """A problem may quote a huge value, and its remedy comes last."""
+    return text if len(text) <= 1000 else f"{text[:200]}…{text[-400:]}"
 
 
 class HomeError(Exception):
@@ -62,8 +80,21 @@ def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str | int | dict) else value
 
 
-Many = Annotated[tuple[T, ...], BeforeValidator(_one_or_many)]
+def _not_several(value: Any, info: ValidationInfo) -> Any:
+    """The context holds the document's unquoted values that look like lists."""
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, str) and item in (info.context or ()):
+            raise ValueError(
+                "looks like several items; write [a, b] with plain commas, "
+                "or put it in quotes if it is one"
+            )
+    return value
+
+
+Lines = Annotated[tuple[T, ...], BeforeValidator(_one_or_many)]
 """A list, or its only item written without brackets."""
+Many = Annotated[tuple[T, ...], BeforeValidator(_one_or_many), BeforeValidator(_not_several)]
+"""The same, of items in which a comma is more likely to be a list without its brackets."""
 
 S = TypeVar("S", bound=Strict)
 
@@ -81,6 +112,10 @@ class Document:
         self._lines: dict[Location, int] = {(): first_line}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
+        self._typed = text.split("\n")
+        self._listlike: set[str] = set()
+        if len(self._typed) > MAX_LINES:
+            raise HomeError(Fault(file, 1, "", f"is past the limit of {MAX_LINES:,} lines"))
         try:
             self._events = iter(YAML(typ="safe", pure=True).parse(text))
             nodes = (ScalarEvent, CollectionStartEvent)
@@ -94,7 +129,7 @@ class Document:
 
     def read(self, model: type[S]) -> S:
         try:
-            return model.model_validate(self.data)
+            return model.model_validate(self.data, context=self._listlike)
         except ValidationError as error:
             raise HomeError(*map(self._field_fault, error.errors())) from None
 
@@ -109,14 +144,14 @@ class Document:
         if isinstance(event, AliasEvent):
             if event.anchor not in self._anchors:
                 raise HomeError(self.fault(path, "a value that starts with * needs quotes"))
-            value, size = self._anchors[event.anchor]
-            self._count(size, path)
-            return value
-        self._count(1, path)
+            shared, size = self._anchors[event.anchor]
+            self._count(size, path, _depth(shared))
+            return shared
+        self._count(1 + len(getattr(event, "value", "")) // VALUE_CHARS, path)
         if event.tag and not str(event.tag).startswith("tag:yaml.org"):
             raise HomeError(self.fault(path, "a value that starts with ! needs quotes"))
         if isinstance(event, ScalarEvent):
-            value = None if not event.style and event.value in NULLS else event.value
+            value: Any = event.value if event.style else self._unquoted(event, path)
         elif type(event).__name__ == "MappingStartEvent":
             value = self._mapping(path)
         else:
@@ -125,6 +160,25 @@ class Document:
             self._anchors[event.anchor] = value, self._values - before
         return value
 
+    def _unquoted(self, event: Any, path: Location) -> str | None:
+        value = slips.plain(event.value)
+        if slips.CURLY.fullmatch(value):
+            raise HomeError(self.fault(path, slips.STRAIGHTEN))
+        before, after = self._around(event.start_mark)[0], self._around(event.end_mark)[1]
+        if not value:  # its marks are those of whatever comes next
+            after = self._line(self._lines[path] - self._first_line).partition(":")[2]
+        if re.match(r" #[^\s#]", after) and not re.fullmatch(r"[\d.,:$-]+", value):
+            problem = "a # would cut this short; put the value in quotes, or a space after the #"
+            raise HomeError(self.fault(path, problem))
+        own_line = before.strip() == "-"
+        if not own_line and slips.LISTED.search(value[:500]):
+            self._listlike.add(value)
+        return None if value in NULLS else value
+
+    def _around(self, mark: Any) -> tuple[str, str]:
+        line = self._line(mark.line)
+        return line[max(mark.column - 80, 0) : mark.column], line[mark.column : mark.column + 3]
+
     def _mapping(self, path: Location) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         for event in self._children():
@@ -132,6 +186,8 @@ class Document:
                 raise HomeError(self.fault(path, "a key must be plain text; add quotes"))
             where = (*path, event.value)
             self._lines[where] = event.start_mark.line + self._first_line
+            if not event.style and (problem := slips.in_key(event.value)):
+                raise HomeError(self.fault(where, problem))
             if event.value in mapping:
                 raise HomeError(self.fault(where, "this key appears twice; keep one"))
             mapping[event.value] = self._node(next(self._events), where)
@@ -141,9 +197,9 @@ class Document:
         while not isinstance(event := next(self._events), CollectionEndEvent):
             yield event
 
-    def _count(self, values: int, path: Location) -> None:
+    def _count(self, values: int, path: Location, depth: int = 0) -> None:
         self._values += values
-        if self._values > MAX_VALUES or len(path) > MAX_DEPTH:
+        if self._values > MAX_VALUES or len(path) + depth > MAX_DEPTH:
             limits = f"{MAX_VALUES:,} values (aliases included) and {MAX_DEPTH} levels"
             raise HomeError(self.fault(path[:1], f"is past the limit of {limits}"))
 
@@ -151,8 +207,22 @@ class Document:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         remedy = "indent with spaces, close brackets, and quote text that holds : or starts with @"
-        line = self._first_line + (mark.line if mark else 0)
-        return Fault(self.file, line, "", f"not valid YAML ({problem}); {remedy}")
+        line = (
+            mark.line
+            if mark
+            else "\n".join(self._typed)[: getattr(error, "position", 0)].count("\n")
+        )
+        # A line without a good colon is only noticed on the next one.
+        end = getattr(getattr(error, "problem_mark", None), "line", line)
+        for near in (line, end, max(line - 1, 0)):
+            if cause := slips.cause(self._line(near)):
+                return Fault(self.file, self._first_line + near, "", f"not valid YAML: {cause}")
+        return Fault(
+            self.file, self._first_line + line, "", f"not valid YAML ({problem}); {remedy}"
+        )
+
+    def _line(self, number: int) -> str:
+        return "".join(self._typed[number : number + 1])
 
     def _field_fault(self, error: ErrorDetails) -> Fault:
         location = error["loc"]
@@ -163,7 +233,23 @@ class Document:
             "model_type": "should hold `key: value` lines, with a space after each colon",
             "dict_type": "should hold `key: value` lines, with a space after each colon",
             "tuple_type": "should be a list, such as [a, b]",
+            "bool_parsing": "should be yes or no",
+            "int_parsing": "should be a whole number in plain digits, without a unit",
+            "float_parsing": "should be a number in plain digits, such as 12.5, without a unit",
             "string_type": "should be text; put it in quotes",
         }
         problem = plain.get(error["type"], error["msg"].removeprefix("Value error, "))
-        return self.fault([part for part in location if part != "[key]"], problem)
+        fault = self.fault([part for part in location if part != "[key]"], problem)
+        if error["type"] in ("model_type", "dict_type") and isinstance(error["input"], str):
+            return replace(fault, problem=f"{problem}{_aside(slips.cause(error['input']))}")
+        return fault
+
+
+def _aside(cause: str | None) -> str:
+    return f" ({cause})" if cause else ""
+
+
+def _depth(value: Any) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=-1)

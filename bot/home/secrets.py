@@ -2,11 +2,13 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Mapping
 
 from dotenv.parser import parse_stream
 
-from bot.home.schema import Fault, HomeError
+from bot.home import slips
+from bot.home.schema import MAX_LINES, Fault, HomeError
 
 SHARED_TOKEN = "TELEGRAM_BOT_TOKEN"
 ANTHROPIC_KEY = "ANTHROPIC_API_KEY"
@@ -17,16 +19,39 @@ MARK = "[secret:"
 
 def parse_env(file: str, text: str) -> dict[str, str]:
     values: dict[str, str] = {}
+    if text.count("\n") > MAX_LINES:
+        raise HomeError(Fault(file, 1, "", f"is past the limit of {MAX_LINES:,} lines"))
+    if gap := re.search(r"[^\S\n]{200}", text):  # the parser's time grows with its square
+        line = text.count("\n", 0, gap.start()) + 1
+        raise HomeError(Fault(file, line, "", "has 200 spaces in a row; remove them"))
     for binding in parse_stream(io.StringIO(text)):
         typed = binding.original.string
         line = binding.original.line + typed[: len(typed) - len(typed.lstrip())].count("\n")
         if binding.error or (binding.key and binding.value is None):
-            raise HomeError(Fault(file, line, "", "write each line as NAME=value"))
+            raise HomeError(
+                Fault(
+                    file,
+                    line,
+                    "",
+                    "write each line as NAME=value, with a plain = and paired quotes",
+                )
+            )
         if binding.key and binding.value:
-            if binding.value[0] in "“‘":
-                raise HomeError(Fault(file, line, binding.key, "remove the curly quotes"))
+            if problem := _slip(binding.key, binding.value):
+                raise HomeError(Fault(file, line, "", problem))
             values[binding.key] = binding.value
     return values
+
+
+def _slip(name: str, value: str) -> str | None:
+    """A line that is wrong may have a secret where its name should be, so none is quoted."""
+    if slips.UNSEEN.search(name + value):
+        return "has an invisible character, as pasted text can; retype the line"
+    if not re.fullmatch(r"[\w.-]+", name) or not unicodedata.is_normalized("NFKC", name):
+        return "write each line as NAME=value, with only plain letters, digits and _ in the name"
+    if value[0] in "“”„‘’＂「" or value[-1] in "”’":
+        return f"remove the curly quotes from {name}"
+    return None
 
 
 class Redactor:

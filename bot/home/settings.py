@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from bot.home.board import Board
-from bot.home.kinds import Amount, Count, Url
+from bot.home.kinds import OFF, Amount, Count, Url
 from bot.home.linear import Linear
 from bot.home.mcp import McpServer
 from bot.home.providers import ALIASES, FIELDS, ModelName, Price, Providers
@@ -19,7 +19,6 @@ from bot.home.schema import Many, Strict
 from bot.home.voice import Voice
 from bot.home.words import Language
 
-OFF = ("off", "no", "false", "never", "none")
 THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+")
 LANGUAGES = {
     "en": ("en", "en-us", "en-gb", "english"),
@@ -76,7 +75,7 @@ def _language(value: Any) -> str:
 
 
 def _owner(value: Any) -> int:
-    if not str(value).strip().isdecimal():
+    if not re.fullmatch(r"(?!0)\d{1,19}", str(value).strip()):
         raise ValueError(
             f"{value} is not a numeric Telegram user id; list ids as [1001, 1002], "
             "or empty the list and run `retinue init` to pair"
@@ -88,7 +87,7 @@ def _unless_off(value: Any) -> Any:
     """An amount may be typed as $5 or 1,000,000."""
     if not isinstance(value, str):
         return value
-    typed = value.strip().lower().removeprefix("$")
+    typed = unicodedata.normalize("NFKC", value).strip().lower().removeprefix("$")
     return None if typed in OFF else typed.replace(",", "") if THOUSANDS.fullmatch(typed) else typed
 
 

@@ -1,11 +1,18 @@
 """`voice` in `config.yaml`."""
 
-from typing import Self
+import re
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from bot.home.kinds import Url, Variable
 from bot.home.schema import Strict
+
+
+def _language(code: str) -> str:
+    if not re.fullmatch(r"[a-zA-Z]{2,3}(-[a-zA-Z]+)?", code):
+        raise ValueError("write a language's code, such as en or zh")
+    return code.lower() if code.isalpha() else code
 
 
 class Voice(Strict):
@@ -15,7 +22,7 @@ class Voice(Strict):
     key_env: Variable | None = None
     model: str = "whisper-1"
     local: str | None = None  # a Whisper size, a name on Hugging Face, or a folder
-    language: str | None = None
+    language: Annotated[str, AfterValidator(_language)] | None = None
 
     @model_validator(mode="after")
     def _one_transcriber(self) -> Self:

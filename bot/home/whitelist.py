@@ -8,7 +8,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, Field
 
-from bot.home.schema import Many, Strict
+from bot.home.checks import Pattern
+from bot.home.schema import Lines, Many, Strict
 
 FLAG = re.compile(r"(--?[^\s=\[]+)(?:=([A-Z]+(?:,[A-Z]+)*)|\[=([A-Z]+)\])?")
 COUNT = "-NUMBER"
@@ -36,14 +37,21 @@ def _words(text: str) -> str:
     raise ValueError("is empty; write a command, such as `git status`")
 
 
-def _pattern(text: str) -> str:
-    try:
-        re.compile(text)
-    except re.error as error:
-        raise ValueError(f"is not a regular expression ({error}); correct it") from None
-    return text
+def _domain(name: str) -> str:
+    """One that can match no host would make a denial void."""
+    if re.search(r"[\s/,，。、;@]|^\.|^[^:]*:\d+$", name):
+        raise ValueError("write one host for each item, such as example.com or '*.example.com'")
+    return name
 
 
+def _tool(name: str) -> str:
+    if re.search(r"[\s,，、;]", name):
+        raise ValueError("write one tool for each item, as in [a, b]")
+    return name
+
+
+Domain = Annotated[str, AfterValidator(_domain)]
+ToolName = Annotated[str, AfterValidator(_tool)]
 Words = Annotated[str, AfterValidator(_words)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
@@ -51,7 +59,7 @@ Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 class Syntax(Strict):
     """The flags that are allowed, and those that are added to keep a program harmless."""
 
-    flags: Many[Annotated[str, AfterValidator(_flags)]] = ()
+    flags: Lines[Annotated[str, AfterValidator(_flags)]] = ()
     style: Literal["plain", "gnu", "words", "text"] = "plain"
     adds: Words | None = None
 
@@ -84,8 +92,8 @@ class Rule(Syntax):
     skips_secrets: Literal["grep", "rg", "git"] | None = None
     network: bool = False
     writes: bool = False
-    passes: Many[str] = Field(alias="pass")
-    asks: Many[str] = Field(alias="ask")
+    passes: Lines[str] = Field(alias="pass")
+    asks: Lines[str] = Field(alias="ask")
 
     @cached_property
     def prefixes(self) -> list[list[str]]:
@@ -94,14 +102,14 @@ class Rule(Syntax):
 
 class Denials(Strict):
     commands: Many[Words] = ()
-    tools: Many[str] = ()
-    domains: Many[str] = ()
+    tools: Many[ToolName] = ()
+    domains: Many[Domain] = ()
 
 
 class Section(Strict):
     commands: tuple[Rule, ...] = ()
-    tools: Many[str] = ()
-    domains: Many[str] = ()
+    tools: Many[ToolName] = ()
+    domains: Many[Domain] = ()
     deny: Denials = Field(default_factory=Denials)
 
     @cached_property
@@ -116,7 +124,7 @@ class Section(Strict):
 class Whitelist(Section):
     """The top level applies to everyone. A denial beats any allowance."""
 
-    kinds: dict[str, Annotated[str, AfterValidator(_pattern)]] = Field(default_factory=dict)
+    kinds: dict[str, Pattern] = Field(default_factory=dict)
     variables: dict[str, str] = Field(default_factory=dict)
     programs: dict[str, Program] = Field(default_factory=dict)
     personas: dict[str, Section | None] = Field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -14,9 +15,9 @@ SECTIONS: dict[Section, str] = {
     "Open threads": r"open (threads?|questions?)|to-?dos?|(待辦|待办)(事項|事项)?",
 }
 BOM = "\ufeff"
-HEADING = re.compile(r"\ufeff?(#{1,6})[ \t]+(.*)")
+HEADING = re.compile(r"\ufeff?(#{1,6})(?:[^\S\r\n]+|(?<=##)(?=[^\W\d]))(.*)")
 BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
-FENCE = re.compile(r"\ufeff?\s*(`{3,}(?!.*`)|~{3,})")
+FENCE = re.compile(r"\ufeff?\s*(`{3,}+(?!.*`)|~{3,})")
 DATE = re.compile(r"\W*(\d{4}-\d\d-\d\d)\b[]):： ]*")
 MARK = re.compile(r" \[source: ([^][]*)\]$")
 UNPRINTABLE = re.compile("[\0\ud800-\udfff]")
@@ -53,6 +54,10 @@ class Document:
     @cached_property
     def text(self) -> str:
         return readable("".join(self.lines))
+
+    @cached_property
+    def garbled(self) -> bool:
+        return any(map(UNPRINTABLE.search, self.lines))
 
     @property
     def newline(self) -> str:
@@ -103,12 +108,14 @@ class Document:
 
 def _spans(lines: list[str]) -> Iterator[tuple[int, int]]:
     start = 0
+    last = {bare: n for n, line in enumerate(lines) if (bare := line.strip())[:1] in "`~"}
     while start < len(lines):
         end = start + 1
         if lines[start].lstrip(BOM).strip():
             if fence := FENCE.match(lines[start]):
                 # A fence that is never closed must not swallow the entries added after it.
-                closings = (n for n in range(end, len(lines)) if lines[n].strip() == fence[1])
+                within = range(end, last.get(fence[1], 0) + 1)
+                closings = (n for n in within if lines[n].strip() == fence[1])
                 end = next(closings, start) + 1
             elif not HEADING.match(lines[start]):
                 while end < len(lines) and _continues(lines[end]):
@@ -118,7 +125,9 @@ def _spans(lines: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def _continues(line: str) -> bool:
-    return line[0] in " \t" and not (line.isspace() or BULLET.match(line) or FENCE.match(line))
+    return line[0] in " \t\xa0\u3000" and not (
+        line.isspace() or BULLET.match(line) or FENCE.match(line)
+    )
 
 
 def section_of(heading: str) -> Section | None:
@@ -133,7 +142,7 @@ def split(text: str) -> list[str]:
 
 def readable(text: str) -> str:
     """Text that is safe to store in SQLite and to send."""
-    text = text.removeprefix(BOM).replace("\r\n", "\n").strip()
+    text = text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n").strip()
     return text if text.isprintable() else UNPRINTABLE.sub("\ufffd", text)
 
 
@@ -142,4 +151,6 @@ def gist(text: str) -> str:
     for prefix in (BULLET, DATE):
         if found := prefix.match(text):
             text = text[found.end() :]
-    return " ".join(MARK.sub("", text).casefold().split()).rstrip(".。")
+    return " ".join(unicodedata.normalize("NFC", MARK.sub("", text)).casefold().split()).rstrip(
+        ".。"
+    )

@@ -8,6 +8,7 @@ NOTE = (
     "[{left:,} of this file's {total:,} entries are left out. Shown: lessons, open threads and "
     "the newest entries. Use recall to search the rest.]"
 )
+GARBLED = "\n[Some of this file is not UTF-8. Ask the owner to save it as UTF-8.]"
 PINNED = ("Lessons", "Open threads")
 RECENT_SHARE, PINNED_SHARE, UNDATED_SHARE = 0.25, 0.6, 0.1
 
@@ -18,6 +19,12 @@ class View(NamedTuple):
 
 
 def bounded(document: Document, limit: int) -> View:
+    note = GARBLED if document.garbled else ""
+    view = _fitted(document, limit - len(note))
+    return view._replace(text=view.text + note)
+
+
+def _fitted(document: Document, limit: int) -> View:
     if len(document.text) <= limit:
         return View(document.text)
     total = len(document.entries)

@@ -88,7 +88,7 @@ def test_a_fault_names_its_place_and_remedy(read, file, text, message):
 
 def test_nested_aliases_are_refused_before_they_are_expanded(read):
     lines = [f"k{n}: &k{n} [{', '.join([f'*k{n - 1}'] * 9)}]" for n in range(1, 15)]
-    with pytest.raises(HomeError, match="100,000 values"):
+    with pytest.raises(HomeError, match="10,000 values"):
         read("\n".join(["k0: &k0 [x]", *lines]))
 
 

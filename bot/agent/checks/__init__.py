@@ -16,6 +16,7 @@ from bot.store.journal import Tx
 from bot.store.rows import Call, Conversation
 
 REPORT = Checks(hedging=True, claims=True)
+MAX_CHARS = 200_000
 MAX_EACH = 10
 """Findings of one kind."""
 RECENT_MESSAGES = 40
@@ -26,6 +27,8 @@ def findings(
     home: Home, checks: Checks, text: str, calls: list[Call], inputs: list[str]
 ) -> list[Phrase]:
     """What is wrong with `text`. Each phrase quotes the words and says what to do."""
+    if len(text) > MAX_CHARS and any(getattr(checks, key) for key in Checks.model_fields):
+        return [Phrase("check.max_chars", count=len(text), limit=MAX_CHARS)]
     sources = [*inputs, *(call.result for call in calls)]
     unproven = claims.unsupported(home.wording, claims.made(home.wording, text), calls)
     kinds = [
@@ -79,9 +82,9 @@ def _some(found: Iterator[Phrase]) -> list[Phrase]:
 
 def _hedges(wording: Wording, text: str) -> Iterator[Phrase]:
     """An admission with its reason excuses its own sentence and the next."""
-    finder, said = Finder(), [sentence for _, sentence in sentences(text)]
-    hedges = finder.present(wording.hedges, said)
-    for previous, sentence in pairwise(["", *said]):
+    said, finder = [sentence for _, sentence in sentences(text)], Finder()
+    hedges = finder.present(wording.hedges, dict.fromkeys(said))
+    for previous, sentence in dict.fromkeys(pairwise(["", *said])):
         hedge = finder.first(hedges, sentence)
         if hedge and not finder.first(wording.admissions, f"{previous} {sentence}"):
             yield Phrase("check.hedge", words=clip(hedge, 80))

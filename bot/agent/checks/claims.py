@@ -15,7 +15,7 @@ CONTEXT = 200
 
 def made(wording: Wording, text: str) -> Iterator[tuple[str, str]]:
     """The name of each kind of claim in a text, and the words that first make it."""
-    finder, said = Finder(), list(sentences(text))
+    said, finder = dict.fromkeys(sentences(text)), Finder()
     for name, claim in wording.claims.items():
         says = finder.present(claim.says, (sentence for _, sentence in said))
         found = (

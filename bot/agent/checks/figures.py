@@ -3,10 +3,11 @@
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache, partial
 
 import regex
 
-from bot.agent.checks.reading import BLOCK
+from bot.agent.checks.reading import BLOCK, Finder
 from bot.home.words import Phrase
 
 SMALL = 12
@@ -46,7 +47,7 @@ ROUGHLY = regex.compile(
 
 
 def unsourced(text: str, sources: list[str]) -> Iterator[Phrase]:
-    known = sorted({value for source in sources for value in _values(source)})
+    known = cache(partial(_known, sources))
     own = NOT_FIGURES.sub(" ", BLOCK.sub("", _normal(text)))
     for found in FIGURE.finditer(own):
         value, step = _read(found["number"])
@@ -55,8 +56,16 @@ def unsourced(text: str, sources: list[str]) -> Iterator[Phrase]:
         lead = own[max(found.start() - 20, 0) : found.start()]
         slack = _slack(value, step, roughly=bool(ROUGHLY.search(lead)))
         scales = (1, 100) if found["percent"] or found["before"] == "百分之" else (1,)
-        if not any(_near(known, value / scale, slack / scale) for scale in scales):
+        if not any(_near(known(), value / scale, slack / scale) for scale in scales):
             yield Phrase("check.figure", words=found[0])
+
+
+def _known(sources: list[str]) -> list[float]:
+    finder, values = Finder(), set[float]()
+    for source in set(sources):
+        finder.left()
+        values.update(_values(source))
+    return sorted(values)
 
 
 def _normal(text: str) -> str:

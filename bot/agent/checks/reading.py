@@ -9,8 +9,8 @@ import regex
 from bot.home.text import clip
 from bot.home.words import Phrase
 
-SECONDS = 1.0
-"""Of processor time, for all the searches of one check."""
+SECONDS = 0.5
+"""Of processor time, for one check. It runs on the event loop, often inside a transaction."""
 HAN = r"\p{Han}"
 HAS_HAN = regex.compile(HAN)
 OUTSIDE_RANGES = regex.compile(rf"(?<!-){HAN}(?!-)")
@@ -27,7 +27,8 @@ STOP = regex.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 
 class TooSlow(Exception):
     def __init__(self, pattern: str) -> None:
-        self.phrase = Phrase("check.slow", pattern=clip(pattern, 80))
+        slow = Phrase("check.slow", pattern=clip(pattern, 80))
+        self.phrase = slow if pattern else Phrase("check.sources")
 
 
 class Finder:
@@ -35,21 +36,25 @@ class Finder:
 
     def __init__(self, *, as_typed: bool = False) -> None:
         self._as_typed = as_typed
-        self._left = SECONDS
+        self._deadline = time.thread_time() + SECONDS
 
     def spans(self, patterns: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
         if not patterns:
             return
-        chinese = not self._as_typed and bool(HAS_HAN.search(text))
-        folded = text if self._as_typed else _fold(text)
+        chinese = not self._as_typed and not text.isascii() and bool(HAS_HAN.search(text))
+        folded = text if self._as_typed or text.isascii() else text.translate(FOLDED)
         for pattern in patterns:
-            compiled, began = _compiled(pattern, chinese, self._as_typed), time.thread_time()
+            compiled = _compiled(pattern, chinese, self._as_typed)
             try:
-                found = [m.span() for m in compiled.finditer(folded, timeout=max(self._left, 1e-6))]
+                found = [m.span() for m in compiled.finditer(folded, timeout=self.left(pattern))]
             except (TimeoutError, MemoryError):
                 raise TooSlow(pattern) from None
-            self._left -= time.thread_time() - began
             yield from found
+
+    def left(self, pattern: str = "") -> float:
+        if (seconds := self._deadline - time.thread_time()) <= 0:
+            raise TooSlow(pattern)
+        return seconds
 
     def present(self, patterns: Iterable[str], lines: Iterable[str]) -> list[str]:
         """Those worth trying line by line."""
@@ -63,19 +68,20 @@ class Finder:
 @lru_cache(maxsize=2000)
 def _compiled(pattern: str, chinese: bool, as_typed: bool) -> "regex.Pattern[str]":
     if chinese:
-        pattern = OUTSIDE_RANGES.sub(lambda found: _simplified(found[0]), pattern)
+        pattern = OUTSIDE_RANGES.sub(lambda found: found[0].translate(FOLDED), pattern)
     # With ASCII, \b also falls between an English word and the Chinese that touches it.
     return regex.compile(pattern, regex.I | regex.M | (0 if as_typed else regex.ASCII))
 
 
-def _fold(text: str) -> str:
-    """Of the same length, so that a span of it is a span of the original."""
-    return HAS_HAN.sub(lambda found: _simplified(found[0]), text).replace("’", "'")
+class Folding(dict[int, str]):
+    """One character for one, so that a span of the folded text is a span of the original."""
+
+    def __missing__(self, code: int) -> str:
+        self[code] = _converter()(chr(code))[:1] if HAS_HAN.match(chr(code)) else chr(code)
+        return self[code]
 
 
-@cache
-def _simplified(character: str) -> str:
-    return _converter()(character)[:1]
+FOLDED = Folding({ord("’"): "'"})
 
 
 @cache

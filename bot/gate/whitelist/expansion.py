@@ -10,6 +10,7 @@ from bot.gate.whitelist.syntax import UNMASK, miss
 
 MAX_WORDS = 2_000
 MAX_ENTRIES = 50_000
+PATTERN_SECONDS = 0.25
 BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
 GLOB = re.compile(r"[*?]|\[[^\[]+\]")
 SEQUENCE = re.compile(r"\{-?\w+\.\.-?\w+(\.\.-?\d+)?\}|\[\[:")
@@ -24,6 +25,7 @@ class Expander:
 
     def __init__(self) -> None:
         self.listed: list[Path] = []  # the folders that globs have looked into
+        self.seconds = PATTERN_SECONDS  # of processor time, left for the owner's patterns
         self._words = 0
         self._entries = 0
 

@@ -2,9 +2,12 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+import regex
 
 from bot.gate.paths import Bounds, resolve, within
 from bot.gate.verdict import Decision, Ruling
@@ -25,7 +28,16 @@ class Place:
     def admits(self, kind: str, word: str, patterns: Mapping[str, str]) -> bool:
         if kind in KINDS:
             return KINDS[kind](self, word)
-        return kind in patterns and bool(re.fullmatch(patterns[kind], word))
+        return kind in patterns and self._matches(kind, patterns[kind], word)
+
+    def _matches(self, kind: str, pattern: str, word: str) -> bool:
+        compiled, began = regex.compile(pattern), time.thread_time()
+        try:
+            return bool(compiled.fullmatch(word, timeout=max(self.expander.seconds, 1e-6)))
+        except (TimeoutError, MemoryError):
+            raise Miss(Ruling(Decision.ASK, Phrase("whitelist.slow", kind=kind))) from None
+        finally:
+            self.expander.seconds -= time.thread_time() - began
 
     def read(self, path: str | Path) -> bool:
         ruling = self.bounds.read(self.folder / path)
