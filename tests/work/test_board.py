@@ -70,6 +70,7 @@ def test_a_false_done_is_revised_then_rerun_by_a_fresh_evaluator_under_one_grant
     assert "./test.sh" in chat.card("Allow").text
     chat.tap("Allow")
     chat.expect("Allowed for this task")
+    team.wait(lambda: team.model.asked("ann"), "the first request, which loads the SDK", 60)
     held.release()
     assert "Fixed, and the tests pass." in chat.expect("Task 1 is done").text
     assert comments(team, "result") == ["Fixed, and the tests pass."] and row(team).rejections == 1
@@ -274,8 +275,7 @@ def test_the_digest_shows_the_board(team, desk):
     chat.say("/task #ann Hard thing")
     chat.expect("Task 1 is blocked")
     chat.say("/digest")
-    facts = team.model.expect("secretary", "Task 1 (Blocked): Hard thing").latest
-    assert facts.count("Hard thing") == 1
+    assert chat.expect("Task 1 (Blocked): Hard thing").text.count("Hard thing") == 1
 
 
 def test_a_task_from_the_command_line_survives_kill_9_in_review(team, desk):
