@@ -23,6 +23,7 @@ ANSWER_SECONDS, POLL_SECONDS = 1.5, 0.05
 async def say(request: web.Request) -> web.Response:
     """A message, a command, a button's command or a reply to a card. Gives any prompt answer."""
     rt, text = runtime(request), (await field(request, "text")).strip()
+    text = await field(request, "lead") + text  # a command that the form puts first
     name = await field(request, "persona")
     if len(text) > MAX_CHARS:
         return refusal(request, 413, "keep.too_large")
