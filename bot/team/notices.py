@@ -45,7 +45,7 @@ class Notify(JournalTool[NotifyArgs]):
     name = "notify_owner"
     description = "Tell the owner something beside your result. It waits for the morning digest."
     args = NotifyArgs
-    kinds = ("task", "schedule")
+    kinds = ("task", "schedule", "board")
 
     async def apply(self, tx: Tx, args: NotifyArgs, context: Context) -> Result:
         name = context.persona.name
