@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import signal
+import sys
 from collections.abc import AsyncIterator
 from functools import partial
 
@@ -19,6 +20,8 @@ log = logging.getLogger(__name__)
 def run() -> None:
     """Serve every persona until stopped."""
     logs.keep(existing_home(), "service")
+    # Anthropic's SDK loads aiohttp wherever it is installed, for a transport that is never used.
+    sys.modules["anthropic._vendor.httpx_aiohttp"] = None  # type: ignore[assignment]
     asyncio.run(_run())
 
 

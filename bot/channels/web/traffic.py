@@ -73,13 +73,13 @@ async def download(request: web.Request) -> web.Response:
     """Always saved and never shown, since a page that a persona wrote would run as this one."""
     post = await runtime(request).journal.read.outbox.find(int(request.match_info["number"]))
     if post and post.file and (path := Path(post.file["path"])).is_file():
-        return _saved(post.file["name"], await asyncio.to_thread(path.read_bytes))
+        return saved(post.file["name"], await asyncio.to_thread(path.read_bytes))
     if post and post.attachment:
-        return _saved(post.attachment["name"], post.attachment["text"].encode())
+        return saved(post.attachment["name"], post.attachment["text"].encode())
     raise web.HTTPNotFound
 
 
-def _saved(name: str, data: bytes) -> web.Response:
+def saved(name: str, data: bytes) -> web.Response:
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{segment(name)}",
         "Content-Security-Policy": "sandbox; default-src 'none'",

@@ -73,6 +73,7 @@ def test_a_long_card_is_shown_whole_and_without_secrets(team, alone):
     team.model.on("ops", "write", call("write_file", path="a", content=content, why="asked"))
     alone.post("/say", text=f"write {API_KEY}")
     page = alone.expect("/cards", '<span class="add">+line 399 of')
+    assert "+line 399 of" in alone.get(re.search(r"/cards/\d+/file", page)[0]).text
     assert API_KEY not in page + alone.get("/chat/ops").text
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from aiohttp import web
 
 from bot.agent.runtime import Runtime
+from bot.channels.web.traffic import saved
 from bot.channels.web.view import render, runtime
 from bot.gate.cards import as_it_stands
 from bot.home.text import Span
@@ -36,3 +37,12 @@ async def page(request: web.Request) -> web.Response:
         waiting=[shown(rt, card) for card in await cards.waiting()],
         decided=[shown(rt, card) for card in decided[:RECENT]],
     )
+
+
+@routes.get("/cards/{number:[0-9]{1,15}}/file")
+async def attachment(request: web.Request) -> web.Response:
+    journal = runtime(request).journal
+    card = await journal.read.cards.find(int(request.match_info["number"]))
+    if not card or not card.attachment:
+        raise web.HTTPNotFound
+    return saved(card.attachment["name"], journal.redact(card.attachment["text"]).encode())
