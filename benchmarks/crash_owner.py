@@ -58,9 +58,9 @@ class Owner:
         self._due = {}  # message: the life in which it is answered
         self._answered = set()
 
-    def give_job(self, kind=None):
+    def give_job(self, kind=None, name=None):
         kind = kind or self._rng.choices(KINDS, WEIGHTS)[0]
-        token, name = f"J{len(self.jobs):04}", self._rng.choice(self._free() or PERSONAS)
+        token, name = f"J{len(self.jobs):04}", name or self._rng.choice(self._free() or PERSONAS)
         self.jobs[token] = kind, name
         opening = {"pipeline": "/run flow work on", "board": f"/task #{name} work on"}
         self.chats[name].say(f"{opening.get(kind, f'please {kind}')} {token}")

@@ -29,6 +29,7 @@ FAULTS = {
 SPOILED = ("sendMessage", "sendMessage", "sendMessage", "edit.*", "getUpdates", "answerCall.*")
 AIMS = {"start-up": 8, "recovery": 10, "any": 22, "model": 12, "send": 16, "command": 14}
 AIMS |= {"memory": 10, "tap": 8}
+BAIT = {"memory": "memory", "command": "command", "tap": "command"}
 START_SECONDS, AIM_SECONDS, STUCK_SECONDS = 90, 1.5, 20
 RECOVERY_SECONDS = 0.25
 ZONE = "Etc/UTC"
@@ -95,10 +96,12 @@ class Round:
         self._owner.give_job()
         self._until(tend, 0.1 + moment * (1.0 if aim == "any" else 0.4))
         before = self._signs(aim)
-        self._owner.give_job({"memory": "memory", "command": "command", "tap": "command"}.get(aim))
+        for name in PERSONAS if aim == "memory" else [None]:  # any one chat may be held up
+            self._owner.give_job(BAIT.get(aim), name)
+        patience = max(AIM_SECONDS, 2 * self._boot[False])  # longer on a busy machine
         if aim == "any":
             self._until(tend, moment * 0.1)
-        elif self._until(lambda: tend() or self._signs(aim) != before, AIM_SECONDS):
+        elif self._until(lambda: tend() or self._signs(aim) != before, patience):
             time.sleep(moment**3 * (0.003 if aim == "memory" else 0.04))
 
     def _signs(self, aim):
