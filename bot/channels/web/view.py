@@ -1,7 +1,7 @@
 """What a page is made with.
 
 A module in `pages/` has `routes`, and its handlers return `await render(request, "NAME.html")`.
-The template extends `base.html`, takes its words from `say("AREA.KEY")` and its components from
+The template extends `base.html`, takes its words from `say(KEY)` and its components from
 `parts.html`. An element with an `id` and `data-live` follows the journal by itself.
 """
 
