@@ -212,11 +212,10 @@ class Document:
             if mark
             else "\n".join(self._typed)[: getattr(error, "position", 0)].count("\n")
         )
-        # A line without a good colon is only noticed on the next one.
+        # A line without a good colon is only noticed further down.
         end = getattr(getattr(error, "problem_mark", None), "line", line)
-        for near in (line, end, max(line - 1, 0)):
-            if cause := slips.cause(self._line(near)):
-                return Fault(self.file, self._first_line + near, "", f"not valid YAML: {cause}")
+        if slip := self._slip(line, end, *range(line - 1, max(line - 4, -1), -1)):
+            return slip
         return Fault(
             self.file, self._first_line + line, "", f"not valid YAML ({problem}); {remedy}"
         )
@@ -241,12 +240,17 @@ class Document:
         problem = plain.get(error["type"], error["msg"].removeprefix("Value error, "))
         fault = self.fault([part for part in location if part != "[key]"], problem)
         if error["type"] in ("model_type", "dict_type") and isinstance(error["input"], str):
-            return replace(fault, problem=f"{problem}{_aside(slips.cause(error['input']))}")
+            line = fault.line - self._first_line
+            return self._slip(line, line + 1) or fault
+        if error["input"] is None:
+            return replace(fault, problem="is blank; give it a value, or remove the line")
         return fault
 
-
-def _aside(cause: str | None) -> str:
-    return f" ({cause})" if cause else ""
+    def _slip(self, *lines: int) -> Fault | None:
+        for line in lines:
+            if cause := slips.cause(self._line(line)):
+                return Fault(self.file, self._first_line + line, "", f"not valid YAML: {cause}")
+        return None
 
 
 def _depth(value: Any) -> int:

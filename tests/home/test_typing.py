@@ -74,6 +74,9 @@ def test_env_takes_export_quotes_comments_and_the_last_of_two(read):
         (CONFIG, "owners: 1\ntimezone:\xa0UTC", "2: .*no-break"),
         (CONFIG, "budget:\n\u3000daily: 5", "2: .*full-width or invisible space"),
         (CONFIG, "budget:\n\tdaily: 5", "2: .*a tab"),
+        (CONFIG, "budget:\n  daily:\xa05", "2: .*no-break"),
+        (CONFIG, "secretary:\xa0ops\n\nlanguage: en", "1: .*no-break"),
+        (CONFIG, "board:\n  labels:\n    blog:", "3: .*is blank"),
         (CONFIG, "budget:\n  daily: 12,5", "such as 12.5"),
         (CONFIG, "```yaml\nowners: 1\n```", "1: .*remove the ```"),
         (CONFIG, "owners: 1\nsecretary: \x1b[1mops", "2: .*control character"),
@@ -156,7 +159,8 @@ def test_check_shows_a_change_without_the_words(read, capsys, file, text):
     for word in ("falcon-1", "falcon-2"):
         read(file, text.format(word))
         check(json=True)
-        assert word not in (shown := capsys.readouterr().out)
+        shown = capsys.readouterr().out
+        assert word not in shown
         digests.append(json.loads(shown)["digests"])
     assert digests[0] != digests[1]
 
