@@ -15,8 +15,8 @@ async def states(tx: Tx, home: Home) -> dict[str, Phrase]:
     found: dict[str, Phrase] = {}
     awaited: dict[str, dict[str, None]] = {}
     for task in await tx.conversations.unfinished():
-        if path := task.setup.get("path"):
-            who = home.say("team.oneshot") if task.kind == "oneshot" else task.persona
+        if (path := task.setup.get("path")) and task.kind != "stage":
+            who = named if isinstance(named := receiver(task), str) else home.say(named)
             awaited.setdefault(path[-1], {})[who] = None
             if task.state.get("waiting") == "requester":
                 awaited.setdefault(task.persona, {})[path[-1]] = None
