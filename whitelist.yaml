@@ -525,7 +525,7 @@ commands:
     flags: --get --get-all --local --global --show-origin --show-scope
     operands: KEY
     pass: git config user.name
-    ask: git config user.name --get a
+    ask: [git config user.name --get a, git config user.name --]
   - command: git config
     flags: -l --list --get-regexp --local --global --show-origin --show-scope
     needs: -l --list --get-regexp

@@ -9,6 +9,7 @@ every path that they are given is in a scratch folder.
 
 import os
 import random
+import re
 import shlex
 import signal
 import string
@@ -101,7 +102,7 @@ class Scratch:
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
                 output = process.communicate()[0]
-        return output.decode(errors="replace")
+        return re.sub(r"line \d+: ", "", output.decode(errors="replace"))  # a script has one line
 
     def harm(self, script: str) -> str | None:
         output = self.run(script)

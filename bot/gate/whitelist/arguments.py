@@ -46,6 +46,9 @@ class Arguments:
         for word in rest:
             ended = "--" in self.operands
             if word == "--" and not ordered and not ended:
+                # Many programs take a late `--` for one more operand: a value, or a file to write.
+                if self.operands and "..." not in rule.operands:
+                    raise self.refuse(word)
                 self.operands.append(word)
             elif _is_flag(word) and rule.style != "text" and not ended:
                 self._flag(word, rest)
