@@ -38,8 +38,10 @@ from bot.store.journal import Tx, open_journal
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER
 from bot.team import delegation, hiring, notices, questions, roster, tasks
-from bot.tools import agents, files, sandbox, sending, shell, skills, web
+from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
+from bot.tools.web.fetch import WebFetch
+from bot.tools.web.search import WebSearch
 from bot.work import board, linear, pipeline
 
 log = logging.getLogger(__name__)
@@ -54,7 +56,7 @@ def equip(rt: Runtime) -> None:
     rt.cards["retry"] = CardKind(chat.retry)
 
     rt.cards[budget.KIND] = CardKind(partial(budget.decide, rt))
-    rt.add_tools(agents.RunAgent(), *web.tools(rt.providers), *sending.tools())
+    rt.add_tools(agents.RunAgent(), WebFetch(), WebSearch(rt.providers), sending.SendFile())
     rt.ticks.append(rt.servers.tend)
 
     rt.add_tools(*memory.tools(rt.memory), *skills.tools())

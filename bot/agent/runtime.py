@@ -17,7 +17,6 @@ from bot.store.journal import Journal, Tx
 from bot.store.rows import Chain, Conversation, Turn
 from bot.tools import mcp
 from bot.tools.base import Tool
-from bot.tools.mcp_servers import Servers
 
 
 def workspace_of(persona: Persona, conversation: Conversation) -> Path:
@@ -87,8 +86,8 @@ class Runtime:
         return self.loader.now
 
     @cached_property
-    def servers(self) -> Servers:
-        return Servers(self.loader, self.journal)
+    def servers(self) -> mcp.Servers:
+        return mcp.Servers(self.loader, self.journal)
 
     def add_tools(self, *tools: Tool[Any]) -> None:
         self.tools.update({tool.name: tool for tool in tools})

@@ -4,12 +4,11 @@ import asyncio
 import mimetypes
 import os
 from pathlib import Path
-from typing import Any
 
 from bot.models import media
 from bot.store.journal import Tx
 from bot.store.rows import File, Post
-from bot.tools.base import Action, Args, Context, JournalTool, Result, Tool, ToolError
+from bot.tools.base import Action, Args, Context, JournalTool, Result, ToolError
 
 
 class SendArgs(Args):
@@ -51,7 +50,3 @@ def _copy(path: Path, context: Context) -> tuple[File, bool]:
     mime, packing = mimetypes.guess_type(path.name)
     mime = mime if mime and not packing else "application/octet-stream"
     return media.keep(context.home.root, path.name, data, mime), data != given
-
-
-def tools() -> list[Tool[Any]]:
-    return [SendFile()]

@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from bot.tools import web_http
+from bot.tools.web import http
 from tests.support.loopback import Loopback
 
 
@@ -75,7 +75,7 @@ class Site(Loopback):
 def site(monkeypatch):
     """Every name under .test leads to it, and no other name leads anywhere."""
     site = Site()
-    monkeypatch.setattr(web_http, "resolve", site.resolve)
+    monkeypatch.setattr(http, "resolve", site.resolve)
     yield site
     site.server_close()
     assert not site.complaints, site.complaints

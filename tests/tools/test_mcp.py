@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from bot.tools import mcp_servers
+from bot.tools.mcp import servers as mcp_servers
 from tests.support.replies import Reply, call, tool
 
 SERVER = str(Path(__file__).with_name("test_mcp_server.py"))

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from bot.tools import web_http
+from bot.tools.web import http
 from tests.gate.steps import begin, cards, results, started
 from tests.support import web
 from tests.support.replies import HttpError, Reply, call, tool
@@ -187,7 +187,7 @@ def test_a_certificate_is_checked_against_the_name(team, site, tmp_path, monkeyp
     server.load_cert_chain(tmp_path / "cert", tmp_path / "key")
     site.socket = server.wrap_socket(site.socket, server_side=True)
     client = ssl.create_default_context(cafile=tmp_path / "cert")
-    monkeypatch.setattr(web_http, "tls", lambda: client)
+    monkeypatch.setattr(http, "tls", lambda: client)
     url = site.text("/x", "hello").replace("http:", "https:")
     right, wrong = read(team, online(team, site), url, url.replace("site.", "other."))
     assert "hello" in right and "CERTIFICATE_VERIFY_FAILED" in wrong

@@ -8,8 +8,8 @@ from bot.home.reach import Web
 from bot.home.schema import Document, HomeError
 from bot.home.text import as_data
 from bot.tools.base import ToolError
-from bot.tools.web_http import is_public
-from bot.tools.web_links import mentions, parse
+from bot.tools.web.http import is_public
+from bot.tools.web.links import mentions, parse
 
 NOT_PUBLIC = """
     0.0.0.0 10.1.2.3 100.64.0.1 127.0.0.1 127.9.9.9 169.254.1.1 172.16.0.1 192.0.0.192 192.168.1.1

@@ -22,7 +22,7 @@ from bot.tools import process
 from bot.tools.base import ToolError
 
 if TYPE_CHECKING:
-    from bot.tools.mcp_client import Session
+    from bot.tools.mcp.client import Session
 
 log = logging.getLogger(__name__)
 WINDOW_SECONDS, PROBE_SECONDS, START_SECONDS, LONGEST_PAUSE = 10.0, 10.0, 120.0, 600.0
@@ -147,7 +147,7 @@ class Servers:
             await asyncio.to_thread(process.kill_marked, marker)
 
     async def _connect(self, name: str, link: Link, marker: str) -> None:
-        client = await asyncio.to_thread(importlib.import_module, "bot.tools.mcp_client")
+        client = await asyncio.to_thread(importlib.import_module, "bot.tools.mcp.client")
         async with (
             asyncio.timeout(START_SECONDS) as limit,
             client.connect(name, link.server, self._loader.root, marker) as session,

@@ -16,7 +16,7 @@ from bot.home.text import clip
 from bot.store.rows import Effect, Json, Setup, ToolSpec
 from bot.store.table import as_json
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
-from bot.tools.mcp_servers import Servers, explained
+from bot.tools.mcp.servers import Servers, explained
 from bot.tools.process import capped
 
 NAME_CHARS, DESCRIPTION_CHARS = 64, 4000

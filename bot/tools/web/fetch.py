@@ -2,17 +2,15 @@
 
 import asyncio
 import re
-from typing import Any
 
 import httpx
 from pydantic import Field
 
 from bot.home.text import clip
 from bot.home.words import Phrase
-from bot.models.providers import Providers
-from bot.tools import search, web_http, web_links, web_text
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
-from bot.tools.web_http import Page, host_of
+from bot.tools.web import extraction, http, links, search
+from bot.tools.web.http import Page, host_of
 
 REDIRECTS = 8
 TEXT = re.compile(r"text/[\w.+-]+|application/([\w.-]+\+)?(json|x-ndjson|xml|yaml|toml|javascript)")
@@ -31,13 +29,13 @@ class WebFetch(Tool[FetchArgs]):
 
     async def plan(self, args: FetchArgs, context: Context) -> Action:
         """Looks no name up, because a name can itself carry data out."""
-        _vet(url := web_links.parse(args.url), context)
+        _vet(url := links.parse(args.url), context)
         free = _whitelisted(url, context) or await _supplied(url, args, context)
         asks = () if free else (Phrase("web.composed", host=host_of(url)),)
         return Action(clip(f"web_fetch {url}", 200), str(url), asks=asks)
 
     async def run(self, args: FetchArgs, context: Context) -> Result:
-        url, web = web_links.parse(args.url), context.home.settings.web
+        url, web = links.parse(args.url), context.home.settings.web
         confined = _whitelisted(url, context) and not await _supplied(url, args, context)
         try:
             async with asyncio.timeout(web.seconds):
@@ -54,15 +52,11 @@ class WebFetch(Tool[FetchArgs]):
         return Result(f"URL: {url}\n\n{text}", source=host_of(url))
 
 
-def tools(providers: Providers) -> list[Tool[Any]]:
-    return [WebFetch(), search.WebSearch(providers)]
-
-
 def _vet(url: httpx.URL, context: Context) -> None:
     if search.is_denied(url, context):
         raise ToolError(f"Denied: the owner's whitelist forbids {host_of(url)}. Do not try again.")
-    if addresses := web_http.literal(url):
-        web_http.permitted(url, addresses, context.home.settings.web)
+    if addresses := http.literal(url):
+        http.permitted(url, addresses, context.home.settings.web)
 
 
 def _whitelisted(url: httpx.URL, context: Context) -> bool:
@@ -78,7 +72,7 @@ async def _supplied(url: httpx.URL, args: FetchArgs, context: Context) -> bool:
     searches = await read.calls.succeeded(search.WebSearch.name, chain, talk)
 
     def given() -> bool:
-        typed = any(web_links.mentions(text, url) for text in words)
+        typed = any(links.mentions(text, url) for text in words)
         return typed or any(search.supplied(call, url) for call in searches)
 
     return await asyncio.to_thread(given) or await _reads_on(args, context)
@@ -95,11 +89,11 @@ async def _follow(url: httpx.URL, confined: bool, context: Context) -> tuple[htt
     """`confined` stays on the whitelist, or a listed site's open redirect would be a way out."""
     web = context.home.settings.web
     for _ in range(REDIRECTS + 1):
-        addresses = web_http.permitted(url, await web_http.addresses_of(url), web)
-        page = await web_http.get(url, addresses, web.max_bytes)
+        addresses = http.permitted(url, await http.addresses_of(url), web)
+        page = await http.get(url, addresses, web.max_bytes)
         if not page.response.has_redirect_location:
             return url, page
-        _vet(url := web_links.parse(page.response.headers["Location"], url), context)
+        _vet(url := links.parse(page.response.headers["Location"], url), context)
         if confined and not _whitelisted(url, context):
             raise ToolError(f"It redirects off the whitelist. To go on, fetch {url}")
     raise ToolError(f"It redirects more than {REDIRECTS} times.")
@@ -113,7 +107,7 @@ async def _text(url: httpx.URL, page: Page) -> str:
     kind = response.headers.get("Content-Type", "text/plain").partition(";")[0].strip().lower()
     if not TEXT.fullmatch(kind):
         raise ToolError(f"{url} is {clip(kind, 60)}. Only HTML and text can be read.")
-    text = await web_text.readable(page.body, kind, response.charset_encoding or "", str(url))
+    text = await extraction.readable(page.body, kind, response.charset_encoding or "", str(url))
     if text is None:
         raise ToolError(f"{url} was downloaded, but could not be parsed.")
     return text

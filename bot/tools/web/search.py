@@ -17,8 +17,8 @@ from bot.models.base import ModelError
 from bot.models.providers import Providers
 from bot.models.search import Hit
 from bot.store.rows import Call, Json
-from bot.tools import web_http, web_links
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+from bot.tools.web import http, links
 
 BRAVE = "https://api.search.brave.com"
 SOURCE = "web search"
@@ -96,7 +96,7 @@ async def _brave(query: str, context: Context) -> list[Hit]:
 async def _json(url: httpx.URL, headers: dict[str, str], remedy: str, context: Context) -> Json:
     """The owner chose this address, so it may be a private one."""
     limit, headers = context.home.settings.web.max_bytes, headers | {"Accept": "application/json"}
-    page = await web_http.get(url, await web_http.addresses_of(url), limit, headers)
+    page = await http.get(url, await http.addresses_of(url), limit, headers)
     if (status := page.response.status_code) != 200:
         raise ToolError(f"HTTP {status}. {remedy if status in (401, 403, 422) else ''}")
     answer: Json = json.loads(page.body)
@@ -112,7 +112,7 @@ def _listing(hits: list[Hit], context: Context) -> str:
     entries: dict[httpx.URL, str] = {}
     for hit in hits:
         try:
-            url = web_links.parse(hit.url)
+            url = links.parse(hit.url)
         except ToolError:
             continue
         if not is_denied(url, context):
@@ -123,13 +123,13 @@ def _listing(hits: list[Hit], context: Context) -> str:
 
 def is_denied(url: httpx.URL, context: Context) -> bool:
     denies = context.home.whitelist.denies_domain
-    return any(denies(context.persona.name, host) for host in (url.host, web_http.host_of(url)))
+    return any(denies(context.persona.name, host) for host in (url.host, http.host_of(url)))
 
 
 def supplied(call: Call, url: httpx.URL) -> bool:
     """An engine may answer with a link made from the query, and the model wrote that."""
-    if not any(web_links.same(found, url) for found in URL_LINE.findall(call.result)):
+    if not any(links.same(found, url) for found in URL_LINE.findall(call.result)):
         return False
     query = call.input["query"].strip()
     echoed = query.lower() in unquote_plus(url.query.decode()).lower()
-    return not echoed and not web_links.mentions(query.replace("<", " "), url)
+    return not echoed and not links.mentions(query.replace("<", " "), url)
