@@ -1,8 +1,21 @@
+import gc
 import logging
+import sys
 
 import pytest
 
+from tests.support import shortcuts
 from tests.support.team import Team
+
+
+def pytest_configure():
+    sys.dont_write_bytecode = False  # or each worker rewrites every test's assertions on each run
+    gc.set_threshold(50_000)  # the default has the collector walk the SDKs' classes over and over
+    shortcuts.take()
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture

@@ -3,18 +3,6 @@
 from bot.agent import window
 
 
-def settle(team):
-    """Waits until no message, turn or write-back has anything to do now."""
-
-    async def busy(app):
-        async with app.rt.journal.write() as tx:
-            numbers, now = await tx.conversations.with_work(), tx.now()
-            letters = [x for number in numbers for x in await tx.letters.unread(number)]
-            return any(row.not_before <= now for row in (*await tx.turns.open(), *letters))
-
-    team.wait(lambda: not team.run(busy), "the work to end")
-
-
 def talk(team, chat, text):
     """Says something to ops, lets the turn end, and gives the first request that held it."""
     before = len(team.model.prompts)
@@ -24,7 +12,7 @@ def talk(team, chat, text):
         return [p for p in team.model.prompts[before:] if p.kind == "turn" and text in p.latest]
 
     prompt = team.wait(heard, f"the model to hear {text[:40]!r}")[0]
-    settle(team)
+    team.settle()
     return prompt
 
 
@@ -37,7 +25,7 @@ def later(team, **time):
 
     team.advance(**time)
     team.run(tick)
-    settle(team)
+    team.settle()
 
 
 def is_fresh(prompt):

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from bot.agent import prompt as prompts
-from tests.agent.steps import is_fresh, settle, talk
+from tests.agent.steps import is_fresh, talk
 from tests.support.replies import HttpError, Reply, call, tool
 
 TOUCH = tool("shell", command="touch x", why="asked")
@@ -136,7 +136,7 @@ def test_a_new_message_closes_the_retry_card(team, ops):
     card = ops.card("Retry")
     talk(team, ops, "never mind")
     ops.toast(ops.tap("Retry", on=card))
-    settle(team)
+    team.settle()
     assert len(team.model.prompts) == 2
 
 
@@ -171,7 +171,7 @@ def test_a_message_in_mid_turn_joins_at_the_next_step(team, ops):
     held.release()
     joined = team.model.expect("ops", nth=2)
     assert joined.results and "and use staging" in joined.latest
-    settle(team)
+    team.settle()
     assert len(team.model.prompts) == 2
 
 

@@ -2,7 +2,7 @@
 
 from bot.agent import writeback
 from bot.memory import history
-from tests.agent.steps import later, settle, talk
+from tests.agent.steps import later, talk
 from tests.support.replies import HttpError, call
 
 KEEP = call("remember", text="never deploy on a Friday", section="Lessons")
@@ -12,7 +12,7 @@ DOWN = HttpError(401, "authentication_error", "invalid key")
 def renew(team, ops, nth=1):
     ops.say("/new")
     prompt = team.model.expect("ops", kind="memory", nth=nth)
-    settle(team)
+    team.settle()
     return prompt
 
 

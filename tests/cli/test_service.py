@@ -62,7 +62,7 @@ def test_a_secret_that_only_this_shell_has_is_refused(manager, monkeypatch):
 def test_sigterm_in_mid_turn_loses_nothing_and_the_log_is_a_file(team):
     ops = team.hire("ops")
     team.model.on("ops", "think", Reply("never", held="start"), "Thought")
-    team.spawn()
+    team.spawn(fresh=True)
     ops.say("think")
     team.wait(lambda: team.model.prompts, "the request", 60)
     process = team.service.process

@@ -210,7 +210,7 @@ def test_an_unusual_stop_is_passed_on(team, why, stop):
 
 def test_a_killed_service_leaves_no_process_and_its_card_still_works(team, hired):
     team.model.on("ann", "count", COUNT)
-    team.spawn()
+    team.spawn(fresh=True)
     hired.say("count"), hired.card()
     team.kill()
     team.wait(lambda: not programs(), "the orphan to end")

@@ -9,4 +9,5 @@
 `team` is a home that is not running yet; `ops` is the chat with a persona of a running one.
 For anything else, `team.hire(...)`, then `team.start()`, or `team.spawn()` for a process that
 `team.kill()` can end. Scripts use `tests.support.replies`, and faults `tests.support.botapi`.
+`spawn` and `cli` fork a process that has made its imports; `fresh=True` starts a new interpreter.
 """

@@ -8,6 +8,8 @@ import threading
 import traceback
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.waiting import pauses
+
 
 class Connection(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -47,8 +49,9 @@ class Connection(BaseHTTPRequestHandler):
 
     def stall(self, done=lambda: False):
         """Says nothing until `done`, or until either side goes away."""
+        pause = pauses()
         while not done():
-            if self.server.closed or select.select([self.connection], [], [], 0.005)[0]:
+            if self.server.closed or select.select([self.connection], [], [], next(pause))[0]:
                 self.drop()
 
     def drop(self):
@@ -67,12 +70,19 @@ class Loopback(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.closed = False
         self.complaints = []
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        self._accepting = threading.Thread(target=self._accept, daemon=True)
+        self._accepting.start()
+
+    def _accept(self):
+        while not self.closed:
+            self.handle_request()
 
     def handle_error(self, request, client_address):
         self.complaints.append(traceback.format_exc())
 
     def server_close(self):
         self.closed = True
-        self.shutdown()
+        if self._accepting.is_alive():
+            socket.create_connection(self.server_address).close()  # wakes it, so it need not poll
+            self._accepting.join()
         super().server_close()

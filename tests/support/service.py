@@ -11,7 +11,8 @@ import traceback
 
 import psutil
 
-from bot.home.loader import Loader
+from tests.support import shortcuts
+from tests.support.forks import Fork
 from tests.support.waiting import PATIENCE
 
 COMMAND = [sys.executable, "-m", "bot"]
@@ -34,22 +35,20 @@ def _hurried_app():
         for constant, value in constants.items():
             assert hasattr(importlib.import_module(name), constant)
             setattr(sys.modules[name], constant, value)
+    shortcuts.load_sdk()
     return importlib.import_module("bot.app")
 
 
-def _parse_each_whitelist_once():
-    """The starter whitelist takes longer to check than most tests take to run."""
-    parse, parsed = Loader._whitelist, {}
-
-    def remembering(loader, file, text):
-        if (key := (text, loader._thorough)) not in parsed:
-            parsed[key] = parse(loader, file, text)
-        return parsed[key]
-
-    Loader._whitelist = remembering
-
-
-_parse_each_whitelist_once()
+def launch(arguments, environ, folder, output, errors, stdin="", fresh=False):
+    """Starts `retinue`: in a new interpreter if `fresh`, or in a fork that has its imports."""
+    if not fresh:
+        return Fork(arguments, environ, folder, output, errors, stdin)
+    with output.open("ab") as out, errors.open("ab") as err:
+        streams = {"stdin": subprocess.PIPE, "stdout": out, "stderr": err}
+        process = subprocess.Popen([*COMMAND, *arguments], env=environ, cwd=folder, **streams)
+    with contextlib.suppress(BrokenPipeError), process.stdin:
+        process.stdin.write(stdin.encode())
+    return process
 
 
 class InThread:
@@ -87,24 +86,22 @@ class InThread:
         with contextlib.suppress(RuntimeError):  # the loop has closed already
             self._loop.call_soon_threadsafe(self._task.cancel)
         self._thread.join(PATIENCE)
-        assert not self._thread.is_alive(), "the service did not stop when cancelled"
+        assert not self._thread.is_alive(), f"the service did not stop:\n{self._holdouts()}"
         assert not self._error, f"the service failed:\n{self._error}"
+
+    def _holdouts(self):
+        tasks = [f"{task!r:.300}" for task in asyncio.all_tasks(self._loop)]
+        frames = [traceback.format_stack(frame, 3) for frame in sys._current_frames().values()]
+        return "\n".join([*tasks, *map("".join, frames)])
 
 
 class Subprocess:
     """A process of its own, which can be killed."""
 
-    def __init__(self, home, environ, log, ready):
+    def __init__(self, home, environ, log, ready, fresh):
         self.ready = ready
-        with log.open("ab") as output:
-            self.process = subprocess.Popen(
-                [*COMMAND, "run", "--home", str(home)],
-                env=environ,
-                cwd=home.parent,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-            )
+        arguments = ["run", "--home", str(home)]
+        self.process = launch(arguments, environ, home.parent, log, log, fresh=fresh)
 
     def death(self):
         return self.process.poll() is not None and f"it exited with {self.process.returncode}"

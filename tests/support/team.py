@@ -6,6 +6,7 @@ import logging
 import os
 import shutil
 import subprocess
+import tempfile
 import time
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +18,7 @@ from tests.support.botapi import BotApi
 from tests.support.chat import OWNER, Chat
 from tests.support.claude import API_KEY, Claude
 from tests.support.openai import KEYLESS, Compatible
-from tests.support.service import COMMAND, InThread, Subprocess
+from tests.support.service import InThread, Subprocess, launch
 from tests.support.waiting import Waiter
 
 REPOSITORY = Path(__file__).parents[2]
@@ -147,14 +148,14 @@ class Team:
         """Runs the service on a thread of this process."""
         self._launch(lambda: InThread(self.home, dict(self.environ), self.now))
 
-    def spawn(self):
-        """Runs `retinue run`, until its first call to Telegram."""
-        since = time.monotonic()
+    def spawn(self, fresh=False):
+        """Runs `retinue run`, until its first call to Telegram. `fresh` is as for `launch`."""
+        since, environ = time.monotonic(), self.child_environ()
 
         def ready():
             return any(c.at > since for a in self.telegram.accounts for c in a.called("getMe"))
 
-        self._launch(lambda: Subprocess(self.home, self.child_environ(), self._log, ready))
+        self._launch(lambda: Subprocess(self.home, environ, self._log, ready, fresh))
 
     def _launch(self, make):
         assert not self.service, "the service is running already"
@@ -185,34 +186,39 @@ class Team:
         """Awaits `function(app)` on the loop of a started service, and returns its result."""
         return self.service.run(function)
 
-    def settle(self):
-        """Waits until a started service has nothing to do but wait for the owner or the clock."""
+    def settle(self, ended=False):
+        """Waits until a started service has nothing to do but wait for the owner or the clock.
+
+        With `ended`, it must not be waiting for those either: every chain is over.
+        """
 
         async def idle(app):
-            read = app.rt.journal.read
             queued = any(account.updates for account in self.telegram.accounts)
-            return not (
-                queued
-                or await read.inbox.waiting()
-                or app._engine._tasks
-                or await read.outbox.waiting_places()
-            )
+            async with app.rt.journal.write() as tx:  # so that no work moves between the looks
+                return not (
+                    queued
+                    or app._engine._tasks
+                    or await tx.inbox.waiting()
+                    or await tx.conversations.due()
+                    or await tx.outbox.waiting_places()
+                    or (ended and await tx.chains.live())
+                )
 
-        self.wait(lambda: self.run(idle) and self.run(idle), "the service to settle")
+        self.wait(lambda: self.run(idle) and self.run(idle), "the service to settle", 60)
 
-    def cli(self, *arguments, stdin=""):
-        done = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            input=stdin,
-            env=self.child_environ(),
-            cwd=self.home.parent,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=60,
-        )
+    def cli(self, *arguments, stdin="", fresh=False):
+        words, environ = [*map(str, arguments)], self.child_environ()
+        with tempfile.TemporaryDirectory() as folder:
+            files = Path(folder, "output"), Path(folder, "errors")
+            process = launch(words, environ, self.home.parent, *files, stdin, fresh)
+            try:
+                process.wait(60)
+            finally:
+                process.kill()
+            texts = [file.read_text("utf-8") for file in files]
         with self._log.open("a", encoding="utf-8") as log:
-            log.write(done.stdout + done.stderr)
-        return done
+            log.writelines(texts)
+        return subprocess.CompletedProcess(words, process.returncode, *texts)
 
     def child_environ(self):
         python = {"PYTHONPATH": str(REPOSITORY), "PYTHONUNBUFFERED": "1"}

@@ -5,6 +5,13 @@ import time
 PATIENCE = 15
 
 
+def pauses():
+    """Short at first, when most things happen, then longer, so that waiting costs little."""
+    pause = 0.004
+    while True:
+        yield (pause := min(pause * 1.15, 0.03))
+
+
 class Waiter:
     """Polls until `probe` gives something true. A failure shows what had happened by then."""
 
@@ -14,12 +21,12 @@ class Waiter:
 
     def __call__(self, probe, what="the condition", seconds=PATIENCE):
         __tracebackhide__ = True
-        deadline = time.monotonic() + seconds
+        deadline, pause = time.monotonic() + seconds, pauses()
         while not (found := probe()):
             late = time.monotonic() > deadline and f"{seconds} s passed"
             if reason := self.trouble() or late:
                 if found := probe():
                     break
                 raise AssertionError(f"Gave up waiting for {what}: {reason}\n{self.scene()}")
-            time.sleep(0.005)
+            time.sleep(next(pause))
         return found

@@ -1,5 +1,3 @@
-import asyncio
-
 import pytest
 
 
@@ -16,16 +14,3 @@ def crew(team):
         return ann
 
     return start
-
-
-@pytest.fixture
-def settle(team):
-    """Waits until no work is left and every message has gone out."""
-
-    async def idle(app):
-        await asyncio.sleep(0.03)
-        async with app.rt.journal.write() as tx:
-            left = await tx.inbox.waiting(), await tx.outbox.waiting_places()
-            return not (any(left) or await tx.chains.live())
-
-    return lambda: team.wait(lambda: team.run(idle), "all work to end", 60)

@@ -42,11 +42,11 @@ def test_a_bad_hand_off_sends_nothing_and_says_why(team, crew):
     assert not team.model.asked("bob")
 
 
-def test_thanks_for_a_result_wakes_nobody(team, crew, settle):
+def test_thanks_for_a_result_wakes_nobody(team, crew):
     team.model.on("ann", "go", give("bob", "draft"), "sent", "Thank you, bob!")
     ann = crew()
     ann.say("go")
-    ann.expect("Thank you"), settle()
+    ann.expect("Thank you"), team.settle(ended=True)
     assert len(team.model.asked("bob")) == 1 and len(team.model.asked("ann")) == 3
 
 
@@ -63,12 +63,12 @@ def test_a_delegate_can_chat_while_it_works_and_team_shows_who_waits(team, crew)
     assert ann.expect("Asleep").text == "ann: waiting on bob\nbob: working\nAsleep: cat, dan"
 
 
-def test_a_result_waits_for_sub_tasks_and_trace_shows_the_tree(team, crew, settle):
+def test_a_result_waits_for_sub_tasks_and_trace_shows_the_tree(team, crew):
     team.model.on("ann", "go", give("bob", "one"), "sent", "all done")
     team.model.on("bob", "one", give("cat", "two"), "EARLY", "FINAL")
     ann = crew()
     ann.say("go")
-    ann.expect("all done"), settle()
+    ann.expect("all done"), team.settle(ended=True)
     heard = team.model.asked("ann")[-1].heard
     assert heard.count("FINAL") == 1 and "EARLY" not in heard
     ann.say("/trace")
@@ -91,7 +91,7 @@ def test_a_fan_out_to_fifty_comes_back_together(team):
     assert boss.text.count("boss → ") == 50 and "loop" not in boss.text
 
 
-def test_a_quick_result_waits_for_hand_offs_made_later_in_the_turn(team, crew, settle):
+def test_a_quick_result_waits_for_hand_offs_made_later_in_the_turn(team, crew):
     second = Reply(tool("delegate", to="cat", task="two"), held="start")
     slow = Reply("SLOW", held="start")
     team.model.on("ann", "go", give("bob", "one"), second, "sent")
@@ -100,7 +100,7 @@ def test_a_quick_result_waits_for_hand_offs_made_later_in_the_turn(team, crew, s
     ann = crew()
     ann.say("go")
     team.model.expect("bob", kind="memory"), second.release()
-    ann.expect("sent"), slow.release(), settle()
+    ann.expect("sent"), slow.release(), team.settle(ended=True)
     assert "SLOW" in team.model.expect("ann", "QUICK").latest
 
 
@@ -144,14 +144,14 @@ def test_a_stall_returns_but_waiting_for_the_owner_is_none(team, crew):
     assert team.model.expect("ann", "WRITTEN").heard.count("stalled") == 1
 
 
-def test_stop_reaches_the_whole_chain(team, crew, settle):
+def test_stop_reaches_the_whole_chain(team, crew):
     team.model.on("ann", "go", give("bob", "one"), "sent")
     team.model.on("bob", "one", give("cat", "two"))
     team.model.on("cat", "two", write("x"))
     ann = crew()
     ann.say("go")
     card = ann.card()
-    ann.say("/stop"), settle()
+    ann.say("/stop"), team.settle(ended=True)
     ann.say("/trace")
     assert ann.expect("Task 1").text.count("(stopped") >= 2 and not card.buttons
     assert not team.model.asked("ann", "The task that")
@@ -177,7 +177,7 @@ def test_a_task_sent_before_a_question_was_read_is_not_its_answer(team, crew):
 
 
 @pytest.mark.parametrize("way", ["card", "chat"])
-def test_a_question_that_a_chat_leaves_open_waits_for_the_owner(team, crew, settle, way):
+def test_a_question_that_a_chat_leaves_open_waits_for_the_owner(team, crew, way):
     team.model.on("ann", "go", give("bob", "paint"), "sent", "no idea")
     team.model.on("bob", "paint", call("ask", question="Which colour?"), "paused")
     team.model.on("ann", "tell bob", give("bob", "teal"))
@@ -190,7 +190,7 @@ def test_a_question_that_a_chat_leaves_open_waits_for_the_owner(team, crew, sett
     team.advance(hours=12)
     team.run(lambda app: tasks.end_stalled(app.rt))
     ann.reply(card, "teal") if way == "card" else ann.say("tell bob")
-    team.model.expect("bob", "teal"), settle()
+    team.model.expect("bob", "teal"), team.settle(ended=True)
     assert not card.buttons and not team.model.asked("ann", "stalled")
 
 

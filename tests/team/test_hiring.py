@@ -58,11 +58,11 @@ def test_a_guide_that_cannot_be_imported_is_named(team, ops, project):
     assert "Tabs" in team.read("memory/blog.md")
 
 
-def test_a_retired_persona_keeps_its_memory_and_clone_and_can_come_back(team, ops, url, settle):
+def test_a_retired_persona_keeps_its_memory_and_clone_and_can_come_back(team, ops, url):
     team.write("personas/retired/blog.1.md", "An older one")
     for nth in (1, 2):
         ops.say(f"/hire blog {url}")
-        ops.expect("is hired", nth), settle()
+        ops.expect("is hired", nth), team.settle(ended=True)
         ops.say("/retire BLOG")
         ops.expect("is retired", nth)
     assert team.read("memory/blog.md").count("make ship") == 1
@@ -73,14 +73,14 @@ def test_a_retired_persona_keeps_its_memory_and_clone_and_can_come_back(team, op
 
 
 @pytest.mark.parametrize("where", ["chat", "terminal"])
-def test_retiring_a_delegate_closes_its_cards_and_tells_its_requester(team, crew, settle, where):
+def test_retiring_a_delegate_closes_its_cards_and_tells_its_requester(team, crew, where):
     team.model.on("ann", "go", call("delegate", to="bob", task="draft"))
     team.model.on("bob", "draft", call("write_file", path="x", content="", why="asked"))
     ann = crew()
     ann.say("go")
     card = ann.card()
     ann.say("/retire bob") if where == "chat" else team.cli("persona", "retire", "bob")
-    team.model.expect("ann", "no longer on the team"), settle()
+    team.model.expect("ann", "no longer on the team"), team.settle(ended=True)
     assert not card.buttons
 
 

@@ -17,7 +17,7 @@ def refusals(team, name):
 
 
 @pytest.mark.parametrize("size", [2, 3, 5, 8])
-def test_an_endlessly_polite_team_ends_within_the_limits(team, settle, size):
+def test_an_endlessly_polite_team_ends_within_the_limits(team, size):
     names = [f"p{n}" for n in range(size)]
     dice, serial = {name: random.Random(f"{size} {name}") for name in names}, itertools.count()
 
@@ -51,7 +51,7 @@ def test_an_endlessly_polite_team_ends_within_the_limits(team, settle, size):
 
     chat.expect("loop")
     team.wait(lambda: team.run(ended), "the thanks to die out", 60)
-    settle()
+    team.settle(ended=True)
     handed = team.run(lambda app: app.rt.journal.read.conversations.of_chain(1))
     tasks = [task for task in handed if task.kind == "task"]
     assert sum(task.state["turn"] != 1 for task in handed) <= 6
@@ -109,21 +109,21 @@ def test_other_projects_files_models_and_numbers_make_other_tasks(team, crew):
     assert [text[:9] for text in team.model.results("ann")] == ["Delivered"] * 10
 
 
-def test_a_pair_has_three_hand_offs_in_a_chain_and_the_owner_is_told_once(team, crew, settle):
+def test_a_pair_has_three_hand_offs_in_a_chain_and_the_owner_is_told_once(team, crew):
     team.model.on("ann", "go", Reply(*(ask("bob", f"job {n}") for n in range(6))), "sent")
     ann = crew()
     ann.say("go")
-    settle(), ann.expect("sent")
+    team.settle(ended=True), ann.expect("sent")
     assert len(refusals(team, "ann")) == 3 and len(ann.containing("loop")) == 1
 
 
-def test_the_hourly_limit_spans_chains_and_restarts_and_then_lapses(team, crew, settle):
+def test_the_hourly_limit_spans_chains_and_restarts_and_then_lapses(team, crew):
     ann = crew(delegation={"per_pair_hourly": 1})
 
     def send(cue):
         team.model.on("ann", cue, Reply(ask("bob", cue)), f"sent {cue}")
         ann.say(cue)
-        ann.expect(f"sent {cue}"), settle()
+        ann.expect(f"sent {cue}"), team.settle(ended=True)
         return bool(team.model.asked("bob", cue))
 
     assert send("alpha")
@@ -133,13 +133,13 @@ def test_the_hourly_limit_spans_chains_and_restarts_and_then_lapses(team, crew, 
     assert send("gamma")
 
 
-def test_continue_works_after_a_restart_and_gives_a_fresh_allowance(team, crew, settle):
+def test_continue_works_after_a_restart_and_gives_a_fresh_allowance(team, crew):
     team.model.on("ann", "go", Reply(ask("bob", "one"), ask("bob", "two")), "sent")
     team.model.on("bob", "two", "SECOND")
     team.model.on("ann", "SECOND", Reply(ask("bob", "three"), ask("bob", "four")))
     ann = crew(delegation={"per_pair": 1})
     ann.say("go")
-    ann.expect("sent"), settle()
+    ann.expect("sent"), team.settle(ended=True)
     team.configure(delegation={"per_pair": 2})
     team.restart()
     ann.tap("Continue")

@@ -16,11 +16,11 @@ def start(team, **notices):
     return chats[:2]
 
 
-def test_urgent_notices_have_a_daily_budget_and_the_rest_wait_for_the_digest(team, settle):
+def test_urgent_notices_have_a_daily_budget_and_the_rest_wait_for_the_digest(team):
     ops, secretary = start(team, urgent_per_day=1)
     report(team, ops, "alpha", ("MILD", False), ("FIRE", True))
     team.restart()
-    report(team, ops, "beta", ("FLOOD", True)), settle()
+    report(team, ops, "beta", ("FLOOD", True)), team.settle(ended=True)
     assert secretary.text == "worker: FIRE" and "used up" in team.model.results("worker")[-1]
     secretary.say("/digest")
     assert "FLOOD" in secretary.expect("MILD").text

@@ -5,13 +5,13 @@ def job(team, nth=1):
     return team.wait(lambda: [p for p in team.model.prompts if p.kind == "job"][nth - 1 :])[0]
 
 
-def test_it_sees_only_the_brief_and_files_and_leaves_no_memory(team, crew, settle):
+def test_it_sees_only_the_brief_and_files_and_leaves_no_memory(team, crew):
     team.write("memory/ann.md", "# ann\n\n## Facts\n\n- REMEMBERED\n")
     team.write("workspaces/ann/post.md", "Teh post")
     team.model.on("ann", "aside", call("consult", task="proofread", files=["post.md"]))
     team.model.on_job("proofread", "ONE TYPO")
     crew().say("a private aside")
-    team.model.expect("ann", "ONE TYPO"), settle()
+    team.model.expect("ann", "ONE TYPO"), team.settle(ended=True)
     seen = job(team).text
     assert "Teh post" in seen and not team.model.asked("ann", kind="memory")
     assert not any(word in seen for word in ("REMEMBERED", "private aside", "creed", "bob"))

@@ -33,7 +33,7 @@ def test_a_home_that_leaves_it_off_imports_neither_library(team):
     ops = team.hire("ops")
     team.environ["PYTHONPROFILEIMPORTTIME"] = "1"
     team.model.on("ops", "hello", "Loaded the SDK")
-    team.spawn()
+    team.spawn(fresh=True)
     ops.say("hello")
     ops.expect("Loaded the SDK")
     ops.say("/web")

@@ -1,0 +1,106 @@
+"""`retinue` in a real process that is spared its imports: a fork of one that has made them.
+
+Imports take three seconds, and most commands a tenth of that. As a program, this file is the
+parent of the forks. It patches nothing.
+"""
+
+import atexit
+import functools
+import gc
+import importlib
+import json
+import os
+import runpy
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+MODULES = ("bot.cli", "bot.app", "bot.models.anthropic", "genai_prices.data", "httpcore")
+_asking = threading.Lock()
+
+
+class Fork:
+    """The part of `subprocess.Popen` that tests use. Output is added to the files named."""
+
+    def __init__(self, arguments, env, cwd, stdout, stderr, stdin=""):
+        self.args, self.returncode = arguments, None
+        self.pid = _ask([arguments, env, str(cwd), stdin, str(stdout), str(stderr)])
+
+    def poll(self):
+        if self.returncode is None:
+            self.returncode = _ask(self.pid)
+        return self.returncode
+
+    def wait(self, timeout=60):
+        deadline = time.monotonic() + timeout
+        while self.poll() is None:
+            if time.monotonic() > deadline:
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            time.sleep(0.02)
+        return self.returncode
+
+    def terminate(self):
+        self._signal(signal.SIGTERM)
+
+    def kill(self):
+        self._signal(signal.SIGKILL)
+
+    def _signal(self, number):
+        if self.poll() is None:  # so it has not been reaped, and the id is still its own
+            os.kill(self.pid, number)
+
+
+def _ask(question):
+    with _asking:
+        print(json.dumps(question), file=_parent().stdin, flush=True)
+        return json.loads(_parent().stdout.readline())
+
+
+@functools.cache
+def _parent():
+    environ = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+    environ["PYTHONPATH"] = str(Path(__file__).parents[2])
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    parent = subprocess.Popen([sys.executable, "-uP", __file__], env=environ, **pipes)
+    atexit.register(parent.communicate)
+    return parent
+
+
+def _serve():
+    """Answers a process id with its exit status or None, and an order with a new process id."""
+    gc.disable()
+    for name in MODULES:
+        importlib.import_module(name)
+    gc.freeze()
+    gc.enable()
+    while line := sys.stdin.readline():
+        if isinstance(question := json.loads(line), int):
+            ended, status = os.waitpid(question, os.WNOHANG)
+            print(json.dumps(os.waitstatus_to_exitcode(status) if ended else None))
+        elif pid := os.fork():
+            print(pid)
+        else:
+            return _become(*question)
+    os._exit(0)
+
+
+def _become(arguments, environ, folder, stdin, *outputs):
+    reader, writer = os.pipe()
+    os.write(writer, stdin.encode())  # a few lines, which fit in the pipe
+    os.close(writer)
+    files = [os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600) for path in outputs]
+    for number, file in enumerate([reader, *files]):
+        os.dup2(file, number)
+        os.close(file)
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environ)
+    sys.argv = ["retinue", *arguments]
+    runpy.run_module("bot", run_name="__main__")
+
+
+if __name__ == "__main__":
+    _serve()
