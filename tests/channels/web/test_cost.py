@@ -43,6 +43,7 @@ def test_an_unknown_price_is_never_zero_and_small_spenders_share_a_series(team, 
     assert figures(html)[0] == "unknown" and "<circle" in html and "$0" not in html
     spend(team, *[(0, f"p{n}", "a", n) for n in range(1, 8)])
     html = keep.get("/cost").text
+    assert "$28.00 +\xa0unknown" in html
     assert "Spent, at least" in html and [row[-1] for row in table(html)] == ["$3.00", "unknown"]
 
 

@@ -70,7 +70,7 @@ def test_a_chain_is_a_tree_with_its_calls_and_cost(team, keep):
     keep.start(), ops.say("Ask dev"), ops.expect("Finished")
     assert "Ask dev" in keep.get("/work/chains").text
     html = keep.get("/work/chains/1").text
-    assert re.search(r"Ask dev</p>.*<ul>.*Read the notes.*\$0\.\d+|\$0\.\d+.*<ul>", html, re.DOTALL)
+    assert re.search(r"Ask dev</p>.*<ul>.*\$0\.\d+.*Read the notes</p>", html, re.DOTALL)
     assert "&lt;script&gt;x" in html and "Model calls: 5" in html
 
 
