@@ -27,7 +27,7 @@ def test_a_task_is_posted_and_commented_on_but_a_number_is_not_mistaken_for_it(t
     team.hire("ops"), keep.start()
     submit(keep, "/work", "post", "#ops Fix <i>it</i>\n- [ ] The light is green")
     keep.expect("/work", "Fix &lt;i&gt;it")
-    keep.expect("/work/tasks/1", "<li>The light is green</li>")
+    keep.expect("/work/tasks/1", "The light is green")
     assert submit(keep, "/work", "post", "1 more bug").status_code == 400
     submit(keep, "/work/tasks/1", "comment", "Use the <spare>")
     assert "more bug" not in keep.expect("/work/tasks/1", "Use the &lt;spare&gt;")
@@ -35,12 +35,15 @@ def test_a_task_is_posted_and_commented_on_but_a_number_is_not_mistaken_for_it(t
 
 def test_long_lists_are_paged_and_a_clipped_secret_does_not_show(team, keep):
     team.hire("ops"), keep.start()
-    store(team, "tasks", *[Task(title=f"{'x' * 95} {API_KEY}", state="done")] * 30)
+    store(
+        team, "tasks", *[Task(title=f"{'x' * 95} {API_KEY}", state="done", criteria=["A <b>"])] * 30
+    )
     store(team, "comments", Comment(task=1, author="ops", kind="note", text="y" * 13_000 + "END"))
     html = keep.get("/work").text
     assert html.count('class="ticket"') == 10 and "20 more" in html and API_KEY[:10] not in html
     assert keep.get("/work/tasks?state=done&page=2").text.count('class="ticket"') == 5
     assert "END" not in keep.get("/work/tasks/1").text
+    assert "<li>A &lt;b&gt;</li>" in keep.get("/work/tasks/1").text
     assert "END" in keep.get("/work/tasks/1?whole=1").text
 
 
