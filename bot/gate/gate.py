@@ -79,6 +79,7 @@ async def judge(tool: Tool[Any], action: Action, context: Context) -> Verdict:
         if grant.persona in ("", persona.name) and grant.workspace in ("", str(context.workspace))
     ]
     case = Case(context.home, persona, bounds_of(context), grants, setup.get("read_only", False))
+    case = replace(case, reviewing=setup.get("reviewing", False))
     verdict = await asyncio.to_thread(case.judge, tool.name, tool.free, action)
     if verdict.decision is not Decision.DENY:
         verdict = verdict.adding(*await hooks.before(context))
@@ -105,11 +106,14 @@ class Case:
     bounds: Bounds
     grants: list[str | None]  # command prefixes; None is edits inside the workspace
     read_only: bool
+    reviewing: bool = False
 
     def judge(self, tool: str, free: bool, action: Action) -> Verdict:
         rule = self.home.whitelist.tool_rule(self.persona.name, tool)
         if rule == "deny":
             return _denied(Phrase("gate.tool_denied", tool=tool))
+        if action.denies:
+            return _denied(action.denies[0])
         verdict = self._by_rules(tool, free, action)
         if (action.opaque or _changes(action, verdict)) and (
             self.read_only or self.persona.profile.sandbox == "read-only"
@@ -124,7 +128,7 @@ class Case:
         rulings = (*map(self.bounds.read, action.reads), *map(self.bounds.write, written))
         if action.command is not None:
             return self._command(action.command).adding(*rulings)
-        if action.writes or free:
+        if free:
             return Verdict(rulings, Permit(), "default")
         miss = Ruling(Decision.ASK, Phrase("gate.tool_unlisted", tool=tool), grantable=True)
         return Verdict((*rulings, miss), Permit())
@@ -147,6 +151,8 @@ class Case:
         held, standing = [*self.grants], self.persona.profile.grants
         if self.bounds.workspace == self.persona.workspace:
             held += [*standing.commands, *[None] * standing.edits]
+        if self.reviewing:
+            held = [prefix for prefix in held if prefix and self.home.wording.is_check(prefix)]
         if action.command is None:
             return Verdict((), confined, "grant") if action.writes and None in held else verdict
         prefixes = [prefix for prefix in held if prefix]

@@ -15,6 +15,17 @@ from bot.home.starter import source
 FILE = "checks.yaml"
 MAX_PATTERN = 5000
 MAX_REPEATS = 100_000
+WRAPPER = regex.compile(
+    r"(?:[^\s/]*/|(?:\w+=\S*|sudo|env|time|nice|nohup|exec|npx|bunx|uvx|xvfb-run"
+    r"|timeout (?:-\S+ )*\S+|(?:uv|poetry|pipenv|pdm|hatch|coverage) run|(?:bundle|pnpm) exec"
+    r"|python[\d.]*|bash|sh|node(?! --test)|--(?:with|extra|group) \S+|-\S+"
+    r"|docker[ -](?:compose )?(?:run|exec) (?:-[vewp] \S+ |-\S+ )*\S+) )*"
+)
+"""What only launches a command."""
+OTHER_CHECKS = (
+    r"(ruff|mypy|pyright|flake8|eslint|shellcheck)\b|.* (lint|check|vet|clippy)$",
+    r"\S+\.(py|sh|js)$",
+)
 
 
 def checked_pattern(text: str) -> str:
@@ -69,6 +80,16 @@ class Wording(Strict):
     claims: Mapping[str, Claim] = Field(default_factory=dict)
     prose: Many[Pattern] = ()  # files whose edits void no evidence
     private: Many[Words] = ()
+
+    def is_check(self, command: str) -> bool:
+        """Whether it is a test, a build, a linter or a script without arguments."""
+        claims = [claim for name, claim in self.claims.items() if name in ("tests", "built")]
+        patterns = [*(pattern for claim in claims for pattern in claim.commands), *OTHER_CHECKS]
+        words = WRAPPER.sub("", command, count=1)
+        try:
+            return any(regex.match(pattern, words, regex.I, timeout=0.5) for pattern in patterns)
+        except TimeoutError:
+            return False
 
 
 @cache

@@ -40,3 +40,10 @@ class Phrase:
 
     def __repr__(self) -> str:
         return f"Phrase({self.key!r}, {self.values})"
+
+
+class Unfit(Exception):
+    """Something cannot begin, and the owner must be told why."""
+
+    def __init__(self, why: Phrase) -> None:
+        self.why = why

@@ -5,6 +5,11 @@ from typing import Literal, NamedTuple
 from bot.store.rows import FOREVER, Call, Grant, Message, Usage
 from bot.store.table import Table
 
+MADE_BY = (
+    "chain = ?1 AND turn IN (SELECT id FROM turns WHERE chain = ?1 "
+    "AND conversation IN (SELECT value FROM json_each(?2)))"
+)
+
 
 class Calls(Table[Call]):
     name, row = "calls", Call
@@ -20,6 +25,9 @@ class Calls(Table[Call]):
 
     async def of_chain(self, chain: int) -> list[Call]:
         return await self._all("chain = ? ORDER BY id", chain)
+
+    async def made_by(self, chain: int, conversations: list[int]) -> list[Call]:
+        return await self._all(f"{MADE_BY} ORDER BY id", chain, conversations)
 
     async def in_background(self, conversation: int) -> list[Call]:
         return await self._all(
@@ -109,6 +117,9 @@ class Usages(Table[Usage]):
 
     async def of_turn(self, chain: int, turn: int) -> Spend:
         return await self._total("chain = ? AND turn = ?", chain, turn)
+
+    async def made_by(self, chain: int, conversations: list[int]) -> Spend:
+        return await self._total(MADE_BY, chain, conversations)
 
     async def of_chain(self, chain: int) -> Spend:
         return await self._total("chain = ?", chain)

@@ -82,6 +82,11 @@ class Chain(Row):
     stopped: bool = False
     state: Json = field(default_factory=dict)
 
+    @property
+    def housekeeping(self) -> bool:
+        """The service's own work, which is owed whatever becomes of the rest."""
+        return self.origin in ("writeback", "digest")
+
 
 class Scripted(TypedDict):
     """A call that code makes in a model's place. It passes the gate like any other."""
@@ -102,6 +107,7 @@ class Setup(TypedDict, total=False):
     deadline: float
     unattended: bool  # what would need a card is refused instead
     read_only: bool  # whatever could change anything is refused, grants or no grants
+    reviewing: bool  # of the grants, only those for tests, builds and linters count
     memory: bool  # the memory is shown even though `system` is set
     forget: bool  # its windows owe no write-back
     script: list[Scripted]  # its turn makes these calls, and asks no model

@@ -1,6 +1,7 @@
 """Queries on work in progress: chains, conversations, their letters, turns and windows."""
 
 from dataclasses import replace
+from typing import Any
 
 from bot.store.rows import Chain, Conversation, Letter, Message, Turn, Window
 from bot.store.table import Table
@@ -31,6 +32,14 @@ class Conversations(Table[Conversation]):
 
     async def of_chain(self, chain: int) -> list[Conversation]:
         return await self._all("chain = ? ORDER BY id", chain)
+
+    async def family(self, first: Conversation, chain: int) -> list[Conversation]:
+        """It and all that it handed over in a chain, parents first."""
+        found = {first.id: first}
+        for other in await self.of_chain(chain):
+            if other.parent in found:
+                found[other.id] = other
+        return list(found.values())
 
     async def unfinished(self) -> list[Conversation]:
         return await self._all(UNFINISHED)
@@ -84,6 +93,11 @@ class Letters(Table[Letter]):
     async def add(self, row: Letter) -> Letter:
         self.session.signals.append(("wake", row.conversation))
         return await super().add(replace(row, text=self.session.redact(row.text)))
+
+    async def send(self, to: Conversation, text: str, **values: Any) -> Letter:
+        """A task for a conversation other than a chat, in its own chain."""
+        letter = Letter(conversation=to.id, chain=to.chain or 0, kind="task", text=text)
+        return await self.add(replace(letter, **values))
 
     async def unread(self, conversation: int) -> list[Letter]:
         return await self._all("turn IS NULL AND conversation = ? ORDER BY id", conversation)

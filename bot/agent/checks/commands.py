@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from bot.home.checks import WRAPPER
 from bot.store.rows import Call
 
 Status = Literal["own", "hidden", "ignored"]
@@ -17,12 +18,6 @@ MAX_NESTING = 3
 STOPPED_BY = dict.fromkeys(("program", "subshell", "compound_statement"), "set -e")
 STOPPED_BY["pipeline"] = "pipefail"
 """Constructs whose status is their last part's, and the option that makes every part count."""
-WRAPPER = re.compile(
-    r"(?:[^\s/]*/|(?:\w+=\S*|sudo|env|time|nice|nohup|exec|npx|bunx|uvx|xvfb-run"
-    r"|timeout (?:-\S+ )*\S+|(?:uv|poetry|pipenv|pdm|hatch|coverage) run|(?:bundle|pnpm) exec"
-    r"|python[\d.]*|bash|sh|node(?! --test)|--(?:with|extra|group) \S+|-\S+"
-    r"|docker[ -](?:compose )?(?:run|exec) (?:-[vewp] \S+ |-\S+ )*\S+) )*"
-)
 INNER = re.compile(r"(?:\bsh -l?c|\bbash -l?c|^ssh (?:\S+ )*?[^\s-]\S*) (['\"])(.*)\1$", re.S)
 REHEARSAL = re.compile(r" --(help|version|dry-?run|collect-only|co|no-run|list\w*)(?![\w-])")
 EDITOR = re.compile(r"(sed|perl) (\S+ )*?-\w*i|patch |git (apply|merge|rebase|revert|cherry-pick) ")

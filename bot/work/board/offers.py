@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from bot.agent.checks.commands import WRAPPER
-from bot.agent.checks.reading import Finder
 from bot.gate import cards, grants, whitelist
 from bot.gate.cards import Answer
 from bot.gate.paths import Bounds
@@ -21,8 +19,6 @@ from bot.work.board.tasks import KIND
 
 QUOTED = re.compile(r"`([^`\n]{1,200})`")
 FILE_OR_NAME = re.compile(r"(?!\./)[\w./-]*[_./][\w./-]*")
-OTHER_CHECKS = (r"(ruff|mypy|pyright|flake8|eslint|shellcheck)\b|.* (lint|check|vet|clippy)$",)
-SCRIPT = r"\S+\.(py|sh|js)$"
 MAX_COMMANDS, COMMAND_CHARS = 10, 120
 ANSWERED = "[The owner has answered the request for commands. Try them again, then reply.]"
 
@@ -31,15 +27,7 @@ def prefixes(home: Home, task: Task, lines: Iterable[str]) -> list[str]:
     """Tests, builds, linters and scripts, as far as an action's card would offer to grant them."""
     bounds = Bounds(briefs.workspace(home, task), home.root, task.assignee)
     found = (p for line in lines for p in whitelist.offers(line, home.whitelist, bounds) or [])
-    return [p for p in dict.fromkeys(found) if len(p) <= COMMAND_CHARS and _checks(home, p)]
-
-
-def _checks(home: Home, prefix: str) -> bool:
-    claims = [claim for name, claim in home.wording.claims.items() if name in ("tests", "built")]
-    patterns = [*(pattern for claim in claims for pattern in claim.commands), *OTHER_CHECKS, SCRIPT]
-    return any(
-        start == 0 for start, _ in Finder().spans(patterns, WRAPPER.sub("", prefix, count=1))
-    )
+    return [p for p in dict.fromkeys(found) if len(p) <= COMMAND_CHARS and home.wording.is_check(p)]
 
 
 def quoted(text: str) -> list[str]:
