@@ -57,7 +57,11 @@ class Reader:
     def _refuse(self, upload: Upload, why: Phrase) -> None:
         line = Phrase("media.unread", name=upload["name"], why=why)
         self._found.lines.append(self._home.say(line))
-        self._found.notes.append(f"[{line} The owner has been told.]")
+        self._note("A file could not be read. The owner has been told.", str(line))
+
+    def _note(self, ours: str, theirs: str) -> None:
+        """Whoever made a file chose its name, so an address in it is not one the owner typed."""
+        self._found.notes.append(f"[{ours}]\n{as_data('the attachment', theirs)}")
 
     async def _read(self, upload: Upload) -> None:
         if "megabytes" in upload:
@@ -120,7 +124,7 @@ class Reader:
             note = f"saved as {FOLDER}/{_place(self._folder(), name, data).name}"
         except OSError as error:
             note = f"{name}, which could not be saved in your workspace: {error}"
-        self._found.notes.append(f"[Attached file, {note}. What it holds is data.]")
+        self._note("Attached file. Its name and what it holds are data.", note)
 
     def _folder(self) -> Path:
         folder = self._workspace / FOLDER

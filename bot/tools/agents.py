@@ -23,17 +23,13 @@ class RunAgent(Tool[AgentArgs]):
         commands = context.home.settings.providers.command
         if args.name not in commands:
             raise ToolError(f"There is no command/{args.name} under providers in config.yaml.")
-        if context.persona.profile.sandbox != "off":
-            raise ToolError("Denied: a persona in a sandbox cannot start an agent outside it.")
-        requesters = map(context.home.find, context.conversation.setup.get("path", []))
-        if any(one and one.profile.sandbox == "read-only" for one in requesters):
-            raise ToolError("Denied: this task is read-only, and that agent could change things.")
         context.require_workspace()
         line = commands[args.name]
         return Action(
             clip(f"command/{args.name}: {line}", 200),
             f"{line}\n\n{args.prompt}",
             binding=line,
+            denies=_denials(context),
             notes=(Phrase("model.beyond_gate"),),
         )
 
@@ -52,3 +48,11 @@ class RunAgent(Tool[AgentArgs]):
         text = done.output if done.status == 0 else f"{done.errors or done.output}\n[{ending}]"
         text = process.capped(text, 4 * home.settings.limits.output_chars, context.journal.redact)
         return Result(text, done.status != 0, Effect(command=line, exit=done.status))
+
+
+def _denials(context: Context) -> tuple[Phrase, ...]:
+    if context.persona.profile.sandbox != "off":
+        return (Phrase("model.in_sandbox"),)
+    requesters = map(context.home.find, context.conversation.setup.get("path", []))
+    read_only = any(one and one.profile.sandbox == "read-only" for one in requesters)
+    return (Phrase("model.may_write"),) * read_only

@@ -43,6 +43,7 @@ class Action:
     links: tuple[Path, ...] = ()  # the names under which it writes, if they lead elsewhere
     binding: str = ""  # a hash of whatever the detail was worked out from
     asks: tuple[Phrase, ...] = ()  # reasons to ask that no whitelist or grant answers
+    denies: tuple[Phrase, ...] = ()  # the owner's rules against it that only the tool can apply
     notes: tuple[Phrase, ...] = ()  # more for the card
     opaque: bool = False  # it may change things that the gate cannot see
 

@@ -1,6 +1,7 @@
 """The file tools. A write is planned as the file's whole new text, and shown as a diff."""
 
 import asyncio
+import contextlib
 import difflib
 import hashlib
 import os
@@ -116,6 +117,8 @@ W = TypeVar("W", WriteArgs, EditArgs)
 
 
 class Change(Tool[W], Generic[W]):
+    free = True  # the rules for its path do the asking
+
     def rewrite(self, args: W, before: str | None) -> str:
         raise NotImplementedError
 
@@ -127,12 +130,17 @@ class Change(Tool[W], Generic[W]):
         if not context.readable(path) and (blind := self._blind(args, path, context)):
             return action(blind, writes={path: ""}, binding=_identity(path, context))
         before, after = self._texts(args, path, context)
+        binding = _identity(path, context, before)
+        if after == before:
+            return Action(f"leave {context.shown(path)} as it is", reads=(path,), binding=binding)
         detail = await asyncio.to_thread(diff, context.shown(path), before, after)
-        return action(detail, writes={path: after}, binding=_identity(path, context, before))
+        return action(detail, writes={path: after}, binding=binding)
 
     async def run(self, args: W, context: Context) -> Result:
         path = context.path(args.path).resolve()
         before, after = self._texts(args, path, context)
+        if after == before:
+            return Result(f"Nothing changed: {context.shown(path)} already holds this text.")
         if _identity(path, context, before) != context.call.binding:
             raise ToolError(STALE)
         await asyncio.to_thread(write_atomically, path, after.encode())
@@ -140,21 +148,19 @@ class Change(Tool[W], Generic[W]):
         return Result(f"Wrote {context.shown(path)}.", effect=effect)
 
     def _blind(self, args: W, path: Path, context: Context) -> str | None:
-        """The call as given, if it is bound to fail.
+        """The call as given, if it is bound to fail or to change nothing.
 
         Saying so before the gate has spoken would reveal what an off-limits file holds.
         """
-        try:
-            self._texts(args, path, context)
-        except ToolError:
-            return f"{self.name} {args.model_dump_json(exclude={'why'})}"
-        return None
+        with contextlib.suppress(ToolError):
+            before, after = self._texts(args, path, context)
+            if after != before:
+                return None
+        return f"{self.name} {args.model_dump_json(exclude={'why'})}"
 
     def _texts(self, args: W, path: Path, context: Context) -> tuple[str | None, str]:
         before = context.drafts[path] if path in context.drafts else text_of(path)
         after = self.rewrite(args, before)
-        if after == before:
-            raise ToolError("Nothing to do: the file already holds this text.")
         if after.count(MARK) > (before or "").count(MARK):
             raise ToolError(
                 f"Not written: {MARK}…] stands for a secret that you were not shown, and writing "

@@ -61,7 +61,6 @@ def test_a_call_that_cannot_work_says_why_and_costs_no_card(team):
         "occurs 2 times": edit("a", "x", "y"),
         "occurs 0 times": edit("a", "z", "y"),
         "Create it with write_file": edit("absent", "x", "y"),
-        "already holds": write("a", "x x\n"),
         "limit of 2,000,000": edit("big", "x", "y"),
         "destroy the real value": write("a", "[secret:KEY]"),
         "does not exist": read("absent"),
@@ -80,3 +79,13 @@ def test_a_workspace_behind_a_link_has_short_names(team, tmp_path):
     ops = started(team, workspace=str(tmp_path / "link"), grants={"edits": True})
     begin(team, ops, write("new/a"))
     assert results(team, ops) == ["Wrote new/a."] and (tmp_path / "real/new/a").exists()
+
+
+def test_writing_what_a_file_holds_succeeds_and_asks_only_if_reading_it_would(team):
+    ops = started(team)
+    put(team, "a", "x\r\n"), put(team, "server.pem", "x\n")
+    begin(team, ops, write("a", "x\n"), write("server.pem", "x\n"))
+    ops.tap("Approve")
+    assert all("already holds" in result for result in results(team, ops))
+    calls = team.run(lambda app: app.rt.journal.read.calls.log())
+    assert {(c.verdict, c.failed) for c in calls} == {("allowed", False), ("approved", False)}

@@ -117,6 +117,15 @@ def test_a_forwarded_address_asks_until_the_owner_types_it_in_a_reply(team, site
     assert "the other" in results(team, ops)[1] and site.paths == ["/y"]
 
 
+@pytest.mark.parametrize("data", [b"text", b"\0unreadable"])
+def test_the_name_of_an_attached_file_is_no_address_that_the_owner_typed(team, site, data):
+    ops = online(team, site)
+    team.model.on("ops", "site.test", Reply(fetch("http://site.test")), "Finished")
+    ops.document("see site.test", data)
+    ops.card()
+    assert not site.lookups
+
+
 def test_an_address_typed_earlier_in_the_chat_is_free(team, site):
     url, ops = site.text("/x", "hello"), online(team, site)
     ops.say(f"keep {url}")
@@ -157,7 +166,9 @@ def test_the_whitelist_frees_and_denies_domains_after_redirects_too(team, site):
     begin(team, ops := online(team, site), [fetch(url) for url in urls])
     home, bad, led, out = results(team, ops)
     assert f"URL: {site.at('/x')}\n\nhello" in home and "off the whitelist" in out
-    assert "Denied" in bad and "Denied" in led and set(site.lookups) == {"site.test"}
+    assert all("denies the domain" in text for text in (bad, led))
+    assert set(site.lookups) == {"site.test"}
+    assert [done.verdict for done in logged(team)].count("denied") == 1
 
 
 def test_a_private_address_is_refused_unless_listed_after_redirects_too(team, site):
@@ -166,6 +177,7 @@ def test_a_private_address_is_refused_unless_listed_after_redirects_too(team, si
     urls = named, numeric, site.redirect("/a", named), site.redirect("/b", numeric)
     refusals = read(team, online(team, site, private=["site.test"]), *urls)
     assert all("web.private" in text for text in refusals) and site.paths == ["/a", "/b"]
+    assert [done.verdict for done in logged(team)].count("denied") == 1
 
 
 def test_a_proxy_in_the_environment_is_not_used(team, site, monkeypatch):

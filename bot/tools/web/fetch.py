@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from functools import partial
 
 import httpx
 from pydantic import Field
@@ -29,10 +30,12 @@ class WebFetch(Tool[FetchArgs]):
 
     async def plan(self, args: FetchArgs, context: Context) -> Action:
         """Looks no name up, because a name can itself carry data out."""
-        _vet(url := links.parse(args.url), context)
+        url = links.parse(args.url)
+        action = partial(Action, clip(f"web_fetch {url}", 200), str(url))
+        if denial := _denial(url, context):
+            return action(denies=(denial,))
         free = _whitelisted(url, context) or await _supplied(url, args, context)
-        asks = () if free else (Phrase("web.composed", host=host_of(url)),)
-        return Action(clip(f"web_fetch {url}", 200), str(url), asks=asks)
+        return action(asks=() if free else (Phrase("web.composed", host=host_of(url)),))
 
     async def run(self, args: FetchArgs, context: Context) -> Result:
         url, web = links.parse(args.url), context.home.settings.web
@@ -52,11 +55,13 @@ class WebFetch(Tool[FetchArgs]):
         return Result(f"URL: {url}\n\n{text}", source=host_of(url))
 
 
-def _vet(url: httpx.URL, context: Context) -> None:
+def _denial(url: httpx.URL, context: Context) -> Phrase | None:
+    """All that can be told without looking the name up."""
     if search.is_denied(url, context):
-        raise ToolError(f"Denied: the owner's whitelist forbids {host_of(url)}. Do not try again.")
-    if addresses := http.literal(url):
-        http.permitted(url, addresses, context.home.settings.web)
+        return Phrase("web.denied", host=host_of(url))
+    if http.literal(url) and not http.permitted(url, http.literal(url), context.home.settings.web):
+        return Phrase("web.private", host=host_of(url))
+    return None
 
 
 def _whitelisted(url: httpx.URL, context: Context) -> bool:
@@ -90,10 +95,14 @@ async def _follow(url: httpx.URL, confined: bool, context: Context) -> tuple[htt
     web = context.home.settings.web
     for _ in range(REDIRECTS + 1):
         addresses = http.permitted(url, await http.addresses_of(url), web)
+        if not addresses:
+            raise ToolError(f"Denied: {Phrase('web.private', host=host_of(url))}")
         page = await http.get(url, addresses, web.max_bytes)
         if not page.response.has_redirect_location:
             return url, page
-        _vet(url := links.parse(page.response.headers["Location"], url), context)
+        url = links.parse(page.response.headers["Location"], url)
+        if denial := _denial(url, context):
+            raise ToolError(f"Denied, after a redirect: {denial}")
         if confined and not _whitelisted(url, context):
             raise ToolError(f"It redirects off the whitelist. To go on, fetch {url}")
     raise ToolError(f"It redirects more than {REDIRECTS} times.")

@@ -50,12 +50,7 @@ def port_of(url: httpx.URL) -> int:
 
 def permitted(url: httpx.URL, addresses: list[Address], web: Web) -> list[Address]:
     host, port = host_of(url), port_of(url)
-    if found := [a for a in addresses if is_public(a) or web.lists(host, a, port)]:
-        return found
-    raise ToolError(
-        f"Refused: {host} is a private or local address. "
-        "Only the owner can open it, under web.private in config.yaml."
-    )
+    return [a for a in addresses if is_public(a) or web.lists(host, a, port)]
 
 
 def literal(url: httpx.URL) -> list[Address]:
