@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bot.gate.verdict import Decision, Ruling
+from bot.home.files import linked
 from bot.home.home import STATE
 from bot.home.words import Phrase
 
@@ -150,10 +151,7 @@ class Bounds:
 
     @cached_property
     def _home_prefixes(self) -> tuple[str, ...]:
-        """The home, and wherever its entries are linked to, such as a dotfiles folder."""
-        entries = [*self.real_home.glob("*"), *self.real_home.glob("personas/*")]
-        links = [path for path in entries if path.is_symlink() and path.name != "workspaces"]
-        return tuple(_folded(resolve(path)) for path in (self.real_home, *links))
+        return tuple(map(_folded, (self.real_home, *linked(self.real_home))))
 
 
 def _ruling(decision: Decision, name: str, path: Path) -> Ruling:

@@ -51,3 +51,11 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def linked(root: Path) -> list[Path]:
+    """Where the home's own entries are linked to, such as a dotfiles folder or a project."""
+    patterns = ("*", "personas/*", "pipelines/*", "skills/*", "hooks/*", "hooks/*/*")
+    entries = (path for pattern in patterns for path in root.glob(pattern))
+    links = (path for path in entries if path.is_symlink() and path != root / "workspaces")
+    return [Path(os.path.realpath(link)) for link in links]

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
+from bot.home.files import linked
+
 PROBE_SECONDS = 5
 
 
@@ -66,9 +68,11 @@ def _mounts(workspace: Path, home: Path, writable: bool) -> list[str]:
     if writable and home.is_relative_to(workspace):
         mounts += [*_bind(home, writable=False), *_bind(home / "workspaces", writable=True)]
     if writable:
-        # A hook planted here would run later, outside the sandbox.
+        # What is planted in these would run or count later, outside the sandbox.
         hooks = workspace / ".git" / "hooks"
         mounts += _bind(hooks.resolve(), writable=False) if hooks.is_dir() else []
+        for path in linked(home):
+            mounts += _bind(path, writable=False) if workspace in path.parents else []
     return mounts
 
 

@@ -83,3 +83,10 @@ def test_a_home_file_linked_from_elsewhere_stays_protected(home: Path) -> None:
 def test_a_sandbox_hides_what_is_denied(home: Path) -> None:
     hidden = Bounds(home / "workspaces/ops", home, "ops").hidden()
     assert {path.name for path in hidden} == {".env", "state.db", "state.db-wal", "blog.md"}
+
+
+@pytest.mark.parametrize("link", ["pipelines/a.yaml", "skills/a", "hooks/pre_tool/a.py"])
+def test_no_grant_covers_a_project_s_file_that_the_home_links_to(home: Path, link: str) -> None:
+    (home / link).parent.mkdir(parents=True, exist_ok=True)
+    (home / link).symlink_to(home.parent / "project/a")
+    assert outcome(Bounds(home.parent / "project", home, "ops").write(Path("a"))) == "ask"

@@ -75,3 +75,11 @@ def test_killing_the_process_group_ends_everything(workspace: Path, writable: bo
         assert process.stdout and process.stdout.readline() == b"up\n"
         os.killpg(process.pid, signal.SIGKILL)
         process.communicate(timeout=10)  # returns once no process holds the pipe
+
+
+def test_what_the_home_links_to_in_the_workspace_stays_as_it_is(workspace: Path) -> None:
+    (workspace / "ship.yaml").write_text("kept")
+    (workspace / "home/pipelines").mkdir()
+    (workspace / "home/pipelines/ship.yaml").symlink_to(workspace / "ship.yaml")
+    script = "echo changed > ship.yaml; rm ship.yaml; cat ship.yaml"
+    assert run(wrapped(script, workspace, True)) == "kept"
