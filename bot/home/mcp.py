@@ -18,6 +18,12 @@ PUBLIC = {"HOME", "PATH", "USER"}
 IGNORED = {"autoApprove", "alwaysAllow", "trust", "description"}
 SPELLINGS = {"serverUrl": "url", "httpUrl": "url", "transport": "type", "transportType": "type"}
 LONGEST = 3600
+PASTED = re.compile(
+    r"""(?ix) (?: (?:^|[\s?&]) (?:[\w-]*(?:key|token|secret|password)=
+                 | --[\w-]*(?:key|token|secret|password)\s) | \bBearer\s ) (?![-/~.]) ([^\s&]+)
+        | ://[^\s:/@]+:([^\s/@]+)@"""
+)
+"""A value after `--api-key`, `?token=` or `Bearer`, or the password in an address."""
 
 
 def prefix(server: str) -> str:
@@ -72,11 +78,16 @@ class McpServer(Strict):
 
     @property
     def pasted_secrets(self) -> dict[str, str]:
-        return {
+        """Keys that were typed in, where `${NAME}` belongs."""
+        named = self.env | self.headers
+        found = {
             name: value.removeprefix("Bearer ")
-            for name, value in (self.env | self.headers).items()
-            if (SECRET_NAME.search(name) or name.lower() == "authorization") and "${" not in value
+            for name, value in named.items()
+            if SECRET_NAME.search(name) or name.lower() == "authorization"
         }
+        inline = PASTED.findall(" ".join([self.url, *self.args, *named.values()]))
+        found |= {f"MCP_KEY_{n}": "".join(groups) for n, groups in enumerate(inline, 1)}
+        return {name: value for name, value in found.items() if "${" not in value}
 
     def unset(self, secrets: Mapping[str, str]) -> list[str]:
         needed = {found[1] for found in self._references() if found[2] is None}

@@ -98,3 +98,13 @@ def test_personas_and_jobs_can_name_tools(team, own, setup, expected):
 def test_the_sdk_is_not_imported_until_a_server_starts():
     code = "import sys, bot.app; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], env={}).returncode == 0
+
+
+def test_a_key_pasted_into_args_or_an_address_is_masked(team):
+    args = ["--api-key", "hushed1", "--token=hushed2", "--header", "A: Bearer hushed3"]
+    args += ["--key", "/etc/a.pem", "--token-limit", "100000", "monkey", "business"]
+    local = {"command": "x", "args": args, "env": {"DB": "postgres://me:hushed4@db/x"}}
+    home_with(team, {"a": local, "b": {"url": "https://a.example/mcp?v=1&apiKey=hushed5"}})
+    redact, plain = load(team.home, team.environ).redact, "/etc/a.pem 100000 business"
+    assert "hushed" not in redact("hushed1 hushed2 hushed3 hushed4 hushed5")
+    assert redact(plain) == plain
