@@ -1,5 +1,6 @@
 """`retinue backup` and `retinue restore`."""
 
+import contextlib
 import os
 import stat
 import tempfile
@@ -11,9 +12,15 @@ from pathlib import Path
 from bot.cli.common import Refusal, existing_home, home_path
 from bot.gate.paths import looks_secret
 from bot.home.home import STATE
+from bot.home.loader import Loader
+from bot.home.schema import HomeError
+from bot.models import media
 from bot.store import migrate
 
 REBUILT = {".venv", "node_modules", "__pycache__"}
+SKIPPED = (STATE, "state.db*", "backups", "retinue-*.zip")
+FOREIGN = ("workspaces", "mailbox")  # written by others, so a link there may lead anywhere
+NAMED = (*FOREIGN, "skills")
 
 
 def backup(file: Path | None = None, /, *, secrets: bool = False) -> None:
@@ -24,7 +31,7 @@ def backup(file: Path | None = None, /, *, secrets: bool = False) -> None:
     file
         The archive. Without it, retinue-DATE.zip in the current folder.
     secrets
-        Include .env, and files in workspaces that look like secrets.
+        Include .env, and other files that look like secrets.
     """
     root = existing_home()
     file = (file or Path(f"retinue-{datetime.now():%Y-%m-%d-%H%M%S}.zip")).absolute()
@@ -38,6 +45,8 @@ def backup(file: Path | None = None, /, *, secrets: bool = False) -> None:
     except OSError as error:
         raise Refusal(f"No backup was made: {error}") from None
     print(f"Wrote {file}, {'with' if secrets else 'without'} secrets.")
+    if not secrets and _pasted_keys(root):
+        print("It does hold the keys typed under mcpServers in config.yaml. Move them to .env.")
 
 
 def _pack(root: Path, scratch: Path, secrets: bool) -> None:
@@ -45,29 +54,45 @@ def _pack(root: Path, scratch: Path, secrets: bool) -> None:
     with zipfile.ZipFile(
         scratch / "archive", "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
     ) as archive:
+        archive.comment = os.fsencode(root)
         if (root / "state.db").exists():
             migrate.copy(root / "state.db", scratch / "state.db")
             archive.write(scratch / "state.db", "state.db")
-        for path in _files(root, {root / STATE, scratch, *root.glob("state.db*")}):
+        for path in _files(root, scratch):
             name = path.relative_to(root)
-            project = name.parts[0] == "workspaces"
-            if project and path.is_symlink():
+            if name.parts[0] in FOREIGN and path.is_symlink():
                 print(f"Left out the link {name}")
-            elif secrets or not looks_secret(name if project else Path(name.parts[0])):
+            elif secrets or not _is_secret(name):
                 try:
                     archive.write(path, name)
                 except FileNotFoundError:
                     print(f"Left out {name}, which has gone")
 
 
-def _files(root: Path, skipped: set[Path]) -> Iterator[Path]:
-    """The home's own files are often links into a dotfiles folder, so those are followed."""
-    for top in sorted(set(root.iterdir()) - skipped):
+def _is_secret(name: Path) -> bool:
+    """A persona or a skill may have any name, `gcloud` too."""
+    return looks_secret(Path(*name.parts[2:]) if name.parts[0] in NAMED else name)
+
+
+def _files(root: Path, scratch: Path) -> Iterator[Path]:
+    """The home's own files are often links into a dotfiles folder, so those are followed.
+
+    Earlier backups are left out, since they may hold secrets.
+    """
+    skipped = {scratch, *(path for pattern in SKIPPED for path in root.glob(pattern))}
+    for top in sorted({*root.iterdir(), *root.glob(media.FOLDER)} - skipped):
         yield top
-        for folder, folders, names in os.walk(top, followlinks=top.name != "workspaces"):
+        for folder, folders, names in os.walk(top, followlinks=top.name not in FOREIGN):
             folders[:] = [n for n in folders if n not in REBUILT and Path(folder, n) not in skipped]
             paths = (Path(folder, name) for name in [*folders, *names])
             yield from (path for path in paths if path.is_file() or path.is_dir())
+
+
+def _pasted_keys(root: Path) -> bool:
+    with contextlib.suppress(HomeError):  # a broken home is worth a backup too
+        servers = Loader(root).now.settings.mcp_servers
+        return any(server.pasted_secrets for server in servers.values())
+    return False
 
 
 def restore(file: Path, /) -> None:
@@ -78,7 +103,7 @@ def restore(file: Path, /) -> None:
     try:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=root) as folder:
-            _unpack(file, Path(folder))
+            _unpack(file, Path(folder), root)
             for path in Path(folder).iterdir():
                 if not (root / path.name).exists():
                     path.replace(root / path.name)
@@ -88,7 +113,7 @@ def restore(file: Path, /) -> None:
     print(f"Restored {root}. Next: {step}.")
 
 
-def _unpack(file: Path, folder: Path) -> None:
+def _unpack(file: Path, folder: Path, root: Path) -> None:
     with zipfile.ZipFile(file) as archive:
         if "config.yaml" not in archive.namelist():
             raise Refusal(f"{file} is not a backup of a home: it has no config.yaml.")
@@ -96,4 +121,8 @@ def _unpack(file: Path, folder: Path) -> None:
             path = Path(archive.extract(member, folder))
             if not member.is_dir():
                 path.chmod(stat.S_IMODE(member.external_attr >> 16) & 0o777 or 0o600)
-    migrate.check(folder / "state.db")
+    if (folder / STATE).exists():
+        (folder / STATE).chmod(0o700)
+    if migrate.check(folder / "state.db") and archive.comment:
+        old = Path(os.fsdecode(archive.comment))
+        migrate.move_files(folder / "state.db", old / media.FOLDER, root / media.FOLDER)

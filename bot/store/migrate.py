@@ -1,5 +1,6 @@
 """Numbered migrations. `PRAGMA user_version` is the number of the last one applied."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -63,6 +64,19 @@ def copy(path: Path, target: Path) -> None:
             db.backup(twin)
     except sqlite3.Error as error:
         raise StoreError(f"{path} cannot be copied to {target}: {error}") from error
+
+
+def move_files(path: Path, old: Path, new: Path) -> None:
+    """Point a restored database at the folder where its stored files are now."""
+    folders = [json.dumps(f"{folder}/", ensure_ascii=False)[:-1] for folder in (old, new)]
+    columns = {"inbox": "extra", "outbox": "file", "letters": "files", "messages": "files"}
+    try:
+        with closing(sqlite3.connect(path)) as db, db:
+            for table, column in columns.items():
+                change = f"{column} = replace({column}, ?1, ?2) WHERE instr({column}, ?1)"
+                db.execute(f"UPDATE {table} SET {change}", folders)
+    except sqlite3.Error as error:
+        raise StoreError(str(error)) from error
 
 
 def check(path: Path) -> int:

@@ -1,9 +1,11 @@
+import shutil
 import zipfile
 
 import pytest
 
 from bot.cli.backup import backup, restore
 from bot.cli.common import Refusal
+from tests.support.botapi import outage
 from tests.support.replies import call
 
 
@@ -45,6 +47,40 @@ def test_secrets_stay_out_unless_asked_for(team, tmp_path):
     backup(file := team.home / "b.zip")
     files = {name for name in zipfile.ZipFile(file).namelist() if not name.endswith("/")}
     assert files == {"config.yaml", "whitelist.yaml", "personas/ops.md", "workspaces/ops/notes.md"}
+
+
+def test_no_secret_slips_in_by_another_way_and_no_name_costs_a_workspace(team, tmp_path, capsys):
+    team.hire("ops")
+    team.configure(mcpServers={"a": {"command": "x", "env": {"API_KEY": "pasted-key"}}})
+    hidden = ("skills/a/.env", "hooks/token.json", "backups/old.zip", "retinue-2026.zip")
+    for name in (*hidden, "workspaces/gcloud/notes.md", "mailbox/ops/a.md"):
+        team.write(name, "x")
+    (team.home / "mailbox/ops/link.md").symlink_to(team.home / ".env")
+    backup(file := tmp_path / "b.zip")
+    names = set(zipfile.ZipFile(file).namelist())
+    assert {"workspaces/gcloud/notes.md", "mailbox/ops/a.md"} <= names
+    assert not names & {*hidden, "mailbox/ops/link.md"} and "mcpServers" in capsys.readouterr().out
+
+
+def test_a_file_that_was_still_unsent_goes_out_from_the_restored_home(
+    team, ops, tmp_path, monkeypatch
+):
+    team.write("workspaces/ops/report.txt", "the report")
+    team.model.on("ops", "go", call("send_file", path="report.txt"), "Sent it")
+    ops.bot.fail("sendDocument", outage(), times=99)
+    ops.say("go")
+    team.wait(lambda: team.model.results("ops"), "the result")
+    team.stop()
+    backup(tmp_path / "b.zip", secrets=True)
+    shutil.rmtree(team.home)
+    team.home = tmp_path / "elsewhere"
+    monkeypatch.setenv("RETINUE_HOME", str(team.home))
+    restore(tmp_path / "b.zip")
+    ops.bot.faults.clear()
+    team.start()
+    team.settle()
+    assert [m.attachment for m in ops.messages if m.filename] == [b"the report"]
+    assert (team.home / ".state").stat().st_mode & 0o777 == 0o700
 
 
 def test_restore_refuses_a_home_in_use_and_a_file_that_is_no_backup(team, tmp_path, monkeypatch):
