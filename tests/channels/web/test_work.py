@@ -27,7 +27,7 @@ def test_a_task_is_posted_and_commented_on_but_a_number_is_not_mistaken_for_it(t
     team.hire("ops"), keep.start()
     submit(keep, "/work", "post", "#ops Fix <i>it</i>\n- [ ] The light is green")
     keep.expect("/work", "Fix &lt;i&gt;it")
-    keep.expect("/work/tasks/1", "The light is green")
+    keep.expect("/work/tasks/1", "The light is green</li>")
     assert submit(keep, "/work", "post", "1 more bug").status_code == 400
     submit(keep, "/work/tasks/1", "comment", "Use the <spare>")
     assert "more bug" not in keep.expect("/work/tasks/1", "Use the &lt;spare&gt;")

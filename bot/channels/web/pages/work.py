@@ -12,7 +12,7 @@ from bot.channels.web.pages.browsing import bad, choice, listings, named, number
 from bot.channels.web.view import field, runtime
 from bot.store.board import STATES
 from bot.store.listings import Listings, Page, page_of
-from bot.work.board import tasks
+from bot.work.board import briefs, tasks
 
 own = web.RouteTableDef()
 COLUMNS, DIGESTS = (*STATES, "cancelled"), 7
@@ -48,6 +48,7 @@ async def one_task(request: web.Request) -> web.Response:
         request,
         "task.html",
         task=task,
+        criteria=await briefs.criteria(tx, task),
         parts=await tasks.parts(tx, task),
         spend=task.chain and await tx.usage.of_chain(task.chain),
         page=await listings(request).comments(task.id),
