@@ -110,7 +110,8 @@ async def _bot(home: Home, token: str, name: str) -> list[Finding]:
 async def _model(home: Home, providers: Providers, model: str) -> list[Finding]:
     try:
         provider = await providers.of(home, model)
-        await asyncio.wait_for(provider.verify(model.partition("/")[2]), SECONDS)
+        async with asyncio.timeout(SECONDS):
+            await provider.verify(model.partition("/")[2])
     except TimeoutError:
         return [_found("✗", "model_unreachable", model=model, error=f"{SECONDS} s")]
     except ModelError as error:

@@ -80,7 +80,8 @@ class Lanes:
                 wait = min(wait * 2, LONGEST_WAIT) if pause else FIRST_WAIT
                 if pause:
                     with contextlib.suppress(TimeoutError):
-                        await asyncio.wait_for(revival.wait(), pause)
+                        async with asyncio.timeout(pause):
+                            await revival.wait()
         finally:
             del self._news[place]
 

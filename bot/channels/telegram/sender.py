@@ -152,8 +152,9 @@ async def _finishing(work: Coroutine[Any, Any, None]) -> None:
     try:
         await asyncio.shield(task)
     except asyncio.CancelledError:
-        with contextlib.suppress(TimeoutError, TelegramError):
-            await asyncio.wait_for(task, STOP_SECONDS)
+        with contextlib.suppress(Exception):  # no failure may take the cancellation's place
+            async with asyncio.timeout(STOP_SECONDS):
+                await task
         raise
 
 

@@ -89,7 +89,8 @@ class Servers:
         if not (link := self._link(name, retry=True)):
             raise ToolError("it is switched off, or a variable that it needs is not set")
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(link.settled.wait(), max(link.server.timeout, WINDOW_SECONDS))
+            async with asyncio.timeout(max(link.server.timeout, WINDOW_SECONDS)):
+                await link.settled.wait()
         if not link.session:
             raise ToolError(link.error)
         return link.session
