@@ -2,7 +2,7 @@
 
 import time
 
-PATIENCE = 15
+PATIENCE = 45  # only a failing test waits this long, and a busy machine can be ten times slower
 
 
 def pauses():
