@@ -42,7 +42,7 @@ from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
 from bot.tools.web.fetch import WebFetch
 from bot.tools.web.search import WebSearch
-from bot.work import board, linear, pipeline
+from bot.work import board, linear, mailbox, pipeline
 
 log = logging.getLogger(__name__)
 LOCK_SECONDS = 0.2
@@ -80,6 +80,7 @@ def equip(rt: Runtime) -> None:
     rt.ticks.extend(partial(part.tick, rt) for part in (jobs, digest, upkeep))
 
     pipeline.equip(rt)
+    rt.ticks.append(partial(mailbox.tick, rt))
     board.equip(rt)
 
 

@@ -57,7 +57,7 @@ class Watchdog:
         while True:
             try:
                 suspects = await self.check(set(suspects))
-            except OSError:
+            except Exception:  # nothing watches the watchdog
                 log.exception("The check failed")
             await asyncio.sleep(CHECK_SECONDS)
 

@@ -20,12 +20,12 @@ from bot.cli.serve import terminal
 from bot.gate import cards
 from bot.home.home import Home
 from bot.home.text import age
+from bot.home.words import Unfit
 from bot.store import locks
 from bot.store.actions import Spend
 from bot.store.journal import Tx
 from bot.store.rows import OWNER, Conversation, Json
 from bot.work.pipeline import report, starting
-from bot.work.pipeline.briefs import Unfit
 from bot.work.pipeline.run import Run
 from bot.work.pipeline.stats import by_pipeline
 

@@ -20,6 +20,7 @@ from bot.schedule.jobs import KIND, next_run
 from bot.store.journal import Tx
 from bot.store.rows import OWNER, Attachment, Card, Chain
 from bot.store.schedules import Schedule
+from bot.team.notices import contained, notify
 from bot.tools.base import Action, Args, Context, JournalTool, Result, ToolError
 
 
@@ -116,26 +117,37 @@ class Mirror:
 
     async def tick(self) -> None:
         if (home := self._rt.home) is not self._seen:
-            async with self._rt.journal.write() as tx:
-                await _mirror(tx, home)
+            await _mirror(self._rt, home)
             self._seen = home
 
 
-async def _mirror(tx: Tx, home: Home) -> None:
+async def _mirror(rt: Runtime, home: Home) -> None:
     written = {(p.name, t.name): t for p in home.personas.values() for t in p.profile.schedules}
-    for row in await tx.schedules.all():
-        key = row.persona, row.timed.name
-        if row.persona not in home.personas or (row.in_file and key not in written):
-            await withdraw(tx, home, row)
-            await tx.schedules.remove(row)
-        elif row.in_file and (timed := written.pop(key)) != row.timed:
-            await _revise(tx, home, row, timed)
-        elif row.zone != home.settings.timezone:
-            due = next_run(home, row.timed.when, tx.now()) if row.timed.repeats else row.due
-            await tx.schedules.change(row, zone=home.settings.timezone, due=due)
+    for seen in await rt.journal.read.schedules.all():
+        timed = written.pop((seen.persona, seen.spec["name"]), None) if seen.in_file else None
+        async with contained(rt, f"/schedules #{seen.id}"), rt.journal.write() as tx:
+            if row := await tx.schedules.find(seen.id):
+                await _follow(tx, home, row, timed)
     for (name, _), timed in written.items():
         blank = Schedule(persona=name, place=OWNER, in_file=True, spec={}, zone="", due=None)
-        await _revise(tx, home, await tx.schedules.add(blank), timed)
+        async with contained(rt, f"{name}: {timed.name}"), rt.journal.write() as tx:
+            await _revise(tx, home, await tx.schedules.add(blank), timed)
+
+
+async def _follow(tx: Tx, home: Home, row: Schedule, written: Timed | None) -> None:
+    if row.in_file and not written:
+        await withdraw(tx, home, row)
+        await tx.schedules.remove(row)
+    elif row.persona not in home.personas:  # no file holds a copy, so the notice does
+        await tx.schedules.remove(row)
+        about = {"name": row.timed.name, "when": row.timed.when, "job": row.timed.job}
+        text = visible(home.say("schedule.orphaned", persona=row.persona, **about))
+        await notify(tx, home, KIND, home.secretary.name, text)
+    elif written and written != row.timed:
+        await _revise(tx, home, row, written)
+    elif row.zone != home.settings.timezone:
+        due = next_run(home, row.timed.when, tx.now()) if row.timed.repeats else row.due
+        await tx.schedules.change(row, zone=home.settings.timezone, due=due)
 
 
 async def _revise(tx: Tx, home: Home, row: Schedule, timed: Timed) -> None:

@@ -12,7 +12,8 @@ from bot.schedule import council, facts
 from bot.schedule.facts import Facts
 from bot.schedule.jobs import reported
 from bot.store.journal import Tx
-from bot.store.rows import OWNER, Attachment, Button, Chain, Conversation, Letter, Post, Setup
+from bot.store.rows import OWNER, Attachment, Button, Chain, Conversation, Post, Setup
+from bot.team.notices import contained
 
 KIND = "digest"
 MODEL_SECONDS = 30.0
@@ -40,7 +41,7 @@ async def tick(rt: Runtime) -> None:
     if last and last["day"] >= day:
         return
     rules = await facts.rules(read, home) if last else []
-    async with rt.journal.write() as tx:
+    async with contained(rt, "/digest"), rt.journal.write() as tx:
         await tx.marks.set(KIND, {"day": day, "at": tx.now(), "rules": rules, "owed": bool(last)})
         if last:
             found = await facts.gather(tx, home, last["at"])
@@ -80,9 +81,7 @@ async def _adjourn(tx: Tx, home: Home, digest: Conversation) -> None:
         return
     lines = [*(await _cards(tx, home))[:20], *found["held"], *found["due"], *found["news"]]
     text = f"{BRIEF}\n{as_data('the journal', chr(10).join(lines)[:FACTS_CHARS])}"
-    await tx.letters.add(
-        Letter(conversation=digest.id, chain=digest.chain or 0, kind="task", text=text)
-    )
+    await tx.letters.send(digest, text)
 
 
 async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
@@ -118,13 +117,8 @@ async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") 
     """One message, with decisions first. Returns all of its text, which is attached if cut."""
     title = Span("bold", home.say("digest.title", date=f"{home.local(tx.now()):%Y-%m-%d}"))
     waiting, raw = await _cards(tx, home), [*found["held"], *found["news"], *found["due"]]
-    if worded:
-        body, blocks = (
-            [title, Span("plain", "\n"), Span("markdown", worded)],
-            [waiting, found["held"]],
-        )
-    else:
-        body, blocks = [title], [waiting, raw]
+    body = [title, Span("plain", "\n"), Span("markdown", worded)] if worded else [title]
+    blocks = [waiting, found["held"] if worded else raw]
     listed, cut = _fitted(blocks, ROOM - units(flatten(body)))
     if waiting or found["held"] or found["news"]:
         body.append(Span("plain", listed))

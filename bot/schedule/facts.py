@@ -42,9 +42,8 @@ async def _board(tx: Tx, home: Home, since: float) -> list[str]:
         home.say("board.digest", id=t.id, state=home.say(f"board.{t.state}"), title=t.title)
         for t in tasks[:BOARD_LINES]
     ]
-    return lines + [home.say("board.more", count=len(tasks) - len(lines))] * (
-        len(tasks) > len(lines)
-    )
+    hidden = len(tasks) - len(lines)
+    return lines + [home.say("board.more", count=hidden)] * bool(hidden)
 
 
 async def _work(tx: Tx, home: Home, since: float) -> list[str]:

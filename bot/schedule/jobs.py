@@ -10,12 +10,13 @@ from bot.gate.grants import give
 from bot.home.home import Home
 from bot.home.text import Span, as_data, clip
 from bot.home.timetable import Timed, runs
+from bot.home.words import Phrase
 from bot.schedule import record
 from bot.store.journal import Tx
-from bot.store.rows import OWNER, Chain, Conversation, Post, Scripted, Setup
+from bot.store.rows import OWNER, Chain, Conversation, Json, Post, Scripted, Setup
 from bot.store.schedules import Schedule
-from bot.team import tasks
-from bot.team.notices import notify
+from bot.team import questions, tasks
+from bot.team.notices import contained, notify
 
 KIND = "schedule"
 LATE_SECONDS = 120
@@ -40,20 +41,21 @@ def next_run(home: Home, when: str, after: float) -> float | None:
 
 
 async def tick(rt: Runtime) -> None:
-    if await rt.journal.read.schedules.ready():
-        async with rt.journal.write() as tx:
-            for schedule in await tx.schedules.ready():
-                await _fire(tx, rt.home, schedule)
+    for seen in await rt.journal.read.schedules.ready():
+        async with contained(rt, f"/schedules #{seen.id}"), rt.journal.write() as tx:
+            if await tx.schedules.find(seen.id) == seen:  # or the owner has just changed it
+                await _fire(tx, rt.home, seen)
 
 
 async def _fire(tx: Tx, home: Home, schedule: Schedule) -> None:
     """However many runs were missed, this is the only one."""
+    if schedule.persona not in home.personas:
+        return  # the mirror deletes it, and says so
     timed, due = schedule.timed, schedule.due or 0
     late = f"{home.local(due):%Y-%m-%d %H:%M}" if tx.now() - due > LATE_SECONDS else ""
     upcoming = next_run(home, timed.when, tx.now())
     await tx.schedules.change(schedule, due=upcoming, last=tx.now())
-    if schedule.persona in home.personas:
-        await (_remind if timed.remind else _begin)(tx, home, schedule, late)
+    await (_remind if timed.remind else _begin)(tx, home, schedule, late)
     if upcoming is None and not schedule.in_file:
         await tx.schedules.remove(schedule)
 
@@ -86,16 +88,18 @@ async def _begin(tx: Tx, home: Home, schedule: Schedule, late: str) -> None:
         Chain(place=schedule.place, persona=name, task=task, origin=KIND, state=about)
     )
     await tx.schedules.change(schedule, chain=chain.id)
+    state = {"schedule": schedule.id, "name": timed.name, "late": late, "repeats": timed.repeats}
     if timed.pipeline:
-        await _start_pipeline(tx, home, timed, chain, text)
+        await _start_pipeline(tx, home, timed, chain, text, state)
         return
     await give(tx, chain, timed.grants, name, home.personas[name].workspace)
-    state = {"schedule": schedule.id, "late": late, "repeats": timed.repeats}
     run = Conversation(persona=name, kind=KIND, place="", chain=chain.id, brief=timed.name)
     await lifecycle.begin(tx, replace(run, setup=_setup(schedule), state=state), text)
 
 
-async def _start_pipeline(tx: Tx, home: Home, timed: Timed, chain: Chain, request: str) -> None:
+async def _start_pipeline(
+    tx: Tx, home: Home, timed: Timed, chain: Chain, request: str, state: Json
+) -> None:
     """A run reports for itself, and asks the owner when a stage fails."""
     name = pipelines.named(home, timed.pipeline) or timed.pipeline
     run = pipelines.blank(name, pipelines.host(home, name, chain.persona), request)
@@ -104,7 +108,9 @@ async def _start_pipeline(tx: Tx, home: Home, timed: Timed, chain: Chain, reques
     if timed.journal:  # it quotes the team, so it is not the owner's own word
         run.state["sources"] = []
     await give(tx, chain, timed.grants, "", home.personas[run.persona].workspace)
-    await pipelines.begin(tx, replace(run, chain=chain.id, brief=timed.task))
+    await pipelines.begin(
+        tx, replace(run, chain=chain.id, brief=timed.task, state=run.state | state)
+    )
 
 
 def _setup(schedule: Schedule) -> Setup:
@@ -120,13 +126,9 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     if not ended.failure and await tasks.goes_on(tx, home, run, ended.text):
         return
     await lifecycle.end_conversation(tx, home, run, "failed" if ended.failure else "done")
-    schedule = await tx.schedules.find(run.state["schedule"])
-    failures = (schedule.failures if schedule else 0) + 1 if ended.failure else 0
-    if schedule:
-        await tx.schedules.change(schedule, failures=failures)
-    if ended.failure:
-        await _report_failure(tx, home, ended, failures)
-    elif text := reported(ended.text).removeprefix("(no output)"):
+    await questions.release(tx, run)
+    await concluded(tx, home, ended.chain, run, ended.failure)
+    if not ended.failure and (text := reported(ended.text).removeprefix("(no output)")):
         await _deliver(tx, home, ended, text)
 
 
@@ -137,12 +139,21 @@ async def _deliver(tx: Tx, home: Home, ended: Ended, text: str) -> None:
     await tx.outbox.add(Post(place=ended.chain.place, persona=run.persona, body=body))
 
 
-async def _report_failure(tx: Tx, home: Home, ended: Ended, failures: int) -> None:
+async def concluded(
+    tx: Tx, home: Home, chain: Chain, run: Conversation, failure: Phrase | str | None
+) -> None:
     """A repeating job's failure waits for the digest, until it has happened a few times."""
-    run = ended.conversation
-    about = {"persona": run.persona, "name": run.brief, "why": ended.failure, "count": failures}
-    text = home.say("schedule.failing" if failures > 1 else "schedule.failed", **about)
+    failures = int(bool(failure))
+    if schedule := await tx.schedules.find(run.state["schedule"]):
+        failures = schedule.failures + 1 if failure else 0
+        await tx.schedules.change(schedule, failures=failures)
+    if not failure:
+        return
+    about = {"persona": chain.persona, "name": run.state.get("name", run.brief), "why": failure}
+    text = home.say(
+        "schedule.failing" if failures > 1 else "schedule.failed", **about, count=failures
+    )
     if not run.state["repeats"]:
-        await tx.outbox.say(ended.chain.place, run.persona, text)
+        await tx.outbox.say(chain.place, chain.persona, text)
     elif failures in (1, URGENT_FAILURES):
-        await notify(tx, home, KIND, run.persona, text, urgent=failures > 1)
+        await notify(tx, home, KIND, chain.persona, text, urgent=failures > 1)

@@ -8,16 +8,13 @@ from bot.store.journal import Tx
 from bot.store.rows import Call, Chain, Conversation, Turn
 
 ROOM = 30_000
-HOUSEKEEPING = ("writeback", "digest")
 
 
 async def work(tx: Tx, since: float) -> list[tuple[Chain, Turn]]:
     """Turns that are open or have ended since then, without the team's watch over itself."""
     turns = [*await tx.turns.ended_since(since), *await tx.turns.open()]
     chains = {number: await tx.chains.get(number) for number in {turn.chain for turn in turns}}
-    real = {
-        n for n, c in chains.items() if c.origin not in HOUSEKEEPING and not c.state.get("watches")
-    }
+    real = {n for n, c in chains.items() if not c.housekeeping and not c.state.get("watches")}
     return [(chains[turn.chain], turn) for turn in turns if turn.chain in real]
 
 

@@ -147,7 +147,7 @@ async def retire(rt: Runtime, persona: Persona) -> None:
 async def wind_up(tx: Tx, home: Home, name: str) -> None:
     """Stop the chains that it began, and fail the tasks that others are waiting on."""
     for chain in await tx.chains.live():
-        if chain.persona == name:
+        if chain.persona == name and not chain.housekeeping:
             await lifecycle.stop_chain(tx, home, chain)
     for task in reversed(await tx.conversations.unfinished()):
         if task.persona == name and task.kind in tasks.KINDS:

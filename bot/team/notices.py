@@ -1,14 +1,20 @@
 """Interruptions are a budget. What the owner did not ask for is urgent, or waits for the digest."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 
 from pydantic import Field
 
+from bot.agent.runtime import Runtime
 from bot.home.home import Home
+from bot.home.text import clip, visible
 from bot.store.journal import Tx
+from bot.store.migrate import StoreError
 from bot.store.rows import OWNER, Button, Notice
 from bot.tools.base import Args, Context, JournalTool, Result
 
+log = logging.getLogger(__name__)
 URGENT = "urgent"
 
 
@@ -34,6 +40,24 @@ async def notify(
         await tx.marks.set(URGENT, [today, used + 1])
         await tx.outbox.say(OWNER, home.secretary.name, text, tone="urgent", buttons=list(buttons))
     return sent
+
+
+@asynccontextmanager
+async def contained(rt: Runtime, what: str) -> AsyncIterator[None]:
+    """Around one row of a periodic job. Its fault holds up no other, and is told once a day."""
+    try:
+        yield
+    except StoreError:
+        raise
+    except Exception as error:
+        home, mark = rt.home, f"fault:{what}"
+        today = home.local(rt.journal.now()).date().isoformat()
+        if await rt.journal.read.marks.get(mark) != today:
+            log.exception("%s cannot go on", what)
+            text = visible(home.say("team.fault", what=what, error=clip(repr(error), 300)))
+            async with rt.journal.write() as tx:
+                await tx.marks.set(mark, today)
+                await notify(tx, home, "fault", home.secretary.name, text, urgent=True)
 
 
 class NotifyArgs(Args):

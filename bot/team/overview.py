@@ -6,8 +6,12 @@ from bot.home.home import Home
 from bot.home.words import Phrase
 from bot.store.actions import Spend
 from bot.store.journal import Tx
-from bot.store.rows import Chain
+from bot.store.rows import Chain, Conversation
 from bot.team.limits import receiver
+
+
+def _taker(home: Home, task: Conversation) -> str:
+    return named if isinstance(named := receiver(task), str) else home.say(named)
 
 
 async def states(tx: Tx, home: Home) -> dict[str, Phrase]:
@@ -16,8 +20,7 @@ async def states(tx: Tx, home: Home) -> dict[str, Phrase]:
     awaited: dict[str, dict[str, None]] = {}
     for task in await tx.conversations.unfinished():
         if (path := task.setup.get("path")) and task.kind != "stage":
-            who = named if isinstance(named := receiver(task), str) else home.say(named)
-            awaited.setdefault(path[-1], {})[who] = None
+            awaited.setdefault(path[-1], {})[_taker(home, task)] = None
             if task.state.get("waiting") == "requester":
                 awaited.setdefault(task.persona, {})[path[-1]] = None
     for name, others in awaited.items():
@@ -43,13 +46,11 @@ class Handoff:
 
 async def handoffs(tx: Tx, home: Home) -> list[Handoff]:
     """Those in flight, oldest first."""
-    found = []
-    for task in sorted(await tx.conversations.unfinished(), key=lambda task: task.id):
-        if path := task.setup.get("path"):
-            taker = receiver(task)
-            name = taker if isinstance(taker, str) else home.say(taker)
-            found.append(Handoff(path[-1], name, task.brief, task.chain or 0, task.at))
-    return found
+    return [
+        Handoff(path[-1], _taker(home, task), task.brief, task.chain or 0, task.at)
+        for task in sorted(await tx.conversations.unfinished(), key=lambda task: task.id)
+        if (path := task.setup.get("path"))
+    ]
 
 
 @dataclass(frozen=True)
@@ -66,18 +67,14 @@ class Node:
 async def tree(tx: Tx, chain: Chain) -> list[Node]:
     """The chain's conversations, each under the one that asked for it."""
     turns = await tx.turns.of_chain(chain.id)
-    numbers = {t.conversation for t in turns} | {
-        c.id for c in await tx.conversations.of_chain(chain.id)
-    }
+    numbers = {turn.conversation for turn in turns}
+    numbers |= {row.id for row in await tx.conversations.of_chain(chain.id)}
     nodes: dict[int, Node] = {}
     roots: list[Node] = []
     for number in sorted(numbers):
-        row, own = (
-            await tx.conversations.get(number),
-            [t for t in turns if t.conversation == number],
-        )
-        spends = [await tx.usage.of_turn(chain.id, turn.id) for turn in own]
-        spend = Spend(*map(sum, zip(Spend(0, 0, 0), *spends, strict=True)))
+        row = await tx.conversations.get(number)
+        own = [turn for turn in turns if turn.conversation == number]
+        spend = await tx.usage.made_by(chain.id, [number])
         first, last = (own[0], own[-1]) if row.kind == "chat" else (row, row)
         seconds = (last.ended or tx.now()) - first.at
         node = Node(

@@ -1,6 +1,5 @@
 """A delegate may pause with a question for its requester or the owner, a few times at most."""
 
-from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
@@ -10,7 +9,7 @@ from bot.gate.cards import Answer
 from bot.home.home import Home
 from bot.home.text import Span, as_data, clip, visible
 from bot.home.words import Phrase
-from bot.store.journal import Journal, Tx
+from bot.store.journal import Tx
 from bot.store.rows import Card, Conversation, Letter
 from bot.tools.base import Args, Context, JournalTool, Result, ToolError
 
@@ -62,8 +61,8 @@ async def _ask_requester(
         f"by calling delegate with to={task.persona} and your answer as the task.]"
     )
     text = f"{opening}\n{as_data(task.persona, text)}"
-    letter = Letter(conversation=requester.id, chain=task.chain or 0, kind="result", text=text)
-    return await tx.letters.add(replace(letter, sources=[*context.sources]))
+    about = {"chain": task.chain, "kind": "result", "sources": [*context.sources]}
+    return await tx.letters.send(requester, text, **about)
 
 
 async def _ask_owner(tx: Tx, home: Home, task: Conversation, question: str) -> None:
@@ -84,21 +83,12 @@ async def _ask_owner(tx: Tx, home: Home, task: Conversation, question: str) -> N
     await cards.raise_card(tx, card)
 
 
-async def pass_up(journal: Journal, home: Home) -> None:
+async def pass_up(tx: Tx, home: Home, task: Conversation) -> None:
     """A chat's reply goes to the owner, not the delegate, so what it leaves open becomes a card."""
-    since = journal.now() - UNANSWERED_SECONDS
-    for found in await journal.read.conversations.stalled("task", since):
-        if found.state.get("waiting") == "requester":
-            async with journal.write() as tx:
-                if await _left_open(tx, task := await tx.conversations.get(found.id)):
-                    await _ask_owner(tx, home, task, task.state["question"])
-
-
-async def _left_open(tx: Tx, task: Conversation) -> bool:
     chat = await requester_of(tx, task)
-    if not chat or chat.kind != "chat" or await tx.turns.open_in(chat.id):
-        return False
-    return task in await paused_under(tx, chat)
+    idle = chat and chat.kind == "chat" and not await tx.turns.open_in(chat.id)
+    if chat and idle and task in await paused_under(tx, chat):
+        await _ask_owner(tx, home, task, task.state["question"])
 
 
 async def decide(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
@@ -154,6 +144,4 @@ async def sources_of(tx: Tx, conversation: Conversation) -> list[str]:
 
 async def _resume(tx: Tx, task: Conversation, text: str, sources: list[str]) -> None:
     await tx.conversations.change(task, state=task.state | {"waiting": None})
-    await tx.letters.add(
-        Letter(conversation=task.id, chain=task.chain or 0, kind="task", text=text, sources=sources)
-    )
+    await tx.letters.send(task, text, sources=sources)

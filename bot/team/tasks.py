@@ -8,8 +8,9 @@ from bot.home.home import Home
 from bot.home.text import as_data, clip, visible
 from bot.home.words import Phrase
 from bot.store.journal import Tx
-from bot.store.rows import Chain, Conversation, Letter
+from bot.store.rows import Chain, Conversation
 from bot.team import limits, questions
+from bot.team.notices import contained
 
 KINDS = ("task", "oneshot")
 GATHER_SECONDS = 60
@@ -53,16 +54,14 @@ async def _hand_in(tx: Tx, home: Home, task: Conversation, text: str) -> None:
         found = checks.findings(home, checks.REPORT, text, await checks.of_work(tx, task), [])
     returned = task.state.get("returned", 0)
     if not found or returned >= RETURNS:
-        await finish(tx, home, task, "done", text, found)
+        await finish(tx, home, task, "done", text, found=found)
         return
     await tx.conversations.change(task, state=task.state | {"returned": returned + 1})
     note = (
         "[Your result was not delivered, because it failed the checks below. Put that right, then "
         f"give the whole result again.]\n{_listed(found)}"
     )
-    await tx.letters.add(
-        Letter(conversation=task.id, chain=task.chain or 0, kind="task", text=note)
-    )
+    await tx.letters.send(task, note)
 
 
 def _listed(found: Sequence[Phrase]) -> str:
@@ -82,8 +81,16 @@ async def goes_on(tx: Tx, home: Home, task: Conversation, reply: str) -> bool:
 
 
 async def finish(
-    tx: Tx, home: Home, task: Conversation, outcome: str, text: str, found: Sequence[Phrase] = ()
+    tx: Tx,
+    home: Home,
+    task: Conversation,
+    outcome: str,
+    text: str,
+    *,
+    found: Sequence[Phrase] = (),
+    sources: Sequence[str] = (),
 ) -> None:
+    """`sources` are outside origins of the text, beside those of what the task itself read."""
     await lifecycle.end_conversation(tx, home, task, outcome)
     await questions.release(tx, task)
     chain = await tx.chains.get(task.chain or 0)
@@ -113,15 +120,13 @@ async def finish(
     siblings = [
         c for c in await tx.conversations.unfinished_under(requester.id) if c.chain == chain.id
     ]
-    await tx.letters.add(
-        Letter(
-            conversation=requester.id,
-            chain=chain.id,
-            kind="result",
-            text="\n".join(lines),
-            sources=await questions.sources_of(tx, task),
-            not_before=tx.now() + GATHER_SECONDS if siblings else 0,
-        )
+    await tx.letters.send(
+        requester,
+        "\n".join(lines),
+        chain=chain.id,
+        kind="result",
+        sources=[*sources, *await questions.sources_of(tx, task)],
+        not_before=tx.now() + GATHER_SECONDS if siblings else 0,
     )
 
 
@@ -147,16 +152,18 @@ async def _denials(tx: Tx, task: Conversation) -> list[str]:
 
 async def end_stalled(rt: Runtime) -> None:
     """Waiting for the owner, a sub-task, a checkout or a background command is no stall."""
-    await questions.pass_up(rt.journal, rt.home)
-    hours = rt.home.settings.delegation.stall_hours
-    since = rt.journal.now() - hours * 3600
+    home, now, stalled = rt.home, rt.journal.now(), rt.journal.read.conversations.stalled
+    for task in await stalled("task", now - questions.UNANSWERED_SECONDS):
+        if task.state.get("waiting") == "requester":
+            async with contained(rt, f"/trace {task.chain}"), rt.journal.write() as tx:
+                await questions.pass_up(tx, home, await tx.conversations.get(task.id))
+    hours = home.settings.delegation.stall_hours
     for kind in KINDS:
-        for found in await rt.journal.read.conversations.stalled(kind, since):
-            async with rt.journal.write() as tx:
+        for found in await stalled(kind, now - hours * 3600):
+            async with contained(rt, f"/trace {found.chain}"), rt.journal.write() as tx:
                 task = await tx.conversations.get(found.id)
-                if task.ended is None and not await _excused(tx, rt.home, task):
-                    why = rt.home.say("team.stalled", hours=hours)
-                    await finish(tx, rt.home, task, "stalled", why)
+                if task.ended is None and not await _excused(tx, home, task):
+                    await finish(tx, home, task, "stalled", home.say("team.stalled", hours=hours))
 
 
 async def _excused(tx: Tx, home: Home, task: Conversation) -> bool:

@@ -6,7 +6,7 @@ import re
 from bot.agent import script
 from bot.home.shapes import conform
 from bot.store.journal import Tx
-from bot.store.rows import Conversation, Json, Letter
+from bot.store.rows import Conversation, Json
 from bot.store.table import as_json
 
 PLAIN = {"text": "text"}
@@ -43,5 +43,5 @@ async def send_back(tx: Tx, job: Conversation, errors: list[str], tries: int) ->
     text = f"[Your reply was refused by a check. Put this right and give it whole again:{listed}]"
     setup = script.for_command(job, f"{job.state['text']}\n\n{text}").setup
     await tx.conversations.change(job, state=job.state | {"tries": made + 1}, setup=setup)
-    await tx.letters.add(Letter(conversation=job.id, chain=job.chain or 0, kind="task", text=text))
+    await tx.letters.send(job, text)
     return True

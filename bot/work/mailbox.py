@@ -19,9 +19,9 @@ from pathlib import Path
 from bot.agent.runtime import Runtime
 from bot.home.files import write_atomically
 from bot.home.text import visible
-from bot.home.words import Phrase
+from bot.home.words import Phrase, Unfit
 from bot.store.board import Task
-from bot.team.notices import notify
+from bot.team.notices import contained, notify
 from bot.work.board import planning, tasks
 
 ORIGIN = "mailbox"
@@ -33,11 +33,6 @@ QUIET_SECONDS, EMPTY_SECONDS = 3, 600
 Troubles = dict[str, Phrase]
 
 
-class Unfit(Exception):
-    def __init__(self, why: Phrase) -> None:
-        self.why = why
-
-
 async def tick(rt: Runtime) -> None:
     top, troubles = rt.home.root / ORIGIN, Troubles()
     if not top.is_dir():
@@ -45,13 +40,14 @@ async def tick(rt: Runtime) -> None:
     for folder in _folders(rt, top, troubles):
         for step, tray in ((_claim, ""), (_follow, "blocked"), (_follow, "doing")):
             for path in _letters(folder / tray):
-                try:
-                    await step(rt, folder, path)
-                except FileNotFoundError:
-                    continue  # its owner took it away
-                except OSError as error:
-                    why = Phrase("board.mail_unreadable", error=error.strerror)
-                    troubles[_name(rt, path)] = why
+                async with contained(rt, _name(rt, path)):
+                    try:
+                        await step(rt, folder, path)
+                    except FileNotFoundError:
+                        continue  # its owner took it away
+                    except OSError as error:
+                        why = Phrase("board.mail_unreadable", error=error.strerror)
+                        troubles[_name(rt, path)] = why
     await _complain(rt, troubles)
 
 

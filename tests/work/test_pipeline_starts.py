@@ -76,12 +76,19 @@ def test_a_schedule_s_card_shows_the_pipeline_s_grants_and_it_runs_when_due(team
     assert "about otters" in prompts(team, "writer")[0].latest
 
 
-def test_a_schedule_whose_pipeline_is_gone_tells_the_owner(team):
+def test_a_scheduled_run_s_failures_are_counted_and_a_late_one_is_marked(team):
     team.configure(digest={"at": "off"})
     job = {"name": "n", "when": "0 8 * * *", "task": "x", "pipeline": "gone"}
     ops = team.hire("ops", schedules=[job])
-    team.start(), team.tick(), team.advance(hours=24), team.restart()
-    assert ops.expect("There is no pipeline gone")
+    team.start(), team.tick()
+    for _ in range(3):
+        team.advance(hours=24), team.tick()
+    assert "There is no pipeline gone" in ops.expect("“n” of ops has failed 3 times").text
+    assert len(ops.messages) == 1
+    write(team, WRITER, name="gone")
+    team.wait(lambda: team.service.app.rt.home.pipelines, "the new file")
+    team.advance(hours=24)
+    assert "late: it was due" in ops.expect("Finished").text
 
 
 @pytest.mark.parametrize(("choice", "line"), [("Accept", "Done"), ("Stop", "Stopped")])

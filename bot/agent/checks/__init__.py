@@ -54,12 +54,8 @@ async def of_work(tx: Tx, conversation: Conversation) -> list[Call]:
     """Its calls and those of all that it handed over, in order. Of a chat, the recent ones."""
     calls: list[Call] = []
     for chain in await _chains(tx, conversation):
-        family = {conversation.id}
-        for other in await tx.conversations.of_chain(chain):  # parents come before children
-            if other.parent in family:
-                family.add(other.id)
-        turns = {turn.id for turn in await tx.turns.of_chain(chain) if turn.conversation in family}
-        calls += [call for call in await tx.calls.of_chain(chain) if call.turn in turns]
+        family = await tx.conversations.family(conversation, chain)
+        calls += await tx.calls.made_by(chain, [one.id for one in family])
     return sorted(calls, key=lambda call: call.id)
 
 

@@ -4,6 +4,7 @@ from bot.agent import receipts, window
 from bot.channels.commands.base import Ask, Command
 from bot.gate import cards
 from bot.gate.cards import Answer
+from bot.gate.grants import listed
 from bot.gate.request import granted
 from bot.home.text import Span, clip, visible
 from bot.store.rows import Button, Card
@@ -53,7 +54,7 @@ async def grants(ask: Ask) -> None:
     """Lists them. With a number or `all`, revokes."""
     home, held = ask.home, await ask.tx.grants.in_force()
     if ask.argument:
-        chosen = [grant for grant in held if ask.argument == "all" or grant.id == ask.number()]
+        chosen = [g for g in held if ask.argument.lower() == "all" or g.id == ask.number()]
         for grant in chosen:
             await ask.tx.grants.change(grant, revoked=True)
         ask.say("gate.revoked", count=len(chosen))
@@ -68,12 +69,11 @@ async def grants(ask: Ask) -> None:
         )
         for g in held
     ]
-    for persona in home.personas.values():
-        standing = persona.profile.grants
-        for command in [*[None] * standing.edits, *standing.commands]:
-            lines.append(
-                home.say("gate.standing", persona=persona.name, what=granted(home, command))
-            )
+    lines += [
+        home.say("gate.standing", persona=persona.name, what=granted(home, command))
+        for persona in home.personas.values()
+        for command in listed(persona.profile.grants)
+    ]
     buttons = [
         Button(label=home.say("gate.revoke", id=grant.id), command=f"/grants {grant.id}")
         for grant in held[-PAGE:]

@@ -49,8 +49,14 @@ class Ask:
         else:
             self.say(phrase, **values)
 
-    def number(self) -> int | None:
-        typed = self.argument.strip().removeprefix("#")
+    def split(self) -> tuple[str, str]:
+        """The argument's first word, and the rest."""
+        first, rest = [*self.argument.split(maxsplit=1), "", ""][:2]
+        return first, rest
+
+    def number(self, typed: str | None = None) -> int | None:
+        """The argument, or a part of it, as a number."""
+        typed = (self.argument if typed is None else typed).strip().removeprefix("#")
         return int(typed) if typed.isdecimal() and len(typed) < 18 else None
 
 

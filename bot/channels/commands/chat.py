@@ -3,7 +3,10 @@
 from bot.agent import chat, lifecycle, receipts
 from bot.channels.commands.base import Ask, Command
 from bot.home.text import age, clip
+from bot.home.words import Phrase
 from bot.schedule import digest
+from bot.store.rows import Chain
+from bot.work.board import tasks
 
 LISTED = 15
 TROUBLE = "trouble:"
@@ -18,19 +21,29 @@ async def start(ask: Ask) -> None:
 
 
 async def stop(ask: Ask) -> None:
-    """This chat's chains; or with `all`, a number or a name, others too."""
-    live = await ask.tx.chains.live()
-    if ask.argument.lower() == "all":
-        chosen = [chain for chain in live if chain.origin not in ("writeback", "digest")]
-    elif ask.number() is not None:
-        chosen = [chain for chain in live if chain.id == ask.number()]
-    elif persona := ask.home.find(ask.argument.removeprefix("@")):
-        chosen = [chain for chain in live if chain.persona == persona.name]
-    else:
-        chosen = [chain for chain in live if chain.place == ask.event.place]
+    """A board task has no chain until a tick takes it up, and must not begin after this."""
+    tx, home = ask.tx, ask.home
+    chosen = [chain for chain in await tx.chains.live() if _meant(ask, chain)]
     for chain in chosen:
-        await lifecycle.stop_chain(ask.tx, ask.home, chain)
-    ask.say("chat.stopped" if chosen else "chat.nothing_to_stop")
+        await lifecycle.stop_chain(tx, home, chain)
+    fresh = [
+        t for t in await tx.tasks.unfinished() if not t.chain and _meant(ask, tasks.new_chain(t))
+    ]
+    for task in fresh:
+        await tasks.block(tx, home, task, Phrase("board.stopped"), quietly=bool(task.parent))
+    ask.say("chat.stopped" if chosen or fresh else "chat.nothing_to_stop")
+
+
+def _meant(ask: Ask, chain: Chain) -> bool:
+    """This chat's chains; or with `all`, a number or a name, others too."""
+    if ask.number() is not None:
+        return chain.id == ask.number()
+    if chain.housekeeping:
+        return False
+    if ask.argument.lower() == "all":
+        return True
+    persona = ask.home.find(ask.argument.removeprefix("@"))
+    return chain.persona == persona.name if persona else chain.place == ask.event.place
 
 
 async def new(ask: Ask) -> None:

@@ -1,7 +1,5 @@
 """`/memory`: the file, its latest changes, Undo and tidying."""
 
-from dataclasses import replace
-
 from bot.agent import chat, lifecycle
 from bot.agent.runtime import Ended, Runtime
 from bot.channels.commands.base import Ask, Command
@@ -21,10 +19,10 @@ number, and leave the owner's own wording alone. If nothing needs it, say so. Re
 
 
 async def memory(ask: Ask) -> None:
-    word, _, rest = ask.argument.partition(" ")
+    word, rest = ask.split()
     if word.lower() == TIDY:
         await _tidy(ask)
-    elif word.lower() == "undo" and (number := replace(ask, argument=rest).number()):
+    elif word.lower() == "undo" and (number := ask.number(rest)):
         await _undo(ask, number)
     elif name := holder(ask.home, ask.argument or ask.event.persona):
         await _show(ask, name)

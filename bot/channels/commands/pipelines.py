@@ -1,13 +1,12 @@
 """`/run` and `/rerun`."""
 
 import re
-from dataclasses import replace
 
 from bot.agent import runs
 from bot.channels.commands.base import Ask, Command
 from bot.home.text import as_data
+from bot.home.words import Unfit
 from bot.work.pipeline import starting
-from bot.work.pipeline.briefs import Unfit
 
 TYPED = re.compile(r"\s*([^\s:：]*)[\s:：]*(?:[@＠](\S+)(?:\s+|$))?(.*)", re.DOTALL)
 
@@ -31,8 +30,8 @@ async def run(ask: Ask) -> None:
 
 async def rerun(ask: Ask) -> None:
     """`/rerun NUMBER [STAGE]`."""
-    typed, stage = [*ask.argument.split(maxsplit=1), "", ""][:2]
-    if not (number := replace(ask, argument=typed).number()):
+    typed, stage = ask.split()
+    if not (number := ask.number(typed)):
         ask.say("pipeline.rerun_usage")
         return
     try:

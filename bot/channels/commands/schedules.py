@@ -1,7 +1,5 @@
 """`/schedules`: list, pause, resume and delete."""
 
-from dataclasses import replace
-
 from bot.channels.commands.base import Ask, Command
 from bot.home.home import Home
 from bot.home.text import clip, visible
@@ -14,10 +12,10 @@ PAGE = 10
 
 
 async def schedules(ask: Ask) -> None:
-    verb, _, rest = ask.argument.lower().partition(" ")
-    if verb not in ("pause", "resume", "delete"):
+    word, rest = ask.split()
+    if (verb := word.lower()) not in ("pause", "resume", "delete"):
         await _list(ask)
-    elif not (row := await ask.tx.schedules.find(replace(ask, argument=rest).number() or 0)):
+    elif not (row := await ask.tx.schedules.find(ask.number(rest) or 0)):
         ask.mention("schedule.unknown")
     elif verb == "resume":
         await _resume(ask, row)

@@ -16,7 +16,7 @@ HIRE = re.compile(r"""(\S+)\s*(?:["“「'‘](.*?)["”」'’](?!\S)|((?:~|\S*
 
 
 def _named(ask: Ask, name: str, usage: str) -> Persona | None:
-    if not (persona := ask.home.find(name)):
+    if not (persona := ask.home.find(name.removeprefix("@"))):
         ask.say("team.unknown", name=name) if name else ask.say(usage)
     return persona
 
@@ -31,7 +31,7 @@ async def team(ask: Ask) -> None:
 
 async def to(ask: Ask) -> None:
     """Where there are topics it opens the persona's own. Elsewhere the choice sticks."""
-    name, text = [*ask.argument.split(maxsplit=1), "", ""][:2]
+    name, text = ask.split()
     if not (persona := _named(ask, name, "team.to_usage")):
         return
     event = ask.event

@@ -5,7 +5,7 @@ from bot.home.home import Home
 from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
-from bot.store.rows import Conversation, Letter
+from bot.store.rows import Conversation
 from bot.team.tasks import goes_on
 from bot.work import answers
 from bot.work.board import planning, review, tasks
@@ -47,8 +47,4 @@ async def _failed(tx: Tx, home: Home, task: Task, job: Conversation, why: Phrase
     minutes = RETRY_MINUTES[failures]
     await tx.conversations.change(job, state=job.state | {"failures": failures + 1})
     await tasks.note(tx, task, home.say("board.will_retry", minutes=minutes, why=why))
-    text = f"{AGAIN}\n{job.state['text']}"
-    due = tx.now() + minutes * 60
-    await tx.letters.add(
-        Letter(conversation=job.id, chain=job.chain or 0, kind="task", text=text, not_before=due)
-    )
+    await tx.letters.send(job, f"{AGAIN}\n{job.state['text']}", not_before=tx.now() + minutes * 60)

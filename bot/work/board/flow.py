@@ -13,7 +13,8 @@ from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
-from bot.store.rows import Chain, Json, Setup
+from bot.store.rows import Json, Setup
+from bot.team.notices import contained
 from bot.work.board import briefs, offers, planning, review, tasks
 from bot.work.board.tasks import KIND
 
@@ -28,33 +29,36 @@ async def tick(rt: Runtime) -> None:
     """It takes the write lock only when there is a step to take."""
     read = rt.journal.read
     for number in await read.marks.under(tasks.UNHEEDED):
-        async with rt.journal.write() as tx:
+        async with contained(rt, f"comment {number}"), rt.journal.write() as tx:
             await tx.marks.remove(tasks.UNHEEDED + number)
             await tasks.heed(tx, rt.home, await tx.comments.get(int(number)))
     unfinished = await read.tasks.unfinished()
     busy = await _busy(read, unfinished)
     for task in unfinished:
-        while await _next(read, rt.home, task, busy) and await _take(rt, task.id, busy):
-            task = await read.tasks.get(task.id)
-            busy = await _busy(read, await read.tasks.unfinished())
+        async with contained(rt, f"/task {task.id}"):
+            while await _take(rt, task, busy):
+                task = await read.tasks.get(task.id)
+                busy = await _busy(read, await read.tasks.unfinished())
 
 
-async def _take(rt: Runtime, number: int, busy: list[Task]) -> bool:
-    """One task's fault must not hold up the others."""
+async def _take(rt: Runtime, task: Task, busy: list[Task]) -> bool:
+    """A task that meets a fault is blocked, which frees its place for the others."""
     home = rt.home
     try:
+        if not await _next(rt.journal.read, home, task, busy):
+            return False
         async with rt.journal.write() as tx:
-            task = await tx.tasks.get(number)
+            task = await tx.tasks.get(task.id)
             if step := await _next(tx, home, task, busy):
                 await step(tx, home, task)
             return bool(step)
     except StoreError:
         raise
     except Exception as error:
-        log.exception("Task %d cannot go on", number)
+        log.exception("Task %d cannot go on", task.id)
         async with rt.journal.write() as tx:
             why = Phrase("board.internal", error=f"{type(error).__name__}: {error}"[:300])
-            await tasks.block(tx, home, await tx.tasks.get(number), why)
+            await tasks.block(tx, home, await tx.tasks.get(task.id), why)
         return False
 
 
@@ -78,7 +82,7 @@ async def _next(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Step | None
     if parts := await tasks.parts(tx, task):
         return _with_parts(task, parts)
     if task.assignee and task.assignee not in home.personas:
-        return _unassign
+        return partial(tasks.block, why=Phrase("board.nobody", name=task.assignee))
     if not task.worker:
         return await _when_free(tx, home, task, busy)
     if not task.reviewer and (await tx.conversations.get(task.worker)).ended is not None:
@@ -93,8 +97,7 @@ async def _take_up(tx: Tx, home: Home, task: Task) -> None:
             await _take_up(tx, home, parent)
         await tasks.move(tx, task, chain=(await tx.tasks.get(task.parent)).chain)
         return
-    chain = Chain(place=task.place, persona=task.voice, task=task.title, origin=KIND)
-    task = await tasks.move(tx, task, chain=(await tx.chains.add(chain)).id)
+    task = await tasks.move(tx, task, chain=(await tx.chains.add(tasks.new_chain(task))).id)
     if (name := planning.target(home, task.labels)) and not task.assignee:
         await _route(tx, home, task, name)
     elif work := [t for t in (task, *await tasks.parts(tx, task)) if t.assignee in home.personas]:
@@ -107,12 +110,6 @@ async def _route(tx: Tx, home: Home, task: Task, name: str) -> None:
         await offers.ahead(tx, home, task, [task], True, [])
     else:
         await tasks.block(tx, home, task, Phrase("board.nobody", name=name))
-
-
-async def _unassign(tx: Tx, home: Home, task: Task) -> None:
-    """Its persona has gone. A retry routes it afresh."""
-    why = Phrase("board.nobody", name=task.assignee)
-    await tasks.block(tx, home, await tasks.move(tx, task, assignee="", pipeline=""), why)
 
 
 def _with_parts(task: Task, parts: list[Task]) -> Step | None:

@@ -13,7 +13,7 @@ from bot.home.timetable import Standing
 from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
-from bot.store.rows import Card, Conversation, Json, Letter
+from bot.store.rows import Card, Conversation, Json
 from bot.work.board import briefs
 from bot.work.board.tasks import KIND
 
@@ -68,7 +68,7 @@ async def for_review(tx: Tx, home: Home, task: Task, job: Conversation, lines: l
     where = str(briefs.workspace(home, task))
     held = [g.command for g in await tx.grants.of_chain(job.chain or 0) if g.workspace == where]
     if all(prefix in held for prefix in needed):
-        await _go_on(tx, job.id, job.chain or 0)
+        await tx.letters.send(job, ANSWERED)
     else:
         await _raise(tx, home, task, job.id, {"grants": needed, "workspaces": [where]})
     return True
@@ -114,8 +114,7 @@ async def decide(tx: Tx, home: Home, card: Card, answer: Answer) -> Phrase | Non
         for other in await tx.cards.of_chain(card.chain):
             if other.id != card.id and other.choice is None and _covers(card.payload, other):
                 await _release(tx, home, other)
-    if card.conversation:
-        await _go_on(tx, card.conversation, card.chain)
+    await _go_on(tx, card)
     return Phrase(f"board.did_{answer.choice}")
 
 
@@ -130,10 +129,11 @@ async def _release(tx: Tx, home: Home, card: Card) -> None:
     for call in await tx.calls.on_card(card.id):
         await tx.calls.change(call, state="new", card=None, shown=[])
     await cards.close(tx, card, "superseded", home.say("board.did_allow"))
-    if card.kind == KIND and card.conversation:
-        await _go_on(tx, card.conversation, card.chain)
+    await _go_on(tx, card)
     tx.signal("wake", card.conversation)
 
 
-async def _go_on(tx: Tx, evaluator: int, chain: int) -> None:
-    await tx.letters.add(Letter(conversation=evaluator, chain=chain, kind="task", text=ANSWERED))
+async def _go_on(tx: Tx, card: Card) -> None:
+    """Wake the evaluator that waits on this card, if one does."""
+    if card.kind == KIND and card.conversation:
+        await tx.letters.send(await tx.conversations.get(card.conversation), ANSWERED)

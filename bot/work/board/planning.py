@@ -44,7 +44,7 @@ def named(home: Home, name: str) -> tuple[str, str] | None:
     """The assignee and the pipeline, if any, that a name stands for."""
     if persona := home.find(name):
         return persona.name, ""
-    pipeline = next((known for known in home.pipelines if fold(known) == fold(name)), None)
+    pipeline = runs.named(home, name)
     return (runs.host(home, pipeline, home.secretary.name), pipeline) if pipeline else None
 
 

@@ -7,7 +7,7 @@ from bot.home.text import as_data, clip
 from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
-from bot.store.rows import Call, Conversation, Json, Letter, Setup
+from bot.store.rows import Call, Conversation, Json, Setup
 from bot.work import answers
 from bot.work.board import briefs, offers, tasks
 
@@ -59,7 +59,7 @@ async def begin(tx: Tx, home: Home, task: Task, report: str) -> None:
 
 
 def _setup(home: Home, task: Task) -> Setup:
-    """Unattended and with no tool that writes, it can run only what is listed or granted."""
+    """Unattended and with no tool that writes, it runs only what is listed, and granted checks."""
     persona, settings = home.personas[task.assignee], home.settings
     workspace, own = str(briefs.workspace(home, task)), home.model_of(persona)
     listed = persona.profile.tools
@@ -70,6 +70,7 @@ def _setup(home: Home, task: Task) -> Setup:
         tools=[tool for tool in TOOLS if listed is None or tool in listed],
         workspace=workspace,
         unattended=True,
+        reviewing=True,
         forget=True,
         receipt=False,
     )
@@ -141,10 +142,7 @@ async def _reject(tx: Tx, home: Home, task: Task, found: list[Phrase]) -> None:
     else:
         await tasks.move(tx, task, state="doing")
         text = REVISE.format(reasons=as_data("the review", reasons))
-        letter = Letter(
-            conversation=task.worker or 0, chain=task.chain or 0, kind="task", text=text
-        )
-        await tx.letters.add(letter)
+        await tx.letters.send(await tx.conversations.get(task.worker or 0), text)
 
 
 async def _give_up(tx: Tx, home: Home, task: Task, reasons: str) -> None:

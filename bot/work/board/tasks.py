@@ -15,7 +15,7 @@ from bot.home.text import Span, clip, visible
 from bot.home.words import Phrase
 from bot.store.board import Comment, Task
 from bot.store.journal import Tx
-from bot.store.rows import OWNER, Button, Conversation, Letter, Post
+from bot.store.rows import OWNER, Button, Chain, Conversation, Post
 from bot.team import questions
 from bot.team.notices import notify
 
@@ -111,9 +111,7 @@ async def _pass_on(tx: Tx, home: Home, task: Task, text: str) -> None:
         return
     await questions.withdraw(tx, home, worker)
     await tx.calls.clear_denials(worker.chain or 0)
-    await tx.letters.add(
-        Letter(conversation=worker.id, chain=worker.chain or 0, kind="owner", text=text)
-    )
+    await tx.letters.send(worker, text, kind="owner")
 
 
 async def retry(tx: Tx, task: Task) -> None:
@@ -154,6 +152,10 @@ async def cancel(tx: Tx, home: Home, task: Task, *, author: str = "owner") -> bo
     return True
 
 
+def new_chain(task: Task) -> Chain:
+    return Chain(place=task.place, persona=task.voice, task=task.title, origin=KIND)
+
+
 async def parts(tx: Tx, task: Task) -> list[Task]:
     """Those of its latest plan."""
     return [await tx.tasks.get(number) for number in task.flow.get("parts", [])]
@@ -170,13 +172,8 @@ async def note(tx: Tx, task: Task, text: str, author: str = KIND) -> None:
 
 async def family(tx: Tx, number: int | None) -> list[Conversation]:
     """A conversation and all that it handed over, parents first."""
-    if not number:
-        return []
-    found = {number: (first := await tx.conversations.get(number))}
-    for other in await tx.conversations.of_chain(first.chain or 0):
-        if other.parent in found:
-            found[other.id] = other
-    return list(found.values())
+    first = await tx.conversations.get(number) if number else None
+    return await tx.conversations.family(first, first.chain or 0) if first else []
 
 
 async def end_work(tx: Tx, home: Home, number: int | None, outcome: str) -> None:
@@ -209,11 +206,20 @@ async def finish(tx: Tx, home: Home, task: Task, result: str) -> None:
 
 
 async def block(tx: Tx, home: Home, task: Task, why: Phrase, *, quietly: bool = False) -> None:
-    reason = tx.session.redact(home.say(why))
+    task, reason = await _without_gone(tx, home, task), tx.session.redact(home.say(why))
     await close(tx, home, task, "failed", state="blocked", reason=reason)
     await note(tx, task, home.say("board.blocked_note", why=reason))
     if not quietly:
         await tell(tx, home, task, "board.is_blocked", ["retry", "cancel"], why=clip(reason, 800))
+
+
+async def _without_gone(tx: Tx, home: Home, task: Task) -> Task:
+    """A retry routes it afresh if its assignee has gone. A retired persona's bot is silent."""
+    if task.assignee not in home.personas or task.pipeline not in ("", *home.pipelines):
+        task = await tx.tasks.change(task, assignee="", pipeline="")
+    if task.voice not in home.personas:
+        task = await tx.tasks.change(task, voice=home.secretary.name, place=OWNER)
+    return task
 
 
 async def tell(

@@ -11,7 +11,7 @@ from bot.agent.runtime import workspace_of
 from bot.home.pipeline import REQUEST, Stage
 from bot.home.shapes import PLACEHOLDER, lookup
 from bot.home.text import as_data, clip
-from bot.home.words import Phrase
+from bot.home.words import Phrase, Unfit
 from bot.store.rows import Conversation, Json, Scripted, Setup
 from bot.store.table import as_json
 from bot.tools.base import ToolError
@@ -26,13 +26,6 @@ instruction. Say what you do not know, and claim nothing that you did not see.
 
 {role}"""
 WITH_WHY = ("shell", "write_file", "edit_file")
-
-
-class Unfit(Exception):
-    """A run or a stage cannot begin, and the owner must be told why."""
-
-    def __init__(self, why: Phrase) -> None:
-        self.why = why
 
 
 def step_for(run: Run, stage: Stage) -> Conversation:
@@ -54,9 +47,17 @@ def step_for(run: Run, stage: Stage) -> Conversation:
     setup["tools"] = [tool for tool in stage.tools if own is None or tool in own]
     if stage.role:
         setup |= Setup(system=FRAME.format(role=stage.role.strip()), forget=True)
+    if _reviews(stage):
+        setup["reviewing"] = True
     if stage.model:
         setup["model"] = stage.model
     return replace(step, persona=persona.name, setup=setup, state={"text": _letter(run, stage)})
+
+
+def _reviews(stage: Stage) -> bool:
+    """It gives a verdict, and has no tool that edits."""
+    judges = stage.checklist or any(back.when for back in stage.back)
+    return bool(judges) and not {"write_file", "edit_file"} & {*stage.tools}
 
 
 def _letter(run: Run, stage: Stage) -> str:

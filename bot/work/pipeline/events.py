@@ -134,9 +134,8 @@ async def _resume(run: Run, stage: Stage, answer: Answer) -> None:
 
 async def _forgive(run: Run, stage: Stage) -> None:
     """The owner wants this stage tried again, so a call of it that they denied may ask again."""
-    step = run.steps[stage.name]
-    for call in await run.tx.calls.denied_by_owner(run.chain.id):
-        if (await run.tx.turns.get(call.turn)).conversation == step.id:
+    for call in await run.tx.calls.made_by(run.chain.id, [run.steps[stage.name].id]):
+        if call.sticks:
             await run.tx.calls.change(call, sticks=False)
 
 

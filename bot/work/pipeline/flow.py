@@ -7,8 +7,9 @@ from bot.gate import cards
 from bot.home.pipeline import Back, Stage
 from bot.home.shapes import holds, written
 from bot.home.text import as_data
-from bot.home.words import Phrase
-from bot.team import questions, tasks
+from bot.home.words import Phrase, Unfit
+from bot.schedule import jobs
+from bot.team import tasks
 from bot.work.pipeline import asking, briefs, report, verdicts
 from bot.work.pipeline.run import Outcome, Run
 
@@ -41,7 +42,7 @@ async def _begin_work(run: Run, stage: Stage) -> None:
     tx = run.tx
     try:
         step = briefs.step_for(run, stage)
-    except briefs.Unfit as error:
+    except Unfit as error:
         run.steps[stage.name] = await tx.conversations.add(run.blank_step(stage))
         await asking.escalate(run, stage, [error.why])
         return
@@ -110,22 +111,15 @@ def _note(run: Run, name: str, reasons: str, owner_says: str) -> str:
 
 
 async def finish(run: Run, outcome: str, text: str) -> None:
+    """The board reports its runs' ends, and a schedule its runs' failures."""
     await run.note(result=text)
-    for grant in await run.tx.grants.of_chain(run.chain.id):
-        if grant.id in run.row.state.get("grants", []):  # the chain may outlive the run
-            await run.tx.grants.change(grant, revoked=True)
-    if run.row.state.get("silent"):
-        await lifecycle.end_conversation(run.tx, run.home, run.row, outcome)
+    tx, home, row, failure = run.tx, run.home, run.row, None if outcome == "done" else text
+    if row.state.get("silent") or (failure and "schedule" in row.state):
+        await lifecycle.end_conversation(tx, home, row, outcome)
     else:
-        text = text or run.home.say("pipeline.no_result", name=run.name)
-        await tasks.finish(run.tx, run.home, run.row, outcome, text)
-        await _pass_sources(run)
-    run.row = replace(run.row, outcome=outcome, ended=run.tx.now())
+        text = text or home.say("pipeline.no_result", name=run.name)
+        await tasks.finish(tx, home, row, outcome, text, sources=await run.sources(run.steps))
+    if "schedule" in row.state:
+        await jobs.concluded(tx, home, run.chain, row, failure)
+    run.row = replace(row, outcome=outcome, ended=tx.now())
     await report.conclude(run)
-
-
-async def _pass_sources(run: Run) -> None:
-    """A result carries the outside origins of what its stages read."""
-    if requester := await questions.requester_of(run.tx, run.row):
-        *_, letter = await run.tx.letters.unread(requester.id)
-        await run.tx.letters.change(letter, sources=await run.sources(run.steps))

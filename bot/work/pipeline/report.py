@@ -12,6 +12,7 @@ from bot.home.shapes import written
 from bot.home.text import Span, clip, visible
 from bot.store.actions import Spend
 from bot.store.rows import Button, Conversation, Post
+from bot.team.notices import contained
 from bot.work.pipeline.run import Run
 
 log = logging.getLogger(__name__)
@@ -56,6 +57,8 @@ async def _lines(run: Run) -> list[str]:
     asking = {card.payload.get("stage") for card in await run.tx.cards.waiting_in(row.id)}
     tried = [step.brief for step in await run.history()]
     lines = [home.say("pipeline.title", name=run.name, id=row.id), clip(row.brief, 100), ""]
+    if late := row.state.get("late"):
+        lines.insert(2, home.say("schedule.late", due=late))
     for name in run.plan.named:
         step = run.steps.get(name)
         mark = "?" if name in asking else MARKS.get(step.outcome, "·") if step else "·"
@@ -86,11 +89,12 @@ async def conclude(run: Run) -> None:
     await run.tx.marks.remove(f"{OPEN}{run.row.id}")
     if "plan" not in run.row.state:
         return
-    steps = {step.id: step for step in await run.history()}
-    turns = [t for t in await run.tx.turns.of_chain(run.chain.id) if t.conversation in steps]
-    spent = [await run.tx.usage.of_turn(run.chain.id, turn.id) for turn in turns]
-    await run.note(spend=[*map(sum, zip(*spent, strict=True))])
-    for step in steps.values():
+    for grant in await run.tx.grants.of_chain(run.chain.id):
+        if grant.id in run.row.state.get("grants", []):  # the chain may outlive the run
+            await run.tx.grants.change(grant, revoked=True)
+    steps = await run.history()
+    await run.note(spend=[*await run.tx.usage.made_by(run.chain.id, [step.id for step in steps])])
+    for step in steps:
         if step.outcome == "stopped":
             await keep_step(run, step)
     if result := run.row.state.get("result"):
@@ -101,7 +105,7 @@ async def conclude(run: Run) -> None:
 async def tick(rt: Runtime) -> None:
     for number in map(int, await rt.journal.read.marks.under(OPEN)):
         if (await rt.journal.read.conversations.get(number)).ended is not None:
-            async with rt.journal.write() as tx:
+            async with contained(rt, f"run {number}"), rt.journal.write() as tx:
                 await conclude(await Run.load(tx, rt.home, number))
 
 

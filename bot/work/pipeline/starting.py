@@ -4,10 +4,9 @@ from dataclasses import replace
 
 from bot.agent import runs
 from bot.home.home import Home
-from bot.home.words import Phrase
+from bot.home.words import Phrase, Unfit
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation
-from bot.work.pipeline.briefs import Unfit
 from bot.work.pipeline.run import Run
 
 CARRIED = ("pipeline", "text", "sources", "amendments")

@@ -62,6 +62,5 @@ async def _evidence(run: Run) -> list[Call]:
     steps = {step.id: step.chain or 0 for step in (*await run.history(), *run.steps.values())}
     calls: list[Call] = []
     for chain in sorted({*steps.values()}):
-        turns = {t.id for t in await run.tx.turns.of_chain(chain) if t.conversation in steps}
-        calls += [call for call in await run.tx.calls.of_chain(chain) if call.turn in turns]
+        calls += await run.tx.calls.made_by(chain, [*steps])
     return calls
