@@ -64,9 +64,8 @@ class Terminal:
 
     async def show(self) -> None:
         home, journal = self._rt.home, self._rt.journal
-        on_telegram = home.settings.owners and any(map(home.token, home.personas.values()))
         async with self._showing:
-            for place in [self.place] if on_telegram else [OWNER, self.place]:
+            for place in [self.place] if home.on_telegram else [OWNER, self.place]:
                 for post in await journal.read.outbox.waiting_for(place, 100):
                     if text := self._text(post):
                         print(CONTROL.sub(lambda c: visible(c[0]), text), flush=True)

@@ -10,6 +10,7 @@ from bot.agent import budget
 from bot.app import open_app
 from bot.channels import spending
 from bot.cli.common import existing_home
+from bot.home.text import visible
 from bot.store.actions import Spend
 from bot.store.rows import Json
 
@@ -34,7 +35,8 @@ async def _text(days: int, json: bool) -> str:
         home, read = app.rt.home, app.rt.journal.read
         report = await spending.report(read, home, days)
         if not json:
-            return "\n".join(spending.lines(home, report, await budget.daily(read, home)))
+            lines = spending.lines(home, report, await budget.daily(read, home))
+            return visible("\n".join(lines))
     groups = {"personas": report.personas, "models": report.models, "tasks": report.tasks}
     parts = {key: {name: _figures(s) for name, s in group.items()} for key, group in groups.items()}
     return jsonlib.dumps({"total": _figures(report.total)} | parts, indent=2, ensure_ascii=False)

@@ -58,4 +58,4 @@ async def _follow_service(app: App) -> None:
     """Standing in reloads the home by itself, but only while there is no service."""
     async for _ in edits(app.root):
         if locks.is_served(app.root):
-            app.rt.loader.reload()
+            await asyncio.to_thread(app.rt.loader.reload)

@@ -5,7 +5,6 @@ import os
 import sys
 from pathlib import Path
 
-import questionary
 import segno
 from tzlocal import get_localzone_name
 
@@ -13,7 +12,7 @@ from bot.app import load
 from bot.channels.telegram import pairing
 from bot.channels.telegram.api import Api, TelegramError
 from bot.cli import demo, provider, serve, service
-from bot.cli.asking import confirm, obtain
+from bot.cli.asking import confirm, obtain, text
 from bot.cli.common import Refusal, home_path
 from bot.home import starter
 from bot.home.home import Home
@@ -121,9 +120,8 @@ def _local_zone() -> str:
 def _ask_zone() -> str:
     proposed = _local_zone()
     while True:
-        typed = questionary.text(f"Your time zone (Enter for {proposed}):").unsafe_ask()
         try:
-            return known_zone(typed.strip() or proposed)
+            return known_zone(text("Your time zone", proposed))
         except ValueError as error:
             print(error)
 

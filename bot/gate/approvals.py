@@ -1,5 +1,6 @@
 """What the owner's answer to an action's card does."""
 
+import asyncio
 import re
 
 from bot.gate import cards, whitelist
@@ -38,7 +39,7 @@ class Approvals:
         if choice == "grant" and choice in card.choices:
             await _grant(tx, card)
         elif choice == "write" and card.payload.get("shown"):
-            if problem := self._write_rules(card):
+            if problem := await asyncio.to_thread(self._write_rules, card):
                 await self._say(tx, card, answer, Phrase("card.rule_failed", problem=problem))
                 return None
         elif choice != "approve":

@@ -57,6 +57,11 @@ class Home:
             bots[self.secrets.get(persona.profile.token_env or "", "")] = persona.name
         return {token: name for token, name in bots.items() if TOKEN_SHAPE.fullmatch(token)}
 
+    @property
+    def on_telegram(self) -> bool:
+        """If not, what is meant for the owner must be shown by another channel."""
+        return bool(self.settings.owners and self.bots)
+
     def model_of(self, persona: Persona, chosen: str | None = None) -> str:
         return self.settings.resolve(chosen or persona.profile.model or self.settings.model)
 

@@ -3,7 +3,7 @@
 import io
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from dotenv.parser import parse_stream
 
@@ -15,6 +15,21 @@ ANTHROPIC_KEY = "ANTHROPIC_API_KEY"
 TOKEN_SHAPE = re.compile(r"\d+:[\w-]+", re.ASCII)
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
 MARK = "[secret:"
+SECRET_SHAPES = re.compile(
+    r"""-----BEGIN[ A-Z]*PRIVATE\ KEY
+    | (?<![\w-]) (?:
+        sk-(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{20})[\w-]{20,} | [sr]k_(?:live|test)_\w{16,}
+        | gh[pousr]_\w{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | xox[abeprs]-[\w-]{20,}
+        | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35} | (?:hf|npm|lin_api)_[A-Za-z0-9]{30,}
+        | pypi-Ag[\w-]{30,} | eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,} )
+    | \d{6,12}:AA[\w-]{30,}
+    | ://[^\s:/@]+:(?![$<{*])[^\s:/@]{4,}@
+    | (?i:password|passwd|passphrase|secret|api[ _-]?key|token|密碼|密码) ["']?
+        (?:\ ?[:=：]\ ?|\ is\ |\ ?是\ ?) ["'`]? (?![$<{~/]|[A-Z][A-Z\d]*_[A-Z\d_]+\b)
+        (?=[!-~]*[A-Za-z]) (?=[!-~]*\d) (?![!-~]*://) [!-~]{8,}
+    """,
+    re.VERBOSE | re.ASCII,
+)
 
 
 def parse_env(file: str, text: str) -> dict[str, str]:
@@ -74,6 +89,11 @@ class Redactor:
             if value in text:
                 text = text.replace(value, f"{MARK}{name}]")
         return text
+
+
+def holds_secret(text: str, redact: Callable[[str], str]) -> bool:
+    """Memories and skills reach prompts, so neither takes a known or a recognisable secret."""
+    return redact(text) != text or MARK in text or bool(SECRET_SHAPES.search(text))
 
 
 def _is_secret(name: str, value: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from bot.home.secrets import holds_secret
 from bot.home.text import clip
 from bot.memory.document import (
     BULLET,
@@ -15,7 +16,6 @@ from bot.memory.document import (
     split,
 )
 from bot.tools.base import ToolError
-from bot.tools.skills import holds_secret
 
 MAX_ENTRY = 2000
 

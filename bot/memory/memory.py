@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.home.home import Home
+from bot.home.secrets import holds_secret
 from bot.memory import edits, patch
 from bot.memory.document import Document, gist, split
 from bot.memory.history import Announce, Edit, File, HistoryError
@@ -18,7 +19,6 @@ from bot.store.journal import Journal
 from bot.store.memory import Holding, Passage, Revision
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER
-from bot.tools.skills import holds_secret
 
 log = logging.getLogger(__name__)
 TEAM = "team"

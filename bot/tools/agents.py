@@ -3,8 +3,8 @@
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.rows import Effect
-from bot.tools import process
-from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+from bot.tools import process, shell
+from bot.tools.base import Action, Args, Context, Permit, Result, Tool, ToolError
 
 
 class AgentArgs(Args):
@@ -34,12 +34,11 @@ class RunAgent(Tool[AgentArgs]):
         )
 
     async def run(self, args: AgentArgs, context: Context) -> Result:
-        home, call, line = context.home, context.call, context.call.binding
-        extra = {n: home.secrets[n] for n in context.persona.profile.env if n in home.secrets}
+        home, line = context.home, context.call.binding
         done = await process.run(
             ["bash", "-c", line],
             cwd=context.workspace,
-            env=process.environment(extra | {process.MARKER: call.marker or ""}),
+            env=shell.environment(context, Permit(secrets=True)),
             seconds=home.settings.limits.agent_seconds,
             stdin=args.prompt.encode(errors="replace"),
             separate_errors=True,

@@ -63,6 +63,12 @@ def variables(context: Context, permit: Permit) -> list[str]:
     return [name for name in listed if name in context.home.secrets]
 
 
+def environment(context: Context, permit: Permit) -> dict[str, str]:
+    secrets = {name: context.home.secrets[name] for name in variables(context, permit)}
+    marker = process.marker(context.home.root, context.call.chain, context.call.id)
+    return process.environment(secrets | {process.MARKER: marker})
+
+
 async def _argv(command: str, context: Context) -> list[str]:
     permit = context.permit
     argv = [*BASH, permit.script or command]
@@ -87,13 +93,9 @@ async def _argv(command: str, context: Context) -> list[str]:
 
 
 async def _execute(argv: list[str], command: str, seconds: int, context: Context) -> Result:
-    home, call = context.home, context.call
-    extra = {name: home.secrets[name] for name in variables(context, context.permit)}
-    extra[process.MARKER] = process.marker(home.root, call.chain, call.id)
-    done = await process.run(
-        argv, cwd=context.workspace, env=process.environment(extra), seconds=seconds
-    )
-    limit = home.settings.limits.output_chars
+    env = environment(context, context.permit)
+    done = await process.run(argv, cwd=context.workspace, env=env, seconds=seconds)
+    limit = context.home.settings.limits.output_chars
     output = process.capped(done.output, limit, context.journal.redact).rstrip() or "(no output)"
     if done.status is None:
         output = (

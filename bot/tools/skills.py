@@ -2,45 +2,24 @@
 
 import asyncio
 import difflib
-import hashlib
 import json
 import re
-from collections.abc import Callable
 from typing import Any
 
 from bot.home.files import read_text, write_atomically
 from bot.home.home import Home
 from bot.home.schema import HomeError
-from bot.home.secrets import MARK
+from bot.home.secrets import holds_secret
 from bot.home.skills import parse_skill
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+from bot.tools.files import diff, digest
 
 LISTING_CHARS = 4000
 MAX_DESCRIPTION = 1024
 MAX_BODY = 40_000
 NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
-SECRET_SHAPES = re.compile(
-    r"""-----BEGIN[ A-Z]*PRIVATE\ KEY
-    | (?<![\w-]) (?:
-        sk-(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{20})[\w-]{20,} | [sr]k_(?:live|test)_\w{16,}
-        | gh[pousr]_\w{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | xox[abeprs]-[\w-]{20,}
-        | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35} | (?:hf|npm|lin_api)_[A-Za-z0-9]{30,}
-        | pypi-Ag[\w-]{30,} | eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,} )
-    | \d{6,12}:AA[\w-]{30,}
-    | ://[^\s:/@]+:(?![$<{*])[^\s:/@]{4,}@
-    | (?i:password|passwd|passphrase|secret|api[ _-]?key|token|密碼|密码) ["']?
-        (?:\ ?[:=：]\ ?|\ is\ |\ ?是\ ?) ["'`]? (?![$<{~/]|[A-Z][A-Z\d]*_[A-Z\d_]+\b)
-        (?=[!-~]*[A-Za-z]) (?=[!-~]*\d) (?![!-~]*://) [!-~]{8,}
-    """,
-    re.VERBOSE | re.ASCII,
-)
-
-
-def holds_secret(text: str, redact: Callable[[str], str]) -> bool:
-    """Memories and skills reach prompts, so neither takes a known or a recognisable secret."""
-    return redact(text) != text or MARK in text or bool(SECRET_SHAPES.search(text))
 
 
 def listing(home: Home) -> str:
@@ -95,14 +74,11 @@ class SaveSkill(Tool[SaveArgs]):
         file, old, new = _draft(args, context)
         if old == new:
             return Action(f"leave {file} as it is")
-        diff = difflib.unified_diff(
-            old.splitlines(), new.splitlines(), f"a/{file}", f"b/{file}", lineterm=""
-        )
         source = clip(", ".join(context.sources), 200)
         return Action(
             f"save the skill {args.name}",
-            "\n".join(diff),
-            binding=hashlib.sha256(old.encode()).hexdigest(),
+            diff(file, old or None, new),
+            binding=digest(old),
             asks=(Phrase("skills.ask_replace" if old else "skills.ask_save", name=args.name),),
             notes=(Phrase("memory.after_reading", source=source),) if source else (),
         )

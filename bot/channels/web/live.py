@@ -56,8 +56,7 @@ class Live:
                 await journal.insist(self._deliver)
 
     async def _ours(self, tx: Tx) -> list[str]:
-        home = self._rt.home
-        alone = not (home.settings.owners and home.bots)
+        alone = not self._rt.home.on_telegram
         places = await tx.outbox.waiting_places()
         return [p for p in places if p.startswith(PREFIX) or (alone and p == OWNER)]
 
