@@ -118,8 +118,7 @@ async def _follow(start: Start) -> str | None:
     """With nobody at the terminal, a run that the service can carry reports to Telegram."""
     async with open_app(existing_home()) as app:
         rt, home = app.rt, app.rt.home
-        reachable = home.settings.owners and home.bots and locks.is_served(home.root)
-        away = reachable and not sys.stdin.isatty()
+        away = home.on_telegram and locks.is_served(home.root) and not sys.stdin.isatty()
         row = await _start(rt, start, OWNER if away else f"terminal:{home.secretary.name}")
         try:
             async with terminal(app, home.secretary.name) as screen:

@@ -1,5 +1,6 @@
 """Taking a project onto the team, and retiring a persona."""
 
+import asyncio
 import json
 import re
 import tempfile
@@ -78,7 +79,7 @@ async def hire(rt: Runtime, opening: Vacancy, place: str) -> None:
         await _clone(opening.url, workspace)
     workspace.mkdir(parents=True, exist_ok=True)
     write_atomically(rt.home.root / "personas" / f"{name}.md", opening.text.encode())
-    rt.loader.reload()
+    await asyncio.to_thread(rt.loader.reload)
     troubles = [await _import_guide(rt, opening, workspace / file) for file in GUIDES]
     async with rt.journal.write() as tx:
         for trouble in filter(None, troubles):
@@ -139,7 +140,7 @@ def shelve(home: Home, persona: Persona) -> None:
 
 async def retire(rt: Runtime, persona: Persona) -> None:
     shelve(rt.home, persona)
-    rt.loader.reload()
+    await asyncio.to_thread(rt.loader.reload)
     async with rt.journal.write() as tx:
         await wind_up(tx, rt.home, persona.name)
 

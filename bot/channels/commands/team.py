@@ -1,5 +1,6 @@
 """Commands about the team."""
 
+import asyncio
 import re
 from dataclasses import replace
 
@@ -74,7 +75,8 @@ async def retire(ask: Ask) -> None:
 
 async def wind_up(ask: Ask) -> None:
     """Left in the inbox by `retinue persona retire`, since only the service can stop its turns."""
-    if ask.argument not in (home := ask.rt.loader.reload()).personas:
+    home = await asyncio.to_thread(ask.rt.loader.reload)
+    if ask.argument not in home.personas:
         await hiring.wind_up(ask.tx, home, ask.argument)
 
 

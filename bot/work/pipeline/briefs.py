@@ -2,9 +2,6 @@
 
 import shlex
 from dataclasses import replace
-from functools import partial
-from itertools import dropwhile
-from pathlib import Path
 from typing import Any
 
 from bot.agent.runtime import workspace_of
@@ -14,8 +11,6 @@ from bot.home.text import as_data, clip
 from bot.home.words import Phrase, Unfit
 from bot.store.rows import Conversation, Json, Scripted, Setup
 from bot.store.table import as_json
-from bot.tools.base import ToolError
-from bot.tools.files import text_of
 from bot.work import answers
 from bot.work.pipeline.run import Run
 
@@ -37,8 +32,7 @@ def step_for(run: Run, stage: Stage) -> Conversation:
         setup |= Setup(read_only=True, unattended=stage.read_only)
     step = run.blank_step(stage)
     if stage.calls:
-        calls = (_scripted(run, stage, call) for call in stage.calls)
-        script = [*dropwhile(partial(_is_written, Path(setup["workspace"])), calls)]
+        script = [_scripted(run, stage, call) for call in stage.calls]
         setup |= Setup(script=script, forget=True)
         return replace(step, setup=setup, state={"text": str(setup["script"])})
     if not (persona := run.home.find(stage.persona) if stage.persona else host):
@@ -107,15 +101,6 @@ def _scripted(run: Run, stage: Stage, call: dict[str, Json]) -> Scripted:
         for key, value in given.items()
     }
     return Scripted(tool=tool, input=why | filled, approved=[])
-
-
-def _is_written(workspace: Path, call: Scripted) -> bool:
-    """A write that changes nothing fails, which would end every later try before its command."""
-    path, content = str(call["input"].get("path")), call["input"].get("content", "")
-    try:
-        return call["tool"] == "write_file" and text_of(workspace / path) == content
-    except (ToolError, OSError, ValueError):
-        return False
 
 
 def _filled(run: Run, value: Any, quoted: bool) -> Any:
