@@ -114,6 +114,7 @@ async def leave(request: web.Request) -> web.Response:
 @routes.get("/keep.css")
 @routes.get("/keep.js")
 @routes.get("/keep.svg")
+@routes.get("/pages.css")
 async def static(request: web.Request) -> web.FileResponse:
     path = view.FOLDER / "static" / request.path.removeprefix("/")
     return web.FileResponse(path, headers={"Cache-Control": "no-cache"})

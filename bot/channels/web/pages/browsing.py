@@ -1,4 +1,4 @@
-"""What Memory, Work and Cost share: reading an address, and drawing rows without their secrets."""
+"""What the pages share: reading an address, and drawing rows without their secrets."""
 
 from collections.abc import Callable, Collection
 from dataclasses import fields, is_dataclass, replace
@@ -51,19 +51,19 @@ async def show(request: web.Request, template: str, /, **values: object) -> web.
     """Secrets go before a template can clip a text, which would leave half of one."""
     if isinstance(page := values.get("page"), Page) and page.number > page.last:
         raise web.HTTPNotFound
-    shown = _redacted(values, runtime(request).journal.redact)
+    shown = redacted(values, runtime(request).journal.redact)
     return await render(request, template, url=request.rel_url, **shown)
 
 
-def _redacted(value: Any, redact: Callable[[str], str]) -> Any:
+def redacted(value: Any, redact: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return redact(value)
     if isinstance(value, dict):
-        return {_redacted(key, redact): _redacted(each, redact) for key, each in value.items()}
+        return {redacted(key, redact): redacted(each, redact) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        parts = [_redacted(each, redact) for each in value]
+        parts = [redacted(each, redact) for each in value]
         return value._make(parts) if hasattr(value, "_make") else parts
     if is_dataclass(value) and not isinstance(value, type):
         own = {field.name: getattr(value, field.name) for field in fields(value)}
-        return replace(value, **_redacted(own, redact))
+        return replace(value, **redacted(own, redact))
     return value

@@ -1,15 +1,13 @@
 """The Cards page."""
 
-from dataclasses import replace
-
 from aiohttp import web
 
 from bot.agent.runtime import Runtime
+from bot.channels.web.pages.browsing import redacted
 from bot.channels.web.traffic import saved
 from bot.channels.web.view import render, runtime
 from bot.gate.cards import as_it_stands
-from bot.home.text import Span
-from bot.store.rows import Attachment, Card, Post
+from bot.store.rows import Card, Post
 
 routes = web.RouteTableDef()
 RECENT_SECONDS, RECENT = 3600, 5
@@ -17,10 +15,7 @@ RECENT_SECONDS, RECENT = 3600, 5
 
 def shown(rt: Runtime, card: Card) -> dict[str, object]:
     """For `talk.card`. The card's own row has not passed the outbox, which removes secrets."""
-    redact, whole = rt.journal.redact, card.attachment
-    body = [Span(style, redact(text)) for style, text in card.body]
-    whole = whole and Attachment(name=whole["name"], text=redact(whole["text"]))
-    card = replace(card, body=body, attachment=whole, summary=redact(card.summary))
+    card = redacted(card, rt.journal.redact)
     buttons = as_it_stands(card, Post(place="", persona=card.persona, body=[])).buttons
     replies = card.kind in rt.cards and rt.cards[card.kind].takes_replies
     return vars(card) | {"buttons": buttons, "takes_replies": replies}

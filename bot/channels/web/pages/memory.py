@@ -3,14 +3,13 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import wraps
-from urllib.parse import quote
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.channels.web.pages.browsing import bad, listings, named, number, show
 from bot.channels.web.pages.editing import LINES, Excerpt
-from bot.channels.web.view import FOLDER, field, redirect, refusal, runtime
+from bot.channels.web.view import field, redirect, refusal, runtime, segment
 from bot.memory import TEAM, HistoryError, holder, patch
 from bot.memory.document import HEADING, Document
 from bot.store.listings import page_of
@@ -45,7 +44,7 @@ async def _show(request: web.Request, template: str, name: str, **values: object
 
 
 def _address(name: str) -> str:
-    return f"/memory/{quote(name, safe='')}"
+    return f"/memory/{segment(name)}"
 
 
 async def _current(request: web.Request, name: str) -> tuple[Document, int]:
@@ -60,11 +59,6 @@ def _excerpt(request: web.Request, document: Document) -> Excerpt:
         raise web.HTTPNotFound
     end = min(start + LINES, len(document.lines))
     return Excerpt(document, start, end, runtime(request).journal.redact)
-
-
-@routes.get("/pages.css")
-async def stylesheet(request: web.Request) -> web.FileResponse:
-    return web.FileResponse(FOLDER / "static/pages.css", headers={"Cache-Control": "no-cache"})
 
 
 @routes.get("/memory")

@@ -7,30 +7,29 @@ from aiohttp import web
 
 from bot.channels.commands.board import NUMBERED
 from bot.channels.web import traffic
-from bot.channels.web.pages import traces
 from bot.channels.web.pages.browsing import bad, choice, listings, named, number, show
 from bot.channels.web.view import field, runtime
 from bot.store.board import STATES
 from bot.store.listings import Listings, Page, page_of
 from bot.work.board import briefs, tasks
 
-own = web.RouteTableDef()
+routes = web.RouteTableDef()
 COLUMNS, DIGESTS = (*STATES, "cancelled"), 7
 
 
-@own.get("/work")
+@routes.get("/work")
 async def board(request: web.Request) -> web.Response:
     first = Listings(runtime(request).journal.read.session)
     return await show(request, "work.html", columns={c: await first.tasks(c) for c in COLUMNS})
 
 
-@own.get("/work/tasks")
+@routes.get("/work/tasks")
 async def column(request: web.Request) -> web.Response:
     state = choice(request, "state", COLUMNS, "todo")
     return await show(request, "tasks.html", state=state, page=await listings(request).tasks(state))
 
 
-@own.post("/work/tasks")
+@routes.post("/work/tasks")
 async def post(request: web.Request) -> web.StreamResponse:
     """`/task 3 bugs to fix` would comment on task 3."""
     if not (text := (await field(request, "text")).strip()):
@@ -40,7 +39,7 @@ async def post(request: web.Request) -> web.StreamResponse:
     return await traffic.say(request)
 
 
-@own.get("/work/tasks/{number}")
+@routes.get("/work/tasks/{number}")
 async def one_task(request: web.Request) -> web.Response:
     tx = runtime(request).journal.read
     task = await named(request, tx.tasks)
@@ -55,12 +54,12 @@ async def one_task(request: web.Request) -> web.Response:
     )
 
 
-@own.get("/work/schedules")
+@routes.get("/work/schedules")
 async def schedules(request: web.Request) -> web.Response:
     return await show(request, "schedules.html", page=await listings(request).schedules())
 
 
-@own.get("/work/digests")
+@routes.get("/work/digests")
 async def digests(request: web.Request) -> web.Response:
     folder = runtime(request).home.root / "digests"
     page = await asyncio.to_thread(_digests, folder, number(request, "page", 1))
@@ -79,6 +78,3 @@ def _body(file: Path) -> str:
     except OSError as error:
         return f"digests/{file.name}: {error.strerror}"
     return (text.partition("\n")[2] if text.startswith("# ") else text).strip()
-
-
-routes = [*own, *traces.routes]
