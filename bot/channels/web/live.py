@@ -106,6 +106,7 @@ async def _stream(request: web.Request, response: web.StreamResponse) -> None:
                 await response.write(f"event: {event}\ndata: {data}\n\n".encode())
         await asyncio.sleep(DRAFT_SECONDS)
         try:
-            await asyncio.wait_for(news.wait(), IDLE_SECONDS)
+            async with asyncio.timeout(IDLE_SECONDS):
+                await news.wait()
         except TimeoutError:
             sent.clear()
