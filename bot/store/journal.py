@@ -7,14 +7,12 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-import aiosqlite
-
 from bot.store.actions import Calls, Grants, Usages
 from bot.store.board import Comments, Tasks
+from bot.store.connections import Reader, Writer, connect
 from bot.store.keys import Keys
 from bot.store.memory import Revisions, Shelves
 from bot.store.migrate import StoreError, migrate
@@ -60,10 +58,12 @@ class Tx:
 
 
 class Journal:
-    def __init__(self, writer: Session, reader: Session) -> None:
-        self.read = Tx(reader)
-        self.now = writer.now
-        self.redact = writer.redact
+    def __init__(
+        self, writer: Writer, reader: Reader, now: Callable[[], float], redact: Callable[[str], str]
+    ) -> None:
+        self.read = Tx(Session(reader, now, redact))
+        self.now = now
+        self.redact = redact
         self._writer = writer
         self._lock = asyncio.Lock()
         self._listeners: dict[Topic, list[Callable[[Any], None]]] = defaultdict(list)
@@ -85,14 +85,14 @@ class Journal:
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Tx]:
         """One durable transaction. Never nest it, and never wait on the network inside it."""
-        session = replace(self._writer, signals=[])
+        session = Session(self._writer, self.now, self.redact)
         async with self._lock:
             try:
-                await session.run("BEGIN IMMEDIATE")
+                await self._writer.begin()
                 yield Tx(session)
                 await _uninterrupted(self._commit(session))
             except BaseException as error:
-                await _uninterrupted(session.connection.rollback())
+                await _uninterrupted(self._writer.rollback())
                 if isinstance(error, sqlite3.OperationalError):
                     self._trouble(error)
                     raise StoreError(str(error)) from error
@@ -108,7 +108,7 @@ class Journal:
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def _commit(self, session: Session) -> None:
-        await session.connection.commit()
+        await self._writer.commit()
         if session.signals:
             self._failing = False
         for topic, value in dict.fromkeys(session.signals):
@@ -139,13 +139,5 @@ async def open_journal(
 ) -> AsyncIterator[Journal]:
     path = root / "state.db"
     await asyncio.to_thread(migrate, path)
-    async with _connect(path) as writer, _connect(path) as reader:
-        await writer.execute("PRAGMA synchronous = FULL")
-        await reader.execute("PRAGMA query_only = ON")
-        writer.row_factory = reader.row_factory = sqlite3.Row
-        yield Journal(Session(writer, now, redact), Session(reader, now, redact))
-
-
-def _connect(path: Path) -> aiosqlite.Connection:
-    types = sqlite3.PARSE_DECLTYPES
-    return aiosqlite.connect(path, isolation_level=None, detect_types=types, timeout=10)
+    async with connect(path) as (writer, reader):
+        yield Journal(writer, reader, now, redact)

@@ -99,7 +99,7 @@ class Shelves(Table[Shelf]):
             "json_extract(value, '$[3]') FROM json_each(?)",
             *(first, [passage for passage, _ in passages]),
         )
-        await self.session.run(
+        await self.session.run_long(
             "INSERT INTO passage_terms (rowid, terms) SELECT ? + key, value FROM json_each(?)",
             *(first, [terms for _, terms in passages]),
         )
@@ -107,7 +107,7 @@ class Shelves(Table[Shelf]):
     async def drop(self, ids: Sequence[int]) -> None:
         for table in ("passages", "passage_terms"):
             sql = f"DELETE FROM {table} WHERE rowid IN (SELECT value FROM json_each(?))"
-            await self.session.run(sql, list(ids))
+            await self.session.run_long(sql, list(ids))
 
     async def page(self, shelf: Shelf, after: int, limit: int) -> dict[int, Passage]:
         first, last = shelf.span

@@ -6,12 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
-import aiosqlite
-
 from bot.home.text import Span
+from bot.store.connections import Reader, Writer
 from bot.store.rows import Row
 
-sqlite3.register_converter("JSON", json.loads)
+
+def _parsed(value: bytes) -> Any:
+    return [] if value == b"[]" else json.loads(value.decode())  # most of a message's are empty
+
+
+sqlite3.register_converter("JSON", _parsed)
 sqlite3.register_converter("FLAG", lambda value: value != b"0")
 sqlite3.register_converter("SPANS", lambda value: [Span(*span) for span in json.loads(value)])
 
@@ -23,13 +27,18 @@ Topic = Literal[
 
 @dataclass
 class Session:
-    connection: aiosqlite.Connection
+    connection: Reader | Writer
     now: Callable[[], float]
     redact: Callable[[str], str]
     signals: list[tuple[Topic, Any]] = field(default_factory=list)  # sent after the commit
 
     async def run(self, sql: str, *values: object) -> list[Any]:
-        return list(await self.connection.execute_fetchall(sql, [_stored(v) for v in values]))
+        """It may not let other tasks run, so a loop that only reads must also sleep."""
+        return await self.connection.run(sql, [_stored(value) for value in values])
+
+    async def run_long(self, sql: str, *values: object) -> list[Any]:
+        """For a write that goes through many rows. A long read is noticed without being told."""
+        return await self.connection.run_long(sql, [_stored(value) for value in values])
 
 
 def _stored(value: object) -> object:

@@ -31,12 +31,12 @@ PRUNING = (
 
 async def prune(session: Session, before: float) -> None:
     for statement in PRUNING:
-        await session.run(statement, before)
+        await session.run_long(statement, before)
 
 
 async def files_in_use(session: Session) -> list[str]:
     """The paths of stored files that have yet to reach a chat or a model."""
-    rows = await session.run(
+    rows = await session.run_long(
         "SELECT json_extract(file, '$.path') FROM outbox WHERE state = 'waiting' "
         "UNION SELECT json_extract(extra, '$.upload.path') FROM inbox WHERE NOT handled "
         "UNION SELECT json_extract(value, '$.path') FROM letters, json_each(files) "

@@ -15,7 +15,7 @@ CONFLICT = ApiError(409, "Conflict: terminated by other getUpdates request")
 
 def refuse_writes(team, refused):
     pragma = f"PRAGMA query_only = {int(refused)}"
-    team.run(lambda app: app.rt.journal._writer.run(pragma))
+    team.run(lambda app: app.rt.journal._writer.run(pragma, ()))
 
 
 def test_every_persona_answers_on_its_own_bot(team):
