@@ -27,7 +27,7 @@ from bot.home.logs import redacting
 from bot.home.mcp import prefix
 from bot.home.persona import Persona
 from bot.home.pipeline import Pipeline
-from bot.home.schema import Location
+from bot.home.schema import HomeError, Location
 from bot.home.watch import edits
 from bot.models.base import Model, ModelError
 from bot.models.providers import Providers
@@ -46,6 +46,7 @@ from bot.work import board, linear, mailbox, pipeline
 
 log = logging.getLogger(__name__)
 LOCK_SECONDS = 0.2
+HEAD_START_SECONDS = 0.15
 
 
 def equip(rt: Runtime) -> None:
@@ -88,9 +89,9 @@ async def _skills(job: Job) -> str:
     return skills.listing(job.home)
 
 
-def load(root: Path, environ: Mapping[str, str] = os.environ, *, lenient: bool = False) -> Loader:
+def load(root: Path, environ: Mapping[str, str] = os.environ, **manner: bool) -> Loader:
     validators = Validators(check_examples, _unknown_tools, _unknown_stage_tools)
-    return Loader(root, validators, environ, lenient=lenient)
+    return Loader(root, validators, environ, **manner)
 
 
 def _unknown_tools(persona: Persona) -> Problems:
@@ -132,24 +133,38 @@ class App:
         self._engine = Engine(rt)
         self._desk = Desk(rt)
 
-    async def serve(self) -> None:
+    async def serve(self, on_loaded: Callable[[], None] = lambda: None) -> None:
         """The service. It runs until it is cancelled."""
         with locks.serving(self.root):
             telegram = Telegram(self.rt)
             self.rt.ticks.append(Heartbeat(self.rt, telegram.polled).tick)
-            async with asyncio.TaskGroup() as group:
-                group.create_task(telegram.run())
-                group.create_task(self._work())
+            try:
+                await self._serve(telegram, on_loaded)
+            except* HomeError as refused:
+                raise refused.exceptions[0] from None
+
+    async def _serve(self, telegram: Telegram, on_loaded: Callable[[], None]) -> None:
+        async with asyncio.TaskGroup() as group:
+            group.create_task(telegram.run())
+            if self.rt.loader.partly:
                 await telegram.polling.wait()
-                log.info("Serving %s on %d bots", self.root, len(telegram.accounts))
-                group.create_task(self._follow_edits())
-                group.create_task(hosting.follow_settings(self.rt))
-                if not await asyncio.to_thread(sandbox.available):
-                    log.warning("There is no sandbox; `retinue doctor` says what that means")
-                with contextlib.suppress(ModelError):  # load the SDK before a message needs it
-                    await self.rt.providers.of(
-                        self.rt.home, self.rt.home.model_of(self.rt.home.secretary)
-                    )
+                await asyncio.sleep(HEAD_START_SECONDS)  # for the first polls to be sent
+                self.rt.loader.finish()
+            group.create_task(self._work())
+            await telegram.polling.wait()
+            log.info("Serving %s on %d bots", self.root, len(telegram.accounts))
+            group.create_task(self._follow_edits())
+            group.create_task(hosting.follow_settings(self.rt))
+            await self._warm_up()
+            on_loaded()
+
+    async def _warm_up(self) -> None:
+        """What the first message would otherwise wait for."""
+        home = self.rt.home
+        if not await asyncio.to_thread(sandbox.available):
+            log.warning("There is no sandbox; `retinue doctor` says what that means")
+        with contextlib.suppress(ModelError):
+            await self.rt.providers.of(home, home.model_of(home.secretary))
 
     async def stand_in(self) -> None:
         """Advance turns whenever no service does. It runs until it is cancelled."""
@@ -211,9 +226,11 @@ async def open_app(
     environ: Mapping[str, str] = os.environ,
     now: Callable[[], float] = time.time,
     models: Mapping[str, Model] | None = None,
+    *,
+    partly: bool = False,
 ) -> AsyncIterator[App]:
-    """`models` replaces providers by name."""
-    loader = load(root, environ, lenient=True)
+    """`models` replaces providers by name. With `partly`, `serve` polls before it reads it all."""
+    loader = load(root, environ, lenient=True, partly=partly)
     with redacting(loader.redact):
         async with open_journal(root, loader.redact, now) as journal:
             rt = Runtime(loader, journal, Providers(models), memory.Memory(root, journal))

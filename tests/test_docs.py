@@ -6,8 +6,8 @@ import re
 from bot.agent.runtime import Runtime
 from bot.app import equip
 from bot.channels.commands import COMMANDS
-from bot.cli import COMMANDS as SUBCOMMANDS
-from bot.cli import app
+from bot.cli.parser import COMMANDS as SUBCOMMANDS
+from bot.cli.parser import app
 from bot.home.schema import Document
 from bot.home.settings import Settings
 from bot.home.words import Phrase

@@ -1,78 +1,44 @@
-"""The `retinue` command. A command's module is imported only when it is used."""
+"""The `retinue` command."""
 
+import gc
 import sys
-from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import App, Parameter
-
-from bot.cli.common import Refusal, choose_home
-from bot.home.schema import HomeError
-from bot.store.locks import AlreadyRunningError
-from bot.store.migrate import StoreError
-
-COMMANDS = {
-    "init": ("wizard:init", "Set up a home."),
-    "run": ("serve:run", "Serve every persona until stopped."),
-    "chat": ("serve:chat", "Talk to a persona in the terminal."),
-    "web": ("web:web", "Print a sign-in link to the dashboard, and serve it if nothing does."),
-    "demo": ("demo:demo", "Watch a scripted walk-through, with no account."),
-    "check": ("check:check", "Validate the home, offline."),
-    "doctor": ("doctor:doctor", "Check tokens, keys, the sandbox and the database."),
-    "memory": ("memory:memory", "Show, search, restore and import memories."),
-    "task": ("task:task", "Post, list, show and comment on the board's tasks."),
-    "log": ("audit:log", "Show every tool call, with its verdict."),
-    "cost": ("cost:cost", "Show tokens, cache use and cost."),
-    "whitelist": ("audit:whitelist", "Ask the whitelist, or have it propose rules."),
-    "persona": ("persona:persona", "Hire or retire a persona."),
-    "pipeline": ("pipeline:pipeline", "Run, rerun and list pipelines, and see how they do."),
-    "service": ("service:service", "Keep the team running, with systemd or launchd."),
-    "watchdog": ("watchdog:watchdog", "Tell the owner when the service is in trouble."),
-    "backup": ("backup:backup", "Write the home to one archive."),
-    "restore": ("backup:restore", "Unpack a backup into an empty home."),
-}
-
-app = App(
-    name="retinue",
-    help="A team of long-lived AI personas that can be left alone. With no command, it sets up a "
-    "home if there is none, then runs.",
-    version=lambda: version("retinue"),
-    result_action="return_value",
-)
-for _name, (_target, _help) in COMMANDS.items():
-    app.command(f"bot.cli.{_target}", name=_name, help=_help)
-
-
-@app.default
-def start() -> None:
-    from bot.cli.wizard import set_up_and_run
-
-    set_up_and_run()
-
-
-@app.meta.default
-def _with_home(
-    *tokens: Annotated[str, Parameter(show=False, allow_leading_hyphen=True)],
-    home: Path | None = None,
-) -> tuple[str, ...]:
-    """
-    Parameters
-    ----------
-    home
-        The home folder. Without it, $RETINUE_HOME or ~/.retinue.
-    """
-    choose_home(home)
-    return tokens
+from bot.home.imports import without
 
 
 def main() -> None:
-    words = sys.argv[1:]
-    end = words.index("--") if "--" in words else len(words)
+    gc.set_threshold(10_000)  # at 700, the collector walks the libraries' classes over and over
+    from bot.cli.common import Refusal
+    from bot.home.schema import HomeError
+    from bot.store.locks import AlreadyRunningError
+    from bot.store.migrate import StoreError
+
     try:
-        if (tokens := app.meta(words[:end])) is not None:
-            app([*tokens, *words[end:]])
+        with without("httpx._main"):  # its own command line, with click, rich and pygments
+            _perform(sys.argv[1:])
     except (Refusal, HomeError, StoreError, AlreadyRunningError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _perform(words: list[str]) -> None:
+    """The service would hold the parser's 4 MB for months, so its own two forms do without it."""
+    match words:
+        case ["run"]:
+            _run(None)
+        case ["run", "--home", home] if not home.startswith("-"):
+            _run(Path(home))
+        case _:
+            from bot.cli.parser import dispatch
+
+            dispatch(words)
+
+
+def _run(home: Path | None) -> None:
+    from bot.cli.common import choose_home
+    from bot.cli.serve import run
+
+    choose_home(home)
+    run()

@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
+import resource
 import signal
 import sys
 from collections.abc import AsyncIterator
@@ -15,25 +17,42 @@ from bot.home import logs
 from bot.store import locks
 
 log = logging.getLogger(__name__)
+OPEN_FILES = 8192
 
 
 def run() -> None:
     """Serve every persona until stopped."""
     logs.keep(existing_home(), "service")
-    # Anthropic's SDK loads aiohttp wherever it is installed, for a transport that is never used.
-    sys.modules["anthropic._vendor.httpx_aiohttp"] = None  # type: ignore[assignment]
+    _allow_sockets()
+    sys.setswitchinterval(0.001)  # how long a busy thread can keep the event loop waiting
     asyncio.run(_run())
 
 
+def _allow_sockets() -> None:
+    """Each bot holds up to three, and a process may begin with a limit as low as 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def _settle() -> None:
+    """What is loaded by now stays. Leaving it out makes collections short, and so frequent."""
+    gc.collect(1)
+    gc.freeze()
+    gc.collect()
+    gc.set_threshold(1000)
+
+
 async def _run() -> None:
-    async with open_app(existing_home()) as app:
+    async with open_app(existing_home(), partly=True) as app:
         home = app.rt.home
         if not any(map(home.token, home.personas.values())):
             if not home.settings.web.enabled:
                 log.warning("No bot token is set, so only `retinue chat` reaches the team")
         elif not home.settings.owners:
             log.warning("`owners` is empty, so nobody is heard. Stop, and pair with `retinue init`")
-        serving = asyncio.create_task(app.serve())
+        serving = asyncio.create_task(app.serve(_settle))
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
                 asyncio.get_running_loop().add_signal_handler(number, serving.cancel)

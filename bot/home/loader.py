@@ -36,7 +36,11 @@ class Validators:
 
 
 class Loader:
-    """`now` is the home in force. With `lenient`, good versions also outlast a restart."""
+    """`now` is the home in force. With `lenient`, good versions also outlast a restart.
+
+    With `partly`, only the settings, secrets and personas are read until `finish`. That is enough
+    to receive messages, and not to act on them.
+    """
 
     def __init__(
         self,
@@ -45,6 +49,7 @@ class Loader:
         environ: Mapping[str, str] = os.environ,
         *,
         lenient: bool = False,
+        partly: bool = False,
     ) -> None:
         self.root = root
         self.redact = Redactor()
@@ -55,7 +60,13 @@ class Loader:
         self._good: dict[str, tuple[str, Any]] = {}
         self._faults: list[Fault] = []
         self._loading = threading.Lock()
+        self.partly = partly
         self.now = self._load()
+
+    def finish(self) -> None:
+        with self._loading:
+            self.partly = False
+            self.now = self._load()
 
     def reload(self) -> Home:
         """From any thread, since a file near its limits takes seconds to parse."""
@@ -70,7 +81,11 @@ class Loader:
         self._faults = [Fault(file, 1, "", why) for file, why in slips.strays(self.root, "")]
         stored = self._file(".env", parse_env)
         settings = self._file("config.yaml", self._settings)
-        whitelist = self._file("whitelist.yaml", self._whitelist)
+        whitelist = (
+            Whitelist.model_construct()
+            if self.partly
+            else self._file("whitelist.yaml", self._whitelist)
+        )
         personas = self._personas()
         if stored is None or settings is None or whitelist is None or not personas:
             raise HomeError(*self._faults)
@@ -78,10 +93,13 @@ class Loader:
         self._faults += _missing(personas.values(), secrets)
         self._faults += _unknown_servers(personas.values(), settings)
         self._faults += self._unset_for_servers(settings, secrets)
-        skills, pipelines = self._skills(), self._pipelines()
-        wording = self._file(checks.FILE, checks.parse_wording) or checks.shipped()
-        home = Home(self.root, settings, personas, whitelist, secrets, tuple(self._faults), skills)
-        home = replace(home, pipelines=pipelines, wording=wording)
+        blank = checks.Wording.model_construct()
+        home = Home(self.root, settings, personas, whitelist, secrets, wording=blank)
+        if not self.partly:
+            home = replace(home, skills=self._skills(), pipelines=self._pipelines())
+            wording = self._file(checks.FILE, checks.parse_wording)
+            home = replace(home, wording=wording or checks.shipped())
+        home = replace(home, faults=tuple(self._faults))
         if clashes := [*_shared_names(home), *_shared_tokens(home)]:
             raise HomeError(*clashes, *self._faults)
         return home

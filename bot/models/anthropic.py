@@ -2,11 +2,13 @@
 
 from typing import Any
 
-import anthropic
-
+from bot.home.imports import without
 from bot.models import media
 from bot.models.base import Failure, ModelError, OnText, Reply, Request, Stop, Tokens
 from bot.store.rows import File, Json, Message, ToolUse
+
+with without("anthropic._vendor.httpx_aiohttp"):  # all of aiohttp, for a transport never used
+    import anthropic
 
 STOPS: dict[str, Stop] = {
     "end_turn": "end",

@@ -72,9 +72,9 @@ class Account:
         return now - self.polled < HEALTHY_SECONDS
 
     def chat(self, number: int) -> Chat:
-        return self._chats.setdefault(
-            number, Chat(PRIVATE_SECONDS if number > 0 else GROUP_SECONDS)
-        )
+        if number not in self._chats:
+            self._chats[number] = Chat(PRIVATE_SECONDS if number > 0 else GROUP_SECONDS)
+        return self._chats[number]
 
     async def call(self, method: str, chat: int, seconds: float | None = None, **more: Any) -> Any:
         """A 429 on any call pauses everything for that chat."""

@@ -13,9 +13,13 @@ from typing import Any, Literal
 from urllib.parse import quote
 
 import httpx
-from telegram import Bot, InputFile, error
-from telegram.request import HTTPXRequest
-from telegram.warnings import PTBUserWarning
+
+from bot.home.imports import without
+
+with without("cryptography"):  # 8 MB, for Telegram Passport
+    from telegram import Bot, InputFile, error
+    from telegram.request import HTTPXRequest
+    from telegram.warnings import PTBUserWarning
 
 # These loggers write each request's URL, which holds the token.
 logging.getLogger("httpx").setLevel(logging.WARNING)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 import httpx
 
@@ -14,6 +15,7 @@ ENDS = r'\s<>"`|()\[\]，。、；：！？（）「」『』【】《》〈〉�
 CJK = "\u2e80-\ud7ff\uf900-\uffef"
 
 
+@cache
 def _link(ends: str) -> re.Pattern[str]:
     """Brackets belong to an address only in pairs, so Markdown's and a sentence's are left out."""
     full = rf"https?://(?:\[[0-9a-f:.]+\]|(?:(?![{ends}])[\w.-])+)"
@@ -22,7 +24,7 @@ def _link(ends: str) -> re.Pattern[str]:
     return re.compile(rf"(?:{full}|{bare})(?::\d+)?(?:[/?#](?:{tail})*)?", re.IGNORECASE)
 
 
-LINKS = _link(ENDS), _link(ENDS + CJK)
+ENDINGS = ENDS, ENDS + CJK
 """Chinese may be part of an address, or be the sentence going on without a space."""
 
 
@@ -65,6 +67,6 @@ def mentions(text: str, url: httpx.URL) -> bool:
 
 def _links(text: str) -> Iterator[str]:
     """Punctuation at the end may be the address's or the sentence's, so each reading counts."""
-    for link in {link for pattern in LINKS for link in pattern.findall(text)}:
+    for link in {link for ends in ENDINGS for link in _link(ends).findall(text)}:
         if len(link) <= LONGEST:
             yield from (link[:end] for end in range(len(link.rstrip(TRAILING)), len(link) + 1))
