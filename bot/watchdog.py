@@ -67,7 +67,7 @@ class Watchdog:
         fresh = {name for name in found.keys() - self._told if suspects is None or name in suspects}
         # While the service is down, nothing can be said of its parts.
         over = self._told - found.keys() - (self._told - {"disk"} if "service" in found else set())
-        phrases = [*(found[name] for name in sorted(fresh))]
+        phrases = [found[name] for name in sorted(fresh)]
         phrases += [Phrase(f"watchdog.{name}_over") for name in sorted(over)]
         if phrases and await _tell(home, "\n".join(map(home.say, phrases))):
             self._told = self._told - over | fresh

@@ -40,7 +40,9 @@ async def tick(rt: Runtime) -> None:
     day, last = day_due(home, rt.journal.now()), await read.marks.get(KIND)
     if last and last["day"] >= day:
         return
-    rules = await facts.rules(read, home) if last else []
+    rules: list[str] = []
+    async with contained(rt, "whitelist.yaml"):  # the digest goes without its suggestions
+        rules = await facts.rules(read, home) if last else []
     async with contained(rt, "/digest"), rt.journal.write() as tx:
         await tx.marks.set(KIND, {"day": day, "at": tx.now(), "rules": rules, "owed": bool(last)})
         if last:

@@ -126,22 +126,27 @@ async def _follow(rt: Runtime, folder: Path, path: Path) -> None:
 
 async def _post(rt: Runtime, folder: Path, path: Path) -> None:
     """A script may pass on anybody's words, so a file is never the owner's own."""
-    home = rt.home
     try:
         text = _read(path)
     except Unfit as unfit:
-        said = home.say(
-            "board.mail_refused", file=_name(rt, folder / _plain(path).name), why=unfit.why
-        )
-        async with rt.journal.write() as tx:
-            await notify(tx, home, ORIGIN, home.secretary.name, visible(said), urgent=True)
-        await _file(path, _free(folder / "failed" / _plain(path).name), said)
+        await _refuse(rt, folder, path, unfit.why)
         return
-    labels = [folder.name] * (folder != home.root / ORIGIN)
+    labels = [folder.name] * (folder != rt.home.root / ORIGIN)
     async with rt.journal.write() as tx:
         await tasks.post(
-            tx, home, text, labels=labels, origin=ORIGIN, key=_key(path), trusted=False
+            tx, rt.home, text, labels=labels, origin=ORIGIN, key=_key(path), trusted=False
         )
+
+
+async def _refuse(rt: Runtime, folder: Path, path: Path, why: Phrase) -> None:
+    """The owner is told once, however often the move must be tried."""
+    home, name, mark = rt.home, _plain(path).name, f"refused:{_key(path)}"
+    said = home.say("board.mail_refused", file=_name(rt, folder / name), why=why)
+    async with rt.journal.write() as tx:
+        if not await tx.marks.get(mark):
+            await tx.marks.set(mark, True)
+            await notify(tx, home, ORIGIN, home.secretary.name, visible(said), urgent=True)
+    await _file(path, _free(folder / "failed" / name), said)
 
 
 def _read(path: Path) -> str:

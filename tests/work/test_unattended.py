@@ -110,3 +110,10 @@ def test_a_schedule_that_cannot_be_read_is_told_once_and_holds_up_no_other(team,
     within(team, add)
     ops.expect("Stretch"), team.tick()
     assert len(ops.containing("failed at /schedules #1")) == 1
+
+
+def test_a_refused_file_that_cannot_be_moved_is_not_reported_at_every_tick(team, ops):
+    team.write("mailbox/ops/failed", "A file where the folder should be")
+    team.write("mailbox/ops/a.md", "\0")
+    team.advance(minutes=1), team.tick(), team.tick()
+    assert len(within(team, lambda rt, tx: tx.notices.since(0))) == 2  # its text, and the move
