@@ -3,23 +3,13 @@
 from typing import Any
 
 from bot.home.imports import without
-from bot.models import media
-from bot.models.base import Failure, ModelError, OnText, Reply, Request, Stop, Tokens
-from bot.store.rows import File, Json, Message, ToolUse
+from bot.models.base import Failure, ModelError, OnText, Reply, Request
+from bot.models.messages import STOPS, file_block, tokens_of
+from bot.store.rows import Json, Message, ToolUse
 
 with without("anthropic._vendor.httpx_aiohttp"):  # all of aiohttp, for a transport never used
     import anthropic
 
-STOPS: dict[str, Stop] = {
-    "end_turn": "end",
-    "stop_sequence": "end",
-    "tool_use": "tools",
-    "pause_turn": "pause",
-    "compaction": "pause",
-    "max_tokens": "length",
-    "model_context_window_exceeded": "full",
-    "refusal": "refusal",
-}
 UNUSABLE = (None, "schema_enforcement_failed")
 CACHED = {"type": "ephemeral"}
 
@@ -41,6 +31,13 @@ class Anthropic:
         except (ValueError, AssertionError, RuntimeError) as error:
             # The SDK's ways of saying that tool arguments were garbled or that no message came.
             raise ModelError("busy", "the reply arrived garbled or empty") from error
+
+    async def create(self, **body: Any) -> Any:
+        """One request of the caller's own making, answered whole."""
+        try:
+            return await self._client.messages.create(**body)
+        except anthropic.APIError as error:
+            raise _failure(error) from error
 
     async def verify(self, model_id: str) -> None:
         try:
@@ -80,20 +77,11 @@ def _blocks(message: Message) -> list[Json]:
     ]
     text = [{"type": "text", "text": message.text}] if message.text.strip() else []
     uses = ({"type": "tool_use", **use} for use in message.uses)
-    return [*results, *map(_file, message.files), *text, *uses]
-
-
-def _file(file: File) -> Json:
-    if not (data := media.encoded(file)):
-        return {"type": "text", "text": media.gone(file)}
-    source = {"type": "base64", "media_type": file["mime"], "data": data}
-    return {"type": "document" if file["mime"] == media.PDF else "image", "source": source}
+    return [*results, *map(file_block, message.files), *text, *uses]
 
 
 def _reply(message: Any) -> Reply:
-    usage = message.usage
-    cached = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
-    tokens = Tokens(usage.input_tokens or 0, usage.output_tokens or 0, *cached)
+    tokens = tokens_of(message.usage.to_dict())
     if message.stop_reason in UNUSABLE:
         raise ModelError("busy", "the reply was cut off or malformed", tokens=tokens)
     blocks = [block.to_dict(mode="json") for block in message.content]

@@ -3,12 +3,13 @@
 from typing import Any, NamedTuple
 
 from bot.models.base import Model, ModelError, Tokens
+from bot.models.messages import tokens_of
 
 FEE = 0.01
 """US dollars for one search."""
 
 SYSTEM = "Search the web once for the user's words. Then cite each useful result in one sentence."
-TOOL: Any = {
+TOOL = {
     "type": "web_search_20260318",
     "name": "web_search",
     "max_uses": 1,
@@ -30,23 +31,17 @@ class Found(NamedTuple):
 
 
 async def ask(provider: Model, model: str, query: str) -> Found:
-    # Building the provider has loaded these already, off the event loop.
-    import anthropic
-
-    from bot.models.anthropic import Anthropic
+    from bot.models.anthropic import Anthropic  # building the provider has loaded it, off the loop
 
     if not isinstance(provider, Anthropic):
         raise ModelError("rejected", f"{model} cannot search")
-    try:
-        message = await provider._client.messages.create(
-            model=model.partition("/")[2],
-            max_tokens=2000,
-            system=SYSTEM,
-            tools=[TOOL],
-            messages=[{"role": "user", "content": query}],
-        )
-    except anthropic.APIError as error:
-        raise ModelError("rejected", error.message) from error
+    message = await provider.create(
+        model=model.partition("/")[2],
+        max_tokens=2000,
+        system=SYSTEM,
+        tools=[TOOL],
+        messages=[{"role": "user", "content": query}],
+    )
     return _found(message)
 
 
@@ -58,7 +53,5 @@ def _found(message: Any) -> Found:
     lists = [answer for answer in answers if isinstance(answer, list)]
     hits = [Hit(hit.title, hit.url, cited.get(hit.url, "")) for hits in lists for hit in hits]
     fault = "" if lists else answers[0].error_code if answers else "the model made no search"
-    cached = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
     searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else len(lists)
-    tokens = Tokens(usage.input_tokens, usage.output_tokens, *cached)
-    return Found(hits, tokens, FEE * searches, fault)
+    return Found(hits, tokens_of(usage.to_dict()), FEE * searches, fault)
