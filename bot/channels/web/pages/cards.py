@@ -18,7 +18,7 @@ def shown(rt: Runtime, card: Card) -> dict[str, object]:
     card = redacted(card, rt.journal.redact)
     buttons = as_it_stands(card, Post(place="", persona=card.persona, body=[])).buttons
     replies = card.kind in rt.cards and rt.cards[card.kind].takes_replies
-    return vars(card) | {"buttons": buttons, "takes_replies": replies}
+    return {**vars(card), "buttons": buttons, "takes_replies": replies}
 
 
 @routes.get("/cards")
