@@ -13,26 +13,32 @@ import pytest
 
 from tests.support.chat import STRANGER
 from tests.support.claude import API_KEY
+from tests.support.forks import Fork
 from tests.support.openai import Compatible
 from tests.support.service import COMMAND
 
 
 class Screen:
-    def __init__(self, team, *arguments, **environ):
+    def __init__(self, team, *arguments, fresh=False, **environ):
         self.text, self._seen, self._wait = "", 0, team.wait
         self._terminal, theirs = pty.openpty()
         modes = termios.tcgetattr(theirs)
         modes[3] &= ~termios.ECHO  # or an answer typed a moment early would show
         termios.tcsetattr(theirs, termios.TCSANOW, modes)
-        self.process = subprocess.Popen(
-            [*COMMAND, *arguments],
-            env=team.child_environ() | {"TERM": "dumb", "TZ": "Asia/Tokyo"} | environ,
-            stdin=theirs,
-            stdout=theirs,
-            stderr=theirs,
-        )
-        os.close(theirs)
+        env = team.child_environ() | {"TERM": "dumb", "TZ": "Asia/Tokyo"} | environ
+        if fresh:
+            streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+            self._process = subprocess.Popen([*COMMAND, *arguments], env=env, **streams)
+        else:
+            name = os.ttyname(theirs)
+            self._process = Fork(arguments, env, team.home.parent, name, name, stdin=None)
+        self._theirs = theirs
         threading.Thread(target=self._read, daemon=True).start()
+
+    def close(self):
+        self._process.kill()
+        self._process.wait()
+        os.close(self._theirs)
 
     def _read(self):
         with contextlib.suppress(OSError):
@@ -64,8 +70,7 @@ def wizard(team):
 
     yield start
     for screen in screens:
-        screen.process.kill()
-        screen.process.wait()
+        screen.close()
 
 
 def pair(screen, chat):
@@ -78,7 +83,7 @@ def pair(screen, chat):
 
 
 def test_a_new_owner_pastes_two_secrets_and_has_a_team(team, wizard):
-    screen, chat = wizard()
+    screen, chat = wizard(fresh=True)
     screen.answer("Enter for Asia/Tokyo")
     screen.answer("Enter for anthropic")
     screen.answer("API key", "sk-ant-mistyped")

@@ -1,7 +1,7 @@
 """`retinue` in a real process that is spared its imports: a fork of one that has made them.
 
 Imports take three seconds, and most commands a tenth of that. As a program, this file is the
-parent of the forks. It patches nothing.
+parent of the forks. It patches nothing of the product.
 """
 
 import atexit
@@ -23,7 +23,10 @@ _asking = threading.Lock()
 
 
 class Fork:
-    """The part of `subprocess.Popen` that tests use. Output is added to the files named."""
+    """The part of `subprocess.Popen` that tests use. Output is added to the files named.
+
+    `stdin` is the text to pipe in, or None if the output is a terminal to be read from too.
+    """
 
     def __init__(self, arguments, env, cwd, stdout, stderr, stdin=""):
         self.args, self.returncode = arguments, None
@@ -71,11 +74,10 @@ def _parent():
 
 def _serve():
     """Answers a process id with its exit status or None, and an order with a new process id."""
-    gc.disable()
+    gc.set_threshold(50_000)  # as in conftest.py
     for name in MODULES:
         importlib.import_module(name)
     gc.freeze()
-    gc.enable()
     while line := sys.stdin.readline():
         if isinstance(question := json.loads(line), int):
             ended, status = os.waitpid(question, os.WNOHANG)
@@ -88,18 +90,25 @@ def _serve():
 
 
 def _become(arguments, environ, folder, stdin, *outputs):
-    reader, writer = os.pipe()
-    os.write(writer, stdin.encode())  # a few lines, which fit in the pipe
-    os.close(writer)
-    files = [os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600) for path in outputs]
+    flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NOCTTY
+    files = [os.open(path, flags, 0o600) for path in outputs]
+    reader = os.dup(files[0]) if stdin is None else _pipe(stdin)
     for number, file in enumerate([reader, *files]):
         os.dup2(file, number)
         os.close(file)
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environ)
+    time.tzset()
     sys.argv = ["retinue", *arguments]
     runpy.run_module("bot", run_name="__main__")
+
+
+def _pipe(text):
+    reader, writer = os.pipe()
+    os.write(writer, text.encode())  # a few lines, which fit in the pipe
+    os.close(writer)
+    return reader
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Linear's API for one team. Queries are really executed, against the part of the schema we use."""
 
+import functools
 import itertools
 import json
 import threading
@@ -7,7 +8,7 @@ import uuid
 from collections import defaultdict, deque
 from datetime import UTC, datetime
 
-from graphql import GraphQLError, build_schema, graphql_sync, parse, validate
+from graphql import GraphQLError, build_schema, execute_sync, parse, validate
 
 from tests.support.loopback import Loopback
 
@@ -120,6 +121,13 @@ def no_answer(connection, execute):
     connection.stall()
 
 
+@functools.cache
+def _checked(query):
+    """The same few queries come many times, and cost more to validate than to run."""
+    document = parse(query)
+    return document, [*map(str, validate(SCHEMA, document))]
+
+
 class Linear(Loopback):
     """A field of an issue may hold an exception, which is raised when the field is asked for."""
 
@@ -181,8 +189,8 @@ class Linear(Loopback):
 
     def respond(self, connection):
         request = json.loads(connection.body)
-        document = parse(request["query"])
-        self.complaints += map(str, validate(SCHEMA, document))
+        document, faults = _checked(request["query"])
+        self.complaints += faults
         self.asked.append(operation := document.definitions[0].name.value)
         if connection.headers.get("Authorization") != self.key:
             refusal(400, "AUTHENTICATION_ERROR")(connection, None)
@@ -202,7 +210,8 @@ class Linear(Loopback):
                 "issueUpdate": self._update,
             }
             options = {"variable_values": request["variables"], "field_resolver": self._resolve}
-            return graphql_sync(SCHEMA, request["query"], root, **options).formatted
+            document, _ = _checked(request["query"])
+            return execute_sync(SCHEMA, document, root, **options).formatted
 
     def _resolve(self, source, info, **arguments):
         value = source.get(info.field_name)

@@ -1,5 +1,6 @@
 """A small MCP server for the other tests to run: over stdio, or given a transport and a socket."""
 
+import gc
 import os
 import socket
 import sys
@@ -52,4 +53,5 @@ def serve(*arguments):
 
 
 if __name__ == "__main__":
+    gc.disable()  # it lives for a second or two, mostly importing
     serve(*sys.argv[1:])

@@ -1,7 +1,6 @@
 import contextlib
 import re
 import socket
-import subprocess
 from functools import partial
 
 import pytest
@@ -11,21 +10,21 @@ from bot.channels.web import hosting
 from bot.cli import web as cli
 from bot.cli.common import Refusal
 from bot.home.reach import Web
-from tests.support.service import COMMAND
+from tests.support.service import launch
 
 
 @contextlib.contextmanager
 def serving_itself(team, keep, *arguments):
-    options = {"env": team.child_environ(), "cwd": team.home.parent, "text": True}
-    with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, **options) as process:
-        try:
-            link = next(line for line in process.stdout if "/enter#" in line).strip()
-            keep.url = link.partition("/enter")[0]
-            assert keep.enter(link).status_code == 303
-            yield
-        finally:
-            process.terminate()
-            process.stdout.read()
+    (output := team.home.parent / "printed").touch()
+    process = launch(arguments, team.child_environ(), team.home.parent, output, output)
+    try:
+        link = team.wait(lambda: re.search(r"(\S+)/enter#\S+(?=\n)", output.read_text("utf-8")))
+        keep.url = link[1]
+        assert keep.enter(link[0]).status_code == 303
+        yield
+    finally:
+        process.terminate()
+        process.wait()
     assert process.returncode == 0
 
 
