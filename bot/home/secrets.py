@@ -15,6 +15,7 @@ ANTHROPIC_KEY = "ANTHROPIC_API_KEY"
 TOKEN_SHAPE = re.compile(r"\d+:[\w-]+", re.ASCII)
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
 MARK = "[secret:"
+LONG_WORD = re.compile(r"[!-~]{16,}")
 SECRET_SHAPES = re.compile(
     r"""-----BEGIN[ A-Z]*PRIVATE\ KEY
     | (?<![\w-]) (?:
@@ -73,7 +74,7 @@ class Redactor:
     """Replaces every secret that it has ever learnt, so a rotated key stays hidden."""
 
     def __init__(self) -> None:
-        self._secrets: dict[str, str] = {}
+        self._secrets: dict[str, tuple[str, bool]] = {}  # its name, and whether it is a LONG_WORD
 
     def learn(self, values: Mapping[str, str]) -> None:
         found = {value: name for name, value in values.items() if _is_secret(name, value)}
@@ -81,12 +82,15 @@ class Redactor:
             # A bot token turns up with its colon escaped, or cut off, in URLs and error messages.
             if TOKEN_SHAPE.fullmatch(value) and len(tail := value.partition(":")[2]) >= 16:
                 found[tail] = name
-        longest_first = sorted((self._secrets | found).items(), key=lambda pair: -len(pair[0]))
+        fresh = {value: (name, bool(LONG_WORD.fullmatch(value))) for value, name in found.items()}
+        longest_first = sorted((self._secrets | fresh).items(), key=lambda pair: -len(pair[0]))
         self._secrets = dict(longest_first)
 
     def __call__(self, text: str) -> str:
-        for value, name in self._secrets.items():
-            if value in text:
+        """Each bot adds a token, and prose has few long words in which to look for them all."""
+        long_words = " ".join(LONG_WORD.findall(text))
+        for value, (name, is_long) in self._secrets.items():
+            if value in (long_words if is_long else text):
                 text = text.replace(value, f"{MARK}{name}]")
         return text
 
