@@ -14,6 +14,16 @@ def pytest_configure():
     shortcuts.take()
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Each worker is dealt a stretch of the list. A long test opens one, so that none ends late."""
+    long = [item for item in items if item.get_closest_marker("long")]
+    items[:] = [item for item in items if item not in long]
+    total = len(items) + len(long)
+    for number, item in enumerate(long):
+        items.insert(number * total // len(long), item)
+
+
 def pytest_collection_finish():
     gc.freeze()
 

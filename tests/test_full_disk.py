@@ -18,6 +18,7 @@ ALARM = "cannot write to state.db"
 
 if DISK not in os.environ:
 
+    @pytest.mark.long
     def test_on_a_small_disk(tmp_path):
         (disk := tmp_path / "disk").mkdir()
         walls = [*WALLS, "--size", str(16 * 2**20), "--tmpfs", str(disk)]

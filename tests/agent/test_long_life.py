@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.agent.steps import is_fresh, later, talk
 from tests.support.replies import Reply, call, tool
 
@@ -29,6 +31,7 @@ def message(n):
     return f"Message {n}. {'Small talk. ' * 15}{note}{' Look around.' * (n % 20 == 1)}".strip()
 
 
+@pytest.mark.long
 def test_an_exception_outlasts_300_messages_many_windows_and_three_restarts(team):
     team.configure(window={"tokens": TOKENS, "memory_chars": MEMORY_CHARS}, digest={"at": "off"})
     ops = team.hire("ops")

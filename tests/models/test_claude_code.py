@@ -7,6 +7,7 @@ import pytest
 from tests.support.namespace import run_inside
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not find_spec("claude_agent_sdk"), reason="the claude-code extra is missing")
 def test_the_shipped_program_passes_its_suite_in_a_namespace(tmp_path):
     run_inside(Path(__file__).with_name("test_claude_code_inside.py"), tmp_path)
