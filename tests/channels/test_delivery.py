@@ -191,6 +191,18 @@ def test_a_dead_token_is_reported_and_holds_up_no_other_bot(team):
     assert shop.expect("ok") and len(ops.containing("token")) == 1
 
 
+def test_what_waits_for_a_bot_that_is_gone_reaches_the_owner_through_another(team):
+    ops, shop = team.hire("ops"), team.hire("shop")
+    team.model.on("shop", "hello", "Last words")
+    team.start()
+    shop.bot.blocked = True
+    shop.say("hello")
+    ops.expect("blocked")
+    (team.home / "personas/shop.md").unlink()
+    assert ops.expect("Last words")
+    team.settle()
+
+
 def test_a_blocked_bot_is_reported_and_keeps_its_replies(team):
     ops, shop = team.hire("ops"), team.hire("shop")
     team.model.on("shop", "hello", "Kept for you")

@@ -130,13 +130,18 @@ class Lanes:
         return None
 
     async def _reroute(self, place: str) -> bool:
-        """Move what any bot may carry out of a lane that is parked."""
-        moved = False
+        """Move what any bot may carry out of a parked lane: everything, if its bot is gone."""
+        moved, bots = False, [token.partition(":")[0] for token in self._rt.home.bots]
+        gone = place != OWNER and Place.parse(place).bot not in bots
         for post in await self._journal.read.outbox.waiting_for(place, -1):
-            target = self._owner_place(post.persona) if post.roving and not post.replaces else None
-            if target and target != place:
-                await self._journal.insist(partial(_restart_at, post, target))
-                moved = True
+            target = self._owner_place(post.persona) if post.roving or gone else None
+            if not target or target == place or (post.replaces and not gone):
+                continue
+            if await self._rightful_place(post):  # the message that it changes has just moved
+                return True
+            move = partial(_fail, post) if post.replaces else partial(_restart_at, post, target)
+            await self._journal.insist(move)
+            moved = True
         return moved
 
     async def _current(self, post: Post) -> Post:
@@ -152,7 +157,7 @@ class Lanes:
         if error.kind == "flood" or not account:
             return 0  # the chat is paused for as long as Telegram asked
         if error.kind == "moved" and post.replaces:  # what it changes stayed in the old group
-            await self._journal.insist(lambda tx: tx.outbox.change(post, state="failed"))
+            await self._journal.insist(partial(_fail, post))
         elif error.kind == "moved":
             target = str(place._replace(chat=int(error.value)))
             await self._journal.insist(partial(_restart_at, post, target))
@@ -196,6 +201,10 @@ def _is_awaited(post: Post) -> bool:
     """A reply, file or card, whose loss is told even when the day's urgent notices are spent."""
     asks = post.card and not post.replaces
     return bool(asks or post.file) or any(span.style == "markdown" for span in post.body)
+
+
+async def _fail(post: Post, tx: Tx) -> None:
+    await tx.outbox.change(post, state="failed")
 
 
 async def _restart_at(post: Post, place: str, tx: Tx) -> None:
