@@ -22,7 +22,7 @@ def grown(personas, **stored):
             first, last = run.start()
             run.rest()
         figures = {"start_to_first_poll_s": first, "start_to_every_poll_s": last}
-        yield run, figures | {"start_cpu_s": run.cpu()}
+        yield run, figures | {"start_cpu_with_sdk_s": run.cpu()}
 
 
 def alternately(runs, count, step):

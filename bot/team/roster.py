@@ -1,6 +1,7 @@
 """Who is on the team. The prompt lists as many as fit, and a tool finds the rest."""
 
 import difflib
+from functools import lru_cache
 
 from bot.agent.runtime import Job
 from bot.home.home import Home
@@ -12,8 +13,13 @@ ROSTER_CHARS = 2400
 
 
 def line(persona: Persona) -> str:
-    aliases = f" ({clip(', '.join(persona.profile.aliases), 40)})" * bool(persona.profile.aliases)
-    return f"- {persona.name}{aliases}: {clip(persona.profile.role, 120)}".removesuffix(": ")
+    return _line(persona.name, persona.profile.aliases, persona.profile.role)
+
+
+@lru_cache(1024)  # every request words the whole roster twice
+def _line(name: str, aliases: tuple[str, ...], role: str) -> str:
+    others = f" ({clip(', '.join(aliases), 40)})" * bool(aliases)
+    return f"- {name}{others}: {clip(role, 120)}".removesuffix(": ")
 
 
 def _fitting(home: Home, reader: str) -> tuple[list[str], int]:
