@@ -41,9 +41,10 @@ def replies(run):
 
 
 def tap(run, number):
-    """The command reads the clock, so this includes starting the shell and `date`."""
+    """The command reads the clock, so this includes starting the shell."""
     chat, name = run.chats[number], f"p{number}"
-    run.team.model.on(name, "stamp", call("shell", command="date +%s.%N > at", why="asked"), "Done")
+    stamp = call("shell", command="echo $EPOCHREALTIME > at", why="asked")
+    run.team.model.on(name, "stamp", stamp, "Done")
     chat.say("stamp")
     card = chat.card()
     time.sleep(0.1)
