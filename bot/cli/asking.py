@@ -20,7 +20,8 @@ Check = Callable[[Home], Coroutine[Any, Any, str | None]]
 
 
 def confirm(question: str, default: bool) -> bool:
-    return bool(questionary.confirm(question, default=default).unsafe_ask())
+    """It waits for Enter, or the Enter after a "y" would answer the next question too."""
+    return bool(questionary.confirm(question, default=default, auto_enter=False).unsafe_ask())
 
 
 def text(question: str, proposed: str = "") -> str:
