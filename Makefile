@@ -21,6 +21,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/run.stamp: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv. The first time, this can take a few minutes."
 	$(INSTALL) -e .
 	@touch $@
 
