@@ -22,6 +22,15 @@ def editor(keep, path="/memory/ops/edit"):
     return page.url.raw_path.decode(), text
 
 
+def test_a_nested_bullet_and_a_continuation_stay_under_their_entry(team, ops):
+    team.write(FILE, "- Outer\n  and on\n  - Inner\n")
+    page = ops.page("/memory/ops")
+    outer, more, inner = (
+        page.get_by_text(t).bounding_box()["x"] for t in ("Outer", "and on", "Inner")
+    )
+    assert outer == more < inner
+
+
 def test_a_browser_edits_a_memory_and_keeps_its_text_through_a_conflict(team, ops):
     page, mine = ops.page("/memory/ops", width=390), TEXT.replace("blue", "綠色")
     page.get_by_role("link", name="Edit").click()
