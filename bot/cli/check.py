@@ -12,6 +12,7 @@ from bot.home.home import Home
 from bot.home.schema import HomeError
 from bot.home.slips import strays
 from bot.memory.document import Document
+from bot.memory.history import bounded_file
 from bot.store.rows import Json
 
 
@@ -108,7 +109,7 @@ def _unshown(home: Home) -> Iterator[tuple[str, object]]:
 def _memories(home: Home) -> Iterator[tuple[str, Document]]:
     for file in (f"memory/{name}.md" for name in (*home.personas, "team")):
         try:
-            yield file, Document.of((home.root / file).read_bytes())
+            yield file, Document.of(bounded_file(home.root / file).read_bytes())
         except FileNotFoundError:
             continue
         except OSError as error:

@@ -5,6 +5,7 @@ that is found with those bytes and no revision was written by that change, and n
 """
 
 import asyncio
+import errno
 import hashlib
 import time
 from collections.abc import AsyncIterator, Callable
@@ -28,6 +29,7 @@ Edit = Callable[[Document], tuple[Document, Revision]]
 """Works out a change from the file as it is. It runs in a thread, and may run again."""
 Announce = Callable[[Revision], str]
 """Words the digest's line for a revision that has an outside source."""
+MAX_BYTES = 20_000_000
 TICK_NS = 50_000_000
 """File times are coarse, so a file this fresh could change again and keep its time."""
 UNNUMBERED = 1 << 62
@@ -44,6 +46,13 @@ class HistoryError(Exception):
 
 class _OvertakenError(Exception):
     """The owner saved the file while a change to it was being worked out."""
+
+
+def bounded_file(path: Path, size: int | None = None) -> Path:
+    """A file that is past the limit, or would be at this size, fails as an unreadable one does."""
+    if (size or path.stat().st_size) > MAX_BYTES:
+        raise OSError(errno.EFBIG, f"past the limit of {MAX_BYTES:,} bytes", str(path))
+    return path
 
 
 class File:
@@ -94,6 +103,7 @@ class File:
             after, row = await asyncio.to_thread(edit, before)
             if after.lines == before.lines:
                 return None
+            bounded_file(self.path, len(after.data))
             packed, row = await asyncio.to_thread(self._described, after, row)
             notice = announce(replace(row, id=UNNUMBERED)) if announce and row.source else ""
             async with self._journal.write() as tx:
@@ -145,7 +155,7 @@ class File:
 
     def _bytes(self) -> bytes:
         try:
-            return self.path.read_bytes()
+            return bounded_file(self.path).read_bytes()
         except FileNotFoundError:
             return b""
 

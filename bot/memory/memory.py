@@ -11,7 +11,7 @@ from bot.home.home import Home
 from bot.home.secrets import holds_secret
 from bot.memory import edits, patch
 from bot.memory.document import Document, gist, split
-from bot.memory.history import Announce, Edit, File, HistoryError
+from bot.memory.history import Announce, Edit, File, HistoryError, bounded_file
 from bot.memory.index import Index
 from bot.memory.search import search
 from bot.memory.view import View, bounded
@@ -143,10 +143,10 @@ class Memory:
     async def take_in(self, name: str, path: Path, day: str) -> Imported:
         """Append a MEMORY.md, CLAUDE.md or AGENTS.md, without secrets or what is there already."""
         try:
-            other = Document(split(await asyncio.to_thread(path.read_text, "utf-8-sig")))
+            text = await asyncio.to_thread(bounded_file(path).read_text, "utf-8-sig")
         except UnicodeDecodeError:
             raise HistoryError("memory.not_utf8", file=path) from None
-        result = Imported(0, 0, [])
+        other, result = Document(split(text)), Imported(0, 0, [])
 
         def edit(now: Document) -> tuple[Document, Revision]:
             nonlocal result
