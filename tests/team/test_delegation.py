@@ -228,6 +228,16 @@ def test_a_task_works_in_a_project_only_if_the_requester_may(team, projects):
         assert team.model.expect("bob", "may not work in cat's") and not team.model.asked("dan")
 
 
+def test_stop_with_a_delegates_name_ends_the_chain_that_it_works_in(team):
+    ann, _, cat = team.hire("ann"), team.hire("bob"), team.hire("cat")
+    team.model.on("ann", "go", give("bob", "fix"), "sent")
+    team.model.on("bob", "fix", Reply("fixed", held="start"))
+    team.start()
+    ann.say("go"), ann.expect("sent"), team.model.expect("bob")
+    cat.say("/stop bob"), cat.expect("Stopped")
+    assert team.run(lambda app: app.rt.journal.read.chains.get(1)).stopped
+
+
 def test_a_read_only_persona_cannot_write_through_a_teammate(team):
     ann, _ = team.hire("ann", sandbox="read-only"), team.hire("bob")
     team.model.on("ann", "go", give("bob", "fix"))

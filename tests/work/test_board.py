@@ -238,6 +238,18 @@ def test_work_is_bounded_and_a_stall_raises_one_notice_and_stop_is_noticed(team,
     chat.expect("Task 1 is done")
 
 
+def test_stop_with_a_name_reaches_that_personas_tasks_and_no_others(team, desk):
+    for name in ("ann", "bob"):
+        team.model.on(name, "Try", Reply("Tried.", held="start"))
+    chat = desk()
+    chat.say("/task #ann Try"), team.model.expect("ann")
+    chat.say("/task #ann Wait your turn")
+    chat.say("/task #bob Try"), team.model.expect("bob")
+    chat.say("/stop ann")
+    reaches(team, "blocked", 1), reaches(team, "blocked", 2)
+    assert row(team, 3).state == "doing"
+
+
 def test_an_outage_is_retried_later_and_a_refusal_blocks(team, desk):
     down = HttpError(529, headers={"x-should-retry": "false", "retry-after": "0"})
     team.model.default = down

@@ -1,12 +1,14 @@
 """Commands about the chat in hand."""
 
+from collections import defaultdict
+
 from bot.agent import chat, lifecycle, receipts
 from bot.channels.commands.base import Ask, Command
 from bot.home.text import age, clip
 from bot.home.words import Phrase
 from bot.schedule import digest
 from bot.store.rows import Chain
-from bot.work.board import tasks
+from bot.work.board import planning, tasks
 
 LISTED = 15
 TROUBLE = "trouble:"
@@ -23,27 +25,35 @@ async def start(ask: Ask) -> None:
 async def stop(ask: Ask) -> None:
     """A board task has no chain until a tick takes it up, and must not begin after this."""
     tx, home = ask.tx, ask.home
-    chosen = [chain for chain in await tx.chains.live() if _meant(ask, chain)]
+    workers: dict[int | None, list[str]] = defaultdict(list)
+    fresh = []
+    for row in await tx.conversations.unfinished():
+        workers[row.chain].append(row.persona)
+    for task in await tx.tasks.unfinished():
+        worker = task.assignee or planning.target(home, task.labels) or ""
+        if task.chain:
+            workers[task.chain].append(worker)
+        elif _meant(ask, tasks.new_chain(task), [worker]):
+            fresh.append(task)
+    chosen = [chain for chain in await tx.chains.live() if _meant(ask, chain, workers[chain.id])]
     for chain in chosen:
         await lifecycle.stop_chain(tx, home, chain)
-    fresh = [
-        t for t in await tx.tasks.unfinished() if not t.chain and _meant(ask, tasks.new_chain(t))
-    ]
     for task in fresh:
         await tasks.block(tx, home, task, Phrase("board.stopped"), quietly=bool(task.parent))
     ask.say("chat.stopped" if chosen or fresh else "chat.nothing_to_stop")
 
 
-def _meant(ask: Ask, chain: Chain) -> bool:
-    """This chat's chains; or with `all`, a number or a name, others too."""
+def _meant(ask: Ask, chain: Chain, workers: list[str]) -> bool:
+    """This chat's chains; or all, one by number, or those that a persona began or works in."""
     if ask.number() is not None:
         return chain.id == ask.number()
     if chain.housekeeping:
         return False
     if ask.argument.lower() == "all":
         return True
-    persona = ask.home.find(ask.argument.removeprefix("@"))
-    return chain.persona == persona.name if persona else chain.place == ask.event.place
+    if persona := ask.home.find(ask.argument.removeprefix("@")):
+        return any(ask.home.find(name) is persona for name in (chain.persona, *workers))
+    return chain.place == ask.event.place
 
 
 async def new(ask: Ask) -> None:
