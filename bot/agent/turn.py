@@ -12,7 +12,7 @@ from bot.home.words import Phrase
 from bot.models.base import ModelError, Reply, Request, Tokens
 from bot.models.cost import bill
 from bot.store.journal import Tx
-from bot.store.rows import Call, Conversation, Letter, Message, Turn, Window
+from bot.store.rows import Call, Letter, Message, Turn, Window
 from bot.store.table import as_json
 
 GO_ON = "[Your reply was paused. Go on.]"
@@ -27,10 +27,10 @@ class Turns:
     async def step(self, number: int) -> bool:
         """Take a conversation one step on. False means that it has nothing to do for now."""
         read = self._journal.read
-        conversation = await read.conversations.get(number)
-        turn = await read.turns.open_in(number) or await self._begin(conversation)
+        turn = await read.turns.open_in(number) or await self._begin(number)
         if not turn or turn.not_before > self._journal.now():
             return False
+        conversation = await read.conversations.get(number)
         name = conversation.persona
         home = self._rt.home if name in self._rt.home.personas else self._rt.loader.reload()
         if name not in home.personas:
@@ -86,20 +86,21 @@ class Turns:
             await tx.letters.change(letter, turn=turn.id)
         await lifecycle.end_turn(tx, self._rt, turn)
 
-    async def _begin(self, conversation: Conversation) -> Turn | None:
-        if not await self._journal.read.letters.unread(conversation.id):
+    async def _begin(self, number: int) -> Turn | None:
+        if not await self._journal.read.letters.unread(number):
             return None
         async with self._journal.write() as tx:
-            for letter in await tx.letters.unread(conversation.id):
+            if resumed := await tx.turns.open_in(number):  # by a Retry that had the lock first
+                return resumed
+            conversation = await tx.conversations.get(number)
+            for letter in await tx.letters.unread(number):
                 if letter.kind == "new" or conversation.ended is not None:
                     await tx.letters.change(letter, turn=0)
                     if letter.kind == "new":
                         await chat.start_afresh(tx, self._rt.home, conversation)
                 elif letter.not_before <= tx.now():
                     await chat.supersede(tx, self._rt.home, conversation)
-                    return await tx.turns.add(
-                        Turn(conversation=conversation.id, chain=letter.chain)
-                    )
+                    return await tx.turns.add(Turn(conversation=number, chain=letter.chain))
         return None
 
     async def _ask_model(self, job: Job, current: Window) -> None:

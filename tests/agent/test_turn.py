@@ -1,9 +1,13 @@
 """One turn: its calls, its stop reasons, its failures, and what may interrupt it."""
 
+import asyncio
+
 import psutil
 import pytest
 
+from bot.agent import chat
 from bot.agent import prompt as prompts
+from bot.gate.cards import Answer
 from tests.agent.steps import is_fresh, talk
 from tests.support.replies import HttpError, Reply, call, tool
 
@@ -159,6 +163,28 @@ def test_a_message_that_a_fault_left_unread_is_kept_until_new(team, ops, monkeyp
         assert "fault in Retinue" in ops.card("Retry").text
     ops.say(then)
     assert ("the first thing" in talk(team, ops, "the next thing").text) == kept
+
+
+def test_a_retry_that_overtakes_a_new_turn_is_the_turn_that_runs(team, ops):
+    team.model.on("ops", "go", BAD_KEY, "Done")
+    ops.say("go"), ops.card("Retry"), team.settle()
+
+    async def overtake(app):
+        journal = app.rt.journal
+        [card] = await journal.read.cards.waiting()
+        async with journal.write() as tx:
+            await tx.letters.send(await tx.conversations.get(card.conversation), "news", chain=1)
+            tx.session.signals.clear()
+        async with journal.write() as tx:
+            journal.signal("wake", card.conversation)
+            for _ in range(20):  # the turn's task sees no open turn, and queues for the lock
+                await asyncio.sleep(0)
+            await chat.retry(tx, card, Answer("retry", "owner", "test"))
+
+    team.run(overtake)
+    team.model.expect("ops", "news")
+    team.settle()
+    assert not ops.containing("fault in Retinue")
 
 
 def test_a_message_in_mid_turn_joins_at_the_next_step(team, ops):
