@@ -75,7 +75,7 @@ async def renew(tx: Tx, home: Home, persona: str, place: str) -> bool:
 
 async def start_afresh(tx: Tx, home: Home, chat: Conversation) -> None:
     await supersede(tx, home, chat)
-    await _drop_held(tx, chat.id)
+    await _change_held(tx, chat.id, turn=0)
     await window.close_latest(tx, home, chat.id, "new")
     await tx.conversations.change(chat, state=chat.state | {"asides": []})
 
@@ -111,7 +111,10 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
             payload={"turn": ended.turn.id},
         )
         await cards.raise_card(tx, card)
-    elif ended.text.strip():
+        return
+    # Their Retry card has gone. Only a success frees them, so failures cannot take turns.
+    await _change_held(tx, chat.id, not_before=0)
+    if ended.text.strip():
         await speak(tx, chat.place, chat.persona, ended.text)
     else:
         await tx.outbox.say(chat.place, chat.persona, home.say("turn.empty", persona=chat.persona))
@@ -153,7 +156,7 @@ async def retry(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
     if answer.choice == "retry":
         await _resume(tx, await tx.turns.get(card.payload["turn"]))
     elif answer.choice == "dismiss":
-        await _drop_held(tx, card.conversation)
+        await _change_held(tx, card.conversation, turn=0)
     return Phrase(f"turn.did_{answer.choice}") if answer.choice in card.choices else None
 
 
@@ -166,8 +169,8 @@ async def _readmit(tx: Tx, turn: Turn) -> None:
             await tx.letters.change(letter, turn=None)
 
 
-async def _drop_held(tx: Tx, chat: int) -> None:
+async def _change_held(tx: Tx, chat: int, **values: int) -> None:
     """Letters that a failed turn never read, and that were kept for its Retry."""
     for letter in await tx.letters.unread(chat):
         if letter.not_before == FOREVER:
-            await tx.letters.change(letter, turn=0)
+            await tx.letters.change(letter, **values)

@@ -1,5 +1,6 @@
 import pytest
 
+from bot.agent import routing
 from bot.team import tasks
 from tests.support.replies import HttpError, Reply, call, tool
 
@@ -236,6 +237,21 @@ def test_stop_with_a_delegates_name_ends_the_chain_that_it_works_in(team):
     ann.say("go"), ann.expect("sent"), team.model.expect("bob")
     cat.say("/stop bob"), cat.expect("Stopped")
     assert team.run(lambda app: app.rt.journal.read.chains.get(1)).stopped
+
+
+def test_a_result_that_a_fault_left_unread_is_read_once_the_chat_works(team, crew, monkeypatch):
+    async def broken(*_):
+        raise KeyError
+
+    team.model.on("ann", "go", give("bob", "fix"), "sent")
+    team.model.on("bob", "fix", result := Reply("FIXED", held="start"))
+    ann = crew()
+    ann.say("go"), ann.expect("sent"), team.model.expect("bob")
+    with monkeypatch.context() as patch:
+        patch.setattr(routing, "choose", broken)
+        result.release(), ann.card("Retry")
+    ann.say("something else")
+    assert team.model.expect("ann", "FIXED")
 
 
 def test_a_read_only_persona_cannot_write_through_a_teammate(team):
