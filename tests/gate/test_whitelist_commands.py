@@ -21,6 +21,7 @@ du -h --max-depth=1 .
 tree -L 2 -I 'node_modules|.git'
 cat my\ notes.txt
 cat .env.example
+echo x=a~ --x=~ x="~"
 cat .git/HEAD
 cat < notes.txt
 cat notes.txt 2>/dev/null || echo "no notes"
@@ -115,6 +116,9 @@ ls flags/up
 ls flags/up/*
 echo ../*
 echo ~/*
+echo x=~
+echo x+=a:~/b
+echo x[1]=~
 echo $HOME
 echo "${x:-`touch x`}"
 echo $((1))

@@ -85,6 +85,7 @@ class Expander:
 
 
 def _tilde(word: str) -> str:
-    if re.match(r"~[+\-0-9]+(/|$)", word):
+    """Bash also expands one in a word shaped like an assignment, after its `=` or any `:`."""
+    if re.match(r"~[+\-0-9]+(/|$)|[A-Za-z_]\w*+(\[[^=]*+|\+)?=(.*:)?~", word, re.DOTALL):
         raise miss("syntax", word=word.translate(UNMASK))
     return os.path.expanduser(word)  # noqa: PTH111 (Path would drop a trailing slash)
