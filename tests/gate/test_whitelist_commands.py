@@ -116,6 +116,7 @@ ls flags/up
 ls flags/up/*
 echo ../*
 echo ~/*
+cat ~/'my diary.txt'
 echo x=~
 echo x+=a:~/b
 echo x[1]=~

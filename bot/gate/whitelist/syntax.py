@@ -100,9 +100,17 @@ def _tokens(line: str) -> Iterator[tuple[str, str]]:
             raise miss("syntax", word=line[position:])
         position = token.end()
         if token.lastgroup == "word":
-            yield "word", "".join(map(_unquote, PIECE.findall(token[0])))
+            yield "word", _word(token[0])
         elif token.lastgroup != "blank":
             yield str(token.lastgroup), token[0]
+
+
+def _word(typed: str) -> str:
+    """A quote anywhere before the first plain slash, even an empty one, leaves a `~` as it is."""
+    word = "".join(map(_unquote, PIECE.findall(typed)))
+    if word.startswith("~") and re.match(r"""[^/]*['"\\]""", typed):
+        return "~".translate(MASK) + word[1:]
+    return word
 
 
 def _unquote(piece: str) -> str:
