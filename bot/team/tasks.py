@@ -15,6 +15,7 @@ from bot.team.notices import contained
 KINDS = ("task", "oneshot")
 GATHER_SECONDS = 60
 """How long a result waits for the others of its fan-out."""
+GRACE_SECONDS = 1800
 RETURNS = 2
 """How often a result that fails the output checks goes back to its author."""
 
@@ -172,7 +173,19 @@ async def _excused(tx: Tx, home: Home, task: Conversation) -> bool:
         or await tx.calls.in_background(task.id)
         or any(letter.kind == "result" for letter in await tx.letters.unread(task.id))
         or await _queued(tx, home, task)
+        or await _reprieved(tx, home, task)
     )
+
+
+async def _reprieved(tx: Tx, home: Home, task: Conversation) -> bool:
+    """A running turn may have only just been let go on, by the end of a wait or of downtime."""
+    if not (turn := await tx.turns.open_in(task.id)) or turn.not_before:
+        return False
+    overdue = tx.now() - task.state.get("overdue", 0)
+    if overdue > home.settings.delegation.stall_hours * 3600:  # never, or on an earlier occasion
+        await tx.conversations.change(task, state=task.state | {"overdue": tx.now()})
+        return True
+    return bool(overdue < GRACE_SECONDS)
 
 
 async def _queued(tx: Tx, home: Home, task: Conversation) -> bool:

@@ -140,9 +140,24 @@ def test_a_stall_returns_but_waiting_for_the_owner_is_none(team, crew):
     ann = crew(digest={"at": "off"})
     ann.say("go")
     ann.card(), team.model.expect("bob"), ann.expect("sent")
-    team.wait(lambda: team.advance(hours=7) or team.model.asked("ann", "stalled"))
+    for minutes in (7 * 60, 31):
+        team.advance(minutes=minutes)
+        team.run(lambda app: tasks.end_stalled(app.rt))
     ann.tap("Approve")
     assert team.model.expect("ann", "WRITTEN").heard.count("stalled") == 1
+
+
+def test_a_task_that_the_machine_slept_through_goes_on_each_time(team, crew):
+    look = Reply(tool("recall", query="anything"), held="start")
+    team.model.on("ann", "go", give("bob", "draft"), "sent")
+    team.model.on("bob", "draft", look, last := Reply("DRAFTED", held="start"))
+    crew(digest={"at": "off"}).say("go")
+    for nth, reply in enumerate((look, last), 1):
+        team.model.expect("bob", nth=nth)
+        team.advance(hours=7)
+        team.run(lambda app: tasks.end_stalled(app.rt))
+        reply.release()
+    assert team.model.expect("ann", "DRAFTED") and not team.model.asked("ann", "stalled")
 
 
 def test_stop_reaches_the_whole_chain(team, crew):
