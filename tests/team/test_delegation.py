@@ -307,6 +307,7 @@ def test_two_chains_that_each_want_the_others_checkout_do_not_wait_for_ever(team
     for chat in chats.values():
         chat.tap("Decide"), chat.expect("is waiting")
     team.advance(hours=7)
+    team.run(lambda app: tasks.end_stalled(app.rt))
     for last in held:
         last.release()
     assert team.wait(lambda: any(team.model.asked(name, "stalled") for name in chats))
