@@ -4,6 +4,8 @@ import pytest
 
 from bot.home.words import Phrase
 from bot.work.board import tasks
+from bot.work.linear import queries
+from bot.work.linear.client import Client
 from tests.support.linear import ADA, EVE, KEY, lost_answer, no_answer, refusal, serve
 from tests.support.replies import Reply
 
@@ -221,6 +223,21 @@ def test_an_issue_that_is_cancelled_or_deleted_stops_its_task(team, linear):
     team.advance(minutes=5)
     reaches(team, cancelled, "In Progress")
     assert replies(team, cancelled) == ["Go on"]
+
+
+def test_an_issue_reopened_in_the_middle_of_a_visit_goes_on(team, linear, monkeypatch):
+    issue, fetch = claimed(team, linear), Client.all
+
+    async def reopening(client, query, **values):
+        if query == queries.COMMENTS and issue["state"]["name"] == "Canceled":
+            linear.move(issue, "Todo")
+            linear.comment(issue, "Go on")
+        return await fetch(client, query, **values)
+
+    monkeypatch.setattr(Client, "all", reopening)
+    linear.move(issue, "Canceled")
+    poll(team, linear)
+    assert team.wait(lambda: replies(team, issue)) == ["Go on"]
 
 
 def test_a_result_does_not_undo_a_cancellation_that_no_poll_has_seen(team, linear):

@@ -95,9 +95,7 @@ class Mirror:
 
     async def visit(self, task: Task) -> None:
         """Reads before it writes, so that it neither undoes a cancellation nor posts twice."""
-        found = (await self._client.ask(queries.STANDING, id=issue_of(task)))["issues"]["nodes"]
-        gone = not found or found[0]["trashed"]
-        closed = gone or found[0]["state"]["type"] in ("canceled", "duplicate")
+        gone, closed = await self._standing(task)
         link = await self.link(task)
         if gone or (closed and link["state"] != "cancelled"):  # or else the board has reopened it
             async with self._journal.write() as tx:
@@ -105,6 +103,8 @@ class Mirror:
                 link["state"] = _state(await tx.tasks.get(task.id))
                 await tx.marks.set(KEY + issue_of(task), link)
         comments = [] if gone else await self._client.all(queries.COMMENTS, id=issue_of(task))
+        if closed and comments:  # one of them may have come with a reopening, since that look
+            _, closed = await self._standing(task)
         async with self._journal.write() as tx:
             await self._take_replies(tx, task, comments, closed=closed)
             task = await tx.tasks.get(task.id)
@@ -117,6 +117,12 @@ class Mirror:
             link["state"] = state = _state(task)
             await self._client.change(queries.MOVE, id=issue_of(task), state=self._states[state])
             await self._save(task, link)
+
+    async def _standing(self, task: Task) -> tuple[bool, bool]:
+        """Whether its issue is gone, and whether it is gone or cancelled."""
+        found = (await self._client.ask(queries.STANDING, id=issue_of(task)))["issues"]["nodes"]
+        gone = not found or bool(found[0]["trashed"])
+        return gone, gone or found[0]["state"]["type"] in ("canceled", "duplicate")
 
     async def _take_replies(
         self, tx: Tx, task: Task, comments: list[Json], *, closed: bool = False
