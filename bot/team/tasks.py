@@ -8,7 +8,7 @@ from bot.home.home import Home
 from bot.home.text import as_data, clip, visible
 from bot.home.words import Phrase
 from bot.store.journal import Tx
-from bot.store.rows import Chain, Conversation
+from bot.store.rows import Chain, Conversation, Turn
 from bot.team import limits, questions
 from bot.team.notices import contained
 
@@ -172,15 +172,20 @@ async def _excused(tx: Tx, home: Home, task: Conversation) -> bool:
         await tx.conversations.unfinished_under(task.id)
         or await tx.calls.in_background(task.id)
         or any(letter.kind == "result" for letter in await tx.letters.unread(task.id))
-        or await _queued(tx, home, task)
-        or await _reprieved(tx, home, task)
+        or await _turn_excuses(tx, home, task)
     )
+
+
+async def _turn_excuses(tx: Tx, home: Home, task: Conversation) -> bool:
+    if not (turn := await tx.turns.open_in(task.id)):
+        return False
+    if turn.not_before:
+        return await _queued(tx, home, task, turn)
+    return await _reprieved(tx, home, task)
 
 
 async def _reprieved(tx: Tx, home: Home, task: Conversation) -> bool:
     """A running turn may have only just been let go on, by the end of a wait or of downtime."""
-    if not (turn := await tx.turns.open_in(task.id)) or turn.not_before:
-        return False
     overdue = tx.now() - task.state.get("overdue", 0)
     if overdue > home.settings.delegation.stall_hours * 3600:  # never, or on an earlier occasion
         await tx.conversations.change(task, state=task.state | {"overdue": tx.now()})
@@ -188,10 +193,9 @@ async def _reprieved(tx: Tx, home: Home, task: Conversation) -> bool:
     return bool(overdue < GRACE_SECONDS)
 
 
-async def _queued(tx: Tx, home: Home, task: Conversation) -> bool:
+async def _queued(tx: Tx, home: Home, task: Conversation, turn: Turn) -> bool:
     """Behind a chain that is not queued itself. Two that wait on each other must stall."""
-    turn, persona = await tx.turns.open_in(task.id), home.personas.get(task.persona)
-    if not (turn and turn.not_before and persona):
+    if not (persona := home.personas.get(task.persona)):
         return False
     other = await checkout.holder_of(tx, home, workspace_of(persona, task), turn.chain)
     return not other or not any(t.not_before for t in await tx.turns.open() if t.chain == other.id)
