@@ -32,6 +32,10 @@ NO_PREVIEW = {"is_disabled": True}
 Kind = Literal["flood", "dead", "blocked", "conflict", "moved", "refused", "network"]
 
 
+def bot_id(token: str) -> str:
+    return token.partition(":")[0]
+
+
 class TelegramError(Exception):
     """`value` is the seconds to wait for a `flood`, the id of a chat that `moved`, or a limit."""
 
@@ -53,7 +57,7 @@ def _tls() -> ssl.SSLContext:
 class Api:
     def __init__(self, token: str, url: str) -> None:
         warnings.filterwarnings("ignore", category=PTBUserWarning)
-        self.id = token.partition(":")[0]
+        self.id = bot_id(token)
         self._token = token
         self._request = HTTPXRequest(pool_timeout=None, httpx_kwargs={"verify": _tls()})
         self._bot = Bot(

@@ -10,7 +10,7 @@ from bot.agent.runtime import Runtime
 from bot.channels.commands import menu
 from bot.channels.commands.chat import TROUBLE
 from bot.channels.telegram.account import PREFIX, Account, Place
-from bot.channels.telegram.api import NO_PREVIEW, Api, TelegramError
+from bot.channels.telegram.api import NO_PREVIEW, Api, TelegramError, bot_id
 from bot.channels.telegram.downloads import Downloads
 from bot.channels.telegram.lanes import Lanes
 from bot.channels.telegram.poller import Poller
@@ -78,7 +78,7 @@ class Telegram:
                 poller = Poller(self._rt, account, self._report, self._changed.set)
                 self._running[token, url] = tasks.create_task(self._serve(account, poller))
                 starting.append(poller.started)
-            elif known := self.accounts.get(token.partition(":")[0]):
+            elif known := self.accounts.get(bot_id(token)):
                 known.persona, known.shared = name, shared
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(3):

@@ -11,7 +11,7 @@ from itertools import takewhile
 
 from bot.agent.runtime import Runtime
 from bot.channels.telegram.account import PREFIX, Account, Place
-from bot.channels.telegram.api import TelegramError
+from bot.channels.telegram.api import TelegramError, bot_id
 from bot.channels.telegram.poller import Report
 from bot.channels.telegram.sender import Sender
 from bot.gate import cards
@@ -121,7 +121,7 @@ class Lanes:
         tokens = [
             home.token(p) or "" for p in (home.personas.get(name, home.secretary), home.secretary)
         ]
-        for number in [*(token.partition(":")[0] for token in tokens), *self._accounts]:
+        for number in [*(bot_id(token) for token in tokens), *self._accounts]:
             account = self._accounts.get(number)
             if owner and account and not account.dead and not account.chat(owner).blocked:
                 own_topic = account.shared and account.me.get("has_topics_enabled")
@@ -131,7 +131,7 @@ class Lanes:
 
     async def _reroute(self, place: str) -> bool:
         """Move what any bot may carry out of a parked lane: everything, if its bot is gone."""
-        moved, bots = False, [token.partition(":")[0] for token in self._rt.home.bots]
+        moved, bots = False, [bot_id(token) for token in self._rt.home.bots]
         gone = place != OWNER and Place.parse(place).bot not in bots
         for post in await self._journal.read.outbox.waiting_for(place, -1):
             target = self._owner_place(post.persona) if post.roving or gone else None
