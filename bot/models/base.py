@@ -4,13 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
+from bot.home.words import Phrase
 from bot.store.rows import Json, Message, ToolSpec, ToolUse
 
 Stop = Literal["end", "tools", "pause", "length", "full", "refusal", "other"]
 """`length`: the output limit cut it. `full`: the context did. `pause`: send it back to go on."""
 
 Failure = Literal["busy", "quota", "auth", "stale", "rejected"]
-"""`busy` may pass in seconds. `stale` is cured by a fresh window. `rejected` blames the input."""
+"""Why a request failed.
+
+`busy`: an outage or a rate limit, and the only kind that is retried. `quota`: the credit, a spend
+limit or the plan's allowance. `auth`: the key, or the model's name. `stale`: a fresh window may
+cure it. `rejected`: something else in the request.
+"""
 
 OnText = Callable[[str], None]
 """Receives the whole text so far. It must neither block nor raise."""
@@ -50,12 +56,18 @@ class Reply:
 
 class ModelError(Exception):
     def __init__(
-        self, kind: Failure, message: str, wait: float = 0, tokens: Tokens | None = None
+        self,
+        kind: Failure,
+        message: str,
+        wait: float = 0,
+        tokens: Tokens | None = None,
+        remedy: Phrase | None = None,
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.wait = wait  # seconds, if the provider said
         self.tokens = tokens  # what the failed attempt is billed for, if known
+        self.remedy = remedy  # what the owner can do, where the usual advice for `kind` is wrong
 
 
 class Model(Protocol):
