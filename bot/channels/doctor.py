@@ -4,6 +4,7 @@ import asyncio
 import shlex
 from typing import Literal, NamedTuple
 
+from bot.channels.telegram.account import topic_per_message
 from bot.channels.telegram.api import Api, TelegramError
 from bot.home.home import STATE, Home
 from bot.home.persona import Profile
@@ -104,6 +105,8 @@ async def _bot(home: Home, token: str, name: str) -> list[Finding]:
     if token == home.secrets.get(SHARED_TOKEN) and lodgers > 1:
         topics = me.get("has_topics_enabled")
         findings.append(_found("✓", "topics_ok") if topics else _found("!", "no_topics"))
+    if topic_per_message(me):
+        findings.append(_found("!", "topic_per_message", bot=me["username"]))
     return findings
 
 

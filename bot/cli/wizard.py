@@ -10,6 +10,7 @@ from tzlocal import get_localzone_name
 
 from bot.app import load
 from bot.channels.telegram import pairing
+from bot.channels.telegram.account import topic_per_message
 from bot.channels.telegram.api import Api, TelegramError
 from bot.cli import demo, provider, serve, service
 from bot.cli.asking import confirm, obtain, text
@@ -25,7 +26,8 @@ Your team answers through one Telegram bot. To make it:
   1. Open https://t.me/BotFather and send /newbot.
   2. Choose a name, then a username that ends in "bot".
   3. Copy the token that it gives you, which looks like 123456:ABC…
-  4. Optional: turn on Threaded mode in the bot's settings, and each persona gets its own topic."""
+  4. Optional: turn on Threaded mode in the bot's settings, and each persona gets its own topic.
+     Turn on "Disallow users to create new threads" with it, or each message opens a topic."""
 
 WHAT_TO_SET = f"""
 To run your own team, start `retinue` (or `make run`) in a terminal and answer its questions.
@@ -146,7 +148,10 @@ async def _pair(home: Home) -> int:
     )
     try:
         with locks.serving(home.root):
-            link = pairing.link((await api.call("getMe"))["username"], code)
+            me = await api.call("getMe")
+            if topic_per_message(me):
+                print(home.say("doctor.topic_per_message", bot=me["username"]))
+            link = pairing.link(me["username"], code)
             print(f"\nOpen this link on your phone, or scan it, and press Start:\n{link}")
             segno.make(link).terminal(compact=True)
             print("Waiting for you…", flush=True)

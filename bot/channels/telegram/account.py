@@ -88,5 +88,10 @@ class Account:
             raise
 
 
+def topic_per_message(me: Json) -> bool:
+    """Whether Telegram's apps open a new topic for each message typed in this bot's main view."""
+    return bool(me.get("has_topics_enabled") and me.get("allows_users_to_create_topics"))
+
+
 def has_own_bot(home: Home, persona: Persona) -> bool:
     return bool(home.secrets.get(persona.profile.token_env or ""))
