@@ -211,6 +211,7 @@ async def settle(tx: Tx, call: Call, result: Result, **noted: Any) -> Call:
         **noted | {"marker": call.marker if result.later else None},
         state="done",
         result=tx.session.redact(result.text).strip("\n") or "(no output)",
+        pictures=list(result.pictures),
         failed=result.failed,
         effect=result.effect,
         source=result.source,

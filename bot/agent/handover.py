@@ -78,6 +78,7 @@ def _latest(calls: list[Call], limit: int) -> str:
     """The model may never have seen these."""
     latest = [call for call in calls if call.message == calls[-1].message]
     share = max(200, 2 * limit // (len(latest) or 1))
-    return "\n".join(
-        as_data(call.summary or call.tool, _ends(call.result, share)) for call in latest
-    )
+    texts = [as_data(call.summary or call.tool, _ends(call.result, share)) for call in latest]
+    if any(call.pictures for call in latest):
+        texts.append("[Their pictures are not shown here. To see one, read its file again.]")
+    return "\n".join(texts)

@@ -9,7 +9,7 @@ from bot.agent.runtime import Job, Runtime
 from bot.home.home import Home
 from bot.home.text import as_data
 from bot.store.journal import Tx
-from bot.store.rows import Closing, Conversation, Letter, Message, ToolResult, Window
+from bot.store.rows import Call, Closing, Conversation, Letter, Message, ToolResult, Window
 from bot.store.table import as_json
 
 CHARS_PER_TOKEN = 4
@@ -101,18 +101,19 @@ async def _append_results(tx: Tx, window: Window) -> None:
     if not last or not last.uses:
         return
     calls = await tx.calls.of_reply(last)
-    results = [
-        ToolResult(
-            id=call.use_id,
-            text=as_data(call.source, call.result) if call.source else call.result,
-            failed=call.failed,
-        )
-        for call in calls
-    ]
+    results = [_result(call) for call in calls]
     sources = [call.source for call in calls if call.source]
     await tx.messages.add(
         Message(window=window.id, turn=last.turn, role="user", results=results, sources=sources)
     )
+
+
+def _result(call: Call) -> ToolResult:
+    text = as_data(call.source, call.result) if call.source else call.result
+    result = ToolResult(id=call.use_id, text=text, failed=call.failed)
+    if call.pictures:
+        result["pictures"] = call.pictures
+    return result
 
 
 async def _append_letters(

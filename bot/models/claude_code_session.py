@@ -16,10 +16,11 @@ import psutil
 from mcp import types
 from mcp.server import Server
 
+from bot.models import media
 from bot.models.base import Failure, ModelError, OnText, Reply, Request
 from bot.models.claude_code_cli import Cli
 from bot.models.messages import STOPS, file_block, tokens_of
-from bot.store.rows import Json, Message, ToolResult, ToolSpec, ToolUse
+from bot.store.rows import File, Json, Message, ToolResult, ToolSpec, ToolUse
 
 RECORD = (
     "[This conversation so far, one JSON message to a line. Its calls were answered as recorded: "
@@ -105,8 +106,9 @@ class Session:
         async def wait(context: Any, params: Any) -> types.CallToolResult:
             result = await self._results[params.meta["claudecode/toolUseId"]].get()
             self._handed.add(result["id"])
-            text = types.TextContent(text=result["text"])
-            return types.CallToolResult(content=[text], is_error=result["failed"])
+            content: list[types.ContentBlock] = [types.TextContent(text=result["text"])]
+            content += map(_picture, result.get("pictures", []))
+            return types.CallToolResult(content=content, is_error=result["failed"])
 
         return Server("retinue", on_list_tools=listing, on_call_tool=wait)
 
@@ -174,12 +176,24 @@ async def _prompt(messages: list[Message]) -> AsyncIterator[Json]:
     cut = max((i for i, m in enumerate(messages, 1) if m.role != "user" or m.results), default=0)
     texts = ["\n".join([RECORD, *map(_line, messages[:cut])])] if cut else []
     texts += [message.text for message in messages[cut:] if message.text.strip()]
-    content = [file_block(file) for message in messages for file in message.files]
+    content = [file_block(file) for message in messages for file in _files(message)]
     content += [{"type": "text", "text": text} for text in texts]
     yield {"type": "user", "message": {"role": "user", "content": content}}
 
 
+def _files(message: Message) -> list[File]:
+    pictures = [picture for result in message.results for picture in result.get("pictures", [])]
+    return [*pictures, *message.files]
+
+
+def _picture(file: File) -> types.ContentBlock:
+    if data := media.encoded(file):
+        return types.ImageContent(data=data, mime_type=file["mime"])
+    return types.TextContent(text=media.gone(file))
+
+
 def _line(message: Message) -> str:
     parts = {"role": message.role, "text": message.text, "calls": message.uses}
-    parts |= {"results": message.results, "files": [file["name"] for file in message.files]}
+    results = [{"id": r["id"], "text": r["text"], "failed": r["failed"]} for r in message.results]
+    parts |= {"results": results, "files": [file["name"] for file in _files(message)]}
     return json.dumps({name: part for name, part in parts.items() if part}, ensure_ascii=False)

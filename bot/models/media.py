@@ -68,6 +68,12 @@ def picture(data: bytes) -> tuple[bytes, str] | None:
     return small.getvalue(), "image/jpeg"
 
 
+def keep_picture(root: Path, name: str, data: bytes) -> File | None:
+    """Store a copy that every provider takes. None if the data is no picture."""
+    prepared = picture(data)
+    return keep(root, name, *prepared) if prepared else None
+
+
 @lru_cache(maxsize=16)
 def pdf_pages(path: str) -> tuple[tuple[str, ...], bool]:
     """Each page's text, and whether the file is encrypted, which providers refuse."""

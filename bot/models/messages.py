@@ -2,7 +2,7 @@
 
 from bot.models import media
 from bot.models.base import Stop, Tokens
-from bot.store.rows import File, Json
+from bot.store.rows import File, Json, ToolResult
 
 STOPS: dict[str, Stop] = {
     "end_turn": "end",
@@ -26,3 +26,10 @@ def file_block(file: File) -> Json:
         return {"type": "text", "text": media.gone(file)}
     source = {"type": "base64", "media_type": file["mime"], "data": data}
     return {"type": "document" if file["mime"] == media.PDF else "image", "source": source}
+
+
+def result_content(result: ToolResult) -> str | list[Json]:
+    """The `content` of a `tool_result` block: its text, then its pictures."""
+    if not (pictures := result.get("pictures")):
+        return result["text"]
+    return [{"type": "text", "text": result["text"]}, *map(file_block, pictures)]

@@ -6,10 +6,12 @@ import logging
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from bot.home.home import Home
 from bot.home.providers import CLAUDE_CODE
 from bot.models.base import Model, ModelError, OnText, Reply, Request, Tokens
+from bot.models.pictures import RefusedPictures
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +30,7 @@ class Providers:
         self._fixed = fixed or {}
         self._clients: dict[tuple[str, ...], Model] = {}
         self._building = asyncio.Lock()
+        self._pictures = RefusedPictures()
 
     async def of(self, home: Home, model: str) -> Model:
         provider = model.partition("/")[0]
@@ -45,12 +48,13 @@ class Providers:
     ) -> Reply:
         """A reply that hit the output limit is asked for once more, with a higher one."""
         model = await self.of(home, request.model)
-        reply = await _persist(model, request, on_text, on_spend)
+        send = partial(_persist, model, on_text=on_text, on_spend=on_spend)
+        reply = await self._pictures.ask(request, send)
         if reply.stop != "length":
             return reply
         try:
             roomier = replace(request, max_tokens=RAISED_MAX_TOKENS)
-            return await _persist(model, roomier, on_text, on_spend)
+            return await self._pictures.ask(roomier, send)
         except ModelError:
             return reply
 

@@ -13,6 +13,15 @@ from bot.home.home import STATE
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 SPARE_BYTES = 2**16
+FILE_COLUMNS = (
+    ("inbox", "extra"),
+    ("outbox", "file"),
+    ("letters", "files"),
+    ("messages", "files"),
+    ("messages", "results"),
+    ("calls", "pictures"),
+)
+HAS_COLUMN = "SELECT 1 FROM pragma_table_info(?) WHERE name = ?"
 
 
 class StoreError(Exception):
@@ -69,10 +78,11 @@ def copy(path: Path, target: Path) -> None:
 def move_files(path: Path, old: Path, new: Path) -> None:
     """Point a restored database at the folder where its stored files are now."""
     folders = [json.dumps(f"{folder}/", ensure_ascii=False)[:-1] for folder in (old, new)]
-    columns = {"inbox": "extra", "outbox": "file", "letters": "files", "messages": "files"}
     try:
         with closing(sqlite3.connect(path)) as db, db:
-            for table, column in columns.items():
+            for table, column in FILE_COLUMNS:
+                if not db.execute(HAS_COLUMN, (table, column)).fetchone():
+                    continue  # the backup was made in an earlier format
                 change = f"{column} = replace({column}, ?1, ?2) WHERE instr({column}, ?1)"
                 db.execute(f"UPDATE {table} SET {change}", folders)
     except sqlite3.Error as error:

@@ -185,6 +185,7 @@ class ToolResult(TypedDict):
     id: str
     text: str
     failed: bool
+    pictures: NotRequired[list[File]]  # PNG or JPEG, shown to the model after the text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -235,6 +236,7 @@ class Call(Row):
     repeatable: bool = False
     marker: str | None = None  # set while processes that carry it may be alive
     result: str = ""
+    pictures: list[File] = field(default_factory=list)  # part of its result
     failed: bool = False
     effect: Effect = field(default_factory=Effect)
     source: str = ""  # the outside origin of its result

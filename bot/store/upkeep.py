@@ -15,7 +15,8 @@ PRUNING = (
     "DELETE FROM deliveries WHERE ?1 AND post NOT IN (SELECT id FROM outbox)",
     "DELETE FROM notices WHERE at < ?1",
     "UPDATE cards SET attachment = NULL WHERE decided < ?1 AND attachment IS NOT NULL",
-    "UPDATE calls SET result = '', effect = '{}', input = iif(tool = 'shell', input, '{}') "
+    "UPDATE calls SET result = '', pictures = '[]', effect = '{}', "
+    "input = iif(tool = 'shell', input, '{}') "
     f"WHERE at < ?1 AND result != '' AND {SETTLED}",
     "UPDATE messages SET text = '', uses = '[]', results = '[]', raw = '[]' "
     f"WHERE window IN ({CLOSED} AND system != '')",
@@ -41,6 +42,9 @@ async def files_in_use(session: Session) -> list[str]:
         "UNION SELECT json_extract(extra, '$.upload.path') FROM inbox WHERE NOT handled "
         "UNION SELECT json_extract(value, '$.path') FROM letters, json_each(files) "
         "WHERE turn IS NULL UNION SELECT json_extract(value, '$.path') FROM messages, "
-        "json_each(files) WHERE window IN (SELECT id FROM windows WHERE closed IS NULL)"
+        "json_each(files) WHERE window IN (SELECT id FROM windows WHERE closed IS NULL) "
+        "UNION SELECT json_extract(value, '$.path') FROM calls, json_each(pictures) "
+        "WHERE pictures != '[]' AND message IN (SELECT id FROM messages "
+        "WHERE window IN (SELECT id FROM windows WHERE closed IS NULL))"
     )
     return [path for (path,) in rows if path]

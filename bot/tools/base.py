@@ -13,7 +13,7 @@ from bot.home.persona import Persona
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.journal import Journal, Tx
-from bot.store.rows import Call, Conversation, Effect, ToolSpec
+from bot.store.rows import Call, Conversation, Effect, File, ToolSpec
 from bot.store.table import as_json
 
 
@@ -96,6 +96,7 @@ class Result:
     effect: Effect = field(default_factory=Effect)
     source: str = ""  # set when the text comes from outside, such as a web page
     later: Callable[[], Awaitable["Result"]] | None = None  # work that goes on in the background
+    pictures: tuple[File, ...] = ()  # from `media.keep_picture`, for the model to look at
 
 
 A = TypeVar("A", bound=Args)

@@ -15,6 +15,7 @@ from pydantic import Field
 
 from bot.home.files import write_atomically
 from bot.home.secrets import MARK
+from bot.models import media
 from bot.store.rows import Effect
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
@@ -25,6 +26,10 @@ STALE = (
     "Nothing ran: a file changed after the card was made, so the approval does not cover this. "
     "Read it again, and make a new call if one is still needed."
 )
+
+
+class NotText(ToolError):
+    """The file's bytes are not UTF-8."""
 
 
 def text_of(path: Path, limit: int = MAX_EDITED_BYTES) -> str | None:
@@ -38,7 +43,7 @@ def text_of(path: Path, limit: int = MAX_EDITED_BYTES) -> str | None:
     try:
         return path.read_bytes().decode()
     except UnicodeDecodeError:
-        raise ToolError(f"{path} is not UTF-8 text. Use shell to inspect or convert it.") from None
+        raise NotText(f"{path} is not UTF-8 text. Use shell to inspect or convert it.") from None
 
 
 def digest(text: str | None) -> str:
@@ -68,7 +73,7 @@ class ReadArgs(Args):
 
 class ReadFile(Tool[ReadArgs]):
     name = "read_file"
-    description = "Read a text file. Paths are relative to your workspace."
+    description = "Read a text file, or look at a picture. Paths are relative to your workspace."
     args = ReadArgs
     free = repeatable = True
 
@@ -78,7 +83,21 @@ class ReadFile(Tool[ReadArgs]):
         return Action(summary, f"read_file {path}", reads=(path,), binding=_identity(path, context))
 
     async def run(self, args: ReadArgs, context: Context) -> Result:
-        return Result(await asyncio.to_thread(_page, args, context))
+        try:
+            return Result(await asyncio.to_thread(_page, args, context))
+        except NotText:
+            if shown := await asyncio.to_thread(_picture, context.path(args.path), context):
+                return shown
+            raise
+
+
+def _picture(path: Path, context: Context) -> Result | None:
+    """A result that shows the file to the model, or None if it is no picture."""
+    try:
+        picture = media.keep_picture(context.home.root, path.name, path.read_bytes())
+    except media.Unreadable:
+        raise ToolError(f"{path} is a damaged or oversized picture, and cannot be shown.") from None
+    return Result(f"{context.shown(path)} is a picture.", pictures=(picture,)) if picture else None
 
 
 def _identity(path: Path, context: Context, *texts: str | None) -> str:
