@@ -147,16 +147,6 @@ def test_work_shows_as_typing_then_as_a_draft(team, ops):
     assert ops.bot.called("send.*")[-1].method == "sendMessage" and len(ops.messages) == 2
 
 
-def test_a_429_on_a_draft_is_waited_out_and_the_answer_is_whole(team, ops):
-    team.model.default = reply = Reply("The answer", held="end")
-    ops.bot.fail("sendMessageDraft", flood(1))
-    ops.say("go")
-    [draft] = team.wait(lambda: ops.bot.called("sendMessageDraft"))
-    reply.release()
-    ops.expect("The answer")
-    assert ops.bot.called("sendMessage")[0].at - draft.at >= 1 and ops.text == "The answer"
-
-
 def test_a_group_gets_paced_edits_and_ends_with_one_answer(team, ops):
     group, text = ops.group(), "word " * 60 + "end"
     team.model.default = reply = Reply(text, piece=10, pace=0.03, held="end")

@@ -75,6 +75,8 @@ class Account:
         self.id, self.username, self.now = number, f"bot{number}_bot", now
         self.name, self.token = name, f"{number}:dummy-token-{number}-{'x' * 15}"
         self.has_topics = self.blocked = self.revoked = False
+        self.users_create_topics = True  # BotFather's default, once Threaded mode is on
+        self.live_drafts = {}  # the latest draft's parameters, by chat and thread
         self.webhook = ""
         self.calls, self.messages, self.updates, self.commands, self.faults = [], [], [], [], []
         self.topics, self.files, self.toasts, self.forums = {}, {}, {}, set()
@@ -182,7 +184,11 @@ class Account:
 
     def api_getMe(self, params):
         names = {"first_name": self.name, "username": self.username}
-        return {"id": self.id, "is_bot": True, "has_topics_enabled": self.has_topics, **names}
+        topics = {
+            "has_topics_enabled": self.has_topics,
+            "allows_users_to_create_topics": self.has_topics and self.users_create_topics,
+        }
+        return {"id": self.id, "is_bot": True, **topics, **names}
 
     def api_getWebhookInfo(self, params):
         count = len(self.updates)
@@ -203,6 +209,7 @@ class Account:
         message.silent = params.get("disable_notification", False)
         message.reply_to = params.get("reply_parameters", {}).get("message_id")
         self.messages.append(message)
+        self.live_drafts.pop((message.chat, message.thread), None)
         return self.wire(message)
 
     api_sendDocument = api_sendPhoto = api_sendMessage
@@ -226,7 +233,10 @@ class Account:
     def api_sendMessageDraft(self, params):
         require(self._place(params)[0] > 0, "TEXTDRAFT_PEER_INVALID")
         require(params.get("draft_id"), "RANDOM_ID_INVALID")
-        return not params.get("text") or bool(_content(params, "text"))
+        if params.get("text"):
+            _content(params, "text")
+        self.live_drafts[self._place(params)] = params
+        return True
 
     def api_sendChatAction(self, params):
         return bool(self._place(params))

@@ -41,6 +41,27 @@ class Chat:
         made = self.bot.api_createForumTopic({"chat_id": self.id, "name": name})
         return replace(self, thread=made["message_thread_id"])
 
+    def implicit_topic(self):
+        """The topic that an app opens for a message typed in the main view.
+
+        A desktop then sends the message in it. A phone may send it with no thread id.
+        """
+        assert self.bot.has_topics and self.bot.users_create_topics
+        topic = self.new_topic("New Chat")
+        created = {"name": "New Chat", "icon_color": 0x6FB9F0, "is_name_implicit": True}
+        head = self.bot.envelope(topic.thread, self.id, topic.thread, self._sender())
+        self.bot.push({"message": head | {"forum_topic_created": created}})
+        return topic
+
+    def press_stop(self):
+        """Waits for a draft and presses its Stop button, which is all that Android then offers."""
+        draft = self.wait(lambda: self.bot.live_drafts.get((self.id, self.thread)), "a draft")
+        assert draft.get("can_stop"), "the draft has no Stop button"
+        stopped = {"chat": {"id": self.id, "type": "private"}, "draft_id": draft["draft_id"]}
+        if self.thread:
+            stopped["message_thread_id"] = self.thread
+        return self.bot.push({"stopped_message_generation": stopped})
+
     def delete_topic(self):
         del self.bot.topics[self.id, self.thread]
 

@@ -36,6 +36,11 @@ class Place(NamedTuple):
         """The chat as a whole. Message ids are unique within it."""
         return f"{PREFIX}{self.bot}:{self.chat}"
 
+    @property
+    def resident(self) -> str | None:
+        """The persona whose own topic this is, if it is one."""
+        return self.topic[1:] if self.topic.startswith("@") else None
+
 
 @dataclass
 class Chat:
@@ -44,13 +49,18 @@ class Chat:
     interval: float
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)  # held from a send to its record
     paused_until: float = 0
-    next_draft: float = 0
+    next_preview: float = 0  # no preview or typing action is sent before this
+    drafts: dict[int, Place] = field(default_factory=dict)  # of the turns under way, by draft id
     blocked: bool = False
     _caught_up: float = 0
 
     def delay(self) -> float:
         ready = max(self.paused_until, self._caught_up - (BURST - 1) * self.interval)
         return max(0, ready - time.monotonic())
+
+    def is_rested(self) -> bool:
+        """Whether a whole burst is available, so that one more message delays no reply."""
+        return max(self.paused_until, self._caught_up) <= time.monotonic()
 
     async def wait_turn(self) -> None:
         while delay := self.delay():
@@ -77,7 +87,7 @@ class Account:
         return self._chats[number]
 
     async def call(self, method: str, chat: int, seconds: float | None = None, **more: Any) -> Any:
-        """A 429 on any call pauses everything for that chat."""
+        """Make a call in a chat. A 429 pauses everything for that chat."""
         while (pause := self.chat(chat).paused_until - time.monotonic()) > 0:
             await asyncio.sleep(pause)
         try:
@@ -85,6 +95,17 @@ class Account:
         except TelegramError as error:
             if error.kind == "flood":
                 self.chat(chat).paused_until = time.monotonic() + error.value
+            raise
+
+    async def preview(
+        self, method: str, chat: int, seconds: float | None = None, **more: Any
+    ) -> Any:
+        """Make a call that only shows progress. A 429 pauses the chat's previews and no reply."""
+        try:
+            return await self.api.call(method, seconds, chat_id=chat, **more)
+        except TelegramError as error:
+            if error.kind == "flood":
+                self.chat(chat).next_preview = time.monotonic() + error.value
             raise
 
 

@@ -86,9 +86,8 @@ async def _where(tx: Tx, account: Account, message: Json) -> tuple[Place, str, E
     chat = message["chat"]
     place, persona, extra = Place(account.api.id, int(chat["id"])), account.persona, Extra()
     if message.get("is_topic_message"):
-        thread = int(message["message_thread_id"])
-        name = await topics.resident(tx, place.room, thread)
-        place, persona = place._replace(topic=f"@{name}" if name else str(thread)), name or persona
+        place = await topics.place_of(tx, place, int(message["message_thread_id"]))
+        persona = place.resident or persona
     if account.shared:
         extra["shared"] = True
         if chat.get("is_forum") or (place.chat > 0 and account.me.get("has_topics_enabled")):

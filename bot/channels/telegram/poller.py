@@ -7,12 +7,13 @@ import time
 from collections.abc import Awaitable, Callable
 
 from bot.agent.runtime import Runtime
-from bot.channels.telegram import intake, topics
+from bot.channels.telegram import intake, stop_button, topics
 from bot.channels.telegram.account import Account, Place
 from bot.channels.telegram.api import TelegramError
 from bot.home.words import Phrase
+from bot.store.journal import Tx
 from bot.store.migrate import StoreError
-from bot.store.rows import Json
+from bot.store.rows import Event, Json
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +69,7 @@ class Poller:
             self._revived()
             await self._report(f"dead:{api.id}", None)
         self.started.set()
-        wanted = {"offset": self._offset, "allowed_updates": intake.UPDATES}
+        wanted = {"offset": self._offset, "allowed_updates": [*intake.UPDATES, stop_button.UPDATE]}
         updates = await api.call(
             "getUpdates", POLL_SECONDS + GRACE_SECONDS, timeout=POLL_SECONDS, **wanted
         )
@@ -86,12 +87,23 @@ class Poller:
         async with self._rt.journal.write() as tx:
             for update in updates:
                 try:
-                    event = await intake.read(tx, self._rt.home, self._account, update)
+                    event = await self._read(tx, update)
                 except (KeyError, TypeError, ValueError, AttributeError, IndexError):
                     log.exception("Update %s cannot be understood", update["update_id"])
                     continue
                 if event:
                     await tx.inbox.receive(event)
+
+    async def _read(self, tx: Tx, update: Json) -> Event | None:
+        home, account = self._rt.home, self._account
+        if stop_button.UPDATE in update:
+            return await stop_button.read(tx, home, account, update)
+        message = intake.message_of(update)
+        chat = message.get("chat", {}).get("id")
+        # A private chat has its user's id. An edit may be no more than a reaction.
+        if chat in home.settings.owners and "edited_message" not in update:
+            await topics.follow_owner(tx, Place(account.api.id, chat), message)
+        return await intake.read(tx, home, account, update)
 
     async def _make_ready(self, message: Json) -> None:
         number = (

@@ -1,6 +1,7 @@
 """Showing that work is going on: typing, drafts in private chats, and a paced preview in groups.
 
-All of it is best effort. The reply itself goes through the outbox.
+All of it is best effort. The reply itself goes through the outbox, and never waits for a preview:
+no preview call holds the chat's lock, and a 429 on one pauses only the previews.
 """
 
 import asyncio
@@ -8,13 +9,13 @@ import contextlib
 import random
 import time
 from collections.abc import Mapping
-from functools import partial
+from dataclasses import dataclass, field
 
 from bot.agent.runtime import Progress, Runtime
 from bot.channels.telegram import topics
 from bot.channels.telegram.account import PREFIX, Account, Place
 from bot.channels.telegram.api import NO_PREVIEW, TelegramError
-from bot.channels.telegram.render import render
+from bot.channels.telegram.render import Part, render
 from bot.home.text import Span
 from bot.store.migrate import StoreError
 from bot.store.rows import Json
@@ -28,11 +29,30 @@ TAIL_CHARS = 1900
 MARK = "preview:"
 
 
+@dataclass
+class Preview:
+    """What one persona is writing at one place, and how much of it the owner has been shown."""
+
+    place: Place
+    text: str | None  # empty while work goes on unseen, and None once it has paused
+    draft_id: int = field(default_factory=lambda: random.randrange(1, 2**31))
+    draft_call: asyncio.Task[None] | None = None
+    message: int | None = None  # in a group, the message that stands in for a draft
+    shown: str | None = None
+    shown_at: float = 0
+
+    def is_due(self) -> bool:
+        age = time.monotonic() - self.shown_at
+        if self.text == self.shown:
+            return age > REFRESH_SECONDS
+        return not self.message or age > EDIT_SECONDS
+
+
 class Previews:
     def __init__(self, rt: Runtime, accounts: Mapping[str, Account]) -> None:
         self._rt = rt
         self._accounts = accounts
-        self._texts: dict[tuple[str, str], str | None] = {}
+        self._previews: dict[tuple[str, str], Preview] = {}  # by place and persona
         self._tasks: asyncio.TaskGroup | None = None
         rt.journal.listen("progress", self._note)
 
@@ -48,71 +68,103 @@ class Previews:
 
     def _note(self, progress: Progress) -> None:
         key = progress.place, progress.persona
-        if key in self._texts:
-            self._texts[key] = progress.text
+        if preview := self._previews.get(key):
+            preview.text = progress.text
+            if preview.draft_call and not progress.text:
+                preview.draft_call.cancel()  # arriving after the reply, it would show as a copy
         elif self._tasks and progress.text is not None and progress.place.startswith(PREFIX):
-            self._texts[key] = progress.text
+            self._previews[key] = Preview(Place.parse(progress.place), progress.text)
             self._tasks.create_task(self._animate(key))
 
     async def _animate(self, key: tuple[str, str]) -> None:
-        place = Place.parse(key[0])
-        draft, message = random.randrange(1, 2**31), None
-        shown, shown_at = None, 0.0
+        preview = self._previews[key]
+        place = preview.place
         await asyncio.sleep(FIRST_SECONDS)
-        while (text := self._texts[key]) is not None or message:
-            age = time.monotonic() - shown_at
-            if message and not text:
-                await self._remove(place, message)
-                message = None
-            elif age > REFRESH_SECONDS or (text != shown and (not message or age > EDIT_SECONDS)):
-                with contextlib.suppress(TelegramError):
-                    if account := self._free(place):
-                        shown, shown_at = text, time.monotonic()
-                        message = await self._show(account, key, draft, message)
+        while preview.text is not None or preview.message:
+            if preview.message and not preview.text:
+                await self._remove(place, preview.message)
+                preview.message = None
+            elif preview.is_due() and (account := self._take_slot(place)):
+                try:
+                    await self._show(account, preview)
+                except TelegramError as error:
+                    if error.kind == "flood":
+                        preview.shown = None  # try again once the pause is over
             await asyncio.sleep(DRAFT_SECONDS / 2)
-        del self._texts[key]
+        del self._previews[key]
+        if account := self._accounts.get(place.bot):
+            account.chat(place.chat).drafts.pop(preview.draft_id, None)
 
-    def _free(self, place: Place) -> Account | None:
+    def _take_slot(self, place: Place) -> Account | None:
+        """The bot, if it may make a preview call in this chat now."""
         if not (account := self._accounts.get(place.bot)) or account.dead:
             return None
         chat, now = account.chat(place.chat), time.monotonic()
-        if chat.lock.locked() or chat.blocked or now < max(chat.next_draft, chat.paused_until):
+        if chat.lock.locked() or chat.blocked or now < max(chat.next_preview, chat.paused_until):
             return None
-        chat.next_draft = now + DRAFT_SECONDS
+        chat.next_preview = now + DRAFT_SECONDS
         return account
 
-    async def _show(
-        self, account: Account, key: tuple[str, str], draft: int, message: int | None
-    ) -> int | None:
-        """Returns a group's preview message. The lock keeps a draft ahead of the reply."""
-        journal, place = self._rt.journal, Place.parse(key[0])
+    async def _show(self, account: Account, preview: Preview) -> None:
+        """Show the new text, or else "typing".
+
+        Text that has not grown is not sent again, so the draft of a stalled reply lapses.
+        Android cannot send a message while a draft shows.
+        """
+        place = preview.place
         chat = account.chat(place.chat)
-        async with chat.lock:
-            thread = await topics.ensure(journal, self._rt.home, account, place)
-            if (so_far := self._texts[key]) is None:
-                return message
-            tail = journal.redact(so_far)[-TAIL_CHARS:]
-            call = partial(account.call, chat=place.chat, seconds=CALL_SECONDS)
-            if not (parts := render([Span("markdown", tail)])):
-                await call("sendChatAction", action="typing", message_thread_id=thread)
-            elif place.chat > 0:
-                await call(
-                    "sendMessageDraft",
-                    draft_id=draft,
-                    message_thread_id=thread,
-                    **parts[-1]._asdict(),
-                )
-            elif not chat.delay():
-                await chat.wait_turn()
-                text: Json = parts[-1]._asdict() | {"link_preview_options": NO_PREVIEW}
-                if message:
-                    await call("editMessageText", message_id=message, **text)
-                    return message
-                sent = await call(
-                    "sendMessage", message_thread_id=thread, disable_notification=True, **text
-                )
-                await self._remember(place, message := sent["message_id"])
-        return message
+        thread = await self._thread(account, place)
+        if (text := preview.text) is None:
+            return
+        parts = []
+        if text != preview.shown:
+            parts = render([Span("markdown", self._rt.journal.redact(text)[-TAIL_CHARS:])])
+        if parts and place.chat < 0 and not chat.is_rested():
+            return  # a group's preview is a message, and counts against the same limit as replies
+        preview.shown, preview.shown_at = text, time.monotonic()
+        if not parts:
+            await account.preview(
+                "sendChatAction",
+                place.chat,
+                CALL_SECONDS,
+                action="typing",
+                message_thread_id=thread,
+            )
+        elif place.chat > 0:
+            chat.drafts[preview.draft_id] = place
+            # The group absorbs the call's cancellation, and passes on this task's own.
+            async with asyncio.TaskGroup() as call:
+                preview.draft_call = call.create_task(_draft(account, preview, thread, parts[-1]))
+        else:
+            await chat.wait_turn()
+            await self._post(account, preview, thread, parts[-1])
+
+    async def _thread(self, account: Account, place: Place) -> int | None:
+        """The thread that the reply will go to, made now if it is a persona's first."""
+        journal = self._rt.journal
+        thread = await topics.known(journal.read, place)
+        if thread or not place.resident:
+            return thread
+        async with account.chat(place.chat).lock:
+            return await topics.ensure(journal, self._rt.home, account, place)
+
+    async def _post(
+        self, account: Account, preview: Preview, thread: int | None, part: Part
+    ) -> None:
+        """Send or update a group's preview message."""
+        chat = preview.place.chat
+        text: Json = part._asdict() | {"link_preview_options": NO_PREVIEW}
+        if preview.message:
+            await account.preview(
+                "editMessageText", chat, CALL_SECONDS, message_id=preview.message, **text
+            )
+            return
+        # With the usual, longer deadline: a message whose id never comes cannot be deleted.
+        sent = await account.preview(
+            "sendMessage", chat, message_thread_id=thread, disable_notification=True, **text
+        )
+        preview.message = sent["message_id"]
+        await self._remember(preview.place, sent["message_id"])
 
     async def _remember(self, place: Place, message: int) -> None:
         """So that a preview left by a crash is removed at the next start."""
@@ -124,11 +176,25 @@ class Previews:
         wait = FIRST_WAIT
         while account := self._accounts.get(place.bot):
             try:
-                await account.call("deleteMessage", place.chat, CALL_SECONDS, message_id=message)
+                await account.preview("deleteMessage", place.chat, CALL_SECONDS, message_id=message)
                 break
             except TelegramError as error:
                 if error.kind not in ("flood", "network"):
                     break
-            await asyncio.sleep(wait)
+                await asyncio.sleep(max(wait, error.value))
             wait = min(wait * 2, LONGEST_WAIT)
         await self._rt.journal.insist(lambda tx: tx.marks.remove(f"{MARK}{place}:{message}"))
+
+
+async def _draft(account: Account, preview: Preview, thread: int | None, part: Part) -> None:
+    """Show a draft, with a Stop button. One that fails is overtaken by the next, or the reply."""
+    with contextlib.suppress(TelegramError):
+        await account.preview(
+            "sendMessageDraft",
+            preview.place.chat,
+            CALL_SECONDS,
+            draft_id=preview.draft_id,
+            message_thread_id=thread,
+            can_stop=True,
+            **part._asdict(),
+        )

@@ -89,9 +89,10 @@ class Sender:
         except TelegramError as error:
             if not (thread and error.says("thread not found", "topic_closed", "topic_deleted")):
                 raise
-        await topics.forget(journal, place)
-        own = place.topic.startswith("@")
-        thread = await topics.ensure(journal, self._rt.home, self._account, place) if own else None
+            await topics.forget(journal, place, thread)
+        thread = None
+        if place.resident:
+            thread = await topics.ensure(journal, self._rt.home, self._account, place)
         return await self._plainly(piece.method, parameters | {"message_thread_id": thread})
 
     async def _plainly(self, method: str, parameters: Json) -> Json:
@@ -130,8 +131,8 @@ class Sender:
         home, account = self._rt.home, self._account
         if not post.body or post.body[0].style != "markdown":
             return post
-        if thread and self._place.topic.startswith("@"):
-            resident = self._place.topic[1:]
+        if thread and self._place.resident:
+            resident = self._place.resident
         else:
             others = (p for p in home.personas.values() if p.name != account.persona)
             crowded = account.shared and not all(has_own_bot(home, persona) for persona in others)
