@@ -22,6 +22,7 @@ class Site(Loopback):
         super().__init__()
         self.routes = {"/search": self._searxng, "/res/v1/web/search": self._brave}
         self.results, self.queries, self.requests, self.lookups = [], [], [], []
+        self.searches_allowed = None  # by SearXNG's limiter; None for an address in `pass_ip`
         private = [f"127.0.0.1:{self.server_port}"]
         self.settings = {"search": "searxng", "search_url": self.url, "private": private}
 
@@ -64,8 +65,18 @@ class Site(Loopback):
         return [dict(zip(("title", "url", snippet), row, strict=True)) for row in self.results]
 
     def _searxng(self, connection):
+        """As with the limiter on, which looks at the headers and then counts the searches."""
         assert "format=json" in connection.path
-        connection.send(200, {"results": self._found(connection, "content")})
+        headers = connection.headers
+        welcome = (
+            "text/html" in headers.get("Accept", "")
+            and "gzip" in headers.get("Accept-Encoding", "")
+            and headers.get("Accept-Language")
+        )
+        if not welcome or len(self.queries) == self.searches_allowed:
+            connection.send(429, b"Too Many Requests")
+        else:
+            connection.send(200, {"results": self._found(connection, "content")})
 
     def _brave(self, connection):
         connection.send(200, {"web": {"results": self._found(connection, "description")}})

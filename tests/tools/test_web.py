@@ -248,6 +248,15 @@ def test_brave_gets_its_key_and_denied_domains_are_left_out(team, site):
     assert site.queries == ["港口 & ships"]
 
 
+def test_searxng_s_limiter_lets_a_search_through_and_its_refusal_names_the_remedy(team, site):
+    site.searches_allowed = 1
+    ops = online(team, site)
+    begin(team, ops, [search("first"), search("second")])
+    allowed, refused = results(team, ops)
+    assert "No results" in allowed
+    assert "HTTP 429" in refused and "pass_ip" in refused
+
+
 def test_an_engine_s_fault_is_told_apart_from_no_results(team, site):
     down = {"results": [], "unresponsive_engines": [["bing", "timeout"]]}
     answers = iter([(403, b""), (200, b"<html>"), (200, down), (200, {"results": []})])

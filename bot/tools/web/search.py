@@ -21,6 +21,14 @@ from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 from bot.tools.web import http, links
 
 BRAVE = "https://api.search.brave.com"
+SEARXNG_HEADERS = {"Accept": "application/json, text/html;q=0.1", "Accept-Language": "*"}
+"""SearXNG's limiter answers 429 to a request that accepts no HTML, or no language."""
+SEARXNG_REMEDIES = {
+    401: "SearXNG is behind a login. The owner should check web.search_url.",
+    403: "SearXNG needs json under search.formats.",
+    429: "SearXNG's limiter allows only four such searches an hour. The owner should add this "
+    "machine's address to pass_ip in its limiter.toml, or set server.limiter to false.",
+}
 SOURCE = "web search"
 RESULTS = 8
 URL_LINE = re.compile(r"^URL: (\S+)$", re.MULTILINE)
@@ -77,7 +85,7 @@ class WebSearch(Tool[SearchArgs]):
 async def _searxng(query: str, context: Context) -> list[Hit]:
     base = (context.home.settings.web.search_url or "").removesuffix("/search")
     url = httpx.URL(f"{base}/search", params={"q": query, "format": "json"})
-    answer = await _json(url, {}, "SearXNG needs json under search.formats.", context)
+    answer = await _json(url, SEARXNG_HEADERS, SEARXNG_REMEDIES, context)
     if not answer["results"] and (down := answer.get("unresponsive_engines")):
         raise ToolError(f"SearXNG's engines did not answer: {down}")
     return [_hit(result, "content") for result in answer["results"]]
@@ -89,16 +97,21 @@ async def _brave(query: str, context: Context) -> list[Hit]:
         raise ToolError(f"{web.key_env} is not set. The owner must add it to .env.")
     base, asked = web.search_url or BRAVE, {"q": query, "text_decorations": "false"}
     url = httpx.URL(f"{base}/res/v1/web/search", params=asked)
-    answer = await _json(url, {"X-Subscription-Token": key}, f"Check {web.key_env}.", context)
+    headers = {"Accept": "application/json", "X-Subscription-Token": key}
+    remedies = dict.fromkeys((401, 403, 422), f"Check {web.key_env}.")
+    remedies[429] = "The Brave plan's rate limit or monthly quota is used up. Try again later."
+    answer = await _json(url, headers, remedies, context)
     return [_hit(result, "description") for result in answer.get("web", {}).get("results", [])]
 
 
-async def _json(url: httpx.URL, headers: dict[str, str], remedy: str, context: Context) -> Json:
+async def _json(
+    url: httpx.URL, headers: dict[str, str], remedies: dict[int, str], context: Context
+) -> Json:
     """The owner chose this address, so it may be a private one."""
-    limit, headers = context.home.settings.web.max_bytes, headers | {"Accept": "application/json"}
+    limit = context.home.settings.web.max_bytes
     page = await http.get(url, await http.addresses_of(url), limit, headers)
     if (status := page.response.status_code) != 200:
-        raise ToolError(f"HTTP {status}. {remedy if status in (401, 403, 422) else ''}")
+        raise ToolError(f"HTTP {status}. {remedies.get(status, '')}")
     answer: Json = json.loads(page.body)
     return answer
 
