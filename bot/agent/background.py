@@ -30,7 +30,7 @@ class Background:
         """Account for those that an earlier process left running."""
         for call in await self._rt.journal.read.calls.running():
             if call.state == "done" and call.marker:
-                await asyncio.to_thread(process.kill_marked, call.marker)
+                await asyncio.to_thread(process.kill_marked, call.marker, self._rt.home.root)
                 lost = Result(LOST, True, Effect(command=call.summary, exit=None))
                 await self._rt.journal.insist(partial(self._report, call, lost))
 

@@ -172,7 +172,7 @@ class Calls:
 
     async def _interrupted(self, job: Job, call: Call) -> bool:
         if call.marker:
-            await asyncio.to_thread(process.kill_marked, call.marker)
+            await asyncio.to_thread(process.kill_marked, call.marker, job.home.root)
         async with self._journal.write() as tx:
             await settle(tx, call, Result(INTERRUPTED, True, unfinished(call)))
             text = job.home.say("turn.interrupted", persona=call.persona, action=call.summary)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
+from pathlib import Path
 
 from bot.agent import window
 from bot.agent.background import Background
@@ -31,7 +32,7 @@ class Engine:
         self._running = False
         rt.journal.listen("wake", self.wake)
         rt.journal.listen("interrupt", self._interrupt)
-        rt.journal.listen("kill", _kill)
+        rt.journal.listen("kill", lambda marker: _kill(marker, rt.home.root))
 
     async def run(self) -> None:
         await self._background.reap()
@@ -107,8 +108,8 @@ class Engine:
             return await self._turns.fail(turn, why)
 
 
-def _kill(marker: str) -> None:
-    asyncio.get_running_loop().run_in_executor(None, process.kill_marked, marker)
+def _kill(marker: str, root: Path) -> None:
+    asyncio.get_running_loop().run_in_executor(None, process.kill_marked, marker, root)
 
 
 async def _guarded(tick: Callable[[], Awaitable[None]]) -> None:

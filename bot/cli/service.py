@@ -14,9 +14,11 @@ from cyclopts import App
 
 from bot.app import load
 from bot.cli.common import Refusal, existing_home
+from bot.home import terminal
 from bot.home.files import write_atomically
 from bot.home.home import STATE
 from bot.store import locks
+from bot.tools.environment import for_service_unit
 
 service = App(name="service", help="Keep the team running, with systemd or launchd.")
 
@@ -27,7 +29,7 @@ StartLimitIntervalSec=0
 
 [Service]
 ExecStart={command}
-Environment={path}
+{variables}
 Restart=always
 RestartSec=5
 TimeoutStopSec=20
@@ -61,8 +63,11 @@ class Systemd:
 
     def text(self, unit: Unit) -> bytes:
         command = " ".join(_quoted(word).replace("$", "$$") for word in unit.argv)
-        path = _quoted(f"PATH={os.environ['PATH']}")
-        return UNIT.format(job=unit.job, command=command, path=path).encode()
+        variables = "\n".join(
+            f"Environment={_quoted(f'{name}={value}')}"
+            for name, value in for_service_unit().items()
+        )
+        return UNIT.format(job=unit.job, command=command, variables=variables).encode()
 
     def start(self, unit: Unit) -> None:
         for words in (["daemon-reload"], ["enable", unit.name], ["restart", unit.name]):
@@ -86,7 +91,7 @@ class Launchd:
 
     def text(self, unit: Unit) -> bytes:
         agent = {"Label": unit.name, "ProgramArguments": unit.argv}
-        environment = {"EnvironmentVariables": {"PATH": os.environ["PATH"]}}
+        environment = {"EnvironmentVariables": for_service_unit()}
         return plistlib.dumps(agent | environment | {"KeepAlive": True, "RunAtLoad": True})
 
     def start(self, unit: Unit) -> None:
@@ -144,12 +149,14 @@ def install() -> None:
         )
     if locks.is_served(root) and not manager.running(units[0]):
         raise Refusal("Retinue is running in a terminal. Stop that one first.")
+    terminal.save(root, stored)
     for unit in units:
         write_atomically(manager.file(unit), manager.text(unit))
     for unit in units:
         manager.start(unit)
         print(f"Started {manager.file(unit)}")
     manager.outlast_logout()
+    print("It uses this terminal's proxies and variables. Install it again when they change.")
     print(f"The logs are in {root / STATE / 'logs'}.")
 
 
@@ -164,6 +171,7 @@ def uninstall() -> None:
             finally:
                 manager.file(unit).unlink()
         print(f"{unit.name}: not installed")
+    terminal.forget(units[0].root)
 
 
 @service.command

@@ -11,7 +11,7 @@ from bot.gate.verdict import Decision, Ruling
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.rows import Json
-from bot.tools import process
+from bot.tools import environment, process
 from bot.tools.base import Context, Result
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ async def _run(hook: Path, context: Context, more: Json) -> process.Finished:
         return await process.run(
             [sys.executable, str(hook)] if hook.suffix == ".py" else [str(hook)],
             cwd=home.root,
-            env=process.environment({"RETINUE_HOME": str(home.root), "PYTHONUTF8": "1"}),
+            env=environment.minimal() | {"RETINUE_HOME": str(home.root), "PYTHONUTF8": "1"},
             seconds=home.settings.limits.hook_seconds,
             stdin=json.dumps(event, ensure_ascii=False).encode(errors="replace"),
             separate_errors=True,

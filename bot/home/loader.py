@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from bot.home import checks, mcp, slips
+from bot.home import checks, mcp, proxies, slips, terminal
 from bot.home.files import read_text, write_atomically
 from bot.home.flow import misnamed, parse_pipeline
 from bot.home.home import STATE, Home
@@ -89,6 +89,7 @@ class Loader:
         personas = self._personas()
         if stored is None or settings is None or whitelist is None or not personas:
             raise HomeError(*self._faults)
+        self._use_proxies(stored)
         secrets = self._secrets(stored, settings, personas.values())
         self._faults += _missing(personas.values(), secrets)
         self._faults += _unknown_servers(personas.values(), settings)
@@ -181,6 +182,19 @@ class Loader:
         read = {path.stem: self._file(f"pipelines/{path.name}", self._pipeline) for path in files}
         return {name: pipeline for name, pipeline in read.items() if pipeline}
 
+    def _use_proxies(self, stored: Mapping[str, str]) -> None:
+        """Take proxies from the shell, else `.env`, else the shell that installed the service."""
+        shell = proxies.as_started(self._environ)
+        sources = (shell, stored, terminal.saved(self.root, shell))
+        for source in sources:
+            self.redact.learn({name: source[name] for name in proxies.NAMES & source.keys()})
+        try:
+            found = proxies.read(*sources)
+        except proxies.ProxyError as error:
+            raise HomeError(Fault("the shell's environment", 1, "", str(error))) from None
+        if self._environ is os.environ:
+            proxies.export(found, "\n".join([self._good["config.yaml"][0], *stored.values()]))
+
     def _secrets(
         self, stored: dict[str, str], settings: Settings, personas: Iterable[Persona]
     ) -> dict[str, str]:
@@ -188,7 +202,8 @@ class Loader:
         named = {SHARED_TOKEN, *settings.variables, *stored}
         for persona in personas:
             named.update(persona.profile.env, filter(None, [persona.profile.token_env]))
-        overrides = {name: self._environ[name] for name in named if self._environ.get(name)}
+        shell = proxies.as_started(self._environ)
+        overrides = {name: shell[name] for name in named if shell.get(name)}
         self.redact.learn(stored)
         self.redact.learn(overrides)
         for server in settings.mcp_servers.values():

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from dotenv.parser import parse_stream
 
-from bot.home import slips
+from bot.home import proxies, slips
 from bot.home.schema import MAX_LINES, Fault, HomeError
 
 SHARED_TOKEN = "TELEGRAM_BOT_TOKEN"
@@ -67,6 +67,11 @@ def _slip(name: str, value: str) -> str | None:
         return "write each line as NAME=value, with only plain letters, digits and _ in the name"
     if value[0] in "“”„‘’＂「" or value[-1] in "”’":
         return f"remove the curly quotes from {name}"
+    if proxies.is_address(name):
+        try:
+            proxies.cleaned(name, value)
+        except proxies.ProxyError as error:
+            return str(error)
     return None
 
 
@@ -82,6 +87,9 @@ class Redactor:
             # A bot token turns up with its colon escaped, or cut off, in URLs and error messages.
             if TOKEN_SHAPE.fullmatch(value) and len(tail := value.partition(":")[2]) >= 16:
                 found[tail] = name
+        for name, value in values.items():
+            if proxies.is_address(name):
+                found |= dict.fromkeys(proxies.password_forms(value), name)
         fresh = {value: (name, bool(LONG_WORD.fullmatch(value))) for value, name in found.items()}
         longest_first = sorted((self._secrets | fresh).items(), key=lambda pair: -len(pair[0]))
         self._secrets = dict(longest_first)
@@ -102,6 +110,8 @@ def holds_secret(text: str, redact: Callable[[str], str]) -> bool:
 
 def _is_secret(name: str, value: str) -> bool:
     """Blanking a setting such as `MODE=production` would garble ordinary text."""
+    if name in proxies.NAMES:  # only the password in it is secret
+        return False
     if SECRET_NAME.search(name):
         return len(value) >= 6
     return len(value) >= 8 and not (value.isalpha() and value.islower())

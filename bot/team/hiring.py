@@ -21,7 +21,7 @@ from bot.memory import HistoryError
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation
 from bot.team import tasks
-from bot.tools import process
+from bot.tools import environment, process
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
 GIT_URL = re.compile(r"(https?|ssh|git|file)://\S+|\w[\w.-]*@\w[\w.-]*:\S+")
@@ -76,7 +76,7 @@ async def hire(rt: Runtime, opening: Vacancy, place: str) -> None:
     """The new persona studies its project, and introduces itself at `place`."""
     name, workspace = opening.name, opening.workspace
     if opening.url:
-        await _clone(opening.url, workspace)
+        await _clone(rt.home, opening.url, workspace)
     workspace.mkdir(parents=True, exist_ok=True)
     write_atomically(rt.home.root / "personas" / f"{name}.md", opening.text.encode())
     await asyncio.to_thread(rt.loader.reload)
@@ -103,24 +103,24 @@ async def _import_guide(rt: Runtime, opening: Vacancy, guide: Path) -> Phrase | 
     return None
 
 
-async def _clone(url: str, folder: Path) -> None:
+async def _clone(home: Home, url: str, folder: Path) -> None:
     """The folder appears whole or not at all. A retired persona's clone is taken up again."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     if any(folder.glob("*")):
         config = str(folder / ".git" / "config")
-        origin = await _git(folder, "config", "--file", config, "remote.origin.url")
+        origin = await _git(home, folder, "config", "--file", config, "remote.origin.url")
         if origin.output.strip() != url:
             raise HiringError(Phrase("team.folder_taken", folder=folder))
         return
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".clone-") as scratch:
-        done = await _git(Path(scratch), "clone", "--quiet", "--", url, "clone")
+        done = await _git(home, Path(scratch), "clone", "--quiet", "--", url, "clone")
         if done.status != 0:
             raise HiringError(Phrase("team.clone_failed", error=done.output[-500:].strip()))
         Path(scratch, "clone").replace(folder)
 
 
-async def _git(folder: Path, *arguments: str) -> process.Finished:
-    env = process.environment()
+async def _git(home: Home, folder: Path, *arguments: str) -> process.Finished:
+    env = environment.for_approved(home)
     try:
         return await process.run(["git", *arguments], cwd=folder, env=env, seconds=CLONE_SECONDS)
     except OSError as error:

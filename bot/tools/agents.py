@@ -38,10 +38,11 @@ class RunAgent(Tool[AgentArgs]):
         done = await process.run(
             ["bash", "-c", line],
             cwd=context.workspace,
-            env=shell.environment(context, Permit(secrets=True)),
+            env=shell.environment_of(context, Permit(secrets=True)),
             seconds=home.settings.limits.agent_seconds,
             stdin=args.prompt.encode(errors="replace"),
             separate_errors=True,
+            root=home.root,
         )
         ending = "timed out" if done.status is None else f"exit status {done.status}"
         text = done.output if done.status == 0 else f"{done.errors or done.output}\n[{ending}]"

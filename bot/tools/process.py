@@ -1,26 +1,93 @@
-"""Child processes: a clean environment, a time limit, bounded output, and no survivors."""
+"""Child processes: a time limit, bounded output, and no survivors."""
 
 import asyncio
 import contextlib
 import hashlib
+import json
 import os
 import signal
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import psutil
 
+from bot.home.home import STATE
+
 MARKER = "RETINUE_CALL"
-INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR", "XDG_RUNTIME_DIR")
-QUIET = {"TERM": "dumb", "NO_COLOR": "1", "PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
 KEPT_BYTES = 500_000
 """How much of each end of a stream is held in memory."""
+CLOCK_SLACK = 1.5
+"""Seconds. Linux derives a start time from the time of boot, which it rounds."""
 
 
-def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
-    return inherited | QUIET | dict(extra or {})
+@dataclass(frozen=True)
+class Session:
+    """A running command's session and process group, kept in a file to outlast a crash.
+
+    macOS hides the environment of its own programs, and a command can clear its own. Then the
+    marker cannot be seen, and only this record finds the processes.
+    """
+
+    leader: int  # its pid is also the id of the session and the group
+    started: float
+    deadline: float
+
+    def members(self) -> list[psutil.Process]:
+        """The processes still in it. None if the pid has since gone to another program."""
+        found = []
+        starts = {}
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error, OSError):
+                if os.getsid(process.pid) == self.leader:
+                    member = psutil.Process(process.pid)  # process_iter caches start times
+                    starts[member.pid] = member.create_time()
+                    found.append(member)
+        if self.leader in starts:
+            ours = abs(starts[self.leader] - self.started) <= CLOCK_SLACK
+        else:
+            ours = any(self.started <= start <= self.deadline for start in starts.values())
+        return found if ours else []
+
+    def kill(self) -> None:
+        if members := self.members():
+            _kill_group(self.leader)
+        for process in members:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+
+
+def _records(root: Path) -> Path:
+    return root / STATE / "processes"
+
+
+def _record(root: Path, mark: str, pid: int, seconds: float) -> Path | None:
+    """Write down a command's session. It need not outlast a power cut, so nothing is synced."""
+    file = _records(root) / f"{mark}{pid}"
+    try:
+        started = psutil.Process(pid).create_time()
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(asdict(Session(pid, started, started + seconds))))
+    except (psutil.Error, OSError):  # it has ended already, or the disk is full
+        return None
+    return file
+
+
+def _kill_recorded(root: Path, prefix: str) -> None:
+    for file in _records(root).glob(f"{prefix}*"):
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            Session(**json.loads(file.read_bytes())).kill()
+        with contextlib.suppress(OSError):
+            file.unlink()
+
+
+def _forget_if_ended(record: Path, group: int) -> None:
+    """The record stays while the command's children run on, so that `/stop` still finds them."""
+    try:
+        os.killpg(group, 0)
+    except OSError:
+        with contextlib.suppress(OSError):
+            record.unlink()
 
 
 def marker(root: Path, *numbers: int) -> str:
@@ -29,8 +96,13 @@ def marker(root: Path, *numbers: int) -> str:
     return ".".join([home, *map(str, numbers), ""])
 
 
-def kill_marked(prefix: str) -> None:
-    """Kill every process that carries a marker, even one that has left its group or parent."""
+def kill_marked(prefix: str, root: Path | None = None) -> None:
+    """Kill every process that carries a marker, even one that has left its group or parent.
+
+    With the home's `root`, also kill the sessions that `run` recorded under that marker.
+    """
+    if root:
+        _kill_recorded(root, prefix)
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError):
             if process.environ().get(MARKER, "").startswith(prefix) and process.pid != os.getpid():
@@ -86,8 +158,13 @@ async def run(
     seconds: float,
     stdin: bytes | None = None,
     separate_errors: bool = False,
+    root: Path | None = None,
 ) -> Finished:
-    """Run a program in a process group of its own, which is killed if it does not finish."""
+    """Run a program in a session of its own, which is killed if it does not finish.
+
+    The session has no terminal, so a prompt on /dev/tty fails at once. With the home's `root` and
+    a marker in `env`, the session is recorded for `kill_marked`.
+    """
     pipes = [_Pipe() for _ in range(1 + separate_errors)]
     try:
         process = await asyncio.create_subprocess_exec(
@@ -99,14 +176,22 @@ async def run(
             stderr=pipes[-1].writer,
             start_new_session=True,
         )
-        status = await _wait(process, stdin, seconds, env.get(MARKER))
+        mark = env.get(MARKER)
+        record = _record(root, mark, process.pid, seconds) if root and mark else None
+        status = await _wait(process, stdin, seconds, mark, root)
+        if record:
+            _forget_if_ended(record, process.pid)
     finally:
         texts = [pipe.close() for pipe in pipes]
     return Finished(status, *texts)
 
 
 async def _wait(
-    process: asyncio.subprocess.Process, stdin: bytes | None, seconds: float, mark: str | None
+    process: asyncio.subprocess.Process,
+    stdin: bytes | None,
+    seconds: float,
+    mark: str | None,
+    root: Path | None,
 ) -> int | None:
     try:
         async with asyncio.timeout(seconds):
@@ -118,7 +203,7 @@ async def _wait(
         if process.returncode is None:
             _kill_group(process.pid)
             if mark:
-                await asyncio.to_thread(kill_marked, mark)
+                await asyncio.to_thread(kill_marked, mark, root)
             await process.wait()
 
 

@@ -32,6 +32,7 @@ def wrap(
     network: bool,
     hidden: Iterable[Path],
     home: Path,
+    sockets: Iterable[Path] = (),
 ) -> list[str]:
     """`argv` on a read-only view of the machine with a private /tmp, started in the workspace.
 
@@ -39,6 +40,9 @@ def wrap(
     """
     workspace, home = workspace.resolve(), home.resolve()
     command = [*_base(writable, network), *_mounts(workspace, home, writable)]
+    for path in sockets:
+        if path.is_relative_to("/tmp") or path.is_relative_to("/run"):
+            command += _bind(path, writable=False)
     for path in hidden:
         if path.is_dir():
             command += ["--tmpfs", str(path), "--remount-ro", str(path)]

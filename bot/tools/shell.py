@@ -2,13 +2,14 @@
 
 import asyncio
 from functools import partial
+from pathlib import Path
 
 from pydantic import Field
 
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.rows import Effect
-from bot.tools import process, sandbox
+from bot.tools import environment, process, sandbox
 from bot.tools.base import Action, Args, Context, Permit, Result, Tool, ToolError
 
 MAX_COMMAND = 100_000
@@ -27,8 +28,8 @@ class ShellArgs(Args):
 class Shell(Tool[ShellArgs]):
     name = "shell"
     description = (
-        "Run a bash command in your workspace, with no input and a time limit. Plain reading "
-        "commands run at once; others wait for the owner's approval."
+        "Run a bash command in your workspace, with no input or terminal and a time limit. "
+        "Plain reading commands run at once; others wait for the owner's approval."
     )
     args = ShellArgs
     spawns = True
@@ -63,10 +64,36 @@ def variables(context: Context, permit: Permit) -> list[str]:
     return [name for name in listed if name in context.home.secrets]
 
 
-def environment(context: Context, permit: Permit) -> dict[str, str]:
+def environment_of(context: Context, permit: Permit) -> dict[str, str]:
     secrets = {name: context.home.secrets[name] for name in variables(context, permit)}
     marker = process.marker(context.home.root, context.call.chain, context.call.id)
-    return process.environment(secrets | {process.MARKER: marker})
+    return _inherited(context, permit) | secrets | {process.MARKER: marker}
+
+
+def _inherited(context: Context, permit: Permit) -> dict[str, str]:
+    if not permit.secrets:
+        return environment.for_reading(permit.network)
+    if context.call.verdict == "approved":
+        return environment.for_approved(context.home)
+    # A rule names the command that may use the owner's keys. A grant lets any code run.
+    return environment.for_unasked(context.home, with_agent=context.call.verdict == "allowed")
+
+
+def _sockets(context: Context) -> list[Path]:
+    """The ssh-agent's socket if the command may use it, since the sandbox hides /tmp and /run."""
+    agent = _inherited(context, context.permit).get(environment.AGENT)
+    return [Path(agent)] if agent else []
+
+
+def _lost_agent(env: dict[str, str]) -> str:
+    """A note for a failed command, if the ssh-agent that the owner's terminal had is gone."""
+    agent = env.get(environment.AGENT)
+    if not agent or environment.is_socket(agent):
+        return ""
+    return (
+        "\n[No ssh-agent listens at SSH_AUTH_SOCK any more. If this needed one, the owner can "
+        "start Retinue, or run `retinue service install`, from a terminal that has one.]"
+    )
 
 
 async def _argv(command: str, context: Context) -> list[str]:
@@ -83,6 +110,7 @@ async def _argv(command: str, context: Context) -> list[str]:
             network=writable or permit.network,
             hidden=permit.hidden,
             home=context.home.root,
+            sockets=_sockets(context),
         )
     if context.persona.profile.sandbox == "workspace" and permit.confinement == "workspace":
         raise ToolError(
@@ -93,8 +121,10 @@ async def _argv(command: str, context: Context) -> list[str]:
 
 
 async def _execute(argv: list[str], command: str, seconds: int, context: Context) -> Result:
-    env = environment(context, context.permit)
-    done = await process.run(argv, cwd=context.workspace, env=env, seconds=seconds)
+    env = environment_of(context, context.permit)
+    done = await process.run(
+        argv, cwd=context.workspace, env=env, seconds=seconds, root=context.home.root
+    )
     limit = context.home.settings.limits.output_chars
     output = process.capped(done.output, limit, context.journal.redact).rstrip() or "(no output)"
     if done.status is None:
@@ -103,7 +133,7 @@ async def _execute(argv: list[str], command: str, seconds: int, context: Context
             f"background. Output so far:\n{output}"
         )
     elif done.status:
-        output = f"{output}\n[exit status {done.status}]"
+        output = f"{output}\n[exit status {done.status}]{_lost_agent(env)}"
     return Result(output, done.status != 0, _effect(command, done.status, context))
 
 

@@ -22,7 +22,7 @@ def running(word):
 
 
 def test_a_command_gets_only_listed_secrets_and_only_once_approved(team, monkeypatch):
-    monkeypatch.setenv("STRAY", "of the service")
+    monkeypatch.setenv("STRAY_TOKEN", "of the service")
     team.write("whitelist.yaml", READ_ONLY)
     team.add_secret("DEPLOY_KEY", "deploy-key-0001")
     team.add_secret("OTHER_KEY", "other-key-0002")

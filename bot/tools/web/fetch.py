@@ -94,8 +94,8 @@ async def _follow(url: httpx.URL, confined: bool, context: Context) -> tuple[htt
     """`confined` stays on the whitelist, or a listed site's open redirect would be a way out."""
     web = context.home.settings.web
     for _ in range(REDIRECTS + 1):
-        addresses = http.permitted(url, await http.addresses_of(url), web)
-        if not addresses:
+        addresses = await http.checked_addresses(url, web)
+        if addresses is None:
             raise ToolError(f"Denied: {Phrase('web.private', host=host_of(url))}")
         page = await http.get(url, addresses, web.max_bytes)
         if not page.response.has_redirect_location:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import socket
 import ssl
 import zlib
@@ -11,7 +12,9 @@ from ipaddress import IPv4Address, ip_address, ip_network
 from typing import NamedTuple
 
 import httpx
+import socksio
 
+from bot.home import proxies
 from bot.home.reach import Address, Web
 from bot.tools.base import ToolError
 
@@ -65,11 +68,35 @@ async def resolve(host: str) -> list[Address]:
     return list(dict.fromkeys(ip_address(entry[4][0]) for entry in found))
 
 
-async def addresses_of(url: httpx.URL) -> list[Address]:
+def proxy_for(url: httpx.URL, address: Address | None = None) -> str | None:
+    """The proxy to use, unless the host's name or its address is loopback or in NO_PROXY."""
+    settings = proxies.read(os.environ)
+    if address and not settings.route(url.scheme, str(address), port_of(url)):
+        return None
+    return settings.route(url.scheme, host_of(url), port_of(url))
+
+
+async def addresses_of(url: httpx.URL, trusted: bool = True) -> list[Address]:
+    """A `trusted` name, one that the owner chose, has none if only the proxy can look it up."""
     try:
         return literal(url) or await resolve(host_of(url))
     except (OSError, UnicodeError) as error:
-        raise ToolError(f"The name {host_of(url)} could not be looked up: {error}") from None
+        problem = f"The name {host_of(url)} could not be looked up: {error}"
+        if not proxy_for(url):
+            raise ToolError(problem) from None
+        if trusted:
+            return []
+        raise ToolError(
+            f"{problem}. It is not left to the proxy, where it could lead to a private address, "
+            "unless the owner lists it under web.private in config.yaml."
+        ) from None
+
+
+async def checked_addresses(url: httpx.URL, web: Web) -> list[Address] | None:
+    """The addresses to give to `get`, or None if the host has only private ones."""
+    listed = web.lists(host_of(url), IPv4Address(0), port_of(url))
+    found = await addresses_of(url, trusted=listed)
+    return (permitted(url, found, web) or None) if found else []
 
 
 @cache
@@ -85,23 +112,37 @@ async def get(
         for address in addresses[:-1]:
             with contextlib.suppress(httpx.ConnectError, httpx.ConnectTimeout):
                 return await _get(url, address, limit, headers, CONNECT_SECONDS)
-        return await _get(url, addresses[-1], limit, headers, None)
-    except (httpx.HTTPError, httpx.InvalidURL, zlib.error) as error:
+        return await _get(url, addresses[-1] if addresses else None, limit, headers, None)
+    except (httpx.HTTPError, httpx.InvalidURL, socksio.SOCKSError, zlib.error) as error:
         why = f"{type(error).__name__}: {error}"
         raise ToolError(f"{host_of(url)} could not be read ({why}).") from None
 
 
 async def _get(
-    url: httpx.URL, address: Address, limit: int, headers: Mapping[str, str], wait: float | None
+    url: httpx.URL,
+    address: Address | None,
+    limit: int,
+    headers: Mapping[str, str],
+    wait: float | None,
 ) -> Page:
-    """A second look-up, or a proxy, could lead to another address than the one checked."""
+    """Connect to the address that was checked, since a second look-up could lead to another.
+
+    A proxy gets the name of an HTTPS site instead. Proxies route by name, and a private server to
+    which a second look-up led would have no certificate for it.
+    """
+    proxy = proxy_for(url, address)
+    by_name = address is None or (proxy is not None and url.scheme == "https")
+    extensions: dict[str, object] = {"timeout": {"connect": wait}}
+    if not proxy:  # or it would also be the name asked of an https:// proxy
+        extensions["sni_hostname"] = host_of(url).rstrip(".")
     request = httpx.Request(
         "GET",
-        url.copy_with(host=str(address)),
+        url if by_name else url.copy_with(host=str(address)),
         headers={**HEADERS, "Host": url.netloc.decode(), **headers},
-        extensions={"sni_hostname": host_of(url).rstrip("."), "timeout": {"connect": wait}},
+        extensions=extensions,
     )
-    async with httpx.AsyncHTTPTransport(verify=await asyncio.to_thread(tls)) as transport:
+    verify = await asyncio.to_thread(tls)
+    async with httpx.AsyncHTTPTransport(verify=verify, proxy=proxy) as transport:
         response = await transport.handle_async_request(request)
         async with contextlib.aclosing(response):
             body = await _body(response, limit + 1) if response.is_success else b""
