@@ -12,6 +12,7 @@ from bot.home.home import Home
 from bot.home.providers import CLAUDE_CODE
 from bot.models.base import Model, ModelError, OnText, Reply, Request, Tokens
 from bot.models.pictures import RefusedPictures
+from bot.models.toolbox import OnLeftOut, ToolFitter
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ class Providers:
         self._clients: dict[tuple[str, ...], Model] = {}
         self._building = asyncio.Lock()
         self._pictures = RefusedPictures()
+        self._tools = ToolFitter()
 
     async def of(self, home: Home, model: str) -> Model:
         provider = model.partition("/")[0]
@@ -44,11 +46,24 @@ class Providers:
         return self._clients[access]
 
     async def ask(
-        self, home: Home, request: Request, on_text: OnText, on_spend: Callable[[Tokens], None]
+        self,
+        home: Home,
+        request: Request,
+        on_text: OnText,
+        on_spend: Callable[[Tokens], None],
+        on_left_out: OnLeftOut | None = None,
     ) -> Reply:
-        """A reply that hit the output limit is asked for once more, with a higher one."""
+        """Ask the model, with the request's tools adapted to what its provider accepts.
+
+        A reply that hit the output limit is asked for once more, with a higher one.
+        """
         model = await self.of(home, request.model)
-        send = partial(_persist, model, on_text=on_text, on_spend=on_spend)
+        send = partial(
+            self._tools.ask,
+            send=partial(_persist, model, on_text=on_text, on_spend=on_spend),
+            probe=partial(_persist, model, on_text=lambda text: None, on_spend=on_spend),
+            on_left_out=on_left_out,
+        )
         reply = await self._pictures.ask(request, send)
         if reply.stop != "length":
             return reply
