@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+SMOKE ?= .smoke
+CONDA ?= micromamba
 
-.PHONY: run test lint
+.PHONY: run test lint smoke
 
 run: .venv/run.stamp
 	@$(BIN)/retinue
@@ -15,6 +17,19 @@ lint: .venv/test.stamp
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+smoke: .venv/test.stamp $(SMOKE)/server/bin/llama-server $(SMOKE)/model.gguf
+	RETINUE_LLAMA_SERVER=$(SMOKE)/server/bin/llama-server RETINUE_TEST_MODEL=$(SMOKE)/model.gguf \
+		$(BIN)/python -m pytest -v -m smoke tests/models/test_smoke.py
+
+$(SMOKE)/server/bin/llama-server:
+	@command -v $(CONDA) >/dev/null || { echo "$(CONDA) is not installed. Install it, or try: make smoke CONDA=conda"; exit 1; }
+	$(CONDA) create --yes --quiet --prefix $(abspath $(SMOKE))/server --override-channels -c conda-forge 'llama.cpp=*=cpu*'
+
+$(SMOKE)/model.gguf:
+	$(PYTHON) -m venv $(SMOKE)/converter
+	$(SMOKE)/converter/bin/python -m pip install --quiet --disable-pip-version-check gguf huggingface-hub safetensors
+	$(SMOKE)/converter/bin/python tests/models/make_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Retinue needs Python 3.11 or later. Try: make PYTHON=python3.11")'

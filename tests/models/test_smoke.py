@@ -1,26 +1,29 @@
-"""Both SDKs against a real model in llama.cpp. docs/models.md says how to run this."""
+"""The team and both SDKs against a real model in llama.cpp. `make smoke` runs this."""
 
 import asyncio
 import os
 import shutil
 import socket
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import httpx
 import pytest
 
 from bot.models.anthropic import Anthropic
-from bot.models.base import Request
+from bot.models.base import ModelError, Request
 from bot.models.openai import OpenAI
+from bot.models.toolbox import ToolFitter
 from bot.store.rows import Message
+from tests.support.schemas import ODD, TEXT, arguments
 from tests.support.waiting import Waiter
 
 SERVER = shutil.which(os.environ.get("RETINUE_LLAMA_SERVER", "llama-server"))
 MODEL = os.environ.get("RETINUE_TEST_MODEL")
 TEMPLATE = Path(__file__).with_name("coached.jinja")
-CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
-WEATHER = {"name": "get_weather", "description": "The weather in a city", "input_schema": CITY}
+TASK = "Write hello to the file note.txt"
+PATIENCE = 900  # one busy core reads the prompt slowly
 
 pytestmark = [
     pytest.mark.smoke,
@@ -33,7 +36,7 @@ pytestmark = [
 def url(tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} -t 1 -c 4096 -np 1 --temp 0 --jinja".split()
+    options = f"--host 127.0.0.1 --port {port} -t 1 -c 16384 -np 1 -n 200 --temp 0 --jinja".split()
     options += ["--chat-template-file", TEMPLATE]
     environ = {"HOME": str(tmp_path_factory.mktemp("llama"))}
     with subprocess.Popen([SERVER, "-m", MODEL, *options], env=environ) as server:
@@ -78,6 +81,50 @@ def test_a_reply_streams_to_its_end(ask):
 
 
 def test_a_tool_call_arrives_whole(ask):
-    reply = ask("What is the weather in Paris?", [WEATHER])
+    schema = arguments(path=TEXT, content=TEXT, why=TEXT) | {"required": ["path", "content"]}
+    reply = ask(TASK, [spec("write_file", schema)])
     assert reply.stop == "tools"
-    assert (reply.uses[0]["name"], reply.uses[0]["input"]) == ("get_weather", {"city": "Paris"})
+    assert (reply.uses[0]["name"], reply.uses[0]["input"]["path"]) == ("write_file", "note.txt")
+
+
+def spec(name, schema):
+    return {"name": name, "description": "A tool", "input_schema": schema}
+
+
+def test_odd_schemas_are_refused_as_published_and_accepted_once_adapted(url):
+    said = Message(window=1, turn=1, role="user", text="Hello")
+    tools = [spec(name, schema) for name, schema in ODD.items()]
+    request = Request("llama.cpp/any", "Be brief.", tools, [said], 4)
+    left_out = []
+
+    async def ask_both_ways():
+        model = OpenAI("llama.cpp", "", f"{url}/v1")
+        send = partial(model.reply, on_text=len)
+        try:
+            with pytest.raises(ModelError):
+                await send(request)
+            return await ToolFitter().ask(request, send, send, left_out.append)
+        finally:
+            await model.close()
+
+    assert asyncio.run(ask_both_ways()).tokens.output > 0
+    assert not left_out
+
+
+def test_a_starter_persona_goes_from_message_to_card_to_file_to_reply(team, url):
+    team.copy("personas", "memory", "skills", "pipelines", "hooks", "checks.yaml")
+    team.configure(model="llama.cpp/any", providers={"llama.cpp": {"base_url": f"{url}/v1"}})
+    chat = team.shared
+    team.start()
+    chat.say(TASK)
+    team.wait(lambda: any(message.buttons for message in chat.messages), "a card", PATIENCE)
+    card = chat.card("Approve")
+    assert "note.txt" in card.text
+    assert not team.read("workspaces/secretary/note.txt")
+
+    chat.tap("Approve")
+    reply = chat.expect("saved note.txt", seconds=PATIENCE)
+    team.settle(ended=True)
+    assert team.read("workspaces/secretary/note.txt").strip() == "hello"
+    assert not chat.containing("is not offered"), "the server must take every tool"
+    print(card.text, reply.text, sep="\n")
