@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.agent import lifecycle, window
+from bot.agent.answer import only_remembers
 from bot.agent.runtime import Ended, Runtime
 from bot.gate import cards
 from bot.gate.cards import Answer
@@ -116,8 +117,14 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     await _change_held(tx, chat.id, not_before=0)
     if ended.text.strip():
         await speak(tx, chat.place, chat.persona, ended.text)
-    else:
+    elif not await _answered_earlier(tx, ended.turn):
         await tx.outbox.say(chat.place, chat.persona, home.say("turn.empty", persona=chat.persona))
+
+
+async def _answered_earlier(tx: Tx, turn: Turn) -> bool:
+    """Whether the model answered, updated its memory, and then had nothing to add."""
+    replies = await tx.messages.replies_in(turn)
+    return bool(replies and replies[-1].said.strip()) and only_remembers(replies[-1].uses)
 
 
 async def _retry_without_files(tx: Tx, home: Home, ended: Ended, failure: Phrase) -> bool:

@@ -2,13 +2,22 @@
 
 from bot.agent.runtime import Job
 from bot.home.text import clip
+from bot.home.words import Phrase
 from bot.models.base import ModelError
+from bot.models.providers import LONGEST_WAIT
 from bot.store.journal import Tx
 from bot.store.rows import Notice
 
 DOWN = "down:"
-REST_SECONDS = {"busy": 600, "quota": 3600, "auth": 600}
+REST_SECONDS = 600
+QUOTA_REST_SECONDS = 3600
+LONGEST_REST = 86400
+"""A limit that resets next month may be raised by the owner long before that."""
 LONGEST_PARK = 8 * 86400
+MOST_PARKS = 3
+"""A provider may name a short wait again and again for a quota that will not come back."""
+PARKS = "parks"
+"""In a chain's state: for each turn, how often in a row it was parked, and until when."""
 
 
 def _models(job: Job) -> list[str]:
@@ -28,46 +37,75 @@ async def choose(tx: Tx, job: Job) -> str:
 
 
 async def recovered(tx: Tx, job: Job, model: str) -> None:
-    """Its next outage is news again."""
+    """Clear the model's outage flag and the turn's count of waits, after a good reply."""
     if len(_models(job)) > 1:
         await tx.marks.remove(DOWN + model)
+    if str(job.turn.id) in job.chain.state.get(PARKS, {}):
+        await _note_parks(tx, job, count=0, until=0)
+
+
+def explain(model: str, error: ModelError) -> Phrase:
+    """Say what failed, with the provider's own reason and what the owner can do about it."""
+    remedy = error.remedy or Phrase(f"remedy.{error.kind}")
+    reason = clip(str(error), 500)
+    return Phrase(f"turn.model_{error.kind}", model=model, error=reason, remedy=remedy)
 
 
 async def survives(tx: Tx, job: Job, model: str, error: ModelError) -> bool:
-    """Whether the turn can go on: with another model, or when a spent quota is renewed."""
-    if error.kind not in REST_SECONDS:
-        return False
-    return await _falls_back(tx, job, model, error) or await _parks(tx, job, model, error)
+    """Whether the turn can go on: with another model, or after a wait that the provider named."""
+    usual = QUOTA_REST_SECONDS if error.kind == "quota" else REST_SECONDS
+    rest = max(usual, min(error.wait, LONGEST_REST))
+    if await falls_back(tx, job, model, explain(model, error), rest):
+        return True
+    return await _parks(tx, job, model, error)
 
 
-async def _falls_back(tx: Tx, job: Job, model: str, error: ModelError) -> bool:
+async def falls_back(tx: Tx, job: Job, model: str, why: Phrase, rest: float = REST_SECONDS) -> bool:
+    """Leave a model alone for `rest` seconds. Return whether another can take the turn."""
     if len(models := _models(job)) == 1 or model not in models:
         return False
     down, now = await tx.marks.under(DOWN), tx.now()
     rests = {m: down[m] for m in models if m in down}
     # Failing can outlast a rest. Without this, a turn could go round the list for ever.
     for earlier in rests.keys() & models[: models.index(model)]:
-        rests[earlier] = max(rests[earlier], now + REST_SECONDS["busy"])
-    rests[model] = now + max(error.wait, REST_SECONDS[error.kind])
+        rests[earlier] = max(rests[earlier], now + REST_SECONDS)
+    rests[model] = now + rest
     spare = next((m for m in models if rests.get(m, 0) <= now), None)
     for resting, until in rests.items():  # when all are down, the next try asks them all again
         await tx.marks.set(DOWN + resting, until if spare else now)
     if spare:
         await tx.turns.change(job.turn, steps=job.turn.steps - 1)
         if model not in down:
-            await _tell(tx, job, "fallback", model=model, spare=spare, error=clip(str(error), 200))
+            await _tell(tx, job, "fallback", spare=spare, why=why)
     return bool(spare)
 
 
 async def _parks(tx: Tx, job: Job, model: str, error: ModelError) -> bool:
-    renewed = error.kind == "quota" and 0 < error.wait < LONGEST_PARK
-    if not renewed or "deadline" in job.conversation.setup:
+    """Hold the turn for the named wait. A rate limit's short waits were kept between retries."""
+    curable = error.kind == "quota" or (error.kind == "busy" and error.wait > LONGEST_WAIT)
+    if not curable or not 0 < error.wait < LONGEST_PARK or "deadline" in job.conversation.setup:
+        return False
+    count, promised = job.chain.state.get(PARKS, {}).get(str(job.turn.id), (0, 0))
+    if tx.now() >= promised:  # otherwise the owner woke it early
+        count += 1
+    if count > MOST_PARKS:
+        await _note_parks(tx, job, count=0, until=0)
         return False
     until = tx.now() + error.wait
+    await _note_parks(tx, job, count, until)
     await tx.turns.change(job.turn, steps=job.turn.steps - 1, not_before=until)
     if job.chain.origin == "owner":
-        await _tell(tx, job, "parked", model=model, until=f"{job.home.local(until):%a %H:%M}")
+        when = f"{job.home.local(until):%a %H:%M}"
+        await _tell(tx, job, "parked", until=when, why=explain(model, error))
     return True
+
+
+async def _note_parks(tx: Tx, job: Job, count: int, until: float) -> None:
+    chain = await tx.chains.get(job.chain.id)
+    parks = chain.state.get(PARKS, {}) | {str(job.turn.id): [count, until]}
+    if not count:
+        del parks[str(job.turn.id)]
+    await tx.chains.change(chain, state=chain.state | {PARKS: parks})
 
 
 async def _tell(tx: Tx, job: Job, key: str, **values: object) -> None:

@@ -4,18 +4,19 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
-from bot.agent import budget, chat, lifecycle, routing, script, window
+from bot.agent import answer, budget, chat, lifecycle, routing, script, text_calls, window
 from bot.agent.calls import Calls
 from bot.agent.runtime import Job, Progress, Runtime
-from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.models.base import ModelError, Reply, Request, Tokens
 from bot.models.cost import bill
 from bot.store.journal import Tx
-from bot.store.rows import Call, Letter, Message, Turn, Window
+from bot.store.rows import Call, Letter, Message, Tone, Turn, Window
 from bot.store.table import as_json
 
 GO_ON = "[Your reply was paused. Go on.]"
+CORRECTIONS = 2
+"""How often in a row a model is told that it wrote a tool call as text."""
 
 
 class Turns:
@@ -111,8 +112,8 @@ class Turns:
         try:
             on_text = partial(self._show, job)
             outcome = await self._rt.providers.ask(job.home, request, on_text, spent.append)
-            if outcome.stop in ("full", "refusal"):
-                raise ModelError("stale" if outcome.stop == "full" else "rejected", outcome.detail)
+            if outcome.stop == "full":
+                raise ModelError("stale", outcome.detail)
         except ModelError as error:
             outcome = error
         self._show(job, "")
@@ -122,52 +123,88 @@ class Turns:
             for tokens in spent:
                 await bill(tx, job.home, payer, current.model, tokens)
             turn = await tx.turns.change(job.turn, steps=job.turn.steps + 1, not_before=0)
-            if isinstance(outcome, Reply):
-                await self._replied(tx, replace(job, turn=turn), current, request, outcome)
+            stepped = replace(job, turn=turn)
+            if isinstance(outcome, ModelError):
+                await self._failed(tx, stepped, current, request, outcome)
+            elif outcome.stop == "refusal":
+                await self._declined(tx, stepped, current, outcome)
             else:
-                await self._failed(tx, replace(job, turn=turn), current, request, outcome)
+                await self._replied(tx, stepped, current, request, outcome)
 
         await self._journal.insist(store)
 
     async def _replied(
         self, tx: Tx, job: Job, current: Window, request: Request, reply: Reply
     ) -> None:
-        await routing.recovered(tx, job, current.model)
         if reply.uses and reply.stop != "tools":  # their arguments may be cut short
             reply = replace(reply, uses=[], raw=[])
-        await tx.windows.change(current, tokens=_size(request, reply), touched=tx.now())
+        current = await tx.windows.change(current, tokens=_size(request, reply), touched=tx.now())
+        said = text_calls.without_calls(reply.text, _tool_names(request))
+        if said != reply.text and not reply.uses:
+            await self._correct(tx, job, current, request, reply)
+            return
+        await routing.recovered(tx, job, current.model)
         if reply.text.strip() or reply.uses or (reply.stop == "pause" and reply.raw):
-            await _record(tx, job, current, reply, _sources(request, job.turn))
-        if reply.uses or reply.stop == "pause":
-            if reply.text.strip() and job.conversation.kind == "chat":
-                await chat.speak(tx, job.conversation.place, job.persona.name, reply.text, "quiet")
-        elif reply.stop in ("end", "tools"):
-            await lifecycle.end_turn(tx, self._rt, job.turn, reply.text)
-        elif reply.text.strip():
+            await _record(tx, job, current, request, reply, said)
+        if not reply.uses and reply.stop != "pause":
+            await self._finish(tx, job, reply)
+        elif said.strip() and job.conversation.kind == "chat":
+            tone: Tone = "normal" if answer.only_remembers(reply.uses) else "quiet"
+            await chat.speak(tx, job.conversation.place, job.persona.name, said, tone)
+
+    async def _finish(self, tx: Tx, job: Job, reply: Reply) -> None:
+        """End the turn with the model's last reply."""
+        text, kind = reply.text, job.conversation.kind
+        if reply.stop in ("end", "tools"):
+            if kind != "chat":
+                text = answer.whole(kind, await tx.messages.replies_in(job.turn), text)
+            await lifecycle.end_turn(tx, self._rt, job.turn, text)
+        elif text.strip():
             note = job.home.say("turn.cut_short", why=reply.detail)
-            await lifecycle.end_turn(tx, self._rt, job.turn, f"{reply.text}\n\n{note}")
+            await lifecycle.end_turn(tx, self._rt, job.turn, f"{text}\n\n{note}")
         else:
             why = Phrase("turn.cut_short", why=reply.detail)
             await lifecycle.end_turn(tx, self._rt, job.turn, failure=why)
+
+    async def _correct(
+        self, tx: Tx, job: Job, current: Window, request: Request, reply: Reply
+    ) -> None:
+        """Tell the model that it wrote a call as text. One that keeps doing so has failed."""
+        if _corrections(request, job.turn) < CORRECTIONS:
+            await _record(tx, job, current, request, replace(reply, stop="end"), said="")
+            note = Message(window=current.id, turn=job.turn.id, role="user")
+            await tx.messages.add(replace(note, text=text_calls.CORRECTION))
+            return
+        # The model would imitate these replies for as long as it could see them.
+        await window.close(tx, job.home, current, "changed")
+        why = Phrase("turn.text_calls", model=current.model, remedy=Phrase("remedy.text_calls"))
+        if not await routing.falls_back(tx, job, current.model, why):
+            await lifecycle.end_turn(tx, self._rt, job.turn, failure=why)
+
+    async def _declined(self, tx: Tx, job: Job, current: Window, reply: Reply) -> None:
+        """The model works but will not do this, so the owner decides who is asked next."""
+        await window.close(tx, job.home, current, "refused")
+        error = ModelError("rejected", reply.detail, remedy=Phrase("remedy.declined"))
+        why = routing.explain(current.model, error)
+        await lifecycle.end_turn(tx, self._rt, job.turn, failure=why)
 
     async def _failed(
         self, tx: Tx, job: Job, current: Window, request: Request, error: ModelError
     ) -> None:
         """A window that the provider refuses is closed, so that it cannot fail the next turn."""
-        if await routing.survives(tx, job, current.model, error):
-            return
         if error.kind == "stale" and len(request.messages) > 1:
             await window.close(tx, job.home, current, "full")
             return
+        if await routing.survives(tx, job, current.model, error):
+            return
         if error.kind in ("stale", "rejected"):
             await window.close(tx, job.home, current, "refused")
-        said = clip(str(error), 300)
-        why = Phrase(f"turn.model_{error.kind}", model=current.model, error=said)
+        why = routing.explain(current.model, error)
         await lifecycle.end_turn(tx, self._rt, job.turn, failure=why)
 
     def _show(self, job: Job, text: str) -> None:
         if job.conversation.kind == "chat":
-            progress = Progress(job.conversation.place, job.persona.name, text)
+            progress = Progress(job.conversation.place, job.persona.name, text_calls.preview(text))
             self._journal.signal("progress", progress)
 
 
@@ -177,16 +214,35 @@ def _for_turn(unread: list[Letter], turn: Turn) -> list[Letter]:
     return [letter for letter in mine if turn.steps == 0 or letter.kind == "owner"]
 
 
+def _tool_names(request: Request) -> list[str]:
+    return [tool["name"] for tool in request.tools]
+
+
+def _corrections(request: Request, turn: Turn) -> int:
+    """Count the replies just before this step that wrote a call as text. Retry starts afresh."""
+    replies = [m for m in request.messages if m.turn == turn.id and m.role == "assistant"]
+    count = 0
+    for reply in reversed(replies):
+        if reply.uses or not text_calls.has_call(reply.text, _tool_names(request)):
+            break
+        count += 1
+    return min(count, turn.steps - 1)
+
+
 def _sources(request: Request, turn: Turn) -> list[str]:
     """A reply may repeat the outside text that its turn read, so it carries those origins on."""
     read = (m for m in request.messages if m.turn == turn.id and (m.said or m.results))
     return list(dict.fromkeys(source for message in read for source in message.sources))
 
 
-async def _record(tx: Tx, job: Job, current: Window, reply: Reply, sources: list[str]) -> None:
+async def _record(
+    tx: Tx, job: Job, current: Window, request: Request, reply: Reply, said: str
+) -> None:
+    """Store a reply and its calls. `said` is the part of its text that people may read."""
+    sources = _sources(request, job.turn)
     blank = Message(window=current.id, turn=job.turn.id, role="assistant", sources=sources)
     message = await tx.messages.add(
-        replace(blank, text=reply.text, said=reply.text, uses=reply.uses, raw=reply.raw)
+        replace(blank, text=reply.text, said=said, uses=reply.uses, raw=reply.raw)
     )
     for use in reply.uses:
         await tx.calls.add(

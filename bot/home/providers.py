@@ -1,5 +1,6 @@
 """The providers that a model's name can begin with, and what each needs."""
 
+import re
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
@@ -13,6 +14,12 @@ LOCAL = ("ollama", "llama.cpp")
 KEYLESS = (*LOCAL, "compatible", CLAUDE_CODE)
 
 
+def _checked_workspace(name: str) -> str:
+    if name and not re.fullmatch(r"wrkspc_\w+", name, re.ASCII):
+        raise ValueError("write the workspace's id, which begins with wrkspc_, and not its name")
+    return name
+
+
 class Provider(Strict):
     """An alias that is left empty means the home's own model."""
 
@@ -23,16 +30,23 @@ class Provider(Strict):
     cheap: str = ""
 
 
+class AnthropicProvider(Provider):
+    workspace_id: Annotated[str, AfterValidator(_checked_workspace)] = ""
+    """Needed by a key that is not tied to one workspace."""
+
+
 def _preset(url: str | None, key: str | None, models: str = "") -> Provider:
     aliases = dict(zip(ALIASES, models.split(), strict=False))
     return Provider.model_validate({"base_url": url, "key_env": key and f"{key}_API_KEY"} | aliases)
 
 
 class Providers(Strict):
-    anthropic: Provider = _preset(
-        "https://api.anthropic.com",
-        "ANTHROPIC",
-        "claude-opus-5-6 claude-sonnet-5-6 claude-haiku-5-5",
+    anthropic: AnthropicProvider = AnthropicProvider(
+        base_url="https://api.anthropic.com",
+        key_env="ANTHROPIC_API_KEY",
+        strong="claude-opus-5-6",
+        middle="claude-sonnet-5-6",
+        cheap="claude-haiku-5-5",
     )
     openai: Provider = _preset(
         "https://api.openai.com/v1", "OPENAI", "gpt-6.2-sol gpt-6.1-terra gpt-6-luna"

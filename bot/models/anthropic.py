@@ -1,10 +1,13 @@
 """Anthropic's Messages API."""
 
+import re
 from typing import Any
 
 from bot.home.imports import without
-from bot.models.base import Failure, ModelError, OnText, Reply, Request
-from bot.models.messages import STOPS, file_block, tokens_of
+from bot.models import claude_replies
+from bot.models.base import ModelError, OnText, Reply, Request
+from bot.models.messages import STOPS, file_block, result_content, tokens_of
+from bot.models.waits import named_wait
 from bot.store.rows import Json, Message, ToolUse
 
 with without("anthropic._vendor.httpx_aiohttp"):  # all of aiohttp, for a transport never used
@@ -12,20 +15,50 @@ with without("anthropic._vendor.httpx_aiohttp"):  # all of aiohttp, for a transp
 
 UNUSABLE = (None, "schema_enforcement_failed")
 CACHED = {"type": "ephemeral"}
+NO_UPDATES = re.compile(r"display|adaptive|anthropic-beta", re.IGNORECASE)
+STATUS_OF_EVENT = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "request_too_large": 413,
+}
+"""An error in mid-stream arrives under status 200. Any other type of it may pass."""
 
 
 class Anthropic:
-    def __init__(self, provider: str, key: str, base_url: str) -> None:
+    def __init__(self, provider: str, key: str, base_url: str, workspace_id: str = "") -> None:
+        headers = {"anthropic-workspace-id": workspace_id} if workspace_id else {}
         # The SDK's own retries obey any retry-after, however long, and miss mid-stream errors.
-        self._client = anthropic.AsyncAnthropic(api_key=key, base_url=base_url, max_retries=0)
+        self._client = anthropic.AsyncAnthropic(
+            api_key=key, base_url=base_url, max_retries=0, default_headers=headers
+        )
+        self._without_updates: set[str] = set()  # models for which that setting was refused
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
+        """Ask for the words between tool calls too, unless a gateway refuses that beta."""
+        model = request.model_id
+        if claude_replies.writes_updates(model) and model not in self._without_updates:
+            try:
+                return await self._stream(request, on_text, updates=True)
+            except ModelError as error:
+                if error.kind not in ("rejected", "stale") or not NO_UPDATES.search(str(error)):
+                    raise
+                self._without_updates.add(model)
+        return await self._stream(request, on_text, updates=False)
+
+    async def _stream(self, request: Request, on_text: OnText, updates: bool) -> Reply:
+        body = _body(request)
+        if updates:
+            body["thinking"] = claude_replies.UPDATES
+            body["extra_headers"] = {"anthropic-beta": claude_replies.UPDATES_BETA}
         try:
-            async with self._client.messages.stream(**_body(request)) as stream:
+            async with self._client.messages.stream(**body) as stream:
                 text = ""
                 async for piece in stream.text_stream:
                     on_text(text := text + piece)
-                return _reply(await stream.get_final_message())
+                return _reply(await stream.get_final_message(), updates)
         except anthropic.APIError as error:
             raise _failure(error) from error
         except (ValueError, AssertionError, RuntimeError) as error:
@@ -71,7 +104,7 @@ def _body(request: Request) -> Json:
 
 def _blocks(message: Message) -> list[Json]:
     results = [
-        {"type": "tool_result", "tool_use_id": r["id"], "content": r["text"]}
+        {"type": "tool_result", "tool_use_id": r["id"], "content": result_content(r)}
         | ({"is_error": True} if r["failed"] else {})
         for r in message.results
     ]
@@ -80,7 +113,7 @@ def _blocks(message: Message) -> list[Json]:
     return [*results, *map(file_block, message.files), *text, *uses]
 
 
-def _reply(message: Any) -> Reply:
+def _reply(message: Any, updates: bool) -> Reply:
     tokens = tokens_of(message.usage.to_dict())
     if message.stop_reason in UNUSABLE:
         raise ModelError("busy", "the reply was cut off or malformed", tokens=tokens)
@@ -89,7 +122,7 @@ def _reply(message: Any) -> Reply:
     raw = [block for block in blocks if block["type"] != "text" or block["text"].strip()]
     details = getattr(message, "stop_details", None)
     return Reply(
-        text="".join(block["text"] for block in blocks if block["type"] == "text"),
+        text=claude_replies.words(blocks, updates),
         uses=[
             ToolUse(id=block["id"], name=block["name"], input=block["input"])
             for block in raw
@@ -105,20 +138,8 @@ def _reply(message: Any) -> Reply:
 def _failure(error: anthropic.APIError) -> ModelError:
     if not isinstance(error, anthropic.APIStatusError):
         return ModelError("busy", error.message)
-    said = error.api_message or error.message[:300]
-    wait = error.response.headers.get("retry-after", "").partition(".")[0]
-    return ModelError(_kind(error, said.lower()), said, float(wait) if wait.isdecimal() else 0)
-
-
-def _kind(error: anthropic.APIStatusError, said: str) -> Failure:
-    status = error.status_code
-    spent = isinstance(error, anthropic.EnforcedSpendLimitReachedError)
-    if spent or status == 402 or "credit balance" in said:
-        return "quota"
-    if status in (401, 403, 404):
-        return "auth"
-    if status == 413 or (status == 400 and ("too long" in said or "thinking" in said)):
-        return "stale"
-    if status == 200:  # an error event in mid-stream
-        return "rejected" if error.type == "invalid_request_error" else "busy"
-    return "busy" if status in (408, 409, 429) or status >= 500 else "rejected"
+    said, status = error.api_message or error.message[:300], error.status_code
+    if status == 200:
+        status = STATUS_OF_EVENT.get(error.type or "", 500)
+    wait = named_wait(error.response.headers, error.body)
+    return claude_replies.refusal(status, said, error.error_code or "", wait)

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from bot.agent import lifecycle
+from bot.agent.answer import NOTHING
 from bot.home.home import Home
 from bot.home.text import as_data, clip
 from bot.schedule import record
-from bot.schedule.jobs import NOTHING
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation, Setup, Turn
 

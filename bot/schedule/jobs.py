@@ -1,10 +1,10 @@
 """Firing schedules. Each run is a chain of its own, and ends by telling the owner, or not."""
 
-import re
 from dataclasses import replace
 
 from bot.agent import lifecycle, window
 from bot.agent import runs as pipelines
+from bot.agent.answer import NOTHING, NOTHING_MARKER
 from bot.agent.runtime import Ended, Runtime
 from bot.gate.grants import give
 from bot.home.home import Home
@@ -22,8 +22,6 @@ KIND = "schedule"
 LATE_SECONDS = 120
 URGENT_FAILURES = 3
 WEEK = 7 * 86400
-NOTHING = "NOTHING_TO_REPORT"
-MARKER = re.compile(r"[*_`\[\"']*NOTHING[_\\]+TO[_\\]+REPORT[*_`\]\"'.。!]*", re.IGNORECASE)
 
 BRIEF = """\
 [Your schedule "{name}" is due now{late}. Do the job; do not schedule it again. Your final reply \
@@ -33,7 +31,7 @@ goes to the owner. If there is nothing that they need to know, reply only {nothi
 
 def reported(text: str) -> str:
     """A model's words without its marker for having nothing to say."""
-    return MARKER.sub("", text).strip()
+    return NOTHING_MARKER.sub("", text).strip()
 
 
 def next_run(home: Home, when: str, after: float) -> float | None:

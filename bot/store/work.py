@@ -171,6 +171,14 @@ class Messages(Table[Message]):
         )
         return found.said if found else ""
 
+    async def replies_in(self, turn: Turn) -> list[Message]:
+        """The model's replies in a turn, oldest first, across all of the turn's windows."""
+        return await self._all(
+            "window IN (SELECT id FROM windows WHERE conversation = ? AND touched >= ?) "
+            "AND turn = ? AND role = 'assistant' ORDER BY id",
+            *(turn.conversation, turn.at, turn.id),
+        )
+
     async def recent(self, conversation: int, limit: int) -> list[Message]:
         """What was last said since `/new`, without any turn that the provider refused."""
         newest = await self._all(

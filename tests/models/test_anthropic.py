@@ -7,7 +7,7 @@ import pytest
 
 from bot.home.loader import Loader
 from bot.home.settings import Price, Settings
-from bot.models import providers
+from bot.models import claude_replies, providers
 from bot.models.base import ModelError, Request, Tokens
 from bot.models.cost import cost
 from bot.store.rows import Message
@@ -110,3 +110,72 @@ def test_cost_follows_the_price_list_and_is_unknown_without_one():
     assert cost(Settings(), MODEL, million) == pytest.approx(2 + 10 + 0.1 + 2.5)
     assert cost(Settings(), "anthropic/claude-unheard-of", million) is None
     assert cost(Settings(prices={MODEL: Price(input=4, output=1)}), MODEL, million) == 14
+
+
+ANSWER = "The ferry leaves at nine. " * 8
+USAGE_LIMIT = "You have reached your specified workspace API usage limits."
+
+
+def test_words_before_a_call_are_read_from_their_thinking_block_and_replayed_in_it(ask):
+    reply = ask(Reply(ANSWER, TOUCH))
+    assert reply.text == ANSWER
+    assert [block["type"] for block in reply.raw] == ["thinking", "thinking", "tool_use"]
+    assert reply.raw[1]["thinking"] == ANSWER
+
+
+def test_thinking_that_introduces_no_call_is_never_shown(ask):
+    thought = {"type": "thinking", "thinking": "Private", "signature": "signed"}
+    previews = []
+    reply = ask(Reply(thought, "Public", TOUCH, thought), on_text=previews.append)
+    assert reply.text == "Public"
+    assert previews == ["Public"]
+
+
+def test_a_gateway_that_refuses_the_beta_is_asked_without_it_and_its_thinking_is_hidden(team, ask):
+    refusal = HttpError(400, "invalid_request_error", "Unexpected value for `anthropic-beta`")
+    thought = {"type": "thinking", "thinking": "Private", "signature": "signed"}
+    reply = ask(refusal, Reply(thought, TOUCH))
+    assert reply.text == ""
+    assert "thinking" not in team.model.prompts[-1].body
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        ("claude-sonnet-5-6", True),
+        ("claude-opus-5-5", True),
+        ("claude-opus-6", True),
+        ("claude-fable-5", True),
+        ("claude-sonnet-5", False),
+        ("claude-sonnet-5-20260630", False),
+        ("claude-opus-4-8", False),
+        ("claude-haiku-5-5", False),
+        ("qwen3", False),
+    ],
+)
+def test_updates_are_asked_only_of_models_that_write_them(model, expected):
+    assert claude_replies.writes_updates(model) == expected
+
+
+@pytest.mark.parametrize(
+    ("fault", "remedy"),
+    [
+        (HttpError(400, "invalid_request_error", USAGE_LIMIT), "Raise the spend limit"),
+        (HttpError(429, "rate_limit_error", "No", code="contract_spend_limit_reached"), "contract"),
+        (HttpError(429, "rate_limit_error", "No", code="enforced_spend_limit_reached"), "tier"),
+        (HttpError(402, "billing_error", "No"), "Add credit"),
+        (Reply("Half", cut="billing_error"), "Add credit"),
+    ],
+)
+def test_a_spend_limit_is_not_retried_and_has_its_own_remedy(team, ask, fault, remedy):
+    with pytest.raises(ModelError) as failure:
+        ask(fault, "Never asked")
+    assert failure.value.kind == "quota"
+    assert remedy in str(failure.value.remedy)
+
+
+def test_a_date_in_the_message_is_the_wait(ask):
+    message = f"{USAGE_LIMIT} You will regain access on 2099-01-01 at 00:00 UTC."
+    with pytest.raises(ModelError) as failure:
+        ask(HttpError(400, "invalid_request_error", message))
+    assert failure.value.wait > 86400

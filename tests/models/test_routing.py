@@ -202,3 +202,42 @@ def test_an_sdk_is_imported_only_when_the_home_uses_it(team, provider, sdk):
     team.use(provider), team.hire("ops")
     command = [sys.executable, "-c", USE, team.home]
     assert subprocess.check_output(command, env=team.child_environ(), text=True) == f"\n{sdk}\n"
+
+
+@pytest.mark.parametrize(
+    ("fault", "remedy"),
+    [
+        (HttpError(400, "invalid_request_error", "WHY: unknown parameter"), "Put right"),
+        (HttpError(400, "invalid_request_error", "WHY: prompt is too long"), "send less"),
+        (HttpError(400, "invalid_request_error", "WHY: your API usage limits"), "spend limit"),
+        (HttpError(404, "not_found_error", "WHY: no such model"), "model's id"),
+    ],
+)
+def test_a_lasting_refusal_starts_the_fallback_with_its_reason_and_remedy(
+    team, start, fault, remedy
+):
+    ops = start("anthropic", "groq", fallback=["groq/big"])
+    team.model.down[SONNET] = fault
+    assert talk(team, ops, "hello") == "big"
+    notice = ops.expect("stands in").text
+    assert "WHY" in notice
+    assert remedy in notice
+
+
+def test_a_request_that_the_model_declines_is_not_passed_to_the_fallback(team, start):
+    ops = start("anthropic", "groq", fallback=["groq/big"])
+    team.model.on("ops", "hello", Reply("No", stop="refusal"))
+    ops.say("hello")
+    assert "other words" in ops.card("Retry").text
+    assert models(team) == [SONNET]
+
+
+def test_a_long_rate_limit_parks_the_work_but_not_for_ever(team, start):
+    ops = start("anthropic")
+    team.model.down[SONNET] = HttpError(429, "rate_limit_error", "Please retry in 5 minutes.")
+    ops.say("hello")
+    for nth in (1, 2, 3):
+        ops.expect("This work goes on at", nth)
+        assert len(models(team)) == nth
+        team.advance(minutes=6)
+    assert "retry in 5 minutes" in ops.card("Retry").text

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import threading
 import time
 from collections import deque
@@ -12,6 +13,14 @@ from tests.support.replies import HttpError, Reply
 
 API_KEY = "sk-ant-dummy-key-for-tests-0000"
 STREAM_HEADERS = {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"}
+UPDATES_BETA = "thinking-display-updates-2026-08-18"
+WRITES_UPDATES = re.compile(r"claude-((opus|sonnet)-5-[5-9]|fable-5)")
+LONGEST_REMARK = 120
+"""Longer words before a call come as a thinking block, on the models that write updates."""
+REASONING = "Private reasoning."
+NO_WORKSPACE = (
+    "anthropic-workspace-id is required when authenticating with an identity-linked API key"
+)
 
 
 class Claude(Loopback):
@@ -25,6 +34,7 @@ class Claude(Loopback):
         self.default = "ok"
         self.prompts = []
         self.keys = {API_KEY}
+        self.workspace = None  # if set, the key spans workspaces, and requests must name this one
         self._wait, self._scripts = wait, []
         self._serial, self._lock = itertools.count(1), threading.Lock()
 
@@ -57,8 +67,15 @@ class Claude(Loopback):
     def respond(self, connection):
         path, headers = connection.path.partition("?")[0], connection.headers
         key = headers.get("x-api-key") or headers.get("Authorization", "").removeprefix("Bearer ")
+        workspace = headers.get("anthropic-workspace-id")
         if key not in self.keys:
             _fail(connection, HttpError(401, "authentication_error", "invalid API key"))
+        elif self.workspace and not workspace:
+            _fail(connection, HttpError(400, "invalid_request_error", NO_WORKSPACE))
+        elif self.workspace and workspace != self.workspace:
+            _fail(
+                connection, HttpError(404, "not_found_error", f"Workspace {workspace} not found.")
+            )
         elif path == "/v1/messages":
             self._converse(connection, Prompt(json.loads(connection.body), headers))
         elif path == "/v1/models":
@@ -69,7 +86,7 @@ class Claude(Loopback):
             _fail(connection, HttpError(404, "not_found_error", f"no {path}"))
 
     def _converse(self, connection, prompt):
-        if flaw := next(prompt.flaws(), None):
+        if flaw := next(prompt.flaws(), None) or _thinking_flaw(prompt):
             self.complaints.append(f"The API refused {prompt}: {flaw}")
             step = HttpError(400, "invalid_request_error", flaw)
         else:
@@ -100,8 +117,14 @@ class Claude(Loopback):
 
     def _message(self, prompt, reply):
         *_, signature = prompt.signatures()
-        content = [{"type": "thinking", "thinking": "", "signature": signature}]
-        for block in reply.blocks:
+        display = prompt.body.get("thinking", {}).get("display")
+        reasoning = REASONING if display == "summarized" else ""
+        content = [{"type": "thinking", "thinking": reasoning, "signature": signature}]
+        for block, following in itertools.zip_longest(reply.blocks, reply.blocks[1:]):
+            if _is_update(prompt.body["model"], block, following):
+                shown = block["text"] if display in ("updates", "summarized") else ""
+                content.append({"type": "thinking", "thinking": shown, "signature": signature})
+                continue
             named = {"id": f"toolu_{next(self._serial):04}"} if block["type"] == "tool_use" else {}
             content.append(named | block)
         usage = {"input_tokens": len(json.dumps(prompt.body)) // 4, "output_tokens": 10}
@@ -117,6 +140,22 @@ class Claude(Loopback):
         }
 
 
+def _is_update(model, block, following):
+    before_call = following is not None and following["type"] == "tool_use"
+    long = block["type"] == "text" and len(block["text"]) > LONGEST_REMARK
+    return before_call and long and WRITES_UPDATES.match(model)
+
+
+def _thinking_flaw(prompt):
+    thinking = prompt.body.get("thinking", {})
+    if thinking.get("type") == "adaptive" and "-4-5" in prompt.body["model"]:
+        return "adaptive thinking is not supported on this model"
+    betas = prompt.headers.get("anthropic-beta", "")
+    if thinking.get("display") == "updates" and UPDATES_BETA not in betas:
+        return "thinking.adaptive.display: Input should be 'summarized' or 'omitted'"
+    return None
+
+
 def _model(name):
     sizes = {"max_input_tokens": 1_000_000, "max_tokens": 64_000}
     return {"type": "model", "id": name, "display_name": name, "created_at": 0, **sizes}
@@ -124,6 +163,8 @@ def _model(name):
 
 def _fail(connection, error):
     detail = {"type": error.kind, "message": error.message}
+    if error.code:
+        detail["details"] = {"error_code": error.code}
     connection.send(error.status, {"type": "error", "error": detail}, error.headers)
 
 
@@ -160,7 +201,9 @@ def _pieces(block, size, halved):
     """A block's empty form, and the deltas that fill it."""
     if block["type"] == "thinking":
         signed = {"type": "signature_delta", "signature": block["signature"]}
-        return block | {"signature": ""}, [signed]
+        thought = {"type": "thinking_delta", "thinking": block["thinking"]}
+        deltas = [thought, signed] if block["thinking"] else [signed]
+        return block | {"thinking": "", "signature": ""}, deltas
     if block["type"] == "text":
         empty, kind, key, whole = {"text": ""}, "text_delta", "text", block["text"]
     elif block["type"] == "tool_use":

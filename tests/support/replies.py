@@ -10,6 +10,7 @@ class HttpError:
     kind: str = "overloaded_error"
     message: str = "Overloaded"
     headers: dict = field(default_factory=dict)
+    code: str = ""  # Anthropic's `details.error_code`
 
 
 class Reply:
