@@ -7,6 +7,7 @@ import plistlib
 import re
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,10 @@ from bot.store import locks
 from bot.tools.environment import for_service_unit
 
 service = App(name="service", help="Keep the team running, with systemd or launchd.")
+
+UNLOAD_SECONDS = 30.0
+"""launchd kills a job that has not ended 20 seconds after being asked to."""
+POLL_SECONDS = 0.1
 
 UNIT = """\
 [Unit]
@@ -99,12 +104,25 @@ class Launchd:
         _must("launchctl", "bootstrap", f"gui/{os.getuid()}", str(self.file(unit)))
 
     def stop(self, unit: Unit) -> None:
-        _run("launchctl", "bootout", f"gui/{os.getuid()}/{unit.name}")
+        """Unload the agent, and wait until it has gone.
+
+        `bootout` returns sooner than that, and `bootstrap` fails while the label is still taken.
+        """
+        _run("launchctl", "bootout", self._target(unit))
+        deadline = time.monotonic() + UNLOAD_SECONDS
+        while _run("launchctl", "print", self._target(unit)).returncode == 0:
+            if time.monotonic() > deadline:
+                raise Refusal(
+                    f"launchd has not stopped {unit.name} after {UNLOAD_SECONDS:.0f} seconds. "
+                    f"Try again once `launchctl print {self._target(unit)}` no longer finds it."
+                )
+            time.sleep(POLL_SECONDS)
 
     def running(self, unit: Unit) -> bool:
-        return (
-            "state = running" in _run("launchctl", "print", f"gui/{os.getuid()}/{unit.name}").stdout
-        )
+        return "state = running" in _run("launchctl", "print", self._target(unit)).stdout
+
+    def _target(self, unit: Unit) -> str:
+        return f"gui/{os.getuid()}/{unit.name}"
 
     def outlast_logout(self) -> None:
         print("It runs while you are logged in and the Mac is awake.")

@@ -8,6 +8,24 @@ from bot.cli import service
 from bot.cli.common import Refusal
 from tests.support.replies import Reply
 
+LAUNCHCTL = """
+label=$(basename "${3:-$2}" .plist)
+job="$HOME/job-$label"
+case $1 in
+bootstrap)
+    if [ -e "$job" ]; then echo "Bootstrap failed: 5: Input/output error" >&2; exit 5; fi
+    echo running > "$job" ;;
+bootout)
+    [ -e "$job" ] || exit 3
+    echo stopping > "$job" ;;
+print)
+    [ -e "$job" ] || exit 113
+    echo "state = $(cat "$job")"
+    if grep -q stopping "$job" && [ ! -e "$HOME/stuck" ]; then rm "$job"; fi ;;
+esac
+"""
+"""As with launchd, a job outlasts `bootout`: here, until it has been seen stopping once."""
+
 
 @pytest.fixture
 def manager(team, tmp_path, monkeypatch):
@@ -18,6 +36,8 @@ def manager(team, tmp_path, monkeypatch):
     for name in ("systemctl", "loginctl", "launchctl"):
         (tmp_path / name).write_text(f'#!/bin/sh\necho "{name} $*" >> "$HOME/calls"\n')
         (tmp_path / name).chmod(0o755)
+    with (tmp_path / "launchctl").open("a") as script:
+        script.write(LAUNCHCTL)
     for name in ("XDG_CONFIG_HOME", "ANTHROPIC_API_KEY", "TELEGRAM_BOT_TOKEN"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PATH", f"{tmp_path}:/usr/bin:/bin")
@@ -51,6 +71,23 @@ def test_a_mac_gets_two_agents(manager, monkeypatch):
     agents = [plistlib.loads(p.read_bytes()) for p in manager.glob("Library/LaunchAgents/*")]
     assert {agent["ProgramArguments"][-3] for agent in agents} == {"run", "watchdog"}
     assert (manager / "calls").read_text().count("launchctl bootstrap") == 2
+
+
+def test_installing_over_running_agents_leaves_them_running(manager, monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    monkeypatch.setattr(service, "POLL_SECONDS", 0)
+    service.install()
+    service.install()
+    assert [job.read_text() for job in manager.glob("job-*")] == ["running\n", "running\n"]
+
+
+def test_an_agent_that_will_not_stop_is_reported(manager, monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    monkeypatch.setattr(service, "UNLOAD_SECONDS", 0)
+    service.install()
+    (manager / "stuck").touch()
+    with pytest.raises(Refusal, match="has not stopped retinue"):
+        service.install()
 
 
 def test_a_secret_that_only_this_shell_has_is_refused(manager, monkeypatch):
