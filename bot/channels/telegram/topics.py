@@ -52,7 +52,7 @@ async def follow_owner(tx: Tx, chat: Place, message: Json) -> None:
     thread = message.get("message_thread_id") if message.get("is_topic_message") else None
     date = int(message.get("date", 0))
     if _opens_implicit_topic(message):
-        thread = int(message.get("message_thread_id", message["message_id"]))
+        thread = int(message.get("message_thread_id") or message["message_id"])
         await _mark_implicit(tx, chat, thread)
         await _set_view(tx, chat, View(thread, opened=date))
     elif thread is None:
