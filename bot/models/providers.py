@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from bot.home.home import Home
-from bot.home.providers import CLAUDE_CODE
+from bot.home.providers import CLAUDE_CODE, AnthropicProvider
 from bot.models.base import Model, ModelError, OnText, Reply, Request, Tokens
 from bot.models.pictures import RefusedPictures
 from bot.models.toolbox import OnLeftOut, ToolFitter
@@ -78,20 +78,24 @@ class Providers:
             await client.close()
 
 
-def _access(home: Home, model: str) -> tuple[str, str]:
-    """The key and the address. Claude Code is given neither unless the owner sets them."""
+def _access(home: Home, model: str) -> tuple[str, ...]:
+    """Return the key, the address and, for Anthropic, the workspace.
+
+    Claude Code is given no key or address unless the owner sets them.
+    """
     section, provider = home.settings.providers.of(model), model.partition("/")[0]
     if section.key_env and section.key_env not in home.secrets:
         raise ModelError("auth", f"{section.key_env} is not set; add it to .env")
     if not section.base_url and provider != CLAUDE_CODE:
         raise ModelError("auth", f"providers.{provider}.base_url is not set in config.yaml")
-    return home.secrets.get(section.key_env or "", ""), section.base_url or ""
+    access = home.secrets.get(section.key_env or "", ""), section.base_url or ""
+    return (*access, section.workspace_id) if isinstance(section, AnthropicProvider) else access
 
 
-def _build(provider: str, key: str, base_url: str) -> Model:
+def _build(provider: str, *access: str) -> Model:
     module, name = BACK_ENDS.get(provider, ("openai", "OpenAI"))
     model: Model = getattr(importlib.import_module(f"bot.models.{module}"), name)(
-        provider, key, base_url
+        provider, *access
     )
     return model
 

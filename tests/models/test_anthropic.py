@@ -179,3 +179,21 @@ def test_a_date_in_the_message_is_the_wait(ask):
     with pytest.raises(ModelError) as failure:
         ask(HttpError(400, "invalid_request_error", message))
     assert failure.value.wait > 86400
+
+
+@pytest.mark.parametrize("configured", ["", "wrkspc_other"])
+def test_a_key_that_spans_workspaces_names_the_setting(team, ask, configured):
+    team.model.workspace = "wrkspc_mine"
+    section = {"base_url": team.model.url, "workspace_id": configured}
+    team.configure(providers={"anthropic": section})
+    with pytest.raises(ModelError) as failure:
+        ask()
+    assert failure.value.kind == "auth"
+    assert "providers.anthropic.workspace_id" in str(failure.value.remedy)
+
+
+def test_the_workspace_id_is_sent(team, ask):
+    team.model.workspace = "wrkspc_mine"
+    section = {"base_url": team.model.url, "workspace_id": "wrkspc_mine"}
+    team.configure(providers={"anthropic": section})
+    assert ask("Hello").text == "Hello"
