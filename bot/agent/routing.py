@@ -5,10 +5,12 @@ from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.models.base import ModelError
 from bot.models.providers import LONGEST_WAIT
+from bot.models.toolbox import LeftOut
 from bot.store.journal import Tx
 from bot.store.rows import Notice
 
 DOWN = "down:"
+LEFT_OUT = "left-out:"
 REST_SECONDS = 600
 QUOTA_REST_SECONDS = 3600
 LONGEST_REST = 86400
@@ -106,6 +108,18 @@ async def _note_parks(tx: Tx, job: Job, count: int, until: float) -> None:
     if not count:
         del parks[str(job.turn.id)]
     await tx.chains.change(chain, state=chain.state | {PARKS: parks})
+
+
+async def report_left_out(tx: Tx, job: Job, model: str, tools: list[LeftOut]) -> None:
+    """Tell the owner, once for each tool and model, that the model is not offered the tool."""
+    names_by_reason: dict[str, list[str]] = {}
+    for tool in tools:
+        if not await tx.marks.get(LEFT_OUT + tool.key):
+            await tx.marks.set(LEFT_OUT + tool.key, True)
+            names_by_reason.setdefault(tool.reason, []).append(tool.tool)
+    for reason, names in names_by_reason.items():
+        listed = clip(", ".join(names), 600)
+        await _tell(tx, job, "left_out", model=model, tools=listed, error=clip(reason, 300))
 
 
 async def _tell(tx: Tx, job: Job, key: str, **values: object) -> None:

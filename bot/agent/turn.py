@@ -10,6 +10,7 @@ from bot.agent.runtime import Job, Progress, Runtime
 from bot.home.words import Phrase
 from bot.models.base import ModelError, Reply, Request, Tokens
 from bot.models.cost import bill
+from bot.models.toolbox import LeftOut
 from bot.store.journal import Tx
 from bot.store.rows import Call, Letter, Message, Tone, Turn, Window
 from bot.store.table import as_json
@@ -108,10 +109,13 @@ class Turns:
         messages = await self._journal.read.messages.of(current.id)
         request = Request(current.model, current.system, current.tools, messages)
         spent: list[Tokens] = []
+        left_out: list[LeftOut] = []
         outcome: Reply | ModelError
         try:
             on_text = partial(self._show, job)
-            outcome = await self._rt.providers.ask(job.home, request, on_text, spent.append)
+            outcome = await self._rt.providers.ask(
+                job.home, request, on_text, spent.append, left_out.append
+            )
             if outcome.stop == "full":
                 raise ModelError("stale", outcome.detail)
         except ModelError as error:
@@ -122,6 +126,7 @@ class Turns:
             payer = job.persona.name, job.chain.id, job.turn.id
             for tokens in spent:
                 await bill(tx, job.home, payer, current.model, tokens)
+            await routing.report_left_out(tx, job, current.model, left_out)
             turn = await tx.turns.change(job.turn, steps=job.turn.steps + 1, not_before=0)
             stepped = replace(job, turn=turn)
             if isinstance(outcome, ModelError):

@@ -1,6 +1,6 @@
 """What providers refuse in a tool's schema, and odd schemas of the kinds that MCP servers publish.
 
-The llama.cpp rules were seen on a real server. The others follow the providers' error messages.
+The rules follow a real llama.cpp server, and public reports of the other providers' errors.
 """
 
 import re
@@ -109,5 +109,8 @@ def _gemini(node):
 def _llama(node):
     if "pattern" in node and not re.fullmatch(r"\^.*\$", node["pattern"]):
         yield "JSON schema conversion failed: Pattern must start with '^' and end with '$'"
-    if re.search(r"\\[dSp]", node.get("pattern", "")) or node.get("maxLength", 0) > 2000:
-        yield "Failed to initialize samplers: failed to parse grammar"
+    if r"\p{" in node.get("pattern", ""):
+        yield "JSON schema conversion failed: Invalid number in curly brackets"
+    # Some builds only log this one, and then answer without a grammar.
+    if re.search(r"\\[dS]", node.get("pattern", "")) or node.get("maxLength", 0) > 2000:
+        yield "failed to parse grammar"
