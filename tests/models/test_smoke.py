@@ -38,7 +38,7 @@ def url(tmp_path_factory):
         port = free.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} -t 1 -c 16384 -np 1 -n 200 --temp 0 --jinja".split()
     options += ["--chat-template-file", TEMPLATE]
-    environ = {"HOME": str(tmp_path_factory.mktemp("llama"))}
+    environ = {"HOME": str(tmp_path_factory.mktemp("llama")), "OMP_NUM_THREADS": "1"}
     with subprocess.Popen([SERVER, "-m", MODEL, *options], env=environ) as server:
         try:
             wait, url = Waiter(), f"http://127.0.0.1:{port}"

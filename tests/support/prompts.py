@@ -6,6 +6,8 @@ import re
 import time
 from itertools import groupby
 
+from tests.support.schemas import schema_flaws
+
 OPENINGS = {"turn": r"You are ([^\s,]+),", "memory": r"You keep the memory file of ([\w.-]*\w)"}
 
 
@@ -70,6 +72,9 @@ class Prompt:
             yield "cache_control: more than four breakpoints"
         if len({n for n in self.tools if re.fullmatch(r"(?a)[\w-]{1,64}", n)}) < len(self.tools):
             yield f"tools: names must be valid and unique, unlike {self.tools}"
+        for tool in body.get("tools", []):
+            if "input_schema" in tool:  # the provider's own tools have none
+                yield from schema_flaws("anthropic", tool["input_schema"])
         if not all(message["content"] for message in body["messages"]):
             yield "messages: content must not be empty"
         calls = []
