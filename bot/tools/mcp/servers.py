@@ -13,20 +13,22 @@ from typing import TYPE_CHECKING
 
 from bot.home.loader import Loader
 from bot.home.mcp import McpServer
-from bot.home.text import clip
 from bot.store.journal import Journal
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER, Json
 from bot.store.table import as_json
 from bot.tools import process
 from bot.tools.base import ToolError
+from bot.tools.mcp.content import Offer
+from bot.tools.mcp.errors import Diagnosis
 
 if TYPE_CHECKING:
     from bot.tools.mcp.client import Session
 
 log = logging.getLogger(__name__)
 WINDOW_SECONDS, PROBE_SECONDS, START_SECONDS, LONGEST_PAUSE = 10.0, 10.0, 120.0, 600.0
-TOOLS, DOWN = "mcp.tools.", "mcp.down."
+TOOLS, INSTRUCTIONS, DOWN = "mcp.tools.", "mcp.instructions.", "mcp.down."
+STARTING = "it has not finished starting"
 
 
 @dataclass
@@ -35,10 +37,11 @@ class Link:
 
     server: McpServer
     failures: int
+    diagnosis: Diagnosis
     task: asyncio.Task[None] = field(init=False)
     settled: asyncio.Event = field(default_factory=asyncio.Event)  # it is up, or has failed
     session: "Session | None" = None
-    error: str = "it has not finished starting"
+    error: str = ""
     retry_at: float = 0
     awaited: bool = False  # a window has waited for it, so no other need
 
@@ -47,12 +50,14 @@ class Servers:
     def __init__(self, loader: Loader, journal: Journal) -> None:
         self._loader, self._journal = loader, journal
         self.listings: dict[str, list[Json]] = {}
+        self.instructions: dict[str, str] = {}
         self._links: dict[str, Link] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def recall(self) -> None:
         self.listings = await self._journal.read.marks.under(TOOLS)
+        self.instructions = await self._journal.read.marks.under(INSTRUCTIONS)
 
     async def open(self, names: Iterable[str]) -> None:
         """Start those that never were, and give them a moment to list their tools."""
@@ -80,10 +85,11 @@ class Servers:
         if (link := self._link(name)) and (session := link.session):
             try:
                 async with asyncio.timeout(PROBE_SECONDS):
-                    await self._store(name, await session.tools())
+                    await self._store(name, await session.offer())
                 return session
             except Exception as error:
-                log.warning("MCP server %s is being reconnected: %s", name, explained(error))
+                why = link.diagnosis.explain(error)
+                log.warning("MCP server %s is being reconnected: %s", name, why)
                 if self._links.get(name) is link:
                     self._stop(name)
         if not (link := self._link(name, retry=True)):
@@ -92,7 +98,7 @@ class Servers:
             async with asyncio.timeout(max(link.server.timeout, WINDOW_SECONDS)):
                 await link.settled.wait()
         if not link.session:
-            raise ToolError(link.error)
+            raise ToolError(link.error or link.diagnosis.explain(ToolError(STARTING)))
         return link.session
 
     def turn(self, name: str) -> asyncio.Lock:
@@ -108,7 +114,8 @@ class Servers:
         self._stop(name)
         if not server:
             return None
-        link = Link(server, same.failures if same else 0, awaited=bool(same))
+        diagnosis = Diagnosis(server, self._loader.root, self._journal.redact)
+        link = Link(server, same.failures if same else 0, diagnosis, awaited=bool(same))
         earlier = [task for task in self._tasks if task.get_name() == name]
         link.task = asyncio.create_task(self._hold(name, link, earlier), name=name)
         link.task.add_done_callback(self._tasks.discard)
@@ -137,7 +144,7 @@ class Servers:
             await asyncio.to_thread(process.kill_marked, marker)  # what a crash left running
             await self._connect(name, link, marker)
         except Exception as error:
-            link.session, link.error = None, clip(self._journal.redact(explained(error)), 300)
+            link.session, link.error = None, link.diagnosis.explain(error)
             link.failures += 1
             link.retry_at = self._journal.now() + min(5 * 2**link.failures, LONGEST_PAUSE)
             log.warning("MCP server %s is down: %s", name, link.error)
@@ -151,9 +158,9 @@ class Servers:
         client = await asyncio.to_thread(importlib.import_module, "bot.tools.mcp.client")
         async with (
             asyncio.timeout(START_SECONDS) as limit,
-            client.connect(name, link.server, self._loader.root, marker) as session,
+            client.connect(name, link.diagnosis, marker) as session,
         ):
-            await self._store(name, await session.tools())
+            await self._store(name, await session.offer())
             limit.reschedule(None)
             async with self._journal.write() as tx:
                 await tx.marks.remove(DOWN + name)
@@ -161,12 +168,14 @@ class Servers:
             link.settled.set()
             await asyncio.Future()
 
-    async def _store(self, name: str, tools: list[Json]) -> None:
-        tools = json.loads(self._journal.redact(as_json(tools)))
-        if tools != self.listings.get(name):
+    async def _store(self, name: str, offer: Offer) -> None:
+        tools = json.loads(self._journal.redact(as_json(offer.tools)))
+        instructions = self._journal.redact(offer.instructions)
+        if (tools, instructions) != (self.listings.get(name), self.instructions.get(name)):
             async with self._journal.write() as tx:
                 await tx.marks.set(TOOLS + name, tools)
-            self.listings[name] = tools
+                await tx.marks.set(INSTRUCTIONS + name, instructions)
+            self.listings[name], self.instructions[name] = tools, instructions
 
     async def _report(self, name: str, error: str) -> None:
         """Once for each outage."""
@@ -176,9 +185,3 @@ class Servers:
                 await tx.marks.set(DOWN + name, True)
                 text = home.say("mcp.down", server=name, error=error)
                 await tx.outbox.say(OWNER, home.secretary.name, text, tone="quiet")
-
-
-def explained(error: BaseException) -> str:
-    if isinstance(error, BaseExceptionGroup):
-        return explained(error.exceptions[0])
-    return "it timed out" if isinstance(error, TimeoutError) else str(error) or type(error).__name__

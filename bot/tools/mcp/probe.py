@@ -1,0 +1,31 @@
+"""Trying a server once, apart from any connection that the running team has to it."""
+
+import asyncio
+import importlib
+import secrets
+
+from bot.home.home import Home
+from bot.home.secrets import Redactor
+from bot.tools import process
+from bot.tools.base import ToolError
+from bot.tools.mcp.content import Offer
+from bot.tools.mcp.errors import Diagnosis
+
+
+async def probe(home: Home, name: str, seconds: float) -> Offer:
+    """Connect, list the tools and disconnect. Raises `ToolError` with the reason."""
+    server = home.settings.mcp_servers[name]
+    redact = Redactor()
+    redact.learn(home.secrets)
+    redact.learn(server.pasted_secrets)
+    diagnosis = Diagnosis(server.filled(home.secrets), home.root, redact)
+    marker = process.marker(home.root, 0, secrets.randbits(64))
+    client = await asyncio.to_thread(importlib.import_module, "bot.tools.mcp.client")
+    try:
+        async with asyncio.timeout(seconds), client.connect(name, diagnosis, marker) as session:
+            offer: Offer = await session.offer()
+    except Exception as error:
+        raise ToolError(diagnosis.explain(error)) from error
+    finally:
+        await asyncio.to_thread(process.kill_marked, marker)
+    return offer
