@@ -68,6 +68,8 @@ async def build(rt: Runtime, job: Job) -> Prompt:
         parts[MEMORY] = await rt.memory.view(job.persona.name, allowance)
     await rt.servers.open(mcp.assigned(job.home, job.persona, setup))
     tools = [tool.spec for tool in rt.tools_of(job).values()]
+    if advice := mcp.instructions(rt.servers, [tool["name"] for tool in tools]):
+        parts["MCP servers"] = advice
     return Prompt(job.model, redact(fixed), tools, {h: redact(t).strip() for h, t in parts.items()})
 
 

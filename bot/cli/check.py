@@ -52,6 +52,9 @@ def _warnings(home: Home) -> Iterator[str]:
     for name in home.whitelist.personas:
         if name.lower() not in map(str.lower, home.personas):
             yield f"whitelist.yaml has rules for {name}, and no persona's file has that name."
+    for name, server in home.settings.mcp_servers.items():
+        if not server.disabled and not any(name in p.profile.mcp for p in home.personas.values()):
+            yield f"no persona has the MCP server {name}; add `mcp: [{name}]` to a persona."
     for name, plan in home.pipelines.items():
         if plan.project and not home.find(plan.project):
             yield (

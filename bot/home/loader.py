@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from bot.home import checks, mcp, proxies, slips, terminal
+from bot.home import checks, mcp, mcp_paste, proxies, slips, terminal
 from bot.home.files import read_text, write_atomically
 from bot.home.flow import misnamed, parse_pipeline
 from bot.home.home import STATE, Home
@@ -93,7 +93,7 @@ class Loader:
         secrets = self._secrets(stored, settings, personas.values())
         self._faults += _missing(personas.values(), secrets)
         self._faults += _unknown_servers(personas.values(), settings)
-        self._faults += self._unset_for_servers(settings, secrets)
+        self._faults += self._unfinished_servers(settings, secrets)
         blank = checks.Wording.model_construct()
         home = Home(self.root, settings, personas, whitelist, secrets, wording=blank)
         if not self.partly:
@@ -128,18 +128,23 @@ class Loader:
         # An editor that saves in two steps leaves an empty file, and defaults would drop the owner.
         if not text.strip():
             raise HomeError(Fault(file, 1, "", "is missing or empty; `retinue init` writes one"))
-        document = Document(file, text)
+        document = mcp_paste.read(file, text)
         settings = document.read(Settings)
         odd = [name for name in settings.mcp_servers if not mcp.NAME.fullmatch(name)]
-        rule = "a name is up to 32 letters, digits and -, with single _ between them; rename it"
-        _refuse(document, [(("mcpServers", name), rule) for name in odd])
+        rule = "a name is up to 32 letters, digits and -, with single _ between them; rename it to "
+        _refuse(document, [(("mcpServers", name), rule + mcp.usable_name(name)) for name in odd])
         return settings
 
-    def _unset_for_servers(self, settings: Settings, secrets: Mapping[str, str]) -> Iterable[Fault]:
-        for name, server in settings.mcp_servers.items():
-            for variable in () if server.disabled else server.unset(secrets):
-                document = Document("config.yaml", self._good["config.yaml"][0])
-                yield document.fault(["mcpServers", name], f"{variable} is not set; add it to .env")
+    def _unfinished_servers(self, settings: Settings, secrets: Mapping[str, str]) -> list[Fault]:
+        problems = [
+            (("mcpServers", name, *location), problem)
+            for name, server in settings.mcp_servers.items()
+            for location, problem in server.unfinished(secrets)
+        ]
+        if not problems:
+            return []
+        document = mcp_paste.read("config.yaml", self._good["config.yaml"][0])
+        return [document.fault(*problem) for problem in problems]
 
     def _whitelist(self, file: str, text: str) -> Whitelist:
         document = Document(file, text)

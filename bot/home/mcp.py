@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_serializer, model_validator
 
-from bot.home.schema import Many, Strict
+from bot.home.mcp_dialects import translated
+from bot.home.schema import Location, Many, Strict
 from bot.home.secrets import SECRET_NAME
 
 REFERENCE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
@@ -15,8 +16,6 @@ NAME = re.compile(r"(?=.{1,32}$)[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*")
 """Without `__` or a final `_`, no server's prefix begins another's."""
 PUBLIC = {"HOME", "PATH", "USER"}
 """Kept out of the home's secrets, where they would be blanked from every message."""
-IGNORED = {"autoApprove", "alwaysAllow", "trust", "description"}
-SPELLINGS = {"serverUrl": "url", "httpUrl": "url", "transport": "type", "transportType": "type"}
 LONGEST = 3600
 PASTED = re.compile(
     r"""(?ix) (?: (?:^|[\s?&]) (?:[\w-]*(?:key|token|secret|password)=
@@ -24,10 +23,20 @@ PASTED = re.compile(
         | ://[^\s:/@]+:([^\s/@]+)@"""
 )
 """A value after `--api-key`, `?token=` or `Bearer`, or the password in an address."""
+PLACEHOLDER = re.compile(
+    r"(?i)<(your|path)[^<>]*>|\byour[-_ ][\w-]*(key|token|secret|password|here)\b|/path/to/"
+)
+"""What a README puts where the reader's own value belongs."""
 
 
 def prefix(server: str) -> str:
     return f"mcp__{server}__"
+
+
+def usable_name(name: str) -> str:
+    """A name that `NAME` accepts, made from one that it does not."""
+    words = re.findall(r"[A-Za-z0-9]+", name.rpartition("/")[2])
+    return "-".join(words)[:32] or "server"
 
 
 def _seconds(timeout: float) -> float:
@@ -49,10 +58,7 @@ class McpServer(Strict):
     @model_validator(mode="before")
     @classmethod
     def _as_pasted(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        data = {SPELLINGS.get(key, key): data[key] for key in data if key not in IGNORED}
-        return data | {"type": "http"} if str(data.get("type")).startswith("streamable") else data
+        return translated(data) if isinstance(data, dict) else data
 
     @model_validator(mode="after")
     def _one_way_in(self) -> Self:
@@ -88,6 +94,22 @@ class McpServer(Strict):
         inline = PASTED.findall(" ".join([self.url, *self.args, *named.values()]))
         found |= {f"MCP_KEY_{n}": "".join(groups) for n, groups in enumerate(inline, 1)}
         return {name: value for name, value in found.items() if "${" not in value}
+
+    def unfinished(self, secrets: Mapping[str, str]) -> Iterator[tuple[Location, str]]:
+        """What the owner has yet to fill in: unset variables, and a README's example values."""
+        if self.disabled:
+            return
+        for variable in self.unset(secrets):
+            yield (), f"{variable} is not set; add it to .env"
+        texts: dict[Location, str] = {("command",): self.command, ("url",): self.url}
+        texts |= {("args", number): text for number, text in enumerate(self.args)}
+        texts |= {("env", name): text for name, text in self.env.items()}
+        texts |= {("headers", name): text for name, text in self.headers.items()}
+        for location, text in texts.items():
+            if found := PLACEHOLDER.search(REFERENCE.sub("", text)):
+                secret = "your own value; write a key as ${NAME}, and put NAME=... in .env"
+                own = "the real path" if "path" in found[0].lower() else secret
+                yield location, f"still holds the README's example; replace that with {own}"
 
     def unset(self, secrets: Mapping[str, str]) -> list[str]:
         needed = {found[1] for found in self._references() if found[2] is None}

@@ -138,6 +138,11 @@ class Document:
         nearest = next(path[:n] for n in range(len(path), -1, -1) if path[:n] in self._lines)
         return Fault(self.file, self._lines[nearest], ".".join(map(str, path)), problem)
 
+    def relocate(self, source: "Document", old: Location, new: Location) -> None:
+        """Report faults under `new` at the lines that `source` has under `old`."""
+        moved = {path: line for path, line in source._lines.items() if path[: len(old)] == old}
+        self._lines |= {(*new, *path[len(old) :]): line for path, line in moved.items()}
+
     def _node(self, event: Any, path: Location) -> Any:
         self._lines.setdefault(path, event.start_mark.line + self._first_line)
         before = self._values

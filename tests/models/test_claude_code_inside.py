@@ -113,6 +113,20 @@ def test_a_reply_streams_counts_its_tokens_and_sees_a_picture(team, tmp_path):
     assert PIXEL in json.dumps(team.model.prompts[0].body)
 
 
+def test_a_picture_in_a_result_reaches_the_live_session_and_a_new_one(team, ann):
+    team.write("workspaces/ann/dot.png", "")
+    (team.workspace("ann") / "dot.png").write_bytes(base64.b64decode(PIXEL))
+    team.model.on("ann", "look", call("read_file", path="dot.png"), "Looked")
+    team.model.on("ann", "again", "Still there")
+    ann.say("look")
+    ann.expect("Looked")
+    assert '"type": "image"' in json.dumps(team.model.asked("ann")[-1].body["messages"])
+    team.restart()
+    ann.say("again")
+    ann.expect("Still there")
+    assert '"type": "image"' in json.dumps(team.model.asked("ann")[-1].body["messages"])
+
+
 def test_our_key_does_not_sign_it_in(team, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", API_KEY)
     with pytest.raises(ModelError) as raised:

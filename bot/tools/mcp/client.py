@@ -23,11 +23,15 @@ from pydantic import ValidationError
 from bot.home.home import STATE
 from bot.store.rows import Json
 from bot.store.table import as_json
+from bot.tools import environment
 from bot.tools.mcp.content import Answer, Attached, Offer, Part, own_folder
 from bot.tools.mcp.errors import Diagnosis, HttpRefusal
 from bot.tools.process import MARKER
 
 log = logging.getLogger(__name__)
+# The SDK logs a stray line of output cut short, which could hide a secret from the redactor.
+logging.getLogger("mcp.client.stdio").addFilter(lambda record: record.funcName != "_parse_line")
+
 MAX_LINKS, LINKS_SECONDS, MAX_LINKED_BYTES = 10, 20, 50_000_000
 INLINE_LINKED_CHARS = 4000
 """A longer linked text is saved as a file: the server chose not to put it in the result."""
@@ -150,13 +154,15 @@ async def connect(name: str, diagnosis: Diagnosis, marker: str) -> AsyncIterator
         if diagnosis.server.command:
             errors = await stack.enter_async_context(_logged(name, diagnosis))
             transport = stdio_client(_launch(name, diagnosis, marker), errors)
-            client = await stack.enter_async_context(_client(transport, diagnosis))
+            client = await stack.enter_async_context(_client(name, transport, diagnosis))
         else:
-            client = await _connect_remote(stack, diagnosis)
+            client = await _connect_remote(name, stack, diagnosis)
         yield Session(client, diagnosis)
 
 
-async def _connect_remote(stack: contextlib.AsyncExitStack, diagnosis: Diagnosis) -> Client:
+async def _connect_remote(
+    name: str, stack: contextlib.AsyncExitStack, diagnosis: Diagnosis
+) -> Client:
     """An entry without a `type` gets streamable HTTP or, failing that, SSE."""
     server, first = diagnosis.server, None
     if server.type != "sse":
@@ -164,7 +170,7 @@ async def _connect_remote(stack: contextlib.AsyncExitStack, diagnosis: Diagnosis
         await stack.enter_async_context(http)
         transport = streamable_http_client(server.url, http_client=http)
         try:
-            return await stack.enter_async_context(_client(transport, diagnosis))
+            return await stack.enter_async_context(_client(name, transport, diagnosis))
         except Exception:
             first = diagnosis.refusal
             if server.type or not first or first.status not in NOT_STREAMABLE:
@@ -172,18 +178,19 @@ async def _connect_remote(stack: contextlib.AsyncExitStack, diagnosis: Diagnosis
     factory = partial(_http, diagnosis, "GET", "POST")
     older = sse_client(server.url, server.headers, httpx_client_factory=factory)
     try:
-        return await stack.enter_async_context(_client(older, diagnosis))
+        return await stack.enter_async_context(_client(name, older, diagnosis))
     except Exception:
         if first and (not diagnosis.refusal or diagnosis.refusal.status in NOT_STREAMABLE):
             diagnosis.refusal = first
         raise
 
 
-def _client(transport: Any, diagnosis: Diagnosis) -> Client:
+def _client(name: str, transport: Any, diagnosis: Diagnosis) -> Client:
     async def note_stray_output(message: object) -> None:
         if isinstance(message, ValidationError):
-            stray = (error for error in message.errors() if error["type"] == "json_invalid")
-            diagnosis.printed.extend(str(error["input"]) for error in stray)
+            for error in message.errors():
+                if error["type"] == "json_invalid":
+                    _note_output(name, diagnosis, str(error["input"]))
 
     return Client(
         transport, cache=None, validate_tool_results=False, message_handler=note_stray_output
@@ -219,20 +226,19 @@ def _launch(name: str, diagnosis: Diagnosis, marker: str) -> StdioServerParamete
     (own := own_folder(root, name)).mkdir(parents=True, exist_ok=True)
     command, *args = map(os.path.expanduser, (server.command, *server.args))
     cwd = root / Path(server.cwd).expanduser() if server.cwd else own
-    env = server.env | {MARKER: marker}
+    env = environment.network() | server.env | {MARKER: marker}
     return StdioServerParameters(command=command, args=args, env=env, cwd=cwd)
 
 
 @contextlib.asynccontextmanager
 async def _logged(name: str, diagnosis: Diagnosis) -> AsyncIterator[TextIO]:
-    """A pipe whose lines go to the diagnosis and to the log, and so through the redactor."""
+    """A pipe whose lines go to the diagnosis and to the log."""
     reading, writing = os.pipe()
 
     def relay() -> None:
         with os.fdopen(reading, encoding="utf-8", errors="replace") as lines:
             while line := lines.readline(100_000):
-                diagnosis.printed.append(line)
-                log.info("MCP server %s: %s", name, line.rstrip())
+                _note_output(name, diagnosis, line)
 
     (thread := threading.Thread(target=relay, daemon=True)).start()
     try:
@@ -241,3 +247,8 @@ async def _logged(name: str, diagnosis: Diagnosis) -> AsyncIterator[TextIO]:
     except Exception:
         await asyncio.to_thread(thread.join, 1)  # its last lines usually say what went wrong
         raise
+
+
+def _note_output(name: str, diagnosis: Diagnosis, line: str) -> None:
+    diagnosis.printed.append(line)
+    log.info("MCP server %s: %s", name, diagnosis.redact(line.rstrip()))

@@ -5,6 +5,7 @@ import contextlib
 import importlib
 import json
 import logging
+import os
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
@@ -51,6 +52,7 @@ class Servers:
         self._loader, self._journal = loader, journal
         self.listings: dict[str, list[Json]] = {}
         self.instructions: dict[str, str] = {}
+        self.visiting = False  # true in a process that only looks, beside the service
         self._links: dict[str, Link] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -137,7 +139,8 @@ class Servers:
             link.task.cancel()
 
     async def _hold(self, name: str, link: Link, earlier: list[asyncio.Task[None]]) -> None:
-        marker = process.marker(self._loader.root, 0, zlib.crc32(name.encode()))
+        holder = (0, 0, os.getpid()) if self.visiting else (0,)
+        marker = process.marker(self._loader.root, *holder, zlib.crc32(name.encode()))
         if earlier:
             await asyncio.wait(earlier)
         try:
@@ -148,8 +151,9 @@ class Servers:
             link.failures += 1
             link.retry_at = self._journal.now() + min(5 * 2**link.failures, LONGEST_PAUSE)
             log.warning("MCP server %s is down: %s", name, link.error)
-            with contextlib.suppress(StoreError):
-                await self._report(name, link.error)
+            if not self.visiting:
+                with contextlib.suppress(StoreError):
+                    await self._report(name, link.error)
         finally:
             link.session = None
             await asyncio.to_thread(process.kill_marked, marker)
@@ -162,8 +166,9 @@ class Servers:
         ):
             await self._store(name, await session.offer())
             limit.reschedule(None)
-            async with self._journal.write() as tx:
-                await tx.marks.remove(DOWN + name)
+            if not self.visiting:
+                async with self._journal.write() as tx:
+                    await tx.marks.remove(DOWN + name)
             link.session, link.failures = session, 0
             link.settled.set()
             await asyncio.Future()

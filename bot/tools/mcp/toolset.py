@@ -59,7 +59,9 @@ class McpTool(Tool[AnyArgs]):
     async def run(self, args: AnyArgs, context: Context) -> Result:
         async with self._servers.turn(self._server):
             answer, effect = await self._send(args, context)
-        text, pictures = await asyncio.to_thread(results.present, answer.parts, self._remote, context)
+        text, pictures = await asyncio.to_thread(
+            results.present, answer.parts, self._remote, context
+        )
         source = f"MCP server {self._server}"
         return Result(text or "(no output)", answer.failed, effect, source, pictures=pictures)
 
