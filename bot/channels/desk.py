@@ -11,14 +11,16 @@ from dataclasses import replace
 from functools import partial
 
 from bot.agent import chat
+from bot.agent.hold import hold_answer
 from bot.agent.runtime import Runtime
 from bot.channels import pieces
 from bot.channels.commands import COMMANDS, approvals
 from bot.channels.commands.base import Ask, Command
-from bot.channels.uploads import Contents, Reader
+from bot.channels.uploads import Reader
+from bot.channels.wording import Incoming
 from bot.home.home import Home
 from bot.home.persona import Persona
-from bot.home.text import as_data, clip
+from bot.home.text import clip
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
 from bot.store.rows import Event, Tone
@@ -56,26 +58,37 @@ class Desk:
             self._held[event.place] = task = tasks.create_task(self._assemble(event, tasks))
             task.add_done_callback(lambda _: self._news.set())
         else:
-            await self._take([event], Contents(), tasks)
+            await self._take([event], [Incoming(event)], tasks)
 
     async def _assemble(self, first: Event, tasks: asyncio.TaskGroup) -> None:
-        journal, events = self._rt.journal, [first]
+        journal = self._rt.journal
         try:
-            events = await pieces.gather(journal, first)
-            home = self._rt.home
-            name = (await _addressed(journal.read, home, pieces.joined(events))).persona
-            reader = Reader(home, home.personas[name], journal.redact)
-            contents = await reader.read(pieces.uploads(events))
+            if "comment" in first.extra:
+                await journal.insist(partial(self._hold_answer, first))
+            groups = await pieces.gather(journal, first)
+            events = [piece for group in groups for piece in group]
+            home, lead = self._rt.home, _lead([pieces.joined(group) for group in groups])
+            persona = home.personas[(await _addressed(journal.read, home, lead)).persona]
+            reader = Reader(home, persona, journal.redact, pieces.uploads(events))
+            messages = [
+                Incoming(pieces.joined(group), await reader.read(pieces.uploads(group)))
+                for group in groups
+            ]
         except Exception as error:
             await self._apologise(Ask(self._rt, journal.read, first), error)
         else:
-            await self._take(events, contents, tasks)
+            await self._take(events, messages, tasks)
+
+    async def _hold_answer(self, forward: Event, tx: Tx) -> None:
+        """Keep the comment that came ahead of a forward from being answered without it."""
+        addressed = await _addressed(tx, self._rt.home, forward)
+        await hold_answer(tx, addressed.persona, addressed.place)
 
     async def _take(
-        self, events: list[Event], contents: Contents, tasks: asyncio.TaskGroup
+        self, events: list[Event], messages: list[Incoming], tasks: asyncio.TaskGroup
     ) -> None:
         try:
-            slow = await self._rt.journal.insist(partial(self._dispatch, events, contents))
+            slow = await self._rt.journal.insist(partial(self._dispatch, events, messages))
         except Exception as error:
             await self._apologise(Ask(self._rt, self._rt.journal.read, events[0]), error)
             return
@@ -97,14 +110,14 @@ class Desk:
         await self._rt.journal.insist(partial(_conclude, ask))
 
     async def _dispatch(
-        self, events: list[Event], contents: Contents, tx: Tx
+        self, events: list[Event], messages: list[Incoming], tx: Tx
     ) -> tuple[Command, Ask] | None:
         if (await tx.inbox.get(events[0].id)).handled:  # by a `/stop` that overtook it
             return None
-        event = pieces.joined(events)
-        for piece in events[1:]:  # a slow command is repeated from the first row, after a crash
-            await tx.inbox.change(piece, handled=True)
-            await tx.inbox.change(event, text=event.text)
+        event = _lead([message.event for message in messages])
+        for piece in events:
+            if piece.id != event.id:
+                await tx.inbox.change(piece, handled=True)
         ask = Ask(self._rt, tx, await _addressed(tx, self._rt.home, event))
         typed = _typed(ask.event)
         if typed and (command := COMMANDS.get(typed[1].lower())):
@@ -112,6 +125,8 @@ class Desk:
             if event.extra.get("edited"):
                 ask.say("chat.edited_command")
             elif command.slow:
+                if len(events) > 1:  # after a crash it is repeated from the first row
+                    await tx.inbox.change(event, text=event.text)
                 return command, replace(ask, tx=self._rt.journal.read)
             else:
                 await command.run(ask)
@@ -120,7 +135,7 @@ class Desk:
         elif typed and not typed[2] and "card" not in event.extra:
             ask.say("chat.unknown_command", command=typed[1])
         else:
-            await self._converse(ask, event, contents)
+            await self._converse(ask, event, messages)
         await _conclude(ask, tx)
         return None
 
@@ -135,33 +150,61 @@ class Desk:
                 ask.posts.clear()
                 ask.say("chat.stopped")
 
-    async def _converse(self, ask: Ask, original: Event, contents: Contents) -> None:
-        extra = ask.event.extra
-        event = replace(ask.event, text="\n".join(filter(None, [ask.event.text, *contents.spoken])))
-        lines = contents.lines + [ask.home.say("chat.unreadable")] * ("unreadable" in extra)
-        if lines:
-            tone: Tone = "quiet" if contents.spoken else "normal"
-            await ask.tx.outbox.say(original.place, event.persona, "\n".join(lines), tone=tone)
-        if not event.text and not contents.useful:
+    async def _converse(self, ask: Ask, original: Event, messages: list[Incoming]) -> None:
+        """Pass messages on to their persona as one letter. `original` is the one that leads."""
+        event, heard = ask.event, []
+        for message in messages:
+            if message.event.id == event.id:  # without the `@name` that addressed it
+                message = replace(message, event=event)
+            await _report_files(ask, original.place, message)
+            if await self._answer_card(ask, message) and not message.has_attachment:
+                continue
+            if not message.is_empty or "comment" in message.event.extra:
+                heard.append(message)
+        if not heard:
             return
-        card = await ask.tx.cards.find(extra["card"]) if "card" in extra else None
-        if event.text and card and card.choice is None and self._rt.cards[card.kind].takes_replies:
-            await approvals.answer(ask, card, "reply", event.text)
-            if not contents.sources:
-                return
-        text, sources = _worded(event, contents)
-        task, sources = event.text or ", ".join(contents.sources), sources + contents.sources
-        await chat.hear(
-            ask.tx, ask.home, event.persona, event.place, text, task, sources, contents.files
-        )
+        text = "\n\n".join(message.for_model() for message in heard)
+        task = next((m for m in heard if m.event.id == event.id), heard[0]).summary
+        sources = list(dict.fromkeys(source for message in heard for source in message.sources))
+        files = [file for message in heard for file in message.contents.files]
+        await chat.hear(ask.tx, ask.home, event.persona, event.place, text, task, sources, files)
+        if any("comment" in message.event.extra for message in heard):
+            return  # the comment has already said where the answer is
         if event.place != original.place:
             moved = ask.home.say("team.in_topic", persona=event.persona)
             await ask.tx.outbox.say(original.place, original.persona, moved, tone="quiet")
 
+    async def _answer_card(self, ask: Ask, message: Incoming) -> bool:
+        """Give a message to the open card that it replies to. False if there is none."""
+        extra = message.event.extra
+        card = await ask.tx.cards.find(extra["card"]) if "card" in extra else None
+        if not card or card.choice is not None or not self._rt.cards[card.kind].takes_replies:
+            return False
+        if message.words:
+            await approvals.answer(ask, card, "reply", message.words)
+        return bool(message.words)
+
+
+async def _report_files(ask: Ask, place: str, message: Incoming) -> None:
+    """Tell the owner what was heard, and what could not be read."""
+    lines = list(message.contents.lines)
+    if "unreadable" in message.event.extra:
+        lines.append(ask.home.say("chat.unreadable"))
+    if lines:
+        tone: Tone = "quiet" if message.contents.spoken else "normal"
+        await ask.tx.outbox.say(place, ask.event.persona, "\n".join(lines), tone=tone)
+
+
+def _lead(events: list[Event]) -> Event:
+    """Of messages sent together, the one that picks the persona: the comment on the forwards."""
+    if "comment" in events[0].extra:
+        return events[0]
+    return next((event for event in events if "forwarded" not in event.extra), events[0])
+
 
 def _typed(event: Event) -> re.Match[str] | None:
     """The command that it is. A caption or a forwarded text is none."""
-    plain = not event.extra.keys() & {"forwarded", "upload"}
+    plain = not event.extra.keys() & {"forwarded", "upload", "description"}
     return COMMAND.fullmatch(event.text.rstrip()) if plain else None
 
 
@@ -206,6 +249,9 @@ def mention(home: Home, text: str) -> tuple[Persona, str] | None:
 async def _addressed(tx: Tx, home: Home, event: Event) -> Event:
     """In a shared chat a leading `@name`, a reply, or the last `/to` picks the persona."""
     extra = event.extra
+    if "comment" in extra and (comment := await tx.inbox.find(extra["comment"])):
+        addressed = await _addressed(tx, home, comment)
+        return replace(event, persona=addressed.persona, place=addressed.place)
     resident = home.personas.get(event.persona) or home.secretary
     event = replace(event, persona=resident.name)
     if not extra.get("shared"):
@@ -217,21 +263,3 @@ async def _addressed(tx: Tx, home: Home, event: Event) -> Event:
     moves = named and persona is not resident and "rooms" in extra
     place = extra["rooms"] + persona.name if moves else event.place
     return replace(event, persona=persona.name, place=place, text=text)
-
-
-def _worded(event: Event, contents: Contents) -> tuple[str, list[str]]:
-    """The message as the model reads it, and its outside sources."""
-    extra, lines = event.extra, []
-    if extra.get("edited"):
-        lines.append("[The owner edited an earlier message. It now reads:]")
-    if quote := extra.get("quote"):
-        lines.append(f"[In reply to:]\n{as_data('the chat', quote)}")
-    if extra.get("unreadable"):
-        lines.append("[It came with an attachment that you cannot see.]")
-    if contents.spoken:
-        lines.append("[A voice note, transcribed. Words may have been misheard.]")
-    if author := extra.get("forwarded"):
-        lines.append(f"[The owner forwards this:]\n{as_data(author, event.text)}")
-        return "\n".join(lines + contents.notes), [f"message forwarded from {author}"]
-    sources = [f"message quoted from {extra['quoted']}"] if "quoted" in extra else []
-    return "\n".join(filter(None, [*lines, event.text, *contents.notes])), sources

@@ -1,4 +1,8 @@
-"""An album or a long paste arrives as several events, with nothing to mark the last."""
+"""Events that belong together, with nothing to mark the last.
+
+An album or a long paste is one message in several pieces. Forwards and the comment sent with them
+are several messages that get one answer.
+"""
 
 import asyncio
 import re
@@ -11,13 +15,19 @@ from bot.store.rows import Event, Extra, Upload
 LONG_UNITS = 2000
 """Telegram's apps cut a paste at a break in the second half of the 4,096 units that fit."""
 ALBUM_SECONDS, PASTE_SECONDS = 1.0, 2.0
+FORWARD_SECONDS = 1.0
 APART_SECONDS = 3
 POLL_SECONDS = 0.1
 COMMAND = re.compile(r"/\w+(@\w+)?( .*)?\Z")
+ADDRESSED_COMMAND = re.compile(r"\s*([@＠][^/\s]+[\s,:，：、]*)?/\w+(@\w+)?(\s|\Z)")
 
 
 def takes_time(event: Event) -> bool:
-    return "upload" in event.extra or _patience(event) > 0
+    return "upload" in event.extra or _is_forward(event) or _patience(event) > 0
+
+
+def _is_forward(event: Event) -> bool:
+    return "forwarded" in event.extra
 
 
 def _patience(event: Event) -> float:
@@ -35,40 +45,90 @@ def continues(earlier: Event, later: Event) -> bool:
         return False
     if "album" in one or "album" in other:
         return one.get("album") == other.get("album")
-    if other.keys() & {"upload", "unreadable"} or COMMAND.match(later.text):
+    if other.keys() & {"upload", "description", "unreadable"} or COMMAND.match(later.text):
         return False
     same = earlier.sender == later.sender and one.get("forwarded") == other.get("forwarded")
     apart = other["sent"] - one["sent"] > APART_SECONDS
     return same and not apart and other.get("card") in (None, one.get("card"))
 
 
+def comment_on(forward: Event, earlier: Event | None) -> int | None:
+    """The id of the comment that was sent ahead of a forward, given the event just before it."""
+    if not earlier or not _is_forward(forward) or not _sent_together(earlier, forward):
+        return None
+    if _is_forward(earlier):
+        return earlier.extra.get("comment")
+    return earlier.id if _is_comment(earlier) else None
+
+
+def _is_comment(event: Event) -> bool:
+    holds_more = event.extra.keys() & {"forwarded", "upload", "description", "unreadable"}
+    return not holds_more and not ADDRESSED_COMMAND.match(event.text)
+
+
+def _sent_together(earlier: Event, later: Event) -> bool:
+    for event in (earlier, later):
+        if "sent" not in event.extra or event.extra.get("edited"):
+            return False
+    apart = later.extra["sent"] - earlier.extra["sent"]
+    return earlier.sender == later.sender and apart <= APART_SECONDS
+
+
+def _accompanies(earlier: Event, later: Event) -> bool:
+    """Whether a forward is followed by another, or by its comment."""
+    if not _is_forward(earlier) or not _sent_together(earlier, later):
+        return False
+    return _is_forward(later) or _is_comment(later)
+
+
 def is_fetched(upload: Upload) -> bool:
     return bool(upload.keys() & {"path", "error", "megabytes"})
 
 
-async def gather(journal: Journal, first: Event) -> list[Event]:
-    """All the pieces of a message, once its channel has fetched their files or given up."""
-    pieces, quiet = [first], 0.0
+async def gather(journal: Journal, first: Event) -> list[list[Event]]:
+    """The messages that get one answer with `first`, each as its pieces.
+
+    Returns once no more is arriving, and their channel has fetched their files or given up.
+    """
+    known, quiet = 1, 0.0
     while True:
-        known, pieces = len(pieces), [await journal.read.inbox.get(first.id)]
-        for event in await journal.read.inbox.waiting_after(first):
-            if continues(pieces[-1], event):
-                pieces.append(event)
-            elif "album" not in first.extra and "sent" in event.extra:
-                break
-        quiet = quiet if len(pieces) == known else 0
-        if quiet >= _patience(pieces[-1]) and all(map(is_fetched, uploads(pieces))):
-            return pieces
+        fresh = await journal.read.inbox.get(first.id)
+        messages = _group(fresh, await journal.read.inbox.waiting_after(first))
+        pieces = [piece for message in messages for piece in message]
+        if len(pieces) != known:
+            known, quiet = len(pieces), 0.0
+        patience = max(_patience(pieces[-1]), FORWARD_SECONDS if _is_forward(pieces[-1]) else 0)
+        if quiet >= patience and all(map(is_fetched, uploads(pieces))):
+            return messages
         await asyncio.sleep(POLL_SECONDS)
         quiet += POLL_SECONDS
 
 
+def _group(first: Event, later: list[Event]) -> list[list[Event]]:
+    messages = [[first]]
+    for event in later:
+        last = messages[-1][-1]
+        if continues(last, event):
+            messages[-1].append(event)
+        elif _accompanies(last, event):
+            messages.append([event])
+        elif "album" not in last.extra and "sent" in event.extra:
+            break
+    return messages
+
+
 def uploads(pieces: list[Event]) -> list[Upload]:
-    return [piece.extra["upload"] for piece in pieces if "upload" in piece.extra]
+    files = []
+    for piece in pieces:
+        if "upload" in piece.extra:
+            files += [piece.extra["upload"], *piece.extra.get("more_uploads", [])]
+    return files
 
 
 def joined(pieces: list[Event]) -> Event:
     extra = Extra()
     for piece in reversed(pieces):
         extra |= piece.extra
+    if descriptions := [p.extra["description"] for p in pieces if "description" in p.extra]:
+        extra["description"] = "\n".join(descriptions)
     return replace(pieces[0], text="\n".join(p.text for p in pieces if p.text), extra=extra)

@@ -30,21 +30,20 @@ class Contents:
     sources: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)  # for the owner
 
-    @property
-    def useful(self) -> bool:
-        return bool(self.spoken or self.sources)
-
 
 class Reader:
-    def __init__(self, home: Home, persona: Persona, redact: Callable[[str], str]) -> None:
+    def __init__(
+        self, home: Home, persona: Persona, redact: Callable[[str], str], uploads: list[Upload]
+    ) -> None:
+        """`uploads` are all the files that go into one request, and so share its limits."""
         self._home = home
         self._workspace = persona.workspace
         self._redact = redact
         self._found = Contents()
-        self._sharers = 1
+        self._sharers = max(1, sum(upload["kind"] != "video" for upload in uploads))
 
     async def read(self, uploads: list[Upload]) -> Contents:
-        self._sharers = len(uploads)
+        self._found = Contents()
         for upload in uploads:
             try:
                 await self._read(upload)
@@ -65,16 +64,30 @@ class Reader:
 
     async def _read(self, upload: Upload) -> None:
         if "megabytes" in upload:
-            raise Unreadable(Phrase("media.too_big", megabytes=upload["megabytes"]))
+            raise Unreadable(Phrase("media.not_handed_over", megabytes=upload["megabytes"]))
         if "error" in upload:
             raise Unreadable(Phrase("media.lost", error=clip(upload["error"], 200)))
         path = Path(upload["path"])
-        if upload["kind"] != "voice":
-            await asyncio.to_thread(lambda: self._save(path.name, path.read_bytes()))
-        if upload["kind"] in ("voice", "audio"):
-            await self._hear(path, upload["kind"] == "voice")
+        if upload["kind"] == "voice":
+            await self._hear_voice(path)
+            return
+        await asyncio.to_thread(lambda: self._save(path.name, path.read_bytes()))
+        if upload["kind"] == "audio":
+            await self._hear(path, spoken=False)
+        elif upload["kind"] == "video_note" and self._home.settings.voice.transcribes:
+            await self._hear(path, spoken=True)
+        elif upload["kind"] in ("video", "video_note"):
+            self._found.notes.append("[You cannot watch it, but your tools can work on the file.]")
         else:
             await asyncio.to_thread(self._show, path, upload["kind"] == "photo")
+
+    async def _hear_voice(self, path: Path) -> None:
+        """A voice note is saved only if it has no transcript, and then begins no work alone."""
+        try:
+            await self._hear(path, spoken=True)
+        except Unreadable:
+            await asyncio.to_thread(lambda: self._write(path.name, path.read_bytes()))
+            raise
 
     async def _hear(self, path: Path, spoken: bool) -> None:
         text = await speech.transcribe(self._home, path)
@@ -118,8 +131,11 @@ class Reader:
                 self._save(f"{path.name}.txt", text.encode(errors="replace"))
 
     def _save(self, name: str, data: bytes) -> None:
-        """A workspace that cannot take the file does not keep it from the model."""
         self._found.sources.append(f"file {name}")
+        self._write(name, data)
+
+    def _write(self, name: str, data: bytes) -> None:
+        """A workspace that cannot take the file does not keep it from the model."""
         try:
             note = f"saved as {FOLDER}/{_place(self._folder(), name, data).name}"
         except OSError as error:

@@ -33,6 +33,10 @@ class Voice(Strict):
         return self
 
     @property
+    def transcribes(self) -> bool:
+        return bool(self.base_url or self.local)
+
+    @property
     def variables(self) -> set[str]:
         """The names that it takes from `.env` or the environment."""
         return {self.key_env} if self.key_env else set()

@@ -34,7 +34,7 @@ class File(TypedDict):
 class Upload(TypedDict):
     """A file that an owner sent. Its channel fetches it, and adds one of the last three."""
 
-    kind: str  # photo, document, audio, or voice: the sender's own speech
+    kind: str  # photo, document, audio, video; or the sender's own speech: voice, video_note
     name: str
     id: str  # the channel's handle for fetching it
     unique: str  # equal for the same file
@@ -49,13 +49,20 @@ class Extra(TypedDict, total=False):
     card: int  # the card that this message replies to
     quote: str  # the text that it replies to
     quoted: str  # who wrote that text, if an outsider
+    quoted_owner: str  # who wrote that text, if an owner in a group that has several
+    speaker: str  # the sender's name, in a group that has several owners
+    comment: int  # the event that was sent ahead of this forward, as a comment on it
     forwarded: str  # who wrote it, if not the owner
     edited: bool  # it corrects an earlier message
     shared: bool  # any persona can be addressed from this chat
     rooms: str  # with a persona's name added, the place of its own topic
     replied: str  # the persona whose message it replies to
-    unreadable: bool  # it held something that is neither text nor an upload
+    unreadable: bool  # it is of a kind that the channel does not know
+    description: str  # what it holds besides words, such as a place or a poll
     upload: Upload
+    more_uploads: list[Upload]  # after the first
+    message: int  # the channel's id for the message, which its edits share
+    fingerprint: str  # of what an edit can change besides the words
     album: str  # equal for the pieces of one album
     sent: int  # when, by the channel's clock
 

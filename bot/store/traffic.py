@@ -52,10 +52,16 @@ class Inbox(Table[Event]):
             await self.change(earlier, key=None)
         extra = event.extra.copy()
         if "quote" in extra:
-            extra["quote"] = _without_links(extra["quote"])
-        text = _without_links(self.session.redact(event.text))
+            extra["quote"] = self.masked(extra["quote"])
+        if "description" in extra:
+            extra["description"] = self.masked(extra["description"])
+        text = self.masked(event.text)
         await self.add(replace(event, text=text, extra=extra))
         self.session.signals.append(("inbox", None))
+
+    def masked(self, text: str) -> str:
+        """Text as it is stored: without secrets or sign-in links."""
+        return _without_links(self.session.redact(text))
 
     async def waiting(self) -> list[Event]:
         return await self._all("NOT handled ORDER BY id")
@@ -90,9 +96,14 @@ class Inbox(Table[Event]):
     async def is_waiting(self, key: str) -> bool:
         return bool(await self._one("key = ? AND NOT handled", key))
 
-    async def has_upload(self, place: str, unique: str) -> bool:
-        where = "place = ? AND json_extract(extra, '$.upload.unique') = ? ORDER BY id DESC"
-        return bool(await self._one(where, place, unique))
+    async def last_version(self, edit: Event) -> Event | None:
+        """The message that an edit replaces. A row without a message id is matched by its time."""
+        where = (
+            "place = ?1 AND sender = ?2 AND json_extract(extra, '$.sent') = ?3 "
+            "AND coalesce(json_extract(extra, '$.message'), ?4) = ?4 ORDER BY id DESC"
+        )
+        sent, message = edit.extra["sent"], edit.extra["message"]
+        return await self._one(where, edit.place, edit.sender, sent, message)
 
 
 class Cards(Table[Card]):

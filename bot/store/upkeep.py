@@ -40,6 +40,8 @@ async def files_in_use(session: Session) -> list[str]:
     rows = await session.run_long(
         "SELECT json_extract(file, '$.path') FROM outbox WHERE state = 'waiting' "
         "UNION SELECT json_extract(extra, '$.upload.path') FROM inbox WHERE NOT handled "
+        "UNION SELECT json_extract(value, '$.path') FROM inbox, "
+        "json_each(extra, '$.more_uploads') WHERE NOT handled "
         "UNION SELECT json_extract(value, '$.path') FROM letters, json_each(files) "
         "WHERE turn IS NULL UNION SELECT json_extract(value, '$.path') FROM messages, "
         "json_each(files) WHERE window IN (SELECT id FROM windows WHERE closed IS NULL) "

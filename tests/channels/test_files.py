@@ -91,7 +91,7 @@ def test_each_thing_that_cannot_be_read_gets_one_line(team, ops):
     ops.document("wide.txt", "hi".encode("utf-16"))
     ops.document("huge.bin", bytes(21 * 2**20))
     ops.voice(b"OggS")
-    ops.send(sticker=ops.upload(b"x"))
+    ops.send(hologram={})
     team.settle()
     lines = [message.text for message in ops.containing("be read")]
     causes = ["damaged", "password", "damaged", "UTF-8", "20 MB", "no transcriber", "That kind"]

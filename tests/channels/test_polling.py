@@ -152,13 +152,6 @@ def test_an_odd_update_holds_up_no_other(ops):
     ops.expect("ok")
 
 
-def test_a_live_location_is_refused_once(ops):
-    update = ops.send(location={"latitude": 1, "longitude": 2})
-    ops.bot.push({"edited_message": update["message"]})
-    ops.say("hello")
-    assert ops.expect("ok") and len(ops.containing("cannot be read")) == 1
-
-
 def test_a_quoted_secret_is_not_stored(team, ops):
     ops.say("this one", reply_to_message={"message_id": 1, "text": f"key {ops.bot.token}"})
     ops.expect("ok")

@@ -43,6 +43,18 @@ def test_a_failure_or_silence_gets_a_line_and_no_turn(team, ears, ops):
     assert ops.expect("bad key") and ops.expect("no speech") and not team.model.prompts
 
 
+def test_a_voice_note_without_a_transcript_is_saved(team, ears, ops):
+    ears.answers.append((401, {"error": "bad key"}))
+    ops.voice(b"OggS sound", caption="keep this")
+    assert team.model.expect("ops", "received/voice.ogg")
+    assert (team.workspace("ops") / "received/voice.ogg").read_bytes() == b"OggS sound"
+
+
+def test_a_video_message_is_saved_and_transcribed(team, ears, ops):
+    ops.send(video_note=ops.upload(b"\0mp4") | {"duration": 3})
+    assert "received/video_note.mp4" in team.model.expect("ops", "Buy milk.").latest
+
+
 def test_stop_ends_a_slow_transcription(team, ears, ops):
     ears.open.clear()
     ops.voice(b"OggS")

@@ -1,51 +1,149 @@
-"""What an incoming message holds: its words, and its file."""
+"""What an incoming message holds: its words, its files, and who wrote it."""
 
+import hashlib
+
+from bot.channels.telegram import kinds, rich
+from bot.home.text import clip
 from bot.models.media import safe_name
-from bot.store.rows import Json, Upload
+from bot.store.rows import Extra, Json, Upload
 
-MEDIA = {
-    "photo", "document", "voice", "audio", "video", "video_note", "animation", "sticker",
-    "location", "contact", "poll", "dice", "story", "rich_message", "checklist",
+NAME_CHARS = 60
+SUFFIXES = {
+    "audio/mpeg": "mp3", "audio/mp4": "m4a", "audio/ogg": "ogg", "image/gif": "gif",
+    "video/quicktime": "mov", "video/webm": "webm",
 }  # fmt: skip
+"""For a file that comes without a name."""
 
 
 def words(message: Json) -> str:
-    """With the formatting that changes their meaning: hidden addresses, and struck-out text."""
+    """The text, caption or rich text of a message, as Markdown."""
+    if blocks := message.get("rich_message", {}).get("blocks"):
+        return rich.markdown(blocks)
     text = str(message.get("text") or message.get("caption") or "")
-    marks = []
-    for entity in message.get("entities") or message.get("caption_entities") or []:
-        start, end = entity["offset"], entity["offset"] + entity["length"]
-        if entity["type"] == "text_link":
-            marks.append((end, f" ({entity['url']})"))
-        elif entity["type"] == "strikethrough":
-            marks += [(start, "~~"), (end, "~~")]
-    encoded = bytearray(text.encode("utf-16-le", "replace"))
-    for at, mark in sorted(marks, reverse=True):
-        encoded[2 * at : 2 * at] = mark.encode("utf-16-le", "replace")
-    return encoded.decode("utf-16-le", "replace")
+    entities = message.get("entities") or message.get("caption_entities") or []
+    if any(entity["type"] == "bot_command" and entity["offset"] == 0 for entity in entities):
+        # A command's argument is a value, which backticks would change.
+        entities = [entity for entity in entities if entity["type"] not in ("code", "pre")]
+    return rich.with_entities(text, entities)
 
 
-def upload(message: Json) -> Upload | None:
-    if sizes := message.get("photo"):
-        return _upload("photo", max(sizes, key=lambda size: size.get("width", 0)), "photo.jpg")
-    if voice := message.get("voice"):
-        suffix = {"audio/mpeg": "mp3", "audio/mp4": "m4a"}.get(voice.get("mime_type"), "ogg")
-        return _upload("voice", voice, f"voice.{suffix}")
-    if audio := message.get("audio"):
-        return _upload("audio", audio, "audio.mp3")
-    if (file := message.get("document")) and "animation" not in message:
-        kind = "audio" if str(file.get("mime_type")).startswith("audio/") else "document"
-        return _upload(kind, file, "file")
+def is_service(message: Json) -> bool:
+    return not kinds.SERVICE.isdisjoint(message)
+
+
+def attachments(message: Json) -> Extra:
+    """Everything that a message holds besides its words."""
+    extra = as_extra(uploads(message))
+    if description := kinds.describe(message):
+        extra["description"] = description
+    return extra
+
+
+def fingerprint(message: Json) -> str:
+    """What an edit can change besides the words: files, and a checklist apart from its ticks."""
+    parts = [file["unique"] for file in uploads(message)]
+    if checklist := message.get("checklist"):
+        texts = [checklist["title"], *(task["text"] for task in checklist["tasks"])]
+        parts.append(hashlib.sha256(ascii(texts).encode()).hexdigest())
+    return " ".join(parts)
+
+
+def is_editable(message: Json) -> bool:
+    """Whether its sender can edit it. The rest change by themselves, as a live location does."""
+    return not outside_author(message) and not message.keys() & {"location", "poll", "dice"}
+
+
+def as_extra(files: list[Upload]) -> Extra:
+    extra = Extra()
+    if files:
+        extra["upload"] = files[0]
+    if files[1:]:
+        extra["more_uploads"] = files[1:]
+    return extra
+
+
+def uploads(message: Json) -> list[Upload]:
+    """Every file of a message, with those inside rich text, paid media and polls."""
+    poll = message.get("poll", {})
+    holders = [
+        message,
+        *rich.media_blocks(message.get("rich_message", {}).get("blocks", [])),
+        *message.get("paid_media", {}).get("paid_media", []),
+        *(part.get("media", {}) for part in [poll, *poll.get("options", [])]),
+        poll.get("explanation_media", {}),
+    ]
+    return [file for holder in holders for file in _files(holder)]
+
+
+def _files(holder: Json) -> list[Upload]:
+    files, live = [], holder.get("live_photo", {})
+    if sizes := holder.get("photo") or live.get("photo"):
+        largest = max(sizes, key=lambda size: size.get("width", 0))
+        files.append(_upload("photo", largest, "photo", "jpg"))
+    if live:
+        files.append(_upload("video", live, "live_photo", "mp4"))
+    if file := _other_file(holder):
+        files.append(file)
+    return files
+
+
+def _other_file(holder: Json) -> Upload | None:
+    if file := holder.get("voice"):
+        return _upload("voice", file, "voice", "ogg")
+    if file := holder.get("voice_note"):  # inside rich text, where anyone may be speaking
+        return _upload("audio", file, "voice", "ogg")
+    if file := holder.get("audio"):
+        return _upload("audio", file, "audio", "mp3")
+    if file := holder.get("video_note"):
+        return _upload("video_note", file, "video_note", "mp4")
+    if file := holder.get("video"):
+        return _upload("video", file, "video", "mp4")
+    if file := holder.get("animation"):  # before `document`, which an animation also sets
+        return _upload("video", file, "animation", "mp4")
+    if file := holder.get("sticker"):
+        if file.get("is_animated") or file.get("is_video"):
+            return _upload("video", file, "sticker", "webm" if file.get("is_video") else "tgs")
+        return _upload("photo", file, "sticker", "webp")
+    if file := holder.get("document"):
+        family = str(file.get("mime_type")).partition("/")[0]
+        return _upload("audio" if family == "audio" else "document", file, "file", "bin")
     return None
 
 
-def _upload(kind: str, file: Json, unnamed: str) -> Upload:
+def _upload(kind: str, file: Json, stem: str, suffix: str) -> Upload:
+    unnamed = f"{stem}.{SUFFIXES.get(file.get('mime_type', ''), suffix)}"
     name = safe_name(file.get("file_name") or unnamed)
     return Upload(kind=kind, name=name, id=file["file_id"], unique=file["file_unique_id"])
 
 
-def gist(message: Json) -> str:
-    """For a quotation: the words, or else what kind of thing it was."""
-    kinds = sorted(MEDIA & message.keys())
-    name = message.get("document", {}).get("file_name", "")
-    return words(message) or (f"({kinds[0]}) {name}".strip() if kinds else "")
+def quoted_uploads(earlier: Json) -> list[Upload]:
+    """The files of a message that is replied to. Speech that is only quoted instructs nobody."""
+    unspoken = {"voice": "audio", "video_note": "video"}
+    return [file | {"kind": unspoken.get(file["kind"], file["kind"])} for file in uploads(earlier)]
+
+
+def outside_author(message: Json) -> str | None:
+    """Who wrote a message, if its sender forwarded it or picked it from an inline bot."""
+    if origin := message.get("forward_origin") or message.get("origin"):
+        author = origin.get("sender_user") or origin.get("chat") or origin.get("sender_chat")
+        return name(author or {"first_name": origin.get("sender_user_name")})
+    return name(message["via_bot"]) if "via_bot" in message else None
+
+
+def name(person: Json) -> str:
+    return clip(kinds.full_name(person), NAME_CHARS)
+
+
+def quotation(message: Json, earlier: Json) -> str:
+    """The part of `earlier` that a reply points at: chosen words, a task, an option, or all."""
+    if quote := message.get("quote"):
+        return words(quote)
+    for task in earlier.get("checklist", {}).get("tasks", []):
+        if task["id"] == message.get("reply_to_checklist_task_id"):
+            return f"The task: {task['text']}\n{kinds.describe(earlier)}"
+    for option in earlier.get("poll", {}).get("options", []):
+        if option.get("persistent_id", "") == message.get("reply_to_poll_option_id"):
+            return f"The option: {option['text']}\n{kinds.describe(earlier)}"
+    text = "\n".join(filter(None, [kinds.describe(earlier), words(earlier)]))
+    files = ", ".join(f"({file['kind']}) {file['name']}" for file in uploads(earlier))
+    return text or files or "(a message that Telegram does not show to bots)"

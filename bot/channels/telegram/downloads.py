@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from functools import partial
 
 from bot.agent.runtime import Runtime
-from bot.channels.pieces import is_fetched
+from bot.channels.pieces import is_fetched, uploads
+from bot.channels.telegram import content
 from bot.channels.telegram.account import PREFIX, Account, Place
 from bot.channels.telegram.api import TelegramError
 from bot.models import media
 from bot.store.journal import Tx
-from bot.store.rows import Event, Extra, Upload
+from bot.store.rows import Event, Upload
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,11 @@ class Downloads:
                 await self._news.wait()
 
     async def _fetch(self, event: Event) -> None:
-        upload = event.extra["upload"].copy()
+        files = [await self._fetched(event, upload.copy()) for upload in uploads([event])]
+        await self._rt.journal.insist(partial(_record, event, files))
+
+    async def _fetched(self, event: Event, upload: Upload) -> Upload:
+        """The upload with its path, or with the reason why it has none."""
         try:
             async with self._slots[event.place]:
                 data = await self._download(Place.parse(event.place), upload)
@@ -55,7 +60,7 @@ class Downloads:
                 upload["megabytes"] = int(error.value) or TELEGRAM_MEGABYTES
             else:
                 upload["error"] = str(error)
-        await self._rt.journal.insist(partial(_record, event, upload))
+        return upload
 
     async def _download(self, place: Place, upload: Upload) -> bytes:
         tries = 0
@@ -71,9 +76,8 @@ class Downloads:
 
 
 def _lacks(event: Event) -> bool:
-    upload = event.extra.get("upload")
-    return upload is not None and event.place.startswith(PREFIX) and not is_fetched(upload)
+    return event.place.startswith(PREFIX) and not all(map(is_fetched, uploads([event])))
 
 
-async def _record(event: Event, upload: Upload, tx: Tx) -> None:
-    await tx.inbox.change(event, extra=event.extra | Extra(upload=upload))
+async def _record(event: Event, files: list[Upload], tx: Tx) -> None:
+    await tx.inbox.change(event, extra=event.extra | content.as_extra(files))

@@ -10,13 +10,14 @@ from bot.channels.telegram import content, topics
 from bot.channels.telegram.account import Account, Place, has_own_bot
 from bot.gate import cards
 from bot.home.home import Home
-from bot.home.text import clip
 from bot.store.journal import Tx
 from bot.store.rows import Event, Extra, Json, Post
 
 log = logging.getLogger(__name__)
 
 UPDATES = ["message", "edited_message", "callback_query"]
+EDITABLE_SECONDS = 48 * 3600
+"""How long Telegram lets a person edit a message."""
 
 
 def message_of(update: Json) -> Json:
@@ -44,42 +45,74 @@ async def read(tx: Tx, home: Home, account: Account, update: Json) -> Event | No
             extra["tap"] = post.id
             event = replace(event, persona=post.persona)
         return replace(event, text=command, extra=extra) if command.startswith("/") else None
-    text, edited = content.words(message), "edited_message" in update
-    extra |= _marks(message, edited)
-    typed = "" if "forward_origin" in message else text
+    if content.is_service(message):
+        return None
+    extra |= _marks(message)
+    if "edited_message" in update:
+        extra["edited"] = True
+    if place.chat < 0 and len(home.settings.owners) > 1:
+        extra["speaker"] = content.name(message["from"])
+    event = replace(event, text=content.words(message), extra=extra)
+    return await _read_message(tx, home, account, event, message)
+
+
+async def _read_message(
+    tx: Tx, home: Home, account: Account, event: Event, message: Json
+) -> Event | None:
+    """Add a message's context to its event. None if it is not for this bot, or says nothing new."""
+    place, extra = Place.parse(event.place), event.extra.copy()
+    forwarded = "forwarded" in extra
+    if forwarded and (comment := pieces.comment_on(event, await tx.inbox.just_before(event))):
+        extra["comment"] = comment
+    typed = "" if forwarded else event.text
     if place.chat < 0 and not _is_addressed(home, account, place, message, typed):
         earlier = await tx.inbox.just_before(event)  # only the first piece names the persona
-        if not earlier or not pieces.continues(earlier, replace(event, text=text, extra=extra)):
+        if "comment" not in extra and not (earlier and pieces.continues(earlier, event)):
             return None
-    extra |= await _context(tx, home, place, message)
-    file = extra.get("upload")
-    if edited and file and await tx.inbox.has_upload(event.place, file["unique"]):
-        del extra["upload"]  # only the words changed
+    if not forwarded:
+        extra |= await _context(tx, home, place, message)
     if typed and (username := account.me.get("username")):
-        text = re.sub(rf"(?ai)^\s*@{re.escape(username)}\b[\s,:]*(?=\S)", "", text)
-    holds_more = extra.keys() & {"upload", "unreadable"}
-    return replace(event, text=text, extra=extra) if text.strip() or holds_more else None
+        text = re.sub(rf"(?ai)^\s*@{re.escape(username)}\b[\s,:]*(?=\S)", "", typed)
+        event = replace(event, text=text)
+    event = replace(event, extra=extra)
+    return await _correction(tx, event, message) if "edited" in extra else event
 
 
-def _marks(message: Json, edited: bool) -> Extra:
-    extra = Extra(sent=int(message.get("date", 0)))
-    if edited:
-        extra["edited"] = True
+def _marks(message: Json) -> Extra:
+    extra = Extra(sent=int(message.get("date", 0)), message=int(message["message_id"]))
     if "media_group_id" in message:
         extra["album"] = str(message["media_group_id"])
-    if file := content.upload(message):
-        extra["upload"] = file
-    elif content.MEDIA & message.keys() and not edited:  # a live location is edited often
+    if attachments := content.attachments(message):
+        extra |= attachments
+        extra["fingerprint"] = content.fingerprint(message)
+    elif not content.words(message).strip():
         extra["unreadable"] = True
-    if origin := message.get("forward_origin"):
-        extra["forwarded"] = _author(origin)
+    if author := content.outside_author(message):
+        extra["forwarded"] = author
     return extra
 
 
-def _author(origin: Json) -> str:
-    author = origin.get("sender_user") or origin.get("chat") or origin.get("sender_chat") or {}
-    name = author.get("first_name") or author.get("title") or origin.get("sender_user_name")
-    return clip(str(name or "someone"), 60)
+async def _correction(tx: Tx, edit: Event, message: Json) -> Event | None:
+    """An edit, if its sender changed something. Reactions and link previews come as edits too."""
+    if not content.is_editable(message) or "unreadable" in edit.extra:
+        return None
+    earlier = await tx.inbox.last_version(edit)
+    if not earlier:  # it was not addressed to this bot before, or its row has been pruned
+        return edit if tx.now() - edit.extra["sent"] < EDITABLE_SECONDS else None
+    if not _same_attachments(earlier.extra, edit.extra):
+        return edit
+    if tx.inbox.masked(earlier.text) == tx.inbox.masked(edit.text):
+        return None
+    extra = edit.extra.copy()  # only the words changed, and the persona has the files
+    extra.pop("upload", None)
+    extra.pop("more_uploads", None)
+    return replace(edit, extra=extra)
+
+
+def _same_attachments(earlier: Extra, later: Extra) -> bool:
+    if "message" not in earlier and "upload" in earlier and "upload" in later:
+        return earlier["upload"]["unique"] == later["upload"]["unique"]  # it has no fingerprint
+    return earlier.get("fingerprint") == later.get("fingerprint")
 
 
 async def _where(tx: Tx, account: Account, message: Json) -> tuple[Place, str, Extra]:
@@ -112,7 +145,9 @@ async def _source(tx: Tx, place: Place, message: Json, command: str) -> Post | N
 async def _context(tx: Tx, home: Home, place: Place, message: Json) -> Extra:
     """What it replies to, in this chat or in another."""
     extra, earlier = Extra(), replied(message) or message.get("external_reply", {})
-    if not earlier or "forward_origin" in message:
+    if "reply_to_story" in message:
+        earlier = {"story": message["reply_to_story"], "from": message["reply_to_story"]["chat"]}
+    if not earlier:
         return extra
     rows = earlier.get("reply_markup", {}).get("inline_keyboard") or [[{}]]
     ours = str(earlier.get("from", {}).get("id")) == place.bot
@@ -121,16 +156,18 @@ async def _context(tx: Tx, home: Home, place: Place, message: Json) -> Extra:
             extra["card"] = post.card
         if not place.topic.startswith("@"):
             extra["replied"] = post.persona
-    if origin := earlier.get("forward_origin") or earlier.get("origin"):
-        extra["quoted"] = _author(origin)
-    elif not ours and (writer := earlier.get("from", {})).get("id") not in home.settings.owners:
-        extra["quoted"] = clip(str(writer.get("first_name") or "someone"), 60)
-    # "What is this?" needs the picture. Speech that is only quoted instructs nobody.
-    bare = not content.MEDIA & message.keys() and not content.words(message).startswith("/")
-    if bare and not ours and (file := content.upload(earlier)):
-        extra["upload"] = file | {"kind": file["kind"].replace("voice", "audio")}
-    quoted = message.get("quote", {}).get("text") or content.gist(earlier)
-    return extra | Extra(quote=tx.session.redact(str(quoted))) if quoted else extra
+    writer = earlier.get("sender_chat") or earlier.get("from", {})
+    if author := content.outside_author(earlier):
+        extra["quoted"] = author
+    elif not ours and writer.get("id") not in home.settings.owners:
+        extra["quoted"] = content.name(writer)
+    elif not ours and place.chat < 0 and len(home.settings.owners) > 1:
+        extra["quoted_owner"] = content.name(writer)
+    words = content.words(message)
+    if words and not words.startswith("/") and not ours and not content.attachments(message):
+        extra |= content.as_extra(content.quoted_uploads(earlier))  # "What is this?" needs them
+    extra["quote"] = content.quotation(message, earlier)
+    return extra
 
 
 def replied(message: Json) -> Json:
