@@ -13,11 +13,6 @@ def brisk(monkeypatch):
     monkeypatch.setattr(pieces, "FORWARD_SECONDS", 0.2)
 
 
-def touch(chat, update, **changes):
-    """Telegram reports a reaction, a link preview or a live location's move as an edit."""
-    chat.bot.push({"edited_message": update["message"] | changes})
-
-
 def answers_only_when_informed(team):
     def answer(prompt):
         return "Informed" if "no sailings" in prompt.text else Reply("Blind", held="start")
@@ -70,11 +65,11 @@ def test_an_edit_that_changes_nothing_is_no_instruction_after_a_restart(team, op
     team.settle()
     asked = len(team.model.prompts)
     team.restart()
-    touch(ops, text, link_preview_options={"url": "https://example.org"})
-    touch(ops, photo)
-    touch(ops, place, location={"latitude": 1.1, "longitude": 2})
-    touch(ops, checklist, checklist={"title": "Shop", "tasks": [task | {"completion_date": 1}]})
-    touch(ops, text, message_id=1, date=1)  # one whose row has been pruned
+    ops.touch(text, link_preview_options={"url": "https://example.org"})
+    ops.touch(photo)
+    ops.touch(place, location={"latitude": 1.1, "longitude": 2})
+    ops.touch(checklist, checklist={"title": "Shop", "tasks": [task | {"completion_date": 1}]})
+    ops.touch(text, message_id=1, date=1)  # one whose row has been pruned
     team.settle()
     assert len(team.model.prompts) == asked
 
@@ -89,7 +84,7 @@ def test_an_edit_back_to_the_first_words_is_a_correction(team, ops):
 def test_a_replaced_picture_is_a_correction(team, ops):
     update = ops.photo(picture(), caption="this one")
     ops.expect("ok")
-    touch(ops, update, photo=[ops.upload(picture("blue"))])
+    ops.touch(update, photo=[ops.upload(picture("blue"))])
     assert len(shown(team.model.expect("ops", "It now reads"))) == 2
 
 

@@ -87,6 +87,10 @@ class Chat:
         changes = {"text": text, "edit_date": int(self.bot.now())}
         return self.bot.push({"edited_message": update["message"] | changes})
 
+    def touch(self, update, **changes):
+        """Telegram reports a reaction, a link preview or a live location's move as an edit."""
+        return self.bot.push({"edited_message": update["message"] | changes})
+
     def upload(self, data):
         """The fields that a document, photo or voice note needs for the bot to download it."""
         name = f"file{next(self.bot.serial)}"
