@@ -58,6 +58,12 @@ def test_an_attached_file_reaches_the_persona(team, alone):
     assert alone.expect("/chat/ops", "Counted").count("list.txt") == 1
 
 
+def test_an_attached_file_that_cannot_be_read_is_saved_whole(team, alone):
+    alone.post("/say", text="", files={"file": ("garden.mp4", b"\0film")})
+    assert team.model.expect("ops", "received/garden.mp4")
+    assert (team.workspace("ops") / "received/garden.mp4").read_bytes() == b"\0film"
+
+
 def test_input_past_a_limit_is_refused_in_words(alone):
     long = alone.post("/say", text="x" * 100_001)
     large = alone.post("/say", text="", files={"file": ("big", bytes(21_000_001))})
