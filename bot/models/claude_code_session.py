@@ -17,9 +17,11 @@ from mcp import types
 from mcp.server import Server
 
 from bot.models import media
-from bot.models.base import Failure, ModelError, OnText, Reply, Request
+from bot.models import claude_replies
+from bot.models.base import ModelError, OnText, Reply, Request
 from bot.models.claude_code_cli import Cli
 from bot.models.messages import STOPS, file_block, tokens_of
+from bot.models.waits import named_wait
 from bot.store.rows import File, Json, Message, ToolResult, ToolSpec, ToolUse
 
 RECORD = (
@@ -119,6 +121,8 @@ class _Reading:
     def __init__(self, on_text: OnText) -> None:
         self._on_text, self._reply = on_text, Reply()
         self._usage: Json = {}
+        self._blocks: list[Json] = []
+        self._updates = False  # Claude Code itself asks for the words between tool calls
         self._error: str | None = None
         self._reset: float | None = None
 
@@ -140,11 +144,17 @@ class _Reading:
 
     def _event(self, event: Json) -> Reply | None:
         match event:
-            case {"type": "message_start", "message": {"usage": usage}}:
-                self._reply, self._usage = Reply(), usage
+            case {"type": "message_start", "message": message}:
+                self._reply, self._usage, self._blocks = Reply(), message["usage"], []
+                self._updates = claude_replies.writes_updates(message.get("model", ""))
+            case {"type": "content_block_start", "content_block": block}:
+                self._blocks.append({"type": block["type"], "text": "", "thinking": ""})
+                self._read_words()
             case {"delta": {"type": "text_delta", "text": piece}}:
-                self._reply = replace(self._reply, text=self._reply.text + piece)
-                self._on_text(self._reply.text)
+                self._blocks[-1]["text"] += piece
+                self._read_words()
+            case {"delta": {"type": "thinking_delta", "thinking": piece}}:
+                self._blocks[-1]["thinking"] += piece
             case {"delta": {"stop_reason": str(why)}, "usage": usage}:
                 tokens = tokens_of(self._usage | {name: n for name, n in usage.items() if n})
                 stop = STOPS.get(why, "other")
@@ -153,22 +163,25 @@ class _Reading:
                 return self._reply
         return None
 
+    def _read_words(self) -> None:
+        text = claude_replies.words(self._blocks, self._updates)
+        if text != self._reply.text:
+            self._reply = replace(self._reply, text=text)
+            self._on_text(text)
+
     def _failure(self, result: sdk.ResultMessage) -> ModelError:
         said = result.result or "; ".join(result.errors or []) or result.subtype
         status = result.api_error_status
         if self._reset is not None and status == 429:
             # A reset that our clock has passed already must still park the turn.
             return ModelError("quota", said, self._reset and max(self._reset - time.time(), 60))
-        kind: Failure = "busy"
         if self._error == "billing_error":
-            kind = "quota"
-        elif self._error == "authentication_failed" or status in (401, 403, 404):
-            kind = "auth"
-        elif status == 413 or "too long" in said:
-            kind = "stale"
-        elif status == 400 or self._error == "invalid_request":
-            kind = "rejected"
-        return ModelError(kind, said)
+            return ModelError("quota", said, named_wait({}, said))
+        if self._error == "authentication_failed":
+            return ModelError("auth", said)
+        if status is None or status == 200:
+            status = 400 if self._error == "invalid_request" or "too long" in said else 500
+        return claude_replies.refusal(status, said, wait=named_wait({}, said))
 
 
 async def _prompt(messages: list[Message]) -> AsyncIterator[Json]:

@@ -77,3 +77,19 @@ def test_a_delegated_task_comes_back_with_its_result(team, ann):
     team.model.on("ann", "THE DRAFT", "Bob has written it")
     ann.say("get a draft"), ann.expect("Bob has written it")
     assert "get a draft" not in team.model.expect("bob").text
+
+
+def test_an_answer_written_before_a_call_reaches_the_chat(team, ann):
+    answer = " ".join(["The ferry leaves at nine."] * 8)
+    team.model.on("ann", "when", Reply(answer, tool("remember", text="Takes the ferry")), "Saved")
+    ann.say("when")
+    ann.expect("Saved")
+    assert len(ann.containing(answer)) == 1
+
+
+def test_a_call_written_as_text_is_corrected_and_not_shown(team, ann):
+    written = '<tool_call>{"name": "shell", "arguments": {"command": "ls"}}</tool_call>'
+    team.model.on("ann", "list", written, "Nothing is there")
+    ann.say("list")
+    ann.expect("Nothing is there")
+    assert not ann.containing("tool_call")
