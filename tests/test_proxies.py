@@ -1,0 +1,63 @@
+"""The real program, where Telegram and the model can be reached only through a proxy."""
+
+import pytest
+
+from bot.home import terminal
+from tests.gate.steps import begin, results, shell
+from tests.support import proxy as proxies
+
+proxy = proxies.proxy
+
+
+@pytest.fixture
+def remote(team):
+    chat = team.hire("ops")
+    team.configure(
+        providers={"anthropic": {"base_url": team.model.url.replace("127.0.0.1", "model.test")}},
+        telegram={"api_url": team.telegram.url.replace("127.0.0.1", "telegram.test")},
+    )
+    return chat
+
+
+def test_a_socks_proxy_in_the_shell_carries_a_turn_and_keeps_its_password(team, remote, proxy):
+    team.environ["all_proxy"] = proxy.url("socks")
+    team.spawn()
+    begin(team, remote, shell("printenv ALL_PROXY"))
+    remote.tap("Approve")
+    [result] = results(team, remote)
+    assert set(proxy.hosts) == {"telegram.test", "model.test"}
+    assert result.startswith("socks5h://ann:[secret:")
+    assert "w0rd" not in team.read(".state/logs/service.log")
+
+
+def test_an_http_proxy_in_dot_env_leaves_a_loopback_model_direct(team, remote, proxy):
+    team.configure(providers={"anthropic": {"base_url": team.model.url}})
+    team.write(".env", f"{team.read('.env')}\nHTTP_PROXY='{proxy.url('http')}'\n", 0o600)
+    team.spawn()
+    remote.say("hi")
+    remote.expect("ok")
+    assert set(proxy.hosts) == {"telegram.test"}
+
+
+def test_the_installed_watchdog_uses_the_proxy_of_the_installing_shell(team, remote, proxy):
+    folder = team.home.parent
+    for name in ("systemctl", "loginctl", "launchctl"):
+        team.write(f"../bin/{name}", '#!/bin/sh\n[ "$1" != print ]\n', 0o755)
+    team.environ["PATH"] = f"{folder}/bin:{team.environ['PATH']}"
+    team.environ["ALL_PROXY"] = proxy.url("socks5h")
+    assert team.cli("service", "install").returncode == 0
+    units = [*folder.glob(".config/systemd/user/*"), *folder.glob("Library/LaunchAgents/*")]
+    assert [terminal.SERVICE in unit.read_text() for unit in units] == [True, True]
+    assert not any("w0rd" in unit.read_text() for unit in units)
+    del team.environ["ALL_PROXY"]
+    team.environ[terminal.SERVICE] = "1"
+    assert team.cli("watchdog", "--once").returncode == 1
+    assert proxy.hosts == ["telegram.test"]
+    assert len(remote.messages) == 1
+
+
+def test_an_unusable_proxy_in_the_shell_is_named(team, remote):
+    team.environ["ALL_PROXY"] = "socks4://127.0.0.1:1"
+    done = team.cli("run")
+    assert "ALL_PROXY must begin with" in done.stderr
+    assert "Traceback" not in done.stderr
