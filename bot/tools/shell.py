@@ -1,6 +1,7 @@
 """The `shell` tool."""
 
 import asyncio
+import re
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ MAX_COMMAND = 100_000
 
 # The outer shell outlives a command that replaces its own process, and so keeps the marker.
 BASH = ("/bin/sh", "-c", '"$@"; exit $?', "sh", "bash", "-c")
+VIM = re.compile(r"(?:^|[;&|(\n])\s*(vi|vim|view|vimdiff)(?=\s|$)")
 
 
 class ShellArgs(Args):
@@ -96,9 +98,19 @@ def _lost_agent(env: dict[str, str]) -> str:
     )
 
 
+def _without_waiting_in_vim(command: str) -> str:
+    """When its input ends, Vim waits for keys on its error stream. Give it one that ends too."""
+    complaint = "No editor: nobody is at this terminal. Use edit_file or write_file."
+    wrappers = [
+        f'{name}() {{ command {name} "$@" 2>/dev/null || ! echo "{complaint}" >&2; }}; '
+        for name in sorted(set(VIM.findall(command)))
+    ]
+    return "".join(wrappers) + command
+
+
 async def _argv(command: str, context: Context) -> list[str]:
     permit = context.permit
-    argv = [*BASH, permit.script or command]
+    argv = [*BASH, permit.script or _without_waiting_in_vim(command)]
     if permit.confinement == "none":
         return argv
     if await asyncio.to_thread(sandbox.available):

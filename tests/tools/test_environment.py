@@ -127,3 +127,12 @@ def test_nothing_waits_at_an_editor_a_pager_or_a_prompt(team, ops, monkeypatch):
     assert "prompts disabled" in password
     assert "No editor" in edited
     assert "/dev/tty" in asked
+
+
+@pytest.mark.skipif(not shutil.which("vim"), reason="needs vim")
+def test_vim_fails_unless_it_is_scripted(team, ops):
+    notes = put(team, "notes", "old\n")
+    begin(team, ops, [shell("vim notes"), shell("vim -es -c s/old/new/ -c wq notes")])
+    ops.tap("Approve")
+    assert "No editor" in results(team, ops)[0]
+    assert notes.read_text() == "new\n"
