@@ -51,11 +51,17 @@ PREVIEW_END = re.compile(
 )
 
 SHOWING = re.compile(
-    r"\b(?:examples?|for instance|e\.g|looks? like|such as|would|format|syntax|schema|shape|sample"
-    r"|means|shows|contains|says|logged|payload|ejemplo|exemplo|exemple|beispiel|esempio)\b"
-    r"|例|格式|語法|语法|像這樣|像这样|意思|пример|예시",
+    r"\b(?:examples?|for instance|e\.g|looks? like|ejemplo|exemplo|exemple|beispiel|esempio)\b"
+    r"(?![./-]\w)"  # not example.com
+    r"|例如|例子|[範范示舉举]例|例えば|像這樣|像这样|пример|예시",
     re.IGNORECASE,
 )
+EXPLAINING = re.compile(
+    r"\b(?:such as|would|format|syntax|schema|shape|sample|means|shows|contains|says|logged"
+    r"|payload)\b|格式|語法|语法|意思",
+    re.IGNORECASE,
+)
+"""Weaker than `SHOWING`, since these words also come up when a model announces a call."""
 ANNOUNCING = re.compile(
     r"\b(?:I['’]ll|I will|I['’]m going to|I am going to|I need to|let me|let['’]s|calling)\b"
     r"|我[來来會会將将先]|[讓让]我",
@@ -100,13 +106,15 @@ def _is_attempt(words: str, found: list[_Found]) -> bool:
     """Judge by the words around the calls."""
     if not words:
         return True
+    announced = bool(ANNOUNCING.search(words))
+    bare_markup = any(call.markup and not call.quoted for call in found)
     if SHOWING.search(words):
-        # "I will save the example" before a template's tags is still an attempt.
-        bare_markup = any(call.markup and not call.quoted for call in found)
-        return bare_markup and bool(ANNOUNCING.search(words))
-    if ANNOUNCING.search(words) or any(not call.quoted for call in found):
+        return bare_markup and announced  # as in "I will save the example"
+    if announced or bare_markup:
         return True
-    return len(words) <= LONGEST_LEAD_IN
+    if EXPLAINING.search(words):
+        return False
+    return len(words) <= LONGEST_LEAD_IN or any(not call.quoted for call in found)
 
 
 def _find(text: str, tools: Collection[str]) -> Iterator[_Found]:
