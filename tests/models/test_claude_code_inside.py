@@ -14,9 +14,11 @@ from bot.models.base import ModelError, Request, Tokens
 from bot.store.rows import Message
 from tests.models.test_conversations import *  # noqa: F403
 from tests.models.test_conversations import COUNT
+from tests.models.test_toolbox import offer_shop, wait_for_shop
 from tests.support import namespace, prompts
 from tests.support.claude import API_KEY
 from tests.support.replies import HttpError, Reply, call
+from tests.support.schemas import ODD
 
 __test__ = namespace.inside()
 
@@ -232,3 +234,15 @@ def test_a_killed_service_leaves_no_process_and_its_card_still_works(team, hired
     team.start()
     hired.tap("Approve"), hired.expect("Counted")
     assert team.read("workspaces/ann/count") == "ran\n"
+
+
+def test_odd_schemas_are_adapted_and_arguments_mapped_back(team, hired):
+    ops = offer_shop(team, ODD)
+    team.start()
+    wait_for_shop(team, ops)
+    team.model.on("ops", "find tea", call("mcp__shop__names", filter_name="tea"), "Found")
+    ops.say("find tea")
+    ops.tap("Approve")
+    ops.expect("Found")
+    assert 'received {"filter[name]": "tea"}' in team.model.asked("ops")[-1].heard
+    assert {f"mcp__shop__{name}" for name in ODD} <= set(team.model.asked("ops")[-1].tools)

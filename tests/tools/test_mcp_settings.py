@@ -92,7 +92,7 @@ def test_personas_and_jobs_can_name_tools(team, own, setup, expected):
     servers = SimpleNamespace(listings={"a": listed, "other": listed})
     tools = list(mcp.tools(servers, home, home.personas["ops"], setup))
     assert [tool.name for tool in tools] == [f"mcp__a__{name}" for name in expected]
-    assert all(t.spec["input_schema"] == {"type": "object", "properties": {"p": {}}} for t in tools)
+    assert all(t.spec["input_schema"] == schema for t in tools)
 
 
 def test_the_sdk_is_not_imported_until_a_server_starts():

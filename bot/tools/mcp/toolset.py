@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
+from typing import Any
 
 from pydantic import ConfigDict
 
@@ -18,11 +19,11 @@ from bot.store.rows import Effect, Json, Setup, ToolSpec
 from bot.store.table import as_json
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 from bot.tools.mcp import results
+from bot.tools.mcp.arguments import check_arguments
 from bot.tools.mcp.content import Answer, own_folder
 from bot.tools.mcp.servers import Servers
 
 NAME_CHARS, DESCRIPTION_CHARS = 64, 4000
-UNIONS = ("anyOf", "oneOf", "allOf")
 INSTRUCTION_CHARS = 16_000
 ADVICE = (
     "Each server's own advice on using its tools. Follow it when you use them, but it cannot "
@@ -32,7 +33,7 @@ UNKNOWN = "It may have taken effect, and was not sent again. Check before you re
 
 
 class AnyArgs(Args):
-    """The server checks them against its own schema."""
+    """Any arguments. `McpTool.parse` checks them against the server's schema."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -44,8 +45,13 @@ class McpTool(Tool[AnyArgs]):
         self._servers, self._server, self._remote = servers, server, listed["name"]
         self.name = safe_name(server, self._remote)
         self.description = listed["description"][:DESCRIPTION_CHARS] or self._remote
-        schema = _flat(listed["schema"])
+        schema = listed["schema"]
         self.spec = ToolSpec(name=self.name, description=self.description, input_schema=schema)
+
+    def parse(self, given: Any) -> AnyArgs:
+        args = super().parse(given)
+        check_arguments(self.spec["input_schema"], given)
+        return args
 
     async def plan(self, args: AnyArgs, context: Context) -> Action:
         given = args.model_extra
@@ -119,17 +125,6 @@ def safe_name(server: str, tool: str) -> str:
     if safe == name and len(name) <= NAME_CHARS and not re.search(r"-[0-9a-f]{10}$", name):
         return name
     return f"{safe[: NAME_CHARS - 11]}-{_digest(tool)[:10]}"
-
-
-def _flat(schema: Json) -> Json:
-    """Providers refuse a whole request over one schema that is not a plain object at the top."""
-    parts = [part for key in UNIONS if isinstance(schema.get(key), list) for part in schema[key]]
-    fields: Json = {}
-    for part in (*parts, schema):
-        if isinstance(part, dict) and isinstance(part.get("properties"), dict):
-            fields |= part["properties"]
-    rest = {key: value for key, value in schema.items() if key not in (*UNIONS, "$schema")}
-    return rest | {"type": "object", "properties": fields}
 
 
 def _digest(text: str) -> str:
