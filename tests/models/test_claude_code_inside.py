@@ -210,7 +210,7 @@ def test_a_spent_quota_parks_the_turn_until_the_reset(team, ann, monkeypatch):
     monkeypatch.setattr(sdk.ClaudeSDKClient, "receive_messages", as_a_subscriber)
     spent = HttpError(429, "rate_limit_error", "Limit reached", {"retry-after": 7200})
     team.model.on("ann", "hello", spent, "Back again")
-    ann.say("hello"), ann.expect("quota of claude-code/sonnet is spent")
+    ann.say("hello"), ann.expect("This work goes on at")
     team.advance(minutes=110), team.tick()
     assert len(team.model.prompts) == 1 and not programs()
     team.advance(minutes=11)
