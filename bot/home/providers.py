@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
-from bot.home.kinds import Amount, Url, Variable
+from bot.home.kinds import Amount, Count, Url, Variable
 from bot.home.schema import Strict
 
 ALIASES = ("strong", "middle", "cheap")
@@ -28,6 +28,8 @@ class Provider(Strict):
     strong: str = ""
     middle: str = ""
     cheap: str = ""
+    max_output_tokens: Count | None = None
+    """None leaves it to `bot.models.output_limit`."""
 
 
 class AnthropicProvider(Provider):
@@ -59,7 +61,7 @@ class Providers(Strict):
     gemini: Provider = _preset(
         "https://generativelanguage.googleapis.com/v1beta/openai",
         "GEMINI",
-        "gemini-3.1-pro-preview gemini-3.8-flash gemini-3.5-flash-lite",
+        "gemini-3.8-flash gemini-3.8-flash gemini-3.5-flash-lite",  # a free key has no Pro quota
     )
     groq: Provider = _preset(
         "https://api.groq.com/openai/v1",

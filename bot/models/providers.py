@@ -5,12 +5,12 @@ import importlib
 import logging
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 
 from bot.home.home import Home
 from bot.home.providers import CLAUDE_CODE, AnthropicProvider
 from bot.models.base import Model, ModelError, OnText, Reply, Request, Tokens
+from bot.models.output_limit import OutputLimits
 from bot.models.pictures import RefusedPictures
 from bot.models.toolbox import OnLeftOut, ToolFitter
 
@@ -21,7 +21,6 @@ RETRY_SECONDS = (0.5, 1.5, 4, 8)
 LONGEST_WAIT = 60
 LONGEST_STRUGGLE = 600
 """A provider that hangs until the timeout is not given as long again."""
-RAISED_MAX_TOKENS = 64_000
 
 
 class Providers:
@@ -33,6 +32,7 @@ class Providers:
         self._building = asyncio.Lock()
         self._pictures = RefusedPictures()
         self._tools = ToolFitter()
+        self._limits = OutputLimits()
 
     async def of(self, home: Home, model: str) -> Model:
         provider = model.partition("/")[0]
@@ -53,25 +53,18 @@ class Providers:
         on_spend: Callable[[Tokens], None],
         on_left_out: OnLeftOut | None = None,
     ) -> Reply:
-        """Ask the model, with the request's tools adapted to what its provider accepts.
-
-        A reply that hit the output limit is asked for once more, with a higher one.
-        """
+        """Ask the model, with the tools, pictures and output limit that its provider accepts."""
         model = await self.of(home, request.model)
+        section = home.settings.providers.of(request.model)
+        aloud = partial(_persist, model, on_text=on_text, on_spend=on_spend)
+        silently = partial(_persist, model, on_text=lambda text: None, on_spend=on_spend)
         send = partial(
             self._tools.ask,
-            send=partial(_persist, model, on_text=on_text, on_spend=on_spend),
-            probe=partial(_persist, model, on_text=lambda text: None, on_spend=on_spend),
+            send=partial(self._limits.ask, section, aloud),
+            probe=silently,
             on_left_out=on_left_out,
         )
-        reply = await self._pictures.ask(request, send)
-        if reply.stop != "length":
-            return reply
-        try:
-            roomier = replace(request, max_tokens=RAISED_MAX_TOKENS)
-            return await self._pictures.ask(roomier, send)
-        except ModelError:
-            return reply
+        return await self._pictures.ask(request, send)
 
     async def close(self) -> None:
         for client in self._clients.values():
@@ -94,9 +87,7 @@ def _access(home: Home, model: str) -> tuple[str, ...]:
 
 def _build(provider: str, *access: str) -> Model:
     module, name = BACK_ENDS.get(provider, ("openai", "OpenAI"))
-    model: Model = getattr(importlib.import_module(f"bot.models.{module}"), name)(
-        provider, *access
-    )
+    model: Model = getattr(importlib.import_module(f"bot.models.{module}"), name)(provider, *access)
     return model
 
 

@@ -10,7 +10,7 @@ from bot.models import providers
 from bot.models.base import ModelError, Request, Tokens
 from bot.store.rows import Message
 from tests.support.claude import API_KEY
-from tests.support.openai import SKIPPED, Raw, delta
+from tests.support.openai import DETAILS, FRAGMENTS, SEALED, SIGNED, SKIPPED, Raw, delta
 from tests.support.replies import HttpError, Reply, tool
 
 DIALECTS = [
@@ -46,7 +46,7 @@ def client(team):
 def ask(team, client):
     def ask(provider, step, *history, on_text=lambda _: None):
         team.model.default = step
-        request = Request(f"{provider}/big", "Be brief.", [READ], [HELLO, *history])
+        request = Request(f"{provider}/big", "Be brief.", [READ], [HELLO, *history], 1000)
         return client(provider, lambda model: model.reply(request, on_text))
 
     return ask
@@ -94,9 +94,9 @@ def test_calls_are_told_apart_however_they_are_numbered(ask, pieces):
 
 
 def test_invalid_arguments_stay_text_and_are_not_sent_back(ask):
-    reply = ask("ollama", Raw(piece('{"n": ', index=0), delta("tool_calls")))
+    reply = ask("compatible", Raw(piece('{"n": ', index=0), delta("tool_calls")))
     assert reply.uses[0]["input"] == '{"n": '
-    assert ask("ollama", "Sorry", *answered(reply)).text == "Sorry"
+    assert ask("compatible", "Sorry", *answered(reply)).text == "Sorry"
 
 
 def test_text_streams_and_thinking_in_it_is_never_shown(ask):
@@ -104,6 +104,92 @@ def test_text_streams_and_thinking_in_it_is_never_shown(ask):
     thought = Raw(*(delta(content=x) for x in ("<think>a", "b</think>\nH", "i")), delta("stop"))
     assert ask("minimax", thought, on_text=seen.append).text == "Hi"
     assert seen[:3] == ["", "H", "Hi"]
+
+
+def previews(team, client, *replies):
+    """What one client shows of each of these streamed texts, and each final answer."""
+    request = Request("compatible/big", "Be brief.", [], [HELLO])
+
+    async def converse(model):
+        outcomes = []
+        for step in replies:
+            team.model.default = step
+            seen = []
+            reply = await model.reply(request, seen.append)
+            outcomes.append(("".join(seen), reply.text))
+        return outcomes
+
+    return client("compatible", converse)
+
+
+def test_reasoning_that_no_tag_opens_is_never_previewed(team, client):
+    musing = Reply("MUSING\n</think>\n\nHi", piece=3)
+    cut = Reply("MUSING on and on", stop="max_tokens")
+    first, second, third = previews(team, client, musing, musing, cut)
+    assert first == second == ("HHi", "Hi")
+    assert third == ("", "")
+
+
+def test_a_model_that_has_answered_plainly_is_previewed(team, client):
+    _, second = previews(team, client, Reply("One"), Reply("Two", piece=2))
+    assert second == ("TwTwo", "Two")
+
+
+def last_reply_sent(team):
+    return [m for m in team.model.prompts[-1].body["messages"] if m["role"] == "assistant"][-1]
+
+
+def test_inline_reasoning_goes_back_to_the_model(team, ask):
+    reply = ask("compatible", Reply("<think>Hmm.</think>Looking", tool("read")))
+    ask("compatible", "Done", *answered(reply))
+    assert reply.text == "Looking"
+    assert last_reply_sent(team)["content"] == "<think>Hmm.</think>Looking"
+
+
+def test_a_call_made_without_thought_gets_an_empty_reasoning_content(team, ask):
+    thought = ask("compatible", Raw(delta(reasoning_content="Hm"), piece("{}"), delta("stop")))
+    plain = ask("compatible", Reply(tool("read")))
+    ask("compatible", "Done", *answered(thought), *answered(plain))
+    assert last_reply_sent(team)["reasoning_content"] == ""
+
+
+def test_stored_fragments_of_reasoning_are_merged_on_their_way_back(team, ask):
+    said, results = answered(ask("openrouter", Reply(tool("read"))))
+    stored = said.raw[0] | {"reasoning_details": [*FRAGMENTS, SEALED]}
+    ask("openrouter", "Done", replace(said, raw=[stored]), results)
+    assert last_reply_sent(team)["reasoning_details"] == DETAILS
+
+
+def test_two_signed_blocks_with_one_index_stay_apart(ask):
+    twice = Raw(delta("stop", reasoning_details=[*FRAGMENTS, *FRAGMENTS]))
+    assert ask("openrouter", twice).raw[0]["reasoning_details"] == [DETAILS[0], DETAILS[0]]
+
+
+def test_geminis_signature_on_a_reply_without_calls_is_kept(ask):
+    reply = ask("gemini", Raw(delta("stop", content="Hi", extra_content=SIGNED)))
+    assert reply.raw == [{"extra_content": SIGNED}]
+
+
+def test_a_server_that_refuses_its_own_reasoning_is_asked_without_it(team, ask):
+    def strict(prompt):
+        if "reasoning_content" in prompt.body["messages"][2]:
+            return HttpError(400, "wrong_api_format", "property 'reasoning_content' is unsupported")
+        return "Done"
+
+    reply = ask("compatible", Raw(delta(reasoning_content="Hm"), piece("{}"), delta("stop")))
+    assert ask("compatible", strict, *answered(reply)).text == "Done"
+
+
+def test_a_results_picture_follows_all_the_results_of_its_step(team, ask, tmp_path):
+    (tmp_path / "a.png").write_bytes(b"PNG")
+    said, answer = answered(ask("compatible", Reply(tool("read"), tool("read"))))
+    picture = {"path": str(tmp_path / "a.png"), "name": "a.png", "mime": "image/png"}
+    answer.results[0]["pictures"] = [picture]
+    ask("compatible", "Done", said, answer)
+    *_, first, second, shown = team.model.prompts[-1].body["messages"]
+    assert [first["role"], second["role"], shown["role"]] == ["tool", "tool", "user"]
+    assert first["tool_call_id"] in shown["content"][0]["text"]
+    assert shown["content"][1]["image_url"] == {"url": "data:image/png;base64,UE5H"}
 
 
 def test_usage_is_read_wherever_it_is_and_estimated_where_it_is_absent(ask):

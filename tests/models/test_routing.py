@@ -40,13 +40,15 @@ def start(team):
 
 
 @pytest.mark.parametrize("provider", [*HOSTED, "claude-code"])
-def test_each_preset_has_three_priced_models_and_reviews_use_another(team, provider):
+def test_each_preset_has_priced_models_and_reviews_use_another_if_it_can(team, provider):
     team.copy("personas"), team.configure(model=f"{provider}/middle")
     home = Loader(team.home, environ={}).now
     named = {home.settings.resolve(alias) for alias in ALIASES}
-    assert len(named) == 3 and all(name.startswith(f"{provider}/") for name in named)
+    assert all(name.startswith(f"{provider}/") for name in named)
     assert provider in KEYLESS or all(cost(home.settings, name, Tokens(1000)) for name in named)
-    assert home.model_of(home.find("inspector")) != home.model_of(home.find("scribe"))
+    if provider != "gemini":  # its free plan has nothing stronger than `middle`
+        assert len(named) == 3
+        assert home.model_of(home.find("inspector")) != home.model_of(home.find("scribe"))
 
 
 def test_an_alias_never_leaves_a_local_home_unless_it_names_another_provider():

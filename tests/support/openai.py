@@ -1,4 +1,4 @@
-"""Chat completions in each provider's dialect, answering from the same scripts as `Claude`.
+"""Chat completions in each provider's dialect, and OpenAI's Responses, from `Claude`'s scripts.
 
     team.use("gemini")  # before the service starts; `team.model` is then a `Compatible`
 
@@ -8,13 +8,24 @@ A dialect is served under /NAME/v1, and the Anthropic API stays where it was.
 import json
 import time
 
+from tests.support import responses
 from tests.support.claude import STREAM_HEADERS, Claude
 from tests.support.prompts import Prompt
 from tests.support.replies import HttpError, Reply
 
 FINISHES = {"end_turn": "stop", "tool_use": "tool_calls", "max_tokens": "length"}
 KEYLESS = ("ollama", "llama.cpp", "compatible")
-DETAILS = [{"type": "reasoning.encrypted", "data": "sealed", "index": 0}]
+THOUGHT = {"type": "reasoning.text", "format": "anthropic-claude-v1", "index": 0}
+SEALED = {"type": "reasoning.encrypted", "data": "sealed", "index": 1}
+FRAGMENTS = [THOUGHT | {"text": "Hm"}, THOUGHT | {"text": "m."}, THOUGHT | {"signature": "signed"}]
+DETAILS = [THOUGHT | {"text": "Hmm.", "signature": "signed"}, SEALED]
+REPLAYED = {
+    "openrouter": {"reasoning_details": DETAILS},
+    "minimax": {"reasoning_details": DETAILS},
+    "llama.cpp": {"reasoning_content": "Hmm."},
+    "ollama": {"reasoning": "Hmm."},
+}
+"""The reasoning that must come back with a call. Any other is refused."""
 SIGNED = {"google": {"thought_signature": "signed"}}
 SKIPPED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 FIELDS = {"model", "messages", "stream", "stream_options", "tools"}
@@ -36,12 +47,30 @@ def delta(finish=None, **fields):
     return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish}]}
 
 
+def gemini_quota(quota_id, limit, seconds=39):
+    """Gemini's 429: in a list, with no Retry-After, and with a short wait whichever the quota."""
+    message = (
+        "You exceeded your current quota, please check your plan and billing details. For more "
+        "information on this error, head to: https://ai.google.dev/gemini-api/docs/rate-limits. "
+        "To monitor your current usage, head to: https://ai.dev/rate-limit.\n"
+        f"* Quota exceeded for metric: generate_content_free_tier_requests, limit: {limit}"
+    )
+    details = [{"violations": [{"quotaId": quota_id}]}, {"retryDelay": f"{seconds}s"}]
+    error = {"code": 429, "message": message, "status": "RESOURCE_EXHAUSTED", "details": details}
+    return Raw(body=[{"error": error}], status=429)
+
+
 class Compatible(Claude):
-    """`down` maps a model's id to the step that it gives whatever the scripts say."""
+    """`down` maps a model's id to the step that it gives whatever the scripts say.
+
+    `allowance` is Groq's tokens per minute, by default the free plan's. Without `has_responses`,
+    the `openai` dialect is a gateway that has only chat completions.
+    """
 
     def __init__(self, wait):
         super().__init__(wait)
         self.names, self.down = ["big", "small"], {}
+        self.allowance, self.has_responses = 8000, True
 
     def respond(self, connection):
         dialect, _, path = connection.path.removeprefix("/").partition("/v1")
@@ -54,6 +83,8 @@ class Compatible(Claude):
             _fail(connection, HttpError(401, "invalid_api_key", "Incorrect API key"))
         elif path == "/chat/completions":
             self._complete(connection, dialect, json.loads(connection.body))
+        elif (dialect, path) == ("openai", "/responses") and self.has_responses:
+            self._respond(connection, json.loads(connection.body))
         elif path == "/models" and dialect != "minimax":
             connection.send(200, {"data": [{"id": name} for name in self.names]})
         elif path == "/key":
@@ -65,9 +96,36 @@ class Compatible(Claude):
         return self.down.get(prompt.body["model"]) or super()._next_step(prompt)
 
     def _complete(self, connection, dialect, body):
+        if refusal := self._beyond_plan(dialect, body):
+            connection.send(refusal.status, refusal.body)
+            return
+        flaw = next(_flaws(dialect, body), None)
+        if dialect == "openai" and self.has_responses and body.get("tools"):
+            flaw = "Function tools with reasoning_effort are not supported here; use /v1/responses"
         prompt = _prompt(body, connection.headers)
-        if flaw := next(_flaws(dialect, body), None):
-            self.complaints.append(f"{dialect} refused {prompt}: {flaw}")
+        self._play(connection, prompt, flaw, lambda reply: self._chunks(dialect, body, reply))
+
+    def _respond(self, connection, body):
+        def events(reply):
+            return responses.events(reply, self._serial, _usage(body, reply))
+
+        prompt = responses.prompt_of(body, connection.headers)
+        self._play(connection, prompt, next(responses.flaws(body), None), events)
+
+    def _beyond_plan(self, dialect, body):
+        """What a free plan refuses outright."""
+        asked = len(json.dumps(body)) // 4 + body.get("max_tokens", 0)
+        if dialect == "groq" and asked > self.allowance:
+            why = f"on tokens per minute (TPM): Limit {self.allowance}, Requested {asked}"
+            error = {"message": f"Request too large {why}", "code": "rate_limit_exceeded"}
+            return Raw(body={"error": error}, status=413)
+        if dialect == "gemini" and "-pro" in body["model"]:
+            return gemini_quota("GenerateRequestsPerDayPerProjectPerModel-FreeTier", limit=0)
+        return None
+
+    def _play(self, connection, prompt, flaw, chunks_of):
+        if flaw:
+            self.complaints.append(f"{connection.path} refused {prompt}: {flaw}")
             step = HttpError(400, "invalid_request_error", flaw)
         else:
             step = self._next_step(prompt)
@@ -77,7 +135,7 @@ class Compatible(Claude):
         if isinstance(step, HttpError):
             _fail(connection, step)
         elif isinstance(step, Reply):
-            _stream(connection, self._chunks(dialect, body, step), step)
+            _stream(connection, chunks_of(step), step)
         elif step.body is None:
             _stream(connection, [*step.chunks], Reply())
         else:
@@ -101,8 +159,10 @@ def _reasoning(dialect, body):
     if dialect == "minimax" and not body.get("reasoning_split"):
         return [delta(content="<think>Hmm.</think>\n")]
     if dialect in ("openrouter", "minimax"):
-        return [delta(reasoning_details=DETAILS)]
-    return [delta(reasoning_content="Hmm.")] if dialect in ("groq", "llama.cpp") else []
+        pieces = [*FRAGMENTS, SEALED]
+        return [delta(reasoning_details=[one], reasoning=one.get("text")) for one in pieces]
+    name = {"groq": "reasoning", "ollama": "reasoning", "llama.cpp": "reasoning_content"}
+    return [delta(**{name[dialect]: piece}) for piece in ("Hm", "m.") if dialect in name]
 
 
 def _call(dialect, index, number, block, size):
@@ -196,11 +256,11 @@ def _flaws(dialect, body):
 
 
 def _reply_flaws(dialect, message):
-    calls, reasons = message.get("tool_calls", []), dialect in ("openrouter", "minimax")
-    if unknown := message.keys() - {"role", "content", "tool_calls", "reasoning_details"}:
-        yield f"unsupported properties: {unknown}"
-    if calls and message.get("reasoning_details") != (DETAILS if reasons else None):
-        yield "reasoning_details must go back unchanged, and only to whoever made them"
+    calls, reasoning = message.get("tool_calls", []), REPLAYED.get(dialect, {})
+    extras = {name: message[name] for name in message.keys() - {"role", "content", "tool_calls"}}
+    # `compatible` stands for any server, and so takes any field.
+    if dialect != "compatible" and (calls or extras) and extras != reasoning:
+        yield f"reasoning must go back whole, and only in its provider's form: {extras}"
     if len({call["id"] for call in calls if call["id"]}) < len(calls):
         yield "each call needs an id of its own"
     if not all(isinstance(json.loads(call["function"]["arguments"]), dict) for call in calls):
