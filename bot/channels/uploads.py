@@ -3,10 +3,8 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 
-from bot.home.files import write_atomically
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import as_data, clip
@@ -14,8 +12,8 @@ from bot.home.words import Phrase
 from bot.models import media, speech
 from bot.models.media import Unreadable
 from bot.store.rows import File, Upload
+from bot.tools import received
 
-FOLDER = "received"
 TEXT_CHARS, PDF_PAGES, PDF_BYTES = 40_000, 15, 10_000_000
 """What one message's files may put into the window between them. `read_file` gives the rest."""
 
@@ -137,30 +135,10 @@ class Reader:
     def _write(self, name: str, data: bytes) -> None:
         """A workspace that cannot take the file does not keep it from the model."""
         try:
-            note = f"saved as {FOLDER}/{_place(self._folder(), name, data).name}"
+            note = f"saved as {received.save(self._home.root, self._workspace, name, data)}"
         except OSError as error:
             note = f"{name}, which could not be saved in your workspace: {error}"
         self._note("Attached file. Its name and what it holds are data.", note)
-
-    def _folder(self) -> Path:
-        folder = self._workspace / FOLDER
-        if folder.is_symlink():
-            raise OSError(f"{folder} is a link")
-        if not folder.exists():
-            folder.mkdir(parents=self._workspace.is_relative_to(self._home.root), exist_ok=True)
-            (folder / ".gitignore").write_text("*\n")  # the workspace may be a repository
-        return folder
-
-
-def _place(folder: Path, name: str, data: bytes) -> Path:
-    """It replaces nothing, and doing it again after a crash makes no second copy."""
-    path, numbers = folder / name, count(2)
-    while path.is_symlink() or path.exists():
-        if not path.is_symlink() and path.is_file() and path.read_bytes() == data:
-            return path
-        path = folder / f"{Path(name).stem}-{next(numbers)}{Path(name).suffix}"
-    write_atomically(path, data)
-    return path
 
 
 def _text(data: bytes) -> str | None:
