@@ -5,6 +5,7 @@ import hashlib
 import io
 import re
 import unicodedata
+import zlib
 from functools import lru_cache
 from pathlib import Path
 
@@ -21,6 +22,7 @@ PICTURES = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
 MAX_SIDE, MAX_PNG_BYTES = 1568, 1_000_000
 """Within every provider's limits, however many pictures a window holds."""
 MAX_PAGES = 1000
+PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
 
 class Unreadable(Exception):
@@ -49,7 +51,7 @@ def picture(data: bytes) -> tuple[bytes, str] | None:
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     try:
-        with Image.open(io.BytesIO(data), formats=PICTURES) as given:
+        with Image.open(io.BytesIO(_without_bad_metadata(data)), formats=PICTURES) as given:
             # A palette can only be scaled by dropping pixels, which ruins small print.
             scaled = given.convert("RGBA") if given.mode in ("P", "1") else given
             scaled.thumbnail((MAX_SIDE, MAX_SIDE))
@@ -66,6 +68,20 @@ def picture(data: bytes) -> tuple[bytes, str] | None:
             return sharp.getvalue(), "image/png"
     flat.save(small := io.BytesIO(), "JPEG", quality=85)
     return small.getvalue(), "image/jpeg"
+
+
+def _without_bad_metadata(data: bytes) -> bytes:
+    """Drop a PNG's optional chunks whose checksum is wrong. Viewers skip them; Pillow gives up."""
+    if not data.startswith(PNG_SIGNATURE):
+        return data
+    kept, start = [PNG_SIGNATURE], len(PNG_SIGNATURE)
+    while (kind := data[start + 4 : start + 8]).isalpha() and kind != b"IDAT":
+        end = start + 12 + int.from_bytes(data[start : start + 4])
+        intact = zlib.crc32(data[start + 4 : end - 4]).to_bytes(4) == data[end - 4 : end]
+        if intact or kind[:1].isupper():  # a capital marks a chunk that the picture needs
+            kept.append(data[start:end])
+        start = end
+    return b"".join([*kept, data[start:]])
 
 
 def keep_picture(root: Path, name: str, data: bytes) -> File | None:

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from bot.models import media
 from bot.models.base import ModelError, Reply, Request
 from bot.models.pictures import RefusedPictures
 from bot.store.rows import Message
@@ -55,6 +56,14 @@ def test_a_refusal_for_another_reason_costs_no_picture():
     asyncio.run(refused.ask(request("a"), working.send))
 
     assert working.sent == [["a"]]
+
+
+def test_a_png_with_a_wrong_checksum_in_its_metadata_is_still_a_picture():
+    sound = picture(kind="PNG", icc_profile=b"a profile")
+    flawed = sound.replace(b"ICC Profile", b"ICC profile")
+
+    assert flawed != sound
+    assert media.picture(flawed) == media.picture(sound)
 
 
 def look(team, *steps):

@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -43,3 +44,18 @@ def test_a_newer_database_is_refused_untouched(tmp_path):
     with pytest.raises(migrate.StoreError, match="newer Retinue"):
         migrate.migrate(path)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("version", [6, len(migrate.MIGRATIONS)])
+def test_a_restored_database_finds_the_pictures_in_its_results(tmp_path, monkeypatch, version):
+    monkeypatch.setattr(migrate, "MIGRATIONS", migrate.MIGRATIONS[:version])
+    migrate.migrate(path := tmp_path / "state.db")
+    names = "at", "window", "turn", "role", "text", "said", "uses", "results", "raw", "sources"
+    values = 0, 1, 1, "user", "", "", "[]", '[{"pictures": [{"path": "/old/a.png"}]}]', "[]", "[]"
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(f"INSERT INTO messages {names} VALUES {values}")
+
+    migrate.move_files(path, Path("/old"), Path("/new"))
+
+    with closing(sqlite3.connect(path)) as db:
+        assert "/new/a.png" in db.execute("SELECT results FROM messages").fetchone()[0]
