@@ -16,8 +16,7 @@ import psutil
 from mcp import types
 from mcp.server import Server
 
-from bot.models import media
-from bot.models import claude_replies
+from bot.models import claude_replies, media
 from bot.models.base import ModelError, OnText, Reply, Request
 from bot.models.claude_code_cli import Cli
 from bot.models.messages import STOPS, file_block, tokens_of
