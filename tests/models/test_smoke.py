@@ -36,7 +36,7 @@ pytestmark = [
 def url(tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} -t 1 -c 16384 -np 1 -n 200 --temp 0 --jinja".split()
+    options = f"--host 127.0.0.1 --port {port} -t 1 -c 8192 -np 1 -n 200 --temp 0 --jinja".split()
     options += ["--chat-template-file", TEMPLATE]
     environ = {"HOME": str(tmp_path_factory.mktemp("llama")), "OMP_NUM_THREADS": "1"}
     with subprocess.Popen([SERVER, "-m", MODEL, *options], env=environ) as server:
