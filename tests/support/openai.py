@@ -12,6 +12,7 @@ from tests.support import responses
 from tests.support.claude import STREAM_HEADERS, Claude
 from tests.support.prompts import Prompt
 from tests.support.replies import HttpError, Reply
+from tests.support.schemas import schema_flaws
 
 FINISHES = {"end_turn": "stop", "tool_use": "tool_calls", "max_tokens": "length"}
 KEYLESS = ("ollama", "llama.cpp", "compatible")
@@ -238,6 +239,8 @@ def _flaws(dialect, body):
         yield f"unrecognised arguments: {unknown}"
     if body.get("tools") == [] or body["messages"][-1]["role"] not in ("user", "tool"):
         yield "tools must not be empty, and the last message must be the user's or a tool's"
+    for tool in body.get("tools", []):
+        yield from schema_flaws(dialect, tool["function"]["parameters"])
     waiting, last = [], None
     for message in body["messages"]:
         role = message["role"]

@@ -3,6 +3,7 @@
 import json
 
 from tests.support.prompts import Prompt
+from tests.support.schemas import schema_flaws
 
 FIELDS = {"model", "instructions", "input", "tools", "max_output_tokens", "store", "include"}
 INCOMPLETE = {"max_tokens": "max_output_tokens", "refusal": "content_filter"}
@@ -41,6 +42,8 @@ def flaws(body):
         yield "store must be false, or the conversation is kept on the server"
     if any(tool.get("strict") is not False for tool in body.get("tools", [])):
         yield "strict is on by default, and makes every optional argument required"
+    for tool in body.get("tools", []):
+        yield from schema_flaws("openai", tool["parameters"])
     items = body["input"]
     calls = [item["call_id"] for item in items if item.get("type") == "function_call"]
     outputs = [item["call_id"] for item in items if item.get("type") == "function_call_output"]
