@@ -22,7 +22,7 @@ from tests.support.waiting import Waiter
 SERVER = shutil.which(os.environ.get("RETINUE_LLAMA_SERVER", "llama-server"))
 MODEL = os.environ.get("RETINUE_TEST_MODEL")
 TEMPLATE = Path(__file__).with_name("coached.jinja")
-TASK = "Write hello to the file note.txt"
+TASK = "Create note.txt containing the word tiger"
 PATIENCE = 900  # one busy core reads the prompt slowly
 
 pytestmark = [
@@ -125,6 +125,6 @@ def test_a_starter_persona_goes_from_message_to_card_to_file_to_reply(team, url)
     chat.tap("Approve")
     reply = chat.expect("saved note.txt", seconds=PATIENCE)
     team.settle(ended=True)
-    assert team.read("workspaces/secretary/note.txt").strip() == "hello"
+    assert team.read("workspaces/secretary/note.txt").strip() == "tiger"
     assert not chat.containing("is not offered"), "the server must take every tool"
     print(card.text, reply.text, sep="\n")
