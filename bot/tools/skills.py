@@ -6,11 +6,13 @@ import json
 import re
 from typing import Any
 
+from pydantic import Field
+
 from bot.home.files import read_text, write_atomically
 from bot.home.home import Home
 from bot.home.schema import HomeError
 from bot.home.secrets import holds_secret
-from bot.home.skills import parse_skill
+from bot.home.skills import Skill, parse_skill
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
@@ -19,6 +21,8 @@ from bot.tools.files import diff, digest
 LISTING_CHARS = 4000
 MAX_DESCRIPTION = 1024
 MAX_BODY = 40_000
+PART_NOTE_CHARS = 80
+SHORTEST_PART = 200
 NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 
 
@@ -38,6 +42,7 @@ def listing(home: Home) -> str:
 
 class UseArgs(Args):
     name: str
+    part: int = Field(1, ge=1)
 
 
 class UseSkill(Tool[UseArgs]):
@@ -47,12 +52,44 @@ class UseSkill(Tool[UseArgs]):
     free = repeatable = True
 
     async def run(self, args: UseArgs, context: Context) -> Result:
-        if not (skill := context.home.skills.get(args.name.strip())):
-            raise ToolError(_unknown(args.name.strip(), context.home))
-        return Result(
+        """A skill that is longer than `limits.output_chars` comes in numbered parts."""
+        skill = _find(args.name.strip(), context.home)
+        head = (
             f"Skill {skill.name}. Its paths are relative to {skill.folder}: read its files with "
-            f"read_file and run its scripts with shell, by their full paths.\n\n{skill.body}"
+            "read_file and run its scripts with shell, by their full paths.\n\n"
         )
+        room = context.home.settings.limits.output_chars - len(head) - PART_NOTE_CHARS
+        # Redacted first, or a secret that a cut divides would no longer be recognised.
+        parts = _parts(context.journal.redact(skill.body), max(room, SHORTEST_PART))
+        if args.part > len(parts):
+            raise ToolError(f"The last part of {skill.name} is part {len(parts)}.")
+        text = head + parts[args.part - 1]
+        if args.part < len(parts):
+            text += (
+                f"\n[Part {args.part} of {len(parts)}. "
+                f"To read on, call use_skill with part={args.part + 1}.]"
+            )
+        return Result(text)
+
+
+def _find(name: str, home: Home) -> Skill:
+    """The skill in the folder of this name or, failing that, the one that calls itself so."""
+    if name in home.skills:
+        return home.skills[name]
+    for skill in home.skills.values():
+        if name and name.casefold() in (skill.name.casefold(), skill.declared_name.casefold()):
+            return skill
+    raise ToolError(_unknown(name, home))
+
+
+def _parts(text: str, room: int) -> list[str]:
+    """Cut text into pieces of at most `room` characters, at a line's end where one is near."""
+    parts = []
+    while len(text) > room:
+        end = text.rfind("\n", room // 2, room) + 1 or room
+        parts.append(text[:end])
+        text = text[end:]
+    return [*parts, text]
 
 
 class SaveArgs(Args):

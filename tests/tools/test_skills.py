@@ -129,3 +129,73 @@ def test_a_skills_files_are_read_freely_and_its_scripts_pass_the_gate(team):
     assert "Run scripts/go.sh" in second.latest and "the fine print" in second.latest
     ops.tap("Approve")
     team.model.expect("ops", "renewed")
+
+
+@pytest.mark.parametrize(
+    ("head", "description"),
+    [
+        ("description: Sorts photos. Use for: dates", "Sorts photos. Use for: dates"),
+        ("description: Fixes issue #12 in C#", "Fixes issue #12 in C#"),
+        ("description: [beta] Sorts *.jpg", "[beta] Sorts *.jpg"),
+        ("description: `sort` for @photos", "`sort` for @photos"),
+        ('description: "Tidy" means: sort', '"Tidy" means: sort'),
+        ('description: "Use on "tidy up""', 'Use on "tidy up"'),
+        ("description: 'It''s tidy' # a note", "It's tidy"),
+        ("description: Sorts.\n  Use for: dates\nlicense: MIT", "Sorts. Use for: dates"),
+        ("description: Sorts\nphotos by date\n# a note\nx: y", "Sorts photos by date"),
+        ("description: |-\n  Sorts.\n\n  # Use: often\nx: y", "Sorts. # Use: often"),
+        ("description:\n\t- Sorts\n\t- Dates", "- Sorts - Dates"),
+        ("argument-hint: [a] [b]\nglobs: *.jpg\nx: 1\nx: 2\ndescription: Sorts", "Sorts"),
+        ("metadata:\n  description: Other\nDescription: Sorts", "Sorts"),
+        ("  name: tidy\n  description: Sorts", "Sorts"),
+        ('{"name": "tidy", "description": "Sorts"}', "Sorts"),
+        (f"description: {'long ' * 999}end", f"{'long ' * 999}end"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_loose_front_matter_gives_the_description_that_its_author_meant(root, head, description):
+    install(root, "tidy", f"<!-- MIT -->\n---\n{head}\n---\nmodel: any\n\n---\nSort.\n")
+    home = load(root)
+    assert not home.faults
+    assert home.skills["tidy"].description == description
+    assert home.skills["tidy"].body == "model: any\n\n---\nSort."
+
+
+async def test_a_skill_also_answers_to_the_name_in_its_front_matter(root, call):
+    install(root, "pdf", PUBLISHED)
+    _, result = await call(skills.UseSkill(), name="pdf tools")
+    assert "Run scripts/fill.py." in result.text
+
+
+@pytest.mark.parametrize("separator", ["\n", " "])
+async def test_a_long_skill_is_read_whole_in_parts_within_the_limit(root, call, separator):
+    (root / "config.yaml").write_text("limits: {output_chars: 2000}\n")
+    body = separator.join(f"Step {number}." for number in range(700))
+    install(root, "long", f"---\ndescription: Long\n---\n{body}")
+    read, part, more = "", 0, True
+    while more:
+        part += 1
+        _, result = await call(skills.UseSkill(), name="long", part=part)
+        assert len(result.text) <= 2000
+        text, more, _ = result.text.partition("\n\n")[2].partition(f"\n[Part {part} of")
+        read += text
+    assert read == body
+    with pytest.raises(ToolError, match=f"is part {part}"):
+        await call(skills.UseSkill(), name="long", part=part + 1)
+
+
+def test_a_linked_skill_loads_and_its_files_are_read_without_a_card(team):
+    ops = team.hire("ops")
+    clone = team.home.parent / "clone"
+    install(clone, "pdf", PUBLISHED)
+    (clone / "skills/pdf/forms.md").write_text("the fine print")
+    (team.home / "skills").mkdir()
+    (team.home / "skills/pdf").symlink_to(clone / "skills/pdf")
+    notes = str(team.home / "skills/pdf/forms.md")
+    steps = Reply(tool("use_skill", name="pdf"), tool("read_file", path=notes))
+    team.model.on("ops", "go", steps, "Read.")
+    team.start()
+    ops.say("go")
+    ops.expect("Read.")
+    assert "Run scripts/fill.py." in team.model.prompts[1].latest
+    assert "the fine print" in team.model.prompts[1].latest
