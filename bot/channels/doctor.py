@@ -2,25 +2,28 @@
 
 import asyncio
 import shlex
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from bot.agent.fitting import SMALLEST_WINDOW
+from bot.channels.models_in_use import models_in_use
 from bot.channels.telegram.account import topic_per_message
 from bot.channels.telegram.api import Api, TelegramError
 from bot.home.home import STATE, Home
-from bot.home.persona import Profile
 from bot.home.providers import CLAUDE_CODE, KEYLESS
 from bot.home.secrets import SHARED_TOKEN
-from bot.home.settings import Settings
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.models.base import ModelError, Tokens
+from bot.models.context import is_local, served_context
 from bot.models.cost import cost
 from bot.models.providers import Providers
 from bot.store import migrate
 from bot.tools import sandbox
 
 SECONDS = 15
-CAUTIONS = {"ollama": "model.ollama_context", CLAUDE_CODE: "model.claude_code_terms"}
+COMFORTABLE_CONTEXT = 16_000
+CAUTIONS = {CLAUDE_CODE: "model.claude_code_terms"}
 Level = Literal["✓", "!", "✗"]
 
 
@@ -38,22 +41,23 @@ def _found(level: Level, key: str, **values: object) -> Finding:
     return Finding(level, Phrase(f"doctor.{key}", **values))
 
 
-async def examine(home: Home, providers: Providers) -> list[Finding]:
-    """The worst come first."""
-    profiles: list[Settings | Profile] = [
-        home.settings,
-        *(persona.profile for persona in home.personas.values()),
-    ]
-    named = {name for p in profiles for name in (p.model, *(p.fallback or ())) if name}
-    models = sorted(set(map(home.settings.resolve, named)))
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: "✗!✓".index(finding.level))
+
+
+async def examine(
+    home: Home, providers: Providers, *, look_up_models: bool = True
+) -> list[Finding]:
+    """The worst come first. A caller that will try the models for real need not look them up."""
+    models = list(models_in_use(home))
     groups = await asyncio.gather(
         asyncio.to_thread(_machine, home),
         *(_bot(home, token, name) for token, name in home.bots.items()),
-        *(_model(home, providers, model) for model in models),
+        *(_model(home, providers, model) for model in models if look_up_models),
         asyncio.to_thread(_cautions, home, models),
     )
     findings = [*_files(home), *(finding for group in groups for finding in group)]
-    return sorted(findings, key=lambda finding: "✗!✓".index(finding.level))
+    return worst_first(findings)
 
 
 def _files(home: Home) -> list[Finding]:
@@ -118,10 +122,40 @@ async def _model(home: Home, providers: Providers, model: str) -> list[Finding]:
     except TimeoutError:
         return [_found("✗", "model_unreachable", model=model, error=f"{SECONDS} s")]
     except ModelError as error:
-        key = "model.unusable" if model.partition("/")[0] in KEYLESS else "doctor.model_refused"
-        key = key if error.kind in ("auth", "rejected") else "doctor.model_unreachable"
-        return [Finding("✗", Phrase(key, model=model, error=clip(str(error), 300)))]
-    return [_found("✓", "model_ok", model=model)]
+        return [model_fault(model, error)]
+    findings = [_found("✓", "model_ok", model=model)]
+    if is_local(model):
+        findings.append(context_finding(model, await served_context(home, model)))
+    return findings
+
+
+def model_fault(model: str, error: ModelError) -> Finding:
+    """The provider's own reason, and what the owner can do about it."""
+    said = clip(str(error), 400)
+    if error.remedy:
+        return _found("✗", "model_failed", model=model, error=said, remedy=error.remedy)
+    if error.kind == "busy":
+        return _found("✗", "model_unreachable", model=model, error=said)
+    if error.kind == "auth" and model.partition("/")[0] in KEYLESS:
+        return Finding("✗", Phrase("model.unusable", model=model, error=said))
+    if error.kind == "auth":
+        return _found("✗", "model_refused", model=model, error=said)
+    remedy = Phrase(f"doctor.remedy_{error.kind}")
+    return _found("✗", "model_failed", model=model, error=said, remedy=remedy)
+
+
+def context_finding(model: str, context: int | None, prompt: int = 0) -> Finding:
+    """Judge a local model's context. `prompt` is the size of the prompt and tools, if known."""
+    is_ollama = model.startswith("ollama/")
+    remedy = Phrase("doctor.enlarge_ollama" if is_ollama else "doctor.enlarge_llama_cpp")
+    if context is None:
+        return _found("!", "context_unknown", model=model, remedy=remedy)
+    about = {"model": model, "context": f"{context:,}", "remedy": remedy}
+    if prompt + SMALLEST_WINDOW > context:
+        return _found("✗", "context_too_small", prompt=f"{prompt:,}", **about)
+    if context < COMFORTABLE_CONTEXT:
+        return _found("!", "context_small", **about)
+    return _found("✓", "context_ok", **about)
 
 
 def _cautions(home: Home, models: list[str]) -> list[Finding]:

@@ -56,7 +56,13 @@ def set_up(root: Path) -> None:
             _adopt(root, chosen)
             return
         except ModelError as error:
-            print(f"That does not work: {str(error).rstrip('.')}.")
+            print(f"That does not work: {_reason(error)}.")
+
+
+def _reason(error: ModelError) -> str:
+    """The provider's words and any remedy, without a final full stop."""
+    said = str(error).rstrip(".")
+    return f"{said}. {error.remedy}".rstrip(".") if error.remedy else said
 
 
 def _provider(home: Home) -> str:
@@ -71,7 +77,7 @@ def _verify(home: Home) -> None:
         try:
             asyncio.run(_try(home, model))
         except ModelError as error:
-            print(f"{model} does not work: {str(error).rstrip('.')}. See `retinue doctor`.")
+            print(f"{model} does not work: {_reason(error)}. See `retinue doctor`.")
 
 
 def _adopt(root: Path, provider: str) -> None:
@@ -84,8 +90,6 @@ def _adopt(root: Path, provider: str) -> None:
         asyncio.run(_try(home, model))
         _write(root, ["model"], model)
     print(f"Your team will use {model}.")
-    if provider == "ollama":
-        print(home.say("model.ollama_context"))
 
 
 def _accepts_terms(home: Home) -> bool:
@@ -120,7 +124,7 @@ async def _key_problem(provider: str, name: str, home: Home) -> str | None:
     try:
         names = await _names(home, provider)
     except ModelError as error:
-        return str(error).rstrip(".")
+        return _reason(error)
     print("The key works." if names else f"{provider} lists no models, so the key is untested.")
     return None
 

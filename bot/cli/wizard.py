@@ -3,16 +3,18 @@
 import asyncio
 import os
 import sys
+import time
 from pathlib import Path
 
 import segno
 from tzlocal import get_localzone_name
 
 from bot.app import load
+from bot.channels.live_check.models import ModelReport
 from bot.channels.telegram import pairing
 from bot.channels.telegram.account import topic_per_message
 from bot.channels.telegram.api import Api, TelegramError
-from bot.cli import demo, provider, serve, service
+from bot.cli import demo, doctor, provider, serve, service
 from bot.cli.asking import confirm, obtain, text
 from bot.cli.common import Refusal, home_path
 from bot.home import starter
@@ -20,6 +22,9 @@ from bot.home.home import Home
 from bot.home.secrets import ANTHROPIC_KEY, SHARED_TOKEN, TOKEN_SHAPE
 from bot.home.settings import known_zone
 from bot.store import locks
+
+START_SECONDS = 20.0
+PUT_RIGHT = "Put right each ✗ above, then run `retinue doctor --live`."
 
 BOTFATHER = """
 Your team answers through one Telegram bot. To make it:
@@ -75,17 +80,39 @@ def set_up_and_run() -> None:
 
 
 def _handed_to_service(home: Home) -> bool:
-    ready = sys.stdin.isatty() and provider.is_ready(home) and _on_telegram(home)
+    """Try the models, then offer to install the service. True if it was installed."""
+    if not sys.stdin.isatty() or not provider.is_ready(home):
+        return False
+    models = doctor.try_models(home.root)
     question = "Run it as a service, so that closing this terminal does not end the team?"
-    if not ready or locks.is_served(home.root) or not confirm(question, True):
+    if not _on_telegram(home) or locks.is_served(home.root) or not confirm(question, True):
         return False
     try:
         service.install()
     except Refusal as error:
         print(error)
         return False
-    print("Your team is running. Write to the bot.")
+    _report_on_service(home, models)
     return True
+
+
+def _report_on_service(home: Home, models: ModelReport) -> None:
+    """Say that the team is running only if the models passed and the service reaches Telegram."""
+    _wait_until_served(home.root)
+    telegram = doctor.try_telegram(home.root, expect_service=True)
+    if doctor.has_fault(telegram) or not models.secretary_works:
+        raise Refusal(f"The service is installed, but your team cannot answer yet. {PUT_RIGHT}")
+    if doctor.has_fault(models.findings):
+        print(f"{home.secretary.name} can answer, but not every model works. {PUT_RIGHT}")
+    else:
+        print("Your team is running. Write to the bot.")
+
+
+def _wait_until_served(root: Path) -> None:
+    """So that the test card goes out through the service, and tests the service's network."""
+    deadline = time.monotonic() + START_SECONDS
+    while not locks.is_served(root) and time.monotonic() < deadline:
+        time.sleep(0.2)
 
 
 def _on_telegram(home: Home) -> bool:

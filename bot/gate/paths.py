@@ -75,7 +75,7 @@ class Bounds:
             return _ruling(Decision.DENY, "private", real)
         if self._looks_secret(given) or self._looks_secret(real):
             return _ruling(Decision.ASK, "secret", given)
-        if self._inside(given, real) or real in self._memories or within(real, self._skills):
+        if self._inside(given, real) or real in self._memories or self._in_skill(real):
             return _ruling(Decision.ALLOW, "readable", real)
         return _ruling(Decision.ASK, "outside", real)
 
@@ -126,6 +126,9 @@ class Bounds:
         typed = "/" + os.path.normpath(given).lstrip("/")
         return within(real, self.root) and not typed.startswith(PER_PROCESS)
 
+    def _in_skill(self, real: Path) -> bool:
+        return within(real, self._skills) or any(within(real, s) for s in self._linked_skills)
+
     def _looks_secret(self, path: Path) -> bool:
         """The folders that hold the workspace do not count."""
         parts = path.parts[len(self.root.parts) if within(path, self.root) else 0 :]
@@ -142,6 +145,12 @@ class Bounds:
     @cached_property
     def _skills(self) -> Path:
         return resolve(self.real_home / "skills")
+
+    @cached_property
+    def _linked_skills(self) -> tuple[Path, ...]:
+        """Where the skills are that the owner installed as links, such as into a clone."""
+        folders = (file.parent for file in self._skills.glob("[!.]*/SKILL.md"))
+        return tuple(resolve(folder) for folder in folders if folder.is_symlink())
 
     @cached_property
     def _private_prefixes(self) -> tuple[str, ...]:

@@ -30,3 +30,21 @@ def last(root: Path) -> tuple[float, Troubles]:
         return _path(root).stat().st_mtime, json.loads(_path(root).read_bytes())
     except (OSError, ValueError):
         return 0, []
+
+
+def _polling_path(root: Path) -> Path:
+    return root / STATE / "polling.json"
+
+
+def report_polling(root: Path, personas: list[str]) -> None:
+    """Record whose bots have finished a poll lately, for the wizard and doctor to read."""
+    if polling(root) != personas:
+        with contextlib.suppress(OSError):
+            write_atomically(_polling_path(root), json.dumps(personas).encode())
+
+
+def polling(root: Path) -> list[str]:
+    try:
+        return list(json.loads(_polling_path(root).read_bytes()))
+    except (OSError, ValueError):
+        return []

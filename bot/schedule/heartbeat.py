@@ -10,6 +10,8 @@ from bot.store.rows import OWNER
 PATIENCE = {"polling": 180, "inbox": 300, "outbox": 600, "digest": 1800}
 """Seconds for which each thing may stand still."""
 
+RECENT_POLL_SECONDS = 60
+
 LONGEST_BEAT = 30
 """A longer gap is the machine's sleep, and counts against nothing."""
 
@@ -23,6 +25,7 @@ class Heartbeat:
         self._polled = polled
         self._last = rt.journal.now()
         self._ages: dict[Standstill, float] = {}
+        pulse.report_polling(rt.loader.root, [])
         pulse.beat(rt.loader.root, self._last, [])
 
     async def tick(self) -> None:
@@ -31,6 +34,8 @@ class Heartbeat:
         self._ages = {key: self._ages.get(key, -step) + step for key in await self._standstills()}
         late = {(kind, who) for (kind, who, _), age in self._ages.items() if age > PATIENCE[kind]}
         pulse.beat(self._rt.loader.root, now, sorted(map(list, late)))
+        polling = [name for name, at in self._polled().items() if now - at < RECENT_POLL_SECONDS]
+        pulse.report_polling(self._rt.loader.root, sorted(polling))
 
     async def _standstills(self) -> list[Standstill]:
         home, read = self._rt.home, self._rt.journal.read

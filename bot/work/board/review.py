@@ -3,6 +3,7 @@
 from bot.agent import checks
 from bot.home.checks import Checks
 from bot.home.home import Home
+from bot.home.persona import Persona
 from bot.home.text import as_data, clip
 from bot.home.words import Phrase
 from bot.store.board import Task
@@ -58,15 +59,21 @@ async def begin(tx: Tx, home: Home, task: Task, report: str) -> None:
     await tasks.move(tx, task, reviewer=reviewer)
 
 
+def evaluator_for(home: Home, persona: Persona) -> str:
+    """The model that judges a persona's work: another than its own, if the home has one."""
+    settings, own = home.settings, home.model_of(persona)
+    others = map(settings.resolve, ("middle", "strong", settings.model, *settings.fallback))
+    return settings.board.evaluator or next((model for model in others if model != own), own)
+
+
 def _setup(home: Home, task: Task) -> Setup:
     """Unattended and with no tool that writes, it runs only what is listed, and granted checks."""
-    persona, settings = home.personas[task.assignee], home.settings
-    workspace, own = str(briefs.workspace(home, task)), home.model_of(persona)
+    persona = home.personas[task.assignee]
+    workspace = str(briefs.workspace(home, task))
     listed = persona.profile.tools
-    others = map(settings.resolve, ("middle", "strong", settings.model, *settings.fallback))
     return Setup(
         system=SYSTEM.format(workspace=workspace),
-        model=settings.board.evaluator or next((model for model in others if model != own), own),
+        model=evaluator_for(home, persona),
         tools=[tool for tool in TOOLS if listed is None or tool in listed],
         workspace=workspace,
         unattended=True,

@@ -1,0 +1,35 @@
+"""Whether the service's own process reaches Telegram. Its network may differ from this shell's."""
+
+import asyncio
+import time
+
+from bot.channels.doctor import Finding
+from bot.home import pulse
+from bot.home.home import STATE, Home
+from bot.home.words import Phrase
+from bot.store import locks
+from bot.watchdog import HUNG_SECONDS
+
+WAIT_SECONDS = 50.0
+"""Time to start, to finish one long poll of 25 seconds, and to say so."""
+LOOK_SECONDS = 0.2
+
+
+async def check_polling(home: Home) -> Finding:
+    """Wait until the service reports a finished poll for every bot."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while (silent := _not_polling(home)) and time.monotonic() < deadline:
+        await asyncio.sleep(LOOK_SECONDS)
+    logs = home.root / STATE / "logs"
+    if not silent:
+        return Finding("✓", Phrase("live.polling"))
+    if not locks.is_served(home.root):
+        return Finding("✗", Phrase("live.not_started", logs=logs))
+    return Finding("✗", Phrase("live.not_polling", personas=", ".join(silent), logs=logs))
+
+
+def _not_polling(home: Home) -> list[str]:
+    beaten, _ = pulse.last(home.root)
+    alive = locks.is_served(home.root) and time.time() - beaten < HUNG_SECONDS
+    polling = pulse.polling(home.root) if alive else []
+    return sorted(set(home.bots.values()) - set(polling))

@@ -1,0 +1,66 @@
+"""Asking a server of the owner's own how many tokens of context it gives a model."""
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from bot.home.home import Home
+from bot.home.providers import LOCAL
+
+SECONDS = 3
+
+
+class _LoadedModel(BaseModel):
+    name: str
+    context_length: int = 0
+
+
+class _OllamaProcesses(BaseModel):
+    models: list[_LoadedModel]
+
+
+class _SlotSettings(BaseModel):
+    n_ctx: int
+
+
+class _LlamaProperties(BaseModel):
+    default_generation_settings: _SlotSettings
+
+
+def is_local(model: str) -> bool:
+    return model.partition("/")[0] in LOCAL
+
+
+async def served_context(home: Home, model: str) -> int | None:
+    """The context in tokens, or None if the server does not say.
+
+    Ollama says so only while the model is loaded, which it is for some minutes after a request.
+    """
+    provider, _, name = model.partition("/")
+    section = home.settings.providers.of(model)
+    if not is_local(model) or not section.base_url:
+        return None
+    root = section.base_url.rstrip("/").removesuffix("/v1")
+    key = home.secrets.get(section.key_env or "")
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    try:
+        async with httpx.AsyncClient(headers=headers, timeout=SECONDS) as client:
+            if provider == "ollama":
+                return await _ask_ollama(client, root, name)
+            return await _ask_llama_cpp(client, root, name)
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, ValidationError):
+        return None
+
+
+async def _ask_ollama(client: httpx.AsyncClient, root: str, name: str) -> int | None:
+    response = await client.get(f"{root}/api/ps")
+    for loaded in _OllamaProcesses.model_validate_json(response.content).models:
+        if loaded.name.lower().removesuffix(":latest") == name.lower().removesuffix(":latest"):
+            return loaded.context_length or None
+    return None
+
+
+async def _ask_llama_cpp(client: httpx.AsyncClient, root: str, name: str) -> int | None:
+    """`n_ctx` is one slot's share. Only a server that routes between models reads `model`."""
+    response = await client.get(f"{root}/props", params={"model": name})
+    properties = _LlamaProperties.model_validate_json(response.content)
+    return properties.default_generation_settings.n_ctx or None
