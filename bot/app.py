@@ -17,6 +17,7 @@ from bot.agent.engine import Engine
 from bot.agent.runtime import Job, Runtime
 from bot.channels.commands.memory import TIDY, tidy_ending
 from bot.channels.desk import Desk
+from bot.channels.live_check import card as test_card
 from bot.channels.telegram.channel import Telegram
 from bot.channels.web import hosting
 from bot.gate.approvals import Approvals
@@ -83,6 +84,9 @@ def equip(rt: Runtime) -> None:
     pipeline.equip(rt)
     rt.ticks.append(partial(mailbox.tick, rt))
     board.equip(rt)
+
+    rt.cards[test_card.KIND] = CardKind(test_card.decide)
+    rt.ticks.append(partial(test_card.expire, rt))
 
 
 async def _skills(job: Job) -> str:

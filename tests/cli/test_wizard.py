@@ -14,6 +14,7 @@ import pytest
 from tests.support.chat import STRANGER
 from tests.support.claude import API_KEY
 from tests.support.forks import Fork
+from tests.support.local_context import LocalContext
 from tests.support.openai import Compatible
 from tests.support.service import COMMAND
 
@@ -114,15 +115,16 @@ def test_values_in_the_environment_are_verified_and_not_asked_for(team, wizard):
 def test_an_owner_with_ollama_needs_no_key_and_no_hosted_model(team, wizard):
     team.model.server_close()
     team.model = Compatible(team.wait)
+    LocalContext(team.model, 4096)
     screen, _ = wizard()
     screen.answer("time zone")
     screen.answer("Provider", "Ollama")
     screen.answer("Its address", f"{team.model.url}/ollama/v1/")
     screen.answer(r"2\. small[\s\S]*Model", "2")
     screen.answer("for reviews", "big")
-    screen.expect("OLLAMA_CONTEXT_LENGTH")
     screen.answer("Bot token", team.shared.bot.token)
     pair(screen, team.shared)
+    assert "only 4,096 tokens" in screen.text and "OLLAMA_CONTEXT_LENGTH" in screen.text
     team.shared.say("ping")
     assert team.model.expect("secretary", "ping").body["model"] == "small"
     assert "strong: big" in team.read("config.yaml") and "API_KEY=s" not in team.read(".env")

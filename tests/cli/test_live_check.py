@@ -1,0 +1,145 @@
+"""`retinue doctor --live`."""
+
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support.local_context import LocalContext
+from tests.support.replies import HttpError, call
+
+MCP_SERVER = str(Path(__file__).parents[1] / "tools" / "test_mcp_server.py")
+
+
+def calls_a_tool(prompt):
+    return "OK" if prompt.results else call("recall", query="test")
+
+
+@pytest.fixture
+def ops(team):
+    team.model.default = calls_a_tool
+    return team.hire("ops")
+
+
+def use(team, *providers):
+    team.use(*providers)
+    team.model.default = calls_a_tool
+
+
+def serve(team, chat):
+    """Start the service, and end its first long poll with a message."""
+    team.model.on("ops", "hello", "Hello to you.")
+    team.start()
+    chat.say("hello")
+    chat.expect("Hello to you.")
+
+
+def test_the_model_gets_a_chats_own_prompt_and_tools_and_a_second_step(team, ops):
+    serve(team, ops)
+    done = team.cli("doctor", "--live")
+    real, first, second = team.model.prompts[:1] + team.model.prompts[-2:]
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert first.body["stream"] and second.results
+    assert (first.system, first.body["tools"]) == (real.system, real.body["tools"])
+    assert "✓ The service is polling" in done.stdout
+    ops.tap("Approve")
+    ops.expect("Nothing was run")
+    team.settle(ended=True)
+
+
+def test_what_the_model_calls_is_not_run_and_the_spend_is_recorded(team, ops):
+    team.model.default = call("remember", text="planted")
+    done = team.cli("doctor", "--live")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "planted" not in team.read("memory/ops.md")
+    cost = team.cli("cost").stdout
+    assert "ops" in cost and "claude-sonnet" in cost
+
+
+def test_without_the_service_the_card_is_sent_once_and_a_tap_waits_for_it(team, ops):
+    done = team.cli("doctor", "--live")
+    assert "The service is not running" in done.stdout
+    assert not ops.bot.called("getUpdates")
+    ops.tap("Deny")
+    team.start()
+    ops.expect("Nothing was run")
+    team.settle(ended=True)
+    assert len(ops.containing("Test card")) == 1
+
+
+def test_test_cards_that_nobody_taps_close_themselves(team, ops):
+    team.cli("doctor", "--live")
+    team.cli("doctor", "--live")
+    team.start()
+    ops.expect("This test is over")
+    team.advance(hours=2)
+    ops.expect("This test is over", nth=2)
+    team.settle(ended=True)
+
+
+def test_a_card_that_telegram_refuses_is_a_fault_and_is_not_sent_later(team, ops):
+    ops.bot.blocked = True
+    done = team.cli("doctor", "--live")
+    assert done.returncode == 1
+    assert "blocked by the user" in done.stdout and "press Start" in done.stdout
+    ops.bot.blocked = False
+    team.start()
+    team.settle(ended=True)
+    assert not ops.messages
+
+
+def test_fallbacks_reviewers_and_pipeline_models_are_tried_once_for_each_tool_list(team, ops):
+    use(team, "groq")
+    team.configure(fallback=["groq/spare"], board={"evaluator": "groq/judge"})
+    team.hire("twin")
+    team.hire("reader", tools=["recall"], fallback=[])
+    stage = "{name: draft, role: Writes, model: groq/stage, task: Write.}"
+    team.write("pipelines/note.yaml", f"stages: [{stage}]\n")
+    done = team.cli("doctor", "--live")
+    tried = [prompt.body["model"] for prompt in team.model.prompts if prompt.results]
+    assert sorted(tried) == ["big", "big", "judge", "spare", "stage"], done.stdout + done.stderr
+
+
+def test_a_refused_second_step_gives_the_providers_reason_and_a_remedy(team, ops):
+    refusal = HttpError(400, "invalid_request_error", "Invalid widget in block 3")
+    team.model.default = lambda prompt: refusal if prompt.results else calls_a_tool(prompt)
+    assert team.cli("doctor").stdout.count("It was not asked anything") == 2
+    assert not team.model.prompts
+    done = team.cli("doctor", "--live")
+    assert done.returncode == 1
+    assert "Invalid widget in block 3" in done.stdout and "another model" in done.stdout
+
+
+def test_a_model_that_only_talks_fails(team, ops):
+    team.model.default = "I would call recall."
+    done = team.cli("doctor", "--live")
+    assert done.returncode == 1
+    assert "made none" in done.stdout and "I would call recall." in done.stdout
+
+
+def test_mcp_tools_are_offered_and_the_services_server_is_left_running(team, ops):
+    record = {"RECORD": str(team.home / "record")}
+    server = {"command": sys.executable, "args": [MCP_SERVER], "env": record}
+    team.configure(mcpServers={"notes": server})
+    chat = team.hire("ops", mcp=["notes"])
+    serve(team, chat)
+    team.wait(lambda: team.service.app.rt.servers.listings, "the server's tools", 60)
+    pid = int(team.read("record").splitlines()[0].split()[-1])
+    team.cli("doctor", "--live")
+    assert "mcp__notes__note" in team.model.prompts[-1].tools
+    assert psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.parametrize(
+    ("provider", "tokens", "expected"),
+    [
+        ("ollama", 4096, "! ollama/big has only 4,096 tokens"),
+        ("ollama", 32768, "✓ ollama/big has 32,768 tokens"),
+        ("llama.cpp", 1024, "✗ llama.cpp/big has only 1,024 tokens"),
+    ],
+)
+def test_a_local_models_context_is_measured(team, ops, provider, tokens, expected):
+    use(team, provider)
+    LocalContext(team.model, tokens)
+    assert expected in team.cli("doctor", "--live").stdout
