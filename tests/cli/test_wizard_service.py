@@ -58,7 +58,7 @@ def test_a_service_that_never_starts_is_not_a_running_team(finish, capsys, monke
 
 
 def test_a_service_that_cannot_poll_is_not_a_running_team(team, finish, capsys, monkeypatch):
-    team.shared.bot.fail("getUpdates", *[ApiError(502, "Bad Gateway")] * 50)
+    team.shared.bot.fail("getUpdates", ApiError(502, "Bad Gateway"), times=50)
     monkeypatch.setattr(polling, "WAIT_SECONDS", 0.5)
     with pytest.raises(Refusal):
         finish()
