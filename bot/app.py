@@ -23,6 +23,7 @@ from bot.channels.web import hosting
 from bot.gate.approvals import Approvals
 from bot.gate.cards import CardKind
 from bot.gate.whitelist import check_examples
+from bot.home.home import STATE
 from bot.home.loader import Loader, Problems, Validators
 from bot.home.logs import redacting
 from bot.home.mcp import prefix
@@ -234,6 +235,8 @@ async def open_app(
     partly: bool = False,
 ) -> AsyncIterator[App]:
     """`models` replaces providers by name. With `partly`, `serve` polls before it reads it all."""
+    with contextlib.suppress(OSError):  # or the loader would make it, open to other users
+        (root / STATE).mkdir(mode=0o700, exist_ok=True)
     loader = load(root, environ, lenient=True, partly=partly)
     with redacting(loader.redact):
         async with open_journal(root, loader.redact, now) as journal:

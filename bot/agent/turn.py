@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
-from bot.agent import answer, budget, chat, lifecycle, routing, script, text_calls, window
+from bot.agent import answer, budget, chat, fitting, lifecycle, routing, script, text_calls, window
 from bot.agent.calls import Calls
 from bot.agent.runtime import Job, Progress, Runtime
 from bot.home.words import Phrase
@@ -55,7 +55,7 @@ class Turns:
         if "script" in job.conversation.setup:
             return await self._play(job)
         if calls := await read.calls.unanswered(job.turn.id):
-            return await self._calls.advance(job, calls)
+            return await self._calls.advance(await fitting.fit(self._rt, job), calls)
         limit = job.conversation.setup.get("steps") or job.home.settings.limits.steps
         letters = _for_turn(await read.letters.unread(job.conversation.id), job.turn)
         if job.turn.steps >= limit:
@@ -63,7 +63,8 @@ class Turns:
         chosen = replace(job, spare=await routing.choose(read, job))
         if not await budget.allows(self._rt, job, chosen.model):
             return False
-        await self._ask_model(job, await window.prepare(self._rt, chosen, letters))
+        fitted = await fitting.fit(self._rt, chosen)
+        await self._ask_model(job, await window.prepare(self._rt, fitted, letters))
         return True
 
     async def _play(self, job: Job) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from bot.agent.fitting import SMALLEST_WINDOW
+from bot.channels.doctor_mcp import check_servers
 from bot.channels.models_in_use import models_in_use
 from bot.channels.telegram.account import topic_per_message
 from bot.channels.telegram.api import Api, TelegramError
@@ -54,6 +55,7 @@ async def examine(
         asyncio.to_thread(_machine, home),
         *(_bot(home, token, name) for token, name in home.bots.items()),
         *(_model(home, providers, model) for model in models if look_up_models),
+        _mcp_servers(home),
         asyncio.to_thread(_cautions, home, models),
     )
     findings = [*_files(home), *(finding for group in groups for finding in group)]
@@ -156,6 +158,10 @@ def context_finding(model: str, context: int | None, prompt: int = 0) -> Finding
     if context < COMFORTABLE_CONTEXT:
         return _found("!", "context_small", **about)
     return _found("✓", "context_ok", **about)
+
+
+async def _mcp_servers(home: Home) -> list[Finding]:
+    return [Finding(*check) for check in await check_servers(home)]
 
 
 def _cautions(home: Home, models: list[str]) -> list[Finding]:

@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 
 from bot.app import load
 from bot.cli import asking
+from bot.home import mcp_paste
 from bot.home.files import read_text, write_atomically
 from bot.home.home import Home
 from bot.home.kinds import Url
@@ -177,7 +178,8 @@ def _write(root: Path, path: list[str], value: str | None) -> None:
     """Set a key of config.yaml at any depth, keeping the comments."""
     yaml, text = YAML(), io.StringIO()
     yaml.preserve_quotes, yaml.width = True, 1000
-    section = settings = yaml.load(read_text(root, "config.yaml"))
+    rest, pasted = mcp_paste.split(read_text(root, "config.yaml"))
+    section = settings = yaml.load(rest)
     for key in path[:-1]:
         section[key] = section.get(key) or {}
         section = section[key]
@@ -186,4 +188,5 @@ def _write(root: Path, path: list[str], value: str | None) -> None:
     else:
         section.pop(path[-1], None)
     yaml.dump(settings, text)
+    text.writelines(f"{block.text}\n" for block in pasted)
     write_atomically(root / "config.yaml", text.getvalue().encode())

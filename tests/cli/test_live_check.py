@@ -94,7 +94,7 @@ def test_fallbacks_reviewers_and_pipeline_models_are_tried_once_for_each_tool_li
     team.configure(fallback=["groq/spare"], board={"evaluator": "groq/judge"})
     team.hire("twin")
     team.hire("reader", tools=["recall"], fallback=[])
-    stage = "{name: draft, role: Writes, model: groq/stage, task: Write.}"
+    stage = "{name: draft, role: Writes, model: groq/stage, prompt: Write.}"
     team.write("pipelines/note.yaml", f"stages: [{stage}]\n")
     done = team.cli("doctor", "--live")
     tried = [prompt.body["model"] for prompt in team.model.prompts if prompt.results]
