@@ -5,7 +5,7 @@ import pytest
 from bot.agent.fitting import fit_settings
 from bot.home.settings import Settings
 from tests.support.local_context import LocalContext
-from tests.support.replies import call
+from tests.support.replies import Reply, call
 
 CONTEXT = 8192
 
@@ -41,7 +41,8 @@ def test_the_context_is_remembered_while_ollama_has_unloaded_the_model(team):
     team.use("ollama")
     server = LocalContext(team.model, CONTEXT)
     ops = team.hire("ops")
-    team.model.on("ops", "first", call("recall", query="x"), "filler " * 2500 + "The end.")
+    long_reply = Reply("The end.", usage={"output_tokens": 5000})
+    team.model.on("ops", "first", call("recall", query="x"), long_reply)
     team.start()
     ops.say("first")
     ops.expect("The end.")

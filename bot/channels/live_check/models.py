@@ -164,5 +164,7 @@ async def _ask(rt: Runtime, trial: Trial, messages: list[Message]) -> Reply:
             for tokens in spent:
                 await bill(tx, rt.home, (trial.personas[0], trial.chain, 0), prompt.model, tokens)
     if reply.stop not in ("end", "tools", "pause"):
-        raise ModelError("stale" if reply.stop == "full" else "rejected", reply.detail or reply.stop)
+        raise ModelError(
+            "stale" if reply.stop == "full" else "rejected", reply.detail or reply.stop
+        )
     return reply

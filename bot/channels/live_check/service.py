@@ -8,11 +8,11 @@ from bot.home import pulse
 from bot.home.home import STATE, Home
 from bot.home.words import Phrase
 from bot.store import locks
-from bot.watchdog import HUNG_SECONDS
 
 WAIT_SECONDS = 50.0
 """Time to start, to finish one long poll of 25 seconds, and to say so."""
 LOOK_SECONDS = 0.2
+STALE_PULSE_SECONDS = 60
 
 
 async def check_polling(home: Home) -> Finding:
@@ -30,6 +30,6 @@ async def check_polling(home: Home) -> Finding:
 
 def _not_polling(home: Home) -> list[str]:
     beaten, _ = pulse.last(home.root)
-    alive = locks.is_served(home.root) and time.time() - beaten < HUNG_SECONDS
+    alive = locks.is_served(home.root) and time.time() - beaten < STALE_PULSE_SECONDS
     polling = pulse.polling(home.root) if alive else []
     return sorted(set(home.bots.values()) - set(polling))
