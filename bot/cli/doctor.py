@@ -7,8 +7,8 @@ import sys
 from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 
-from bot.app import load, open_app
 from bot.agent.runtime import Runtime
+from bot.app import load, open_app
 from bot.channels.doctor import Finding, examine, worst_first
 from bot.channels.live_check.card import check_card
 from bot.channels.live_check.models import ModelReport, check_models
