@@ -1,6 +1,7 @@
 """`retinue doctor --live`."""
 
 import sys
+from collections import Counter
 from pathlib import Path
 
 import psutil
@@ -93,12 +94,14 @@ def test_fallbacks_reviewers_and_pipeline_models_are_tried_once_for_each_tool_li
     use(team, "groq")
     team.configure(fallback=["groq/spare"], board={"evaluator": "groq/judge"})
     team.hire("twin")
+    team.hire("triplet")  # ops is the secretary, and so has one tool more than these two
     team.hire("reader", tools=["recall"], fallback=[])
     stage = "{name: draft, role: Writes, model: groq/stage, prompt: Write.}"
     team.write("pipelines/note.yaml", f"stages: [{stage}]\n")
     done = team.cli("doctor", "--live")
     tried = [prompt.body["model"] for prompt in team.model.prompts if prompt.results]
-    assert sorted(tried) == ["big", "big", "judge", "spare", "stage"], done.stdout + done.stderr
+    assert Counter(tried) == {"big": 3, "spare": 2, "judge": 1, "stage": 1}
+    assert "tools of triplet, twin" in done.stdout
 
 
 def test_a_refused_second_step_gives_the_providers_reason_and_a_remedy(team, ops):
