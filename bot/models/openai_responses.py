@@ -67,8 +67,9 @@ def _items(message: Message) -> list[Json]:
 
 
 def _rebuilt(message: Message) -> list[Json]:
-    said = [{"role": "assistant", "content": message.text}] if message.text else []
-    return [*said, *map(_call, message.uses)]
+    said = {"type": "message", "role": "assistant", "content": message.text}
+    calls = [_call(use) for use in message.uses]
+    return [said, *calls] if message.text else calls
 
 
 def _call(use: ToolUse) -> Json:
@@ -141,6 +142,9 @@ class Stream:
         if detail == "incomplete":
             detail = (self.response.get("incomplete_details") or {}).get("reason") or detail
             stop = STOPS.get(detail, "other")
+        elif (self.response.get("usage") or {}).get("output_tokens") == self.request.max_tokens:
+            # llama.cpp reports a reply that the limit cut short as completed.
+            stop, detail = "length", "max_output_tokens"
         text = reasoning.split(_said(items)).answer
         return Reply(text, uses, stop, _replayable(raw), self._tokens(), detail)
 

@@ -68,6 +68,10 @@ def test_a_failure_has_its_kind_and_reason(ask, step, kind, reason):
     assert caught.value.kind == kind
 
 
+def test_a_reply_that_used_the_whole_limit_was_cut_short_whatever_its_status(ask):
+    assert ask("openai", Reply("Half", usage={"output_tokens": 1000})).stop == "length"
+
+
 def test_reasoning_that_cannot_be_replayed_is_left_out(team, ask):
     call = {"type": "function_call", "id": "fc_1", "call_id": "c", "name": "read", "arguments": ""}
     reply = ask("openai", ended("completed", {"type": "reasoning", "id": "rs_1"}, call))
@@ -93,7 +97,7 @@ def test_a_window_begun_on_chat_completions_goes_on(team, ask):
     plain = replace(said, text="Seen", uses=[], raw=[{}])
     team.model.has_responses = True
     assert ask("openai", "Done", said, results, plain, HELLO).text == "Done"
-    assert sent(team)[1] == {"role": "assistant", "content": "Looking"}
+    assert sent(team)[1] == {"type": "message", "role": "assistant", "content": "Looking"}
     assert sent(team)[2]["call_id"] == said.uses[0]["id"]
 
 
