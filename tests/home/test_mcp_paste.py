@@ -4,6 +4,7 @@ import textwrap
 import pytest
 
 from bot.app import load
+from bot.cli.provider import _write
 from bot.home.schema import HomeError
 
 ENTRY = {"command": "npx", "args": ["-y", "notes@latest"]}
@@ -111,3 +112,12 @@ def test_example_values_left_in_place_are_pointed_out(team):
         "mcpServers.notes.args.0",
         "mcpServers.notes.env.KEY",
     ]
+
+
+def test_a_pasted_block_outlasts_a_setting_written_by_the_wizard(team):
+    paste(team, STANDARD)
+
+    _write(team.home, ["limits", "steps"], "9")
+
+    settings = load(team.home, team.environ).now.settings
+    assert (settings.limits.steps, list(settings.mcp_servers)) == (9, ["notes"])

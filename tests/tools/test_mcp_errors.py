@@ -115,3 +115,13 @@ def test_the_owner_reads_the_status_in_the_chat(team):
         ops.say("hello")
 
         assert ops.expect("HTTP 401 Unauthorized: it wants a sign-in")
+
+
+def test_the_doctor_command_fails_on_a_server_that_does_not_work(team):
+    team.configure(mcpServers={"notes": {"command": "no-such-npx"}})
+    team.hire("ops", mcp="notes")
+
+    done = team.cli("doctor")
+
+    assert "✗ The MCP server notes does not work" in done.stdout
+    assert done.returncode != 0
