@@ -48,6 +48,8 @@ def lines(home: Home, report: Report, today: Meter) -> list[str]:
         found.append(
             home.say("model.meter", used=f"{today.used:.0%}", limit=today.amount(today.allowed))
         )
+    if home.settings.providers.command:
+        found.append(home.say("model.commands_uncounted"))
     for group in (report.personas, report.models, report.tasks):
         found += [""] * bool(group) + [line(*pair) for pair in list(group.items())[:LISTED]]
     return found

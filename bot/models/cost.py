@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from bot.home.home import Home
-from bot.home.providers import CLAUDE_CODE, LOCAL, Price
+from bot.home.providers import ALIASES, CLAUDE_CODE, LOCAL, Price, Providers
 from bot.home.settings import Settings
 from bot.models.base import Tokens
 from bot.store.journal import Tx
@@ -28,19 +28,32 @@ class Day(TypedDict):
 
 
 def is_free(settings: Settings, model: str) -> bool:
-    """It runs on the owner's machine or subscription, and so stays outside the budgets."""
-    return model.partition("/")[0] in (*LOCAL, CLAUDE_CODE) and model not in settings.prices
+    """It runs on the owner's machine, and so stays outside the budgets."""
+    return model.partition("/")[0] in LOCAL and model not in settings.prices
 
 
 def cost(settings: Settings, model: str, tokens: Tokens) -> float | None:
     """US dollars, or None if the price is unknown."""
     provider, _, name = model.partition("/")
     if not (price := settings.prices.get(model) or KNOWN.get(model)):
+        if provider == CLAUDE_CODE:
+            return _through_claude_code(settings, name, tokens)
         return 0 if is_free(settings, model) else _listed(provider, name, tokens)
     read = price.input if price.cache_read is None else price.cache_read
     write = price.input * CACHE_WRITE_FACTOR if price.cache_write is None else price.cache_write
     rates = price.input, price.output, read, write
     return sum(count * rate for count, rate in zip(tokens, rates, strict=True)) / 1e6
+
+
+def _through_claude_code(settings: Settings, name: str, tokens: Tokens) -> float | None:
+    """A key pays Anthropic's prices. A subscription has none, so the token caps limit it."""
+    if not settings.providers.claude_code.key_env:
+        return None
+    shipped = Providers()
+    for alias in ALIASES:
+        if name == getattr(shipped.claude_code, alias):
+            name = getattr(shipped.anthropic, alias)
+    return cost(settings, f"anthropic/{name}", tokens)
 
 
 def _listed(provider: str, name: str, tokens: Tokens) -> float | None:

@@ -9,6 +9,7 @@ from bot.gate.suggestions import suggestions
 from bot.home.home import Home
 from bot.home.text import clip
 from bot.schedule import record
+from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.rows import Chain
 
@@ -35,11 +36,15 @@ async def gather(tx: Tx, home: Home, since: float) -> Facts:
     return Facts(held=list(held), news=news, due=await _due(tx, home))
 
 
+def _state(home: Home, task: Task) -> str:
+    return home.say("board.done_unchecked" if task.unchecked else f"board.{task.state}")
+
+
 async def _board(tx: Tx, home: Home, since: float) -> list[str]:
     tasks = [task for task in await tx.tasks.board(since) if not task.parent]
     tasks.sort(key=lambda task: BOARD_ORDER.index(task.state))
     lines = [
-        home.say("board.digest", id=t.id, state=home.say(f"board.{t.state}"), title=t.title)
+        home.say("board.digest", id=t.id, state=_state(home, t), title=t.title)
         for t in tasks[:BOARD_LINES]
     ]
     hidden = len(tasks) - len(lines)

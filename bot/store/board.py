@@ -42,6 +42,11 @@ class Task(Row):
         return "\n\n".join(filter(None, [self.title, self.body]))
 
     @property
+    def unchecked(self) -> int:
+        """How many criteria of a done task, or of its parts, the evaluator could not check."""
+        return int(self.flow.get("unchecked", 0)) if self.state == "done" else 0
+
+    @property
     def over(self) -> bool:
         return self.state in ("done", "blocked")
 

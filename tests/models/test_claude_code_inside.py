@@ -185,13 +185,14 @@ def test_idle_sessions_are_few_and_one_that_died_is_replaced(team, ann, monkeypa
     assert "Miso" in team.model.expect("ann", "who is my cat").heard
 
 
-def test_its_calls_count_towards_no_budget(team, hired):
-    team.configure(budget={"daily": 0.01, "chain": 0.01, "daily_tokens": 1, "chain_tokens": 1})
-    team.model.on("ann", "look", call("read_file", path="a"), "Looked")
+def test_its_calls_count_towards_the_budgets(team, hired):
+    team.configure(budget={"daily": 0.01})
+    team.model.default = Reply("Looked", usage={"input_tokens": 10_000})
     team.start()
-    hired.say("look"), hired.expect("Looked")
-    spent = team.run(lambda app: app.rt.journal.read.marks.get("spent", None))
-    assert (spent["dollars"], spent["tokens"]) == (0, 0)
+    hired.say("look")
+    hired.expect("Looked")
+    hired.say("again")
+    assert "$0.01" in hired.card("Wait until tomorrow").text
 
 
 def test_a_spent_quota_parks_the_turn_until_the_reset(team, ann, monkeypatch):

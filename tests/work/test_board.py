@@ -121,7 +121,11 @@ def test_what_could_not_be_checked_is_said_and_nothing_checked_is_not_done(team,
     evaluator(team, verdict("met", "unchecked"), verdict("unchecked"))
     chat = desk()
     chat.say("/task #ann Look\n- [ ] One\n- [ ] It feels right")
-    assert "yours to confirm: It feels right" in chat.expect("Task 1 is done").text
+    done = chat.expect("Task 1 is done, but not fully checked").text
+    assert "yours to confirm: It feels right" in done and "✅" not in done
+    assert row(team).result.startswith("Criteria that could not be checked: 1")
+    chat.say("/board")
+    chat.expect("Done, not fully checked")
     chat.say("/task #ann Look again")
     assert "none of the criteria" in chat.expect("Task 2 is blocked").text
 

@@ -99,7 +99,8 @@ async def replied(tx: Tx, home: Home, task: Task, job: Conversation, reply: str)
         return
     await _substantiate(tx, home, task, [row for row in rows if row["result"] == "met"], calls)
     if met:
-        await tasks.finish(tx, home, task, "\n\n".join([task.result, *map(home.say, unchecked)]))
+        result = "\n\n".join([task.result, *map(home.say, unchecked)])
+        await tasks.finish(tx, home, task, result, unchecked=len(unchecked))
     else:
         why = Phrase("board.nothing_checked", reasons=_listed(home, unchecked))
         await tasks.block(tx, home, task, why)

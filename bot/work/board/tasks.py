@@ -193,14 +193,19 @@ async def close(tx: Tx, home: Home, task: Task, outcome: str, **values: Any) -> 
     return await move(tx, task, worker=None, reviewer=None, **values)
 
 
-async def finish(tx: Tx, home: Home, task: Task, result: str) -> None:
+async def finish(tx: Tx, home: Home, task: Task, result: str, unchecked: int = 0) -> None:
+    """Mark a task done. If criteria went unchecked, its result says so first, wherever it goes."""
+    unchecked += sum(part.unchecked for part in await parts(tx, task))
+    if unchecked:
+        result = f"{home.say('board.unchecked_count', count=unchecked)}\n\n{result}"
     result = tx.session.redact(result)
-    flow = task.flow | {"reasons": "", "tried": []}
+    flow = task.flow | {"reasons": "", "tried": [], "unchecked": unchecked}
     await close(tx, home, task, "done", state="done", result=result, flow=flow)
     author = task.pipeline or task.assignee or KIND
     await tx.comments.add(Comment(task=task.id, author=author, kind="result", text=result))
     if task.origin == "chat" and not task.parent:
-        title = home.say("board.is_done", id=task.id, title=visible(task.title))
+        heading = "board.is_done_unchecked" if unchecked else "board.is_done"
+        title = home.say(heading, id=task.id, title=visible(task.title))
         body = [Span("plain", f"{title}\n\n"), Span("markdown", result)]
         await tx.outbox.add(Post(place=task.place, persona=task.voice, body=body))
 

@@ -11,6 +11,8 @@ EACH = 15
 
 
 def state(home: Home, task: Task) -> str:
+    if task.unchecked:
+        return home.say("board.done_unchecked")
     return home.say("board.cancelled" if task.cancelled else f"board.{task.state}")
 
 
@@ -20,12 +22,17 @@ def _line(task: Task) -> str:
     return f"{number} {clip(task.title, 70)}" + f" · {who}" * bool(who)
 
 
+def _entry(home: Home, task: Task) -> str:
+    """A task under the heading of its state, which does not say whether it was checked."""
+    return f"{_line(task)} · {state(home, task)}" if task.unchecked else _line(task)
+
+
 async def board(tx: Tx, home: Home, each: int | None = EACH) -> list[str]:
     everything, lines = await tx.tasks.board(tx.now() - DONE_SECONDS), []
     for column in STATES:
         found = [task for task in everything if task.state == column]
         if shown := (found[::-1] if column == "done" else found)[:each]:
-            lines += ["", home.say(f"board.{column}"), *map(_line, shown)]
+            lines += ["", home.say(f"board.{column}"), *(_entry(home, task) for task in shown)]
         if hidden := len(found) - len(shown):
             lines.append(home.say("board.more", count=hidden))
     return lines[1:] or [home.say("board.empty")]
