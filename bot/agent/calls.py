@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bot.agent import checkout
+from bot.agent import checkout, sequence
 from bot.agent.background import Background
 from bot.agent.runtime import Job, Runtime
 from bot.gate import cards, denials, gate, hooks
@@ -18,8 +18,8 @@ from bot.gate.verdict import Decision
 from bot.home.text import clip
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
-from bot.store.rows import Call, Effect
-from bot.tools import process
+from bot.store.rows import Call, Effect, Output
+from bot.tools import display, process
 from bot.tools.base import Context, JournalTool, Result, ToolError
 from bot.tools.files import STALE
 
@@ -46,14 +46,20 @@ class Calls:
         if call.state == "started" and not call.repeatable:
             return await self._interrupted(job, call)
         planned = await self._plan(job, call, {})
-        if call.state == "approved" and await self._stale(job, planned, calls):
-            return await self._cancel_card(calls)
+        held_back = await sequence.held_back(self._journal.read, call, planned)
+        if call.state == "approved":
+            if held_back:
+                return await self._answer(call, Result(held_back, failed=True))
+            if await self._stale(job, planned, calls):
+                return await self._cancel_card(calls)
         if isinstance(planned, str):
             return await self._answer(call, Result(planned, failed=True))
         denied = await self._journal.read.calls.denied_by_owner(job.chain.id)
         if refusal := _refusal(planned, denied):
             result, judged = Result(refusal, failed=True), {"verdict": "denied", "judge": "gate"}
             return await self._answer(call, result, **_described(planned), **judged, reason=refusal)
+        if held_back:
+            return await self._answer(call, Result(held_back, failed=True), **_described(planned))
         if planned.changes_files and await self._queue(job):
             return False
         if _unanswered(planned):
@@ -210,12 +216,26 @@ async def settle(tx: Tx, call: Call, result: Result, **noted: Any) -> Call:
         call,
         **noted | {"marker": call.marker if result.later else None},
         state="done",
-        result=tx.session.redact(result.text).strip("\n") or "(no output)",
+        result=tx.session.redact(result.text).strip("\n") or display.NO_OUTPUT,
+        output=_kept(result, tx.session.redact) if call.scripted else None,
         pictures=list(result.pictures),
         failed=result.failed,
         effect=result.effect,
         source=result.source,
     )
+
+
+def _kept(result: Result, redact: Callable[[str], str]) -> Output:
+    """A result's output as it is stored. Secrets are masked, since the journal holds none."""
+    output = result.output.copy() if result.output else Output(text=result.text)
+    if result.failed and not result.output:
+        output["flaw"] = "failed"
+    if len(output["text"]) > display.MAX_OUTPUT:
+        return Output(text=redact(result.text), flaw="cut")
+    output["text"] = redact(output["text"])
+    if "errors" in output:
+        output["errors"] = redact(output["errors"])
+    return output
 
 
 def unfinished(call: Call) -> Effect:
@@ -231,6 +251,8 @@ async def _attempt(work: Callable[[], Awaitable[Result]], context: Context) -> R
         raise
     except Exception as error:
         result = Result(_explained(error), failed=True)
+    if not result.output and not result.failed:  # hooks add their remarks to the text
+        result = replace(result, output=Output(text=result.text))
     return result if result.later else await hooks.after(context, result)
 
 

@@ -7,7 +7,8 @@ from bot.agent.runtime import Job, Runtime
 from bot.home.providers import COMMAND
 from bot.home.text import clip
 from bot.home.words import Phrase
-from bot.store.rows import Call, Conversation, Message, Scripted, Setup
+from bot.store.journal import Tx
+from bot.store.rows import Call, Conversation, Message, Output, Scripted, Setup, Turn
 
 JUDGE = "the owner, ahead"
 
@@ -45,6 +46,16 @@ async def begin(rt: Runtime, job: Job) -> None:
             await tx.calls.add(
                 replace(call, verdict="approved", judge=JUDGE) if call.shown else call
             )
+
+
+async def output(tx: Tx, turn: Turn) -> Output:
+    """What a scripted turn produced: the output of its last call, or of the one that failed."""
+    calls = await tx.calls.of_turn(turn.id)
+    call = next((call for call in calls if call.failed), calls[-1])
+    produced = call.output or Output(text=call.result, flaw="failed")
+    if call.failed and (call is not calls[-1] or not produced["text"]):
+        produced["flaw"] = "failed"
+    return produced
 
 
 def failure(call: Call) -> Phrase:

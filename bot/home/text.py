@@ -43,6 +43,13 @@ def as_data(origin: str, text: str) -> str:
     return f'<data from="{source}">\n{fenced}\n</data>'
 
 
+def fenced(text: str) -> str:
+    """Text as a Markdown code block that nothing in it can close."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
+    return f"{fence}\n{text}\n{fence}"
+
+
 def units(text: str) -> int:
     """Length in UTF-16 units, the measure that is safe for Telegram's limits."""
     return len(text.encode("utf-16-le", "replace")) // 2

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.agent import lifecycle, window
+from bot.agent import lifecycle, script, window
 from bot.agent import runs as pipelines
 from bot.agent.answer import NOTHING, NOTHING_MARKER
 from bot.agent.runtime import Ended, Runtime
@@ -17,6 +17,7 @@ from bot.store.rows import OWNER, Chain, Conversation, Json, Post, Scripted, Set
 from bot.store.schedules import Schedule
 from bot.team import questions, tasks
 from bot.team.notices import contained, notify
+from bot.tools.process import capped
 
 KIND = "schedule"
 LATE_SECONDS = 120
@@ -105,6 +106,7 @@ async def _start_pipeline(
         run.setup["read_only"] = True
     if timed.journal:  # it quotes the team, so it is not the owner's own word
         run.state["sources"] = []
+        run.state["request"] = timed.task
     await give(tx, chain, timed.grants, "", home.personas[run.persona].workspace)
     await pipelines.begin(
         tx, replace(run, chain=chain.id, brief=timed.task, state=run.state | state)
@@ -126,8 +128,17 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     await lifecycle.end_conversation(tx, home, run, "failed" if ended.failure else "done")
     await questions.release(tx, run)
     await concluded(tx, home, ended.chain, run, ended.failure)
-    if not ended.failure and (text := reported(ended.text).removeprefix("(no output)")):
+    if not ended.failure and (text := await _news(tx, home, ended)):
         await _deliver(tx, home, ended, text)
+
+
+async def _news(tx: Tx, home: Home, ended: Ended) -> str:
+    """What the owner is sent: a command's output, or a model's report. Empty if there is none."""
+    if "script" not in ended.conversation.setup:
+        return reported(ended.text)
+    output = await script.output(tx, ended.turn)
+    limit = home.settings.limits.output_chars
+    return capped(output["text"], limit, tx.session.redact).rstrip()
 
 
 async def _deliver(tx: Tx, home: Home, ended: Ended, text: str) -> None:

@@ -220,6 +220,18 @@ class Effect(TypedDict, total=False):
     exit: int | None  # None: it did not finish
 
 
+Flaw = Literal["cut", "not_text", "failed", "no_value"]
+"""Why an output must not be saved in a file or put into a command."""
+
+
+class Output(TypedDict):
+    """What a call produced, exactly: with no notes added, and empty if there was nothing."""
+
+    text: str
+    errors: NotRequired[str]  # a command's standard error
+    flaw: NotRequired[Flaw]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Call(Row):
     chain: int
@@ -242,11 +254,17 @@ class Call(Row):
     sticks: bool = False  # a denial that answers the same call for the rest of the chain
     repeatable: bool = False
     marker: str | None = None  # set while processes that carry it may be alive
-    result: str = ""
+    result: str = ""  # worded for a model or a person: masked, shortened, with notes
+    output: Output | None = None  # for code to use. Only a scripted call keeps it.
     pictures: list[File] = field(default_factory=list)  # part of its result
     failed: bool = False
     effect: Effect = field(default_factory=Effect)
     source: str = ""  # the outside origin of its result
+
+    @property
+    def scripted(self) -> bool:
+        """Whether code made it, and no model."""
+        return not self.use_id
 
 
 class Attachment(TypedDict):

@@ -15,7 +15,7 @@ PRUNING = (
     "DELETE FROM deliveries WHERE ?1 AND post NOT IN (SELECT id FROM outbox)",
     "DELETE FROM notices WHERE at < ?1",
     "UPDATE cards SET attachment = NULL WHERE decided < ?1 AND attachment IS NOT NULL",
-    "UPDATE calls SET result = '', pictures = '[]', effect = '{}', "
+    "UPDATE calls SET result = '', output = NULL, pictures = '[]', effect = '{}', "
     "input = iif(tool = 'shell', input, '{}') "
     f"WHERE at < ?1 AND result != '' AND {SETTLED}",
     "UPDATE messages SET text = '', uses = '[]', results = '[]', raw = '[]' "

@@ -47,7 +47,8 @@ class RunAgent(Tool[AgentArgs]):
         ending = "timed out" if done.status is None else f"exit status {done.status}"
         text = done.output if done.status == 0 else f"{done.errors or done.output}\n[{ending}]"
         text = process.capped(text, 4 * home.settings.limits.output_chars, context.journal.redact)
-        return Result(text, done.status != 0, Effect(command=line, exit=done.status))
+        effect = Effect(command=line, exit=done.status)
+        return Result(text, done.status != 0, effect, output=done.as_output())
 
 
 def _denials(context: Context) -> tuple[Phrase, ...]:

@@ -13,7 +13,7 @@ from bot.home.persona import Persona
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.journal import Journal, Tx
-from bot.store.rows import Call, Conversation, Effect, File, ToolSpec
+from bot.store.rows import Call, Conversation, Effect, File, Output, ToolSpec
 from bot.store.table import as_json
 
 
@@ -91,12 +91,15 @@ class Context:
 
 @dataclass(frozen=True)
 class Result:
+    """`text` is for reading, and may be shortened or carry notes. Code uses `output`."""
+
     text: str
     failed: bool = False
     effect: Effect = field(default_factory=Effect)
     source: str = ""  # set when the text comes from outside, such as a web page
     later: Callable[[], Awaitable["Result"]] | None = None  # work that goes on in the background
     pictures: tuple[File, ...] = ()  # from `media.keep_picture`, for the model to look at
+    output: Output | None = None  # None: the text is all of it
 
 
 A = TypeVar("A", bound=Args)

@@ -14,9 +14,9 @@ from typing import Generic, TypeVar
 from pydantic import Field
 
 from bot.home.files import write_atomically
-from bot.home.secrets import MARK
 from bot.models import media
-from bot.store.rows import Effect
+from bot.store.rows import Effect, Output
+from bot.tools import display
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
 BOM = "\ufeff"
@@ -84,7 +84,7 @@ class ReadFile(Tool[ReadArgs]):
 
     async def run(self, args: ReadArgs, context: Context) -> Result:
         try:
-            return Result(await asyncio.to_thread(_page, args, context))
+            return await asyncio.to_thread(_read, args, context)
         except NotText:
             if shown := await asyncio.to_thread(_picture, context.path(args.path), context):
                 return shown
@@ -97,7 +97,10 @@ def _picture(path: Path, context: Context) -> Result | None:
         picture = media.keep_picture(context.home.root, path.name, path.read_bytes())
     except media.Unreadable:
         raise ToolError(f"{path} is a damaged or oversized picture, and cannot be shown.") from None
-    return Result(f"{context.shown(path)} is a picture.", pictures=(picture,)) if picture else None
+    if not picture:
+        return None
+    said = f"{context.shown(path)} is a picture."
+    return Result(said, pictures=(picture,), output=Output(text=said, flaw="not_text"))
 
 
 def _identity(path: Path, context: Context, *texts: str | None) -> str:
@@ -105,11 +108,17 @@ def _identity(path: Path, context: Context, *texts: str | None) -> str:
     return " ".join([os.path.relpath(path.resolve(), context.home.root), *map(digest, texts)])
 
 
-def _page(args: ReadArgs, context: Context) -> str:
+def _read(args: ReadArgs, context: Context) -> Result:
     text = text_of(path := context.path(args.path), MAX_READ_BYTES)
     if text is None:
         raise ToolError(f"{path} does not exist.")
-    lines = _lines(context.journal.redact(text).removeprefix(BOM).replace("\r\n", "\n"))
+    text = context.journal.redact(text).removeprefix(BOM)
+    rest = "".join(_lines(text)[args.line - 1 :]) if args.line > 1 else text
+    return Result(_page(text, args, context), output=Output(text=rest))
+
+
+def _page(text: str, args: ReadArgs, context: Context) -> str:
+    lines = _lines(text.replace("\r\n", "\n"))
     room, page = context.home.settings.limits.output_chars, ""
     for number, line in enumerate(islice(lines, args.line - 1, None), args.line):
         if len(page) + len(line) > room:
@@ -159,12 +168,14 @@ class Change(Tool[W], Generic[W]):
         path = context.path(args.path).resolve()
         before, after = self._texts(args, path, context)
         if after == before:
-            return Result(f"Nothing changed: {context.shown(path)} already holds this text.")
+            said = f"Nothing changed: {context.shown(path)} already holds this text."
+            return Result(said, output=Output(text=said, flaw="no_value"))
         if _identity(path, context, before) != context.call.binding:
             raise ToolError(STALE)
         await asyncio.to_thread(write_atomically, path, after.encode())
         effect = Effect(path=str(path), before=before, after=digest(after))
-        return Result(f"Wrote {context.shown(path)}.", effect=effect)
+        said = f"Wrote {context.shown(path)}."
+        return Result(said, effect=effect, output=Output(text=said, flaw="no_value"))
 
     def _blind(self, args: W, path: Path, context: Context) -> str | None:
         """The call as given, if it is bound to fail or to change nothing.
@@ -180,11 +191,7 @@ class Change(Tool[W], Generic[W]):
     def _texts(self, args: W, path: Path, context: Context) -> tuple[str | None, str]:
         before = context.drafts[path] if path in context.drafts else text_of(path)
         after = self.rewrite(args, before)
-        if after.count(MARK) > (before or "").count(MARK):
-            raise ToolError(
-                f"Not written: {MARK}…] stands for a secret that you were not shown, and writing "
-                "it would destroy the real value. Use edit_file on the text around it."
-            )
+        display.refuse_write_back(before or "", after, context.journal.redact)
         if len(after.encode()) > MAX_EDITED_BYTES:
             raise ToolError(f"Not written: the limit is {MAX_EDITED_BYTES:,} bytes.")
         return before, after
@@ -211,6 +218,8 @@ class EditFile(Change[EditArgs]):
             raise ToolError(f"{args.path} does not exist. Create it with write_file.")
         old = re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", args.old))))
         found = old.findall(before)
+        if not found:
+            display.refuse_masks(args.old)
         if (count := len(found)) != 1:
             advice = "Include more of the lines around it" if count else "Read the file again"
             raise ToolError(f"Not changed: `old` occurs {count} times in the file. {advice}.")

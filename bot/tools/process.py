@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 
 from bot.home.home import STATE
+from bot.store.rows import Output
 
 MARKER = "RETINUE_CALL"
 KEPT_BYTES = 500_000
@@ -121,12 +122,25 @@ class Finished:
     status: int | None  # None: it reached the time limit
     output: str
     errors: str = ""
+    whole: bool = True  # False: the middle of a stream was dropped
+    is_text: bool = True  # False: bytes of `output` that are not UTF-8 were replaced
+
+    def as_output(self) -> Output:
+        output = Output(text=self.output, errors=self.errors)
+        if self.status is None:
+            output["flaw"] = "failed"
+        elif not self.whole:
+            output["flaw"] = "cut"
+        elif not self.is_text:
+            output["flaw"] = "not_text"
+        return output
 
 
 class _Pipe:
     """Reads without waiting for the end of the stream, which a daemon may hold open."""
 
-    def __init__(self) -> None:
+    def __init__(self, kept_bytes: int) -> None:
+        self._kept = kept_bytes
         self._reader, self.writer = os.pipe()
         os.set_blocking(self._reader, False)
         self._head, self._tail, self._lost = bytearray(), bytearray(), 0
@@ -135,19 +149,23 @@ class _Pipe:
     def _read(self) -> None:
         with contextlib.suppress(BlockingIOError):
             data = os.read(self._reader, 1 << 20)
-            room = KEPT_BYTES - len(self._head)
+            room = self._kept - len(self._head)
             self._head += data[:room]
             self._tail += data[room:]
-            self._lost += max(0, len(self._tail) - KEPT_BYTES)
-            del self._tail[:-KEPT_BYTES]
+            self._lost += max(0, len(self._tail) - self._kept)
+            del self._tail[: -self._kept]
 
-    def close(self) -> str:
+    @property
+    def whole(self) -> bool:
+        return not self._lost
+
+    def close(self) -> bytes:
         self._read()
         asyncio.get_running_loop().remove_reader(self._reader)
         os.close(self._reader)
         os.close(self.writer)
         gap = f"\n[{self._lost:,} bytes dropped]\n".encode() if self._lost else b""
-        return (self._head + gap + self._tail).decode(errors="replace")
+        return bytes(self._head + gap + self._tail)
 
 
 async def run(
@@ -158,6 +176,7 @@ async def run(
     seconds: float,
     stdin: bytes | None = None,
     separate_errors: bool = False,
+    kept_bytes: int = KEPT_BYTES,
     root: Path | None = None,
 ) -> Finished:
     """Run a program in a session of its own, which is killed if it does not finish.
@@ -165,7 +184,7 @@ async def run(
     The session has no terminal, so a prompt on /dev/tty fails at once. With the home's `root` and
     a marker in `env`, the session is recorded for `kill_marked`.
     """
-    pipes = [_Pipe() for _ in range(1 + separate_errors)]
+    pipes = [_Pipe(kept_bytes) for _ in range(1 + separate_errors)]
     try:
         process = await asyncio.create_subprocess_exec(
             *argv,
@@ -182,8 +201,19 @@ async def run(
         if record:
             _forget_if_ended(record, process.pid)
     finally:
-        texts = [pipe.close() for pipe in pipes]
-    return Finished(status, *texts)
+        streams = [pipe.close() for pipe in pipes]
+    output = streams[0].decode(errors="replace")
+    errors = streams[1].decode(errors="replace") if separate_errors else ""
+    whole = all(pipe.whole for pipe in pipes)
+    return Finished(status, output, errors, whole, is_text=output.encode() == streams[0])
+
+
+def printed(output: Output) -> str:
+    """All that a command printed: its standard output, then its standard error."""
+    text, errors = output["text"], output.get("errors", "")
+    if text and errors and not text.endswith("\n"):
+        return f"{text}\n{errors}"
+    return text + errors
 
 
 async def _wait(

@@ -10,7 +10,7 @@ from pydantic import Field
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.rows import Effect
-from bot.tools import environment, process, sandbox
+from bot.tools import display, environment, process, sandbox
 from bot.tools.base import Action, Args, Context, Permit, Result, Tool, ToolError
 
 MAX_COMMAND = 100_000
@@ -42,6 +42,7 @@ class Shell(Tool[ShellArgs]):
                 f"Not run: a command is at most {MAX_COMMAND:,} bytes, without NUL characters. "
                 "Put long text in a file with write_file."
             )
+        display.refuse_masks(args.command)
         context.require_workspace()
         notes = (Phrase("card.background"),) if args.background else ()
         summary = clip(args.command, 200)
@@ -134,11 +135,21 @@ async def _argv(command: str, context: Context) -> list[str]:
 
 async def _execute(argv: list[str], command: str, seconds: int, context: Context) -> Result:
     env = environment_of(context, context.permit)
+    # A later stage may save this output, so it is kept whole and apart from any warnings.
+    for_stage = context.call.scripted and context.conversation.kind == "stage"
     done = await process.run(
-        argv, cwd=context.workspace, env=env, seconds=seconds, root=context.home.root
+        argv,
+        cwd=context.workspace,
+        env=env,
+        seconds=seconds,
+        separate_errors=for_stage,
+        kept_bytes=display.MAX_OUTPUT // 2 if for_stage else process.KEPT_BYTES,
+        root=context.home.root,
     )
+    exact = done.as_output()
     limit = context.home.settings.limits.output_chars
-    output = process.capped(done.output, limit, context.journal.redact).rstrip() or "(no output)"
+    output = process.capped(process.printed(exact), limit, context.journal.redact)
+    output = output.rstrip() or display.NO_OUTPUT
     if done.status is None:
         output = (
             f"Timed out: killed at the time limit of {seconds} s. For longer work, set "
@@ -146,7 +157,7 @@ async def _execute(argv: list[str], command: str, seconds: int, context: Context
         )
     elif done.status:
         output = f"{output}\n[exit status {done.status}]{_lost_agent(env)}"
-    return Result(output, done.status != 0, _effect(command, done.status, context))
+    return Result(output, done.status != 0, _effect(command, done.status, context), output=exact)
 
 
 def _effect(command: str, status: int | None, context: Context) -> Effect:

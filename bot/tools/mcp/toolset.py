@@ -15,8 +15,9 @@ from bot.home.home import Home
 from bot.home.mcp import prefix
 from bot.home.persona import Persona
 from bot.home.text import as_data, clip
-from bot.store.rows import Effect, Json, Setup, ToolSpec
+from bot.store.rows import Effect, Json, Output, Setup, ToolSpec
 from bot.store.table import as_json
+from bot.tools import display
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 from bot.tools.mcp import results
 from bot.tools.mcp.arguments import check_arguments
@@ -55,6 +56,7 @@ class McpTool(Tool[AnyArgs]):
 
     async def plan(self, args: AnyArgs, context: Context) -> Action:
         given = args.model_extra
+        display.refuse_masks(as_json(given))
         return Action(
             clip(context.journal.redact(f"{self.name} {as_json(given)}"), 200),
             f"{self.name}\n{json.dumps(given, indent=2, ensure_ascii=False)}",
@@ -69,7 +71,11 @@ class McpTool(Tool[AnyArgs]):
             results.present, answer.parts, self._remote, context
         )
         source = f"MCP server {self._server}"
-        return Result(text or "(no output)", answer.failed, effect, source, pictures=pictures)
+        output = Output(text="\n".join(part for part in answer.parts if isinstance(part, str)))
+        if pictures or (text and not output["text"]):  # it answered with files
+            output = Output(text=text, flaw="not_text")
+        text = text or display.NO_OUTPUT
+        return Result(text, answer.failed, effect, source, pictures=pictures, output=output)
 
     async def _send(self, args: AnyArgs, context: Context) -> tuple[Answer, Effect]:
         try:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from bot.home.text import clip
 from bot.home.words import Phrase
+from bot.store.rows import Output
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 from bot.tools.web import extraction, http, links, search
 from bot.tools.web.http import Page, host_of
@@ -49,10 +50,13 @@ class WebFetch(Tool[FetchArgs]):
             return Result(late, failed=True, source=host_of(url))
         except ToolError as error:  # it may quote the server
             return Result(str(error), failed=True, source=host_of(url))
-        text = _part(context.journal.redact(text), args.start, context)
+        text = context.journal.redact(text)
+        output = Output(text=text[args.start :])
+        text = _part(text, args.start, context)
         if page.cut:
+            output["flaw"] = "cut"
             text += f"\n[Only the first {web.max_bytes:,} bytes of the page were downloaded.]"
-        return Result(f"URL: {url}\n\n{text}", source=host_of(url))
+        return Result(f"URL: {url}\n\n{text}", source=host_of(url), output=output)
 
 
 def _denial(url: httpx.URL, context: Context) -> Phrase | None:

@@ -157,7 +157,9 @@ async def _begin(tx: Tx, home: Home, task: Task) -> None:
     if task.pipeline:
         chain = replace(await tx.chains.get(task.chain or 0), persona=task.assignee)
         text += f"\n\n[Acceptance criteria:]\n{listed}" * bool(task.criteria)
-        state: Json = {"silent": True} | ({} if task.trusted else {"sources": []})
+        state: Json = {"silent": True, "request": task.text}
+        if not task.trusted:
+            state["sources"] = []
         run = await runs.start(tx, chain, task.pipeline, text, state)
         worker = (await tx.conversations.change(run, brief=task.title)).id
     else:
@@ -171,7 +173,7 @@ async def _run_ended(tx: Tx, home: Home, task: Task) -> None:
     run = await tx.conversations.get(task.worker or 0)
     result = run.state.get("result", "")
     if run.outcome == "done":
-        await review.begin(tx, home, task, result)
+        await review.begin(tx, home, task, run.state.get("markdown", result))
     else:
         why = Phrase("board.pipeline_failed", name=task.pipeline, why=result or run.outcome)
         await tasks.block(tx, home, task, why)

@@ -1,17 +1,16 @@
 """What a stage is given: its named inputs and nothing else, or its calls with values filled in."""
 
-import shlex
 from dataclasses import replace
-from typing import Any
 
 from bot.agent.runtime import workspace_of
 from bot.home.pipeline import REQUEST, Stage
-from bot.home.shapes import PLACEHOLDER, lookup
+from bot.home.shapes import lookup
 from bot.home.text import as_data, clip
 from bot.home.words import Phrase, Unfit
 from bot.store.rows import Conversation, Json, Scripted, Setup
 from bot.store.table import as_json
 from bot.work import answers
+from bot.work.pipeline import filling
 from bot.work.pipeline.run import Run
 
 FRAME = """\
@@ -55,10 +54,16 @@ def _reviews(stage: Stage) -> bool:
 
 
 def _letter(run: Run, stage: Stage) -> str:
+    for ref in stage.inputs:
+        if (exact := run.exact(ref)) and exact.get("flaw") == "cut":
+            raise Unfit(filling.unusable(ref, "cut"))
     inputs = {ref: text for ref in stage.inputs if (text := run.text(ref))}
     if (size := sum(map(len, inputs.values()))) > stage.input_chars:
         raise Unfit(Phrase("pipeline.too_big", size=size, limit=stage.input_chars))
     parts = [stage.prompt.strip(), *(_input(run, ref, text) for ref, text in inputs.items())]
+    for ref in stage.inputs:
+        if run.exact(ref) and run.steps[ref.partition(".")[0]].outcome == "accepted":
+            parts.append(f"[The stage behind {ref} failed, and the owner accepted it as it is.]")
     if stage.checklist:
         items = "".join(f"\n- {name}: {item.asks}" for name, item in stage.checklist.items())
         parts.append(
@@ -96,17 +101,5 @@ def _scripted(run: Run, stage: Stage, call: dict[str, Json]) -> Scripted:
     why = (
         {"why": f"{run.name}: {stage.name} ({clip(run.row.brief, 60)})"} if tool in WITH_WHY else {}
     )
-    filled = {
-        key: _filled(run, value, (tool, key) == ("shell", "command"))
-        for key, value in given.items()
-    }
+    filled = filling.arguments(run, tool, given)
     return Scripted(tool=tool, input=why | filled, approved=[])
-
-
-def _filled(run: Run, value: Any, quoted: bool) -> Any:
-    if isinstance(value, list):
-        return [_filled(run, item, quoted) for item in value]
-    if isinstance(value, dict):
-        return {key: _filled(run, item, quoted) for key, item in value.items()}
-    quote = shlex.quote if quoted else str
-    return value and PLACEHOLDER.sub(lambda found: quote(run.text(found[1])), value)

@@ -1,6 +1,6 @@
 """What moves a run on: its start, the end of a stage's turn, and the owner's answer."""
 
-from bot.agent import lifecycle, runs
+from bot.agent import lifecycle, runs, script
 from bot.agent.calls import INTERRUPTED
 from bot.agent.runtime import Ended, Runtime, workspace_of
 from bot.gate.cards import Answer
@@ -9,11 +9,12 @@ from bot.home.pipeline import Back, Stage
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.journal import Tx
-from bot.store.rows import Call, Card
+from bot.store.rows import Call, Card, Output
 from bot.team import tasks
 from bot.tools.files import STALE
+from bot.tools.process import printed
 from bot.work import answers
-from bot.work.pipeline import asking, flow, report, verdicts
+from bot.work.pipeline import asking, filling, flow, report, verdicts
 from bot.work.pipeline.run import Run
 
 RESULT_CHARS = 4000
@@ -49,11 +50,21 @@ async def stage_ended(rt: Runtime, tx: Tx, ended: Ended) -> None:
         await _calls_ended(run, stage, ended)
     elif ended.failure:
         await asking.escalate(run, stage, [ended.failure])
+    elif "script" in ended.conversation.setup:
+        await _agent_command_ended(run, stage, await script.output(tx, ended.turn))
     elif await _cut_short(tx, ended):
         await asking.escalate(run, stage, [Phrase("pipeline.cut_short")])
     else:
         await _replied(run, stage, ended.text)
     await flow.advance(run)
+
+
+async def _agent_command_ended(run: Run, stage: Stage, output: Output) -> None:
+    """The stage's model is another agent's command line, and what that printed is its reply."""
+    if flaw := output.get("flaw"):
+        await asking.escalate(run, stage, [filling.unusable(stage.name, flaw)])
+    else:
+        await _replied(run, stage, output["text"])
 
 
 async def _cut_short(tx: Tx, ended: Ended) -> bool:
@@ -89,7 +100,11 @@ async def _calls_ended(run: Run, stage: Stage, ended: Ended) -> None:
     if ended.failure and not (failed and _ran(failed)):
         await asking.escalate(run, stage, [ended.failure])
         return
-    await run.record(stage, output={"text": failed.result if failed else ended.text})
+    exact = await script.output(run.tx, ended.turn)
+    await run.record(stage, output={"text": filling.one_line_end_less(printed(exact))}, exact=exact)
+    if not failed and exact.get("flaw") == "cut" and filling.is_tested(run.plan, stage.name):
+        await asking.escalate(run, stage, [filling.unusable(stage.name, "cut")])
+        return
     failures = [
         Phrase("turn.call_failed", action=call.summary, result=call.result[-RESULT_CHARS:])
         for call in filter(None, [failed])
@@ -122,6 +137,8 @@ async def _resume(run: Run, stage: Stage, answer: Answer) -> None:
         await run.note(amendments=[*run.row.state.get("amendments", []), amendment])
     if stage.ask or answer.choice == "approve":
         await run.record(stage, output={"text": answer.text or answer.choice.replace("_", " ")})
+        if not answer.text:  # a button's name is no answer to save or to put into a command
+            await run.record(stage, exact=Output(text="", flaw="no_value"))
         await flow.close(run, stage, "passed")
     elif answer.choice == "accept":
         await flow.close(run, stage, "accepted")

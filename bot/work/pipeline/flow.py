@@ -9,7 +9,8 @@ from bot.home.shapes import holds, written
 from bot.home.text import as_data
 from bot.home.words import Phrase, Unfit
 from bot.schedule import jobs
-from bot.team import tasks
+from bot.store.rows import Post
+from bot.team import questions, tasks
 from bot.work.pipeline import asking, briefs, report, verdicts
 from bot.work.pipeline.run import Outcome, Run
 
@@ -113,9 +114,14 @@ def _note(run: Run, name: str, reasons: str, owner_says: str) -> str:
 async def finish(run: Run, outcome: str, text: str) -> None:
     """The board reports its runs' ends, and a schedule its runs' failures."""
     await run.note(result=text)
+    if outcome == "done" and run.row.state.get("silent"):
+        await run.note(markdown=run.result_markdown)
     tx, home, row, failure = run.tx, run.home, run.row, None if outcome == "done" else text
     if row.state.get("silent") or (failure and "schedule" in row.state):
         await lifecycle.end_conversation(tx, home, row, outcome)
+    elif outcome == "done" and text and not await questions.requester_of(tx, row):
+        await lifecycle.end_conversation(tx, home, row, outcome)
+        await tx.outbox.add(Post(place=run.chain.place, persona=row.persona, body=run.result_spans))
     else:
         text = text or home.say("pipeline.no_result", name=run.name)
         await tasks.finish(tx, home, row, outcome, text, sources=await run.sources(run.steps))

@@ -9,15 +9,15 @@ from bot.agent import runs
 from bot.home.home import Home
 from bot.home.pipeline import REQUEST, SETTINGS, Pipeline, Stage
 from bot.home.shapes import lookup, written
+from bot.home.text import Span, fenced
 from bot.store.journal import Tx
-from bot.store.rows import Chain, Conversation, Json
+from bot.store.rows import Chain, Conversation, Json, Output
 from bot.team import questions
 
 STAGE = runs.STAGE
 Outcome = Literal["passed", "skipped", "accepted", "returned", "dropped"]
 OVER = ("passed", "skipped", "accepted")
 """Outcomes of a step that let later stages begin."""
-EMPTY = ("", "(no output)")
 
 
 @dataclass
@@ -25,7 +25,8 @@ class Run:
     """Its state holds the pipeline as it stood at the start, so an edit cannot derail it.
 
     `current` there names the step that counts for each stage. A step's state has its `text`,
-    its `output`, and the `reasons` for which it failed.
+    its `output`, and the `reasons` for which it failed. A stage of calls also has the `exact`
+    output of its last call, which is what goes into files and commands.
     """
 
     tx: Tx
@@ -51,22 +52,62 @@ class Run:
 
     @property
     def values(self) -> Json:
-        """The owner's answers and notes amend the request, so later stages keep to them."""
-        request = "\n\n".join([self.row.state["text"], *self.row.state.get("amendments", [])])
+        """What conditions and calls refer to. The request is as it was made, with nothing added."""
+        request = self.row.state.get("request", self.row.state["text"])
         outputs = {name: step.state.get("output") for name, step in self.steps.items()}
         return outputs | {REQUEST: request, SETTINGS: self.plan.settings}
 
     def text(self, ref: str) -> str:
+        """An input as people and models read it. The owner's answers and notes amend the request."""
+        if ref == REQUEST:
+            return "\n\n".join([self.row.state["text"], *self.row.state.get("amendments", [])])
         return written(lookup(self.values, ref))
+
+    def exact(self, ref: str) -> Output | None:
+        """The output of the call behind an input, if a call made it."""
+        step = self.steps.get(ref.partition(".")[0])
+        return step.state.get("exact") if step else None
 
     def shown(self, refs: tuple[str, ...]) -> str:
         texts = {ref: text for ref in refs if (text := self.text(ref))}
         return "\n\n".join(f"## {ref}\n\n{t}" if len(texts) > 1 else t for ref, t in texts.items())
 
     @property
+    def _result_refs(self) -> tuple[str, ...]:
+        made = [s.name for s in self.plan.stages if s.makes and self.text(s.name).strip()]
+        return tuple(ref for ref in self.plan.result or made[-1:] if self.text(ref))
+
+    @property
     def result(self) -> str:
-        made = [s.name for s in self.plan.stages if s.makes and self.text(s.name) not in EMPTY]
-        return self.shown(self.plan.result or tuple(made[-1:]))
+        return self.shown(self._result_refs)
+
+    @property
+    def result_spans(self) -> list[Span]:
+        """The result as a message. A model writes Markdown; what a call returned is shown as it is."""
+        refs = self._result_refs
+        spans: list[Span] = []
+        for ref in refs:
+            if spans:
+                spans.append(Span("plain", "\n\n"))
+            if len(refs) > 1:
+                spans += [Span("bold", ref), Span("plain", "\n\n")]
+            stage, text = self.plan.named.get(ref.partition(".")[0]), self.text(ref)
+            if stage and stage.kinds == ["agent"]:
+                spans.append(Span("markdown", text))
+            else:
+                spans.append(Span("pre" if "\n" in text else "plain", text))
+        return spans
+
+    @property
+    def result_markdown(self) -> str:
+        """The result for the board, which holds Markdown. What a call returned is fenced."""
+        refs = self._result_refs
+        parts = []
+        for ref in refs:
+            if len(refs) > 1:
+                parts.append(f"## {ref}")
+            parts.append(fenced(self.text(ref)) if self.exact(ref) else self.text(ref))
+        return "\n\n".join(parts)
 
     async def sources(self, stages: Iterable[str]) -> list[str]:
         """The outside origins of the request and of what these stages read."""

@@ -9,7 +9,7 @@ from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation
 from bot.work.pipeline.run import Run
 
-CARRIED = ("pipeline", "text", "sources", "amendments")
+CARRIED = ("pipeline", "text", "request", "sources", "amendments")
 
 
 async def run(
