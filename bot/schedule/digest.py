@@ -7,7 +7,7 @@ from bot.agent import lifecycle
 from bot.agent.runtime import Ended, Runtime
 from bot.home.files import write_atomically
 from bot.home.home import Home
-from bot.home.text import Span, age, as_data, clip, flatten, units
+from bot.home.text import Span, age, as_data, clip, fenced, flatten, units
 from bot.schedule import council, facts
 from bot.schedule.facts import Facts
 from bot.schedule.jobs import reported
@@ -116,7 +116,10 @@ async def _cards(tx: Tx, home: Home) -> list[str]:
 
 
 async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") -> str:
-    """One message, with decisions first. Returns all of its text, which is attached if cut."""
+    """One message, with decisions first and all of its text attached if it is cut.
+
+    Returns that text as Markdown. The facts quote commands and their output, so they are fenced.
+    """
     title = Span("bold", home.say("digest.title", date=f"{home.local(tx.now()):%Y-%m-%d}"))
     waiting, raw = await _cards(tx, home), [*found["held"], *found["news"], *found["due"]]
     body = [title, Span("plain", "\n"), Span("markdown", worded)] if worded else [title]
@@ -132,7 +135,8 @@ async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") 
     await tx.outbox.add(
         Post(place=place, persona=home.secretary.name, body=body, buttons=buttons, attachment=file)
     )
-    return whole
+    listing = "\n\n".join(filter(None, ["\n".join(waiting), "\n".join(raw)]))
+    return "\n\n".join(filter(None, [worded, listing and fenced(listing)]))
 
 
 def _fitted(blocks: list[list[str]], room: int) -> tuple[str, bool]:

@@ -1,4 +1,4 @@
-"""Text that is added to a result for its reader, and keeping that text out of files and commands."""
+"""Text that is added to a result for its reader, and keeping it out of files and commands."""
 
 import re
 from collections.abc import Callable

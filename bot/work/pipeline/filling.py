@@ -101,7 +101,7 @@ def _value(run: Run, ref: str) -> str:
 
 
 def _words_of_last_command(lead: str) -> list[str]:
-    """The words so far of the command that a line has reached. Its quotes are known to be closed."""
+    """The words so far of the command that a line has reached. Its quotes are all closed."""
     lexer = shlex.shlex(lead.replace("\\\n", "").replace("\n", " ; "), None, True, ";&|()")
     lexer.whitespace_split = True
     words: list[str] = []

@@ -58,7 +58,7 @@ class Run:
         return outputs | {REQUEST: request, SETTINGS: self.plan.settings}
 
     def text(self, ref: str) -> str:
-        """An input as people and models read it. The owner's answers and notes amend the request."""
+        """An input as people and models read it. The owner's replies amend the request."""
         if ref == REQUEST:
             return "\n\n".join([self.row.state["text"], *self.row.state.get("amendments", [])])
         return written(lookup(self.values, ref))
@@ -83,7 +83,7 @@ class Run:
 
     @property
     def result_spans(self) -> list[Span]:
-        """The result as a message. A model writes Markdown; what a call returned is shown as it is."""
+        """The result as a message. A model writes Markdown; all else is shown as it is."""
         refs = self._result_refs
         spans: list[Span] = []
         for ref in refs:
