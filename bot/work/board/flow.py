@@ -171,7 +171,7 @@ async def _begin(tx: Tx, home: Home, task: Task) -> None:
 
 async def _run_ended(tx: Tx, home: Home, task: Task) -> None:
     run = await tx.conversations.get(task.worker or 0)
-    result = run.state.get("result", "")
+    result: str = run.state.get("result", "")
     if run.outcome == "done":
         await review.begin(tx, home, task, run.state.get("markdown", result))
     else:
