@@ -1,11 +1,11 @@
 """The system prompt and tool list, and telling an open window what has changed in them."""
 
-import difflib
 import hashlib
 from dataclasses import dataclass
 
 from bot.agent.runtime import Job, Runtime
-from bot.memory import TEAM_CHARS
+from bot.memory import TEAM_CHARS, patch
+from bot.memory.document import split
 from bot.store.rows import ToolSpec
 from bot.store.table import as_json
 from bot.tools import mcp
@@ -82,8 +82,9 @@ def changes(seen: dict[str, str], parts: dict[str, str]) -> list[str]:
 
 
 def _change(heading: str, before: str, after: str) -> str:
-    lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), n=0, lineterm=""))
-    edits = "\n".join(line for line in lines[2:] if not line.startswith("@@"))
-    if len(edits) < len(after):
+    old, new = split(f"{before}\n"), split(f"{after}\n")
+    edits = "\n".join(patch.located_changes(patch.compare(old, new), old, new))
+    # A changed parent changes the meaning of lines that are themselves the same.
+    if edits and not patch.moves_entries(old, new) and len(edits) < len(after):
         return f'["{heading}" has changed. Lines added (+) and no longer shown (-):\n{edits}]'
     return f'["{heading}" has changed, and now reads:\n{after or "(empty)"}]'

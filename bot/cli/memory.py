@@ -58,8 +58,10 @@ def log(name: Name, *, diff: bool = False, limit: Count = 50) -> None:
 
     async def work(rt: Runtime, name: str) -> str:
         lines = []
-        for row in await rt.memory.history(name, limit):
-            changed = await rt.memory.difference(name, row.id) if diff else []
+        rows = await rt.memory.history(name, limit)
+        changes = await rt.memory.differences(name, [row.id for row in rows]) if diff else {}
+        for row in rows:
+            changed = changes.get(row.id, [])
             lines += [describe(rt.home, row), *(f"    {line}" for line in changed)]
         return "\n".join(lines) or rt.home.say("memory.empty")
 

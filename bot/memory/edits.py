@@ -1,11 +1,12 @@
 """The changes that can be made to a memory, as functions from one document to the next."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping
 
 from bot.home.secrets import holds_secret
 from bot.home.text import clip
 from bot.memory.document import (
+    BOM,
     BULLET,
     MARK,
     Document,
@@ -49,55 +50,65 @@ def entry_line(text: str, day: str, source: str) -> str:
     return f"- {day}: {text.removeprefix(f'{day}: ')}{mark}"
 
 
-def find(document: Document, quote: str) -> Entry:
-    """The one entry that is, or else holds, the quoted words."""
-    words, meaning = " ".join(quote.casefold().split()), gist(quote)
-    spelt = [(" ".join(entry.text.casefold().split()), entry) for entry in document.entries]
-    near = [(text, entry) for text, entry in spelt if meaning and meaning in text]
-    found = (
-        [entry for text, entry in near if text == words]
-        or [entry for _, entry in near if gist(entry.text) == meaning]
-        or [entry for _, entry in near]
-    )
-    if not found:
-        raise ToolError(
-            f'Nothing changed: no entry holds "{clip(quote, 80)}". '
-            "Quote the entry as it stands; recall finds it."
-        )
-    if len({entry.text for entry in found}) > 1:
-        some = "\n".join(clip(entry.text, 200) for entry in found[:5])
-        raise ToolError(f"Nothing changed: {len(found)} entries match. Quote one whole:\n{some}")
-    return found[-1]
-
-
 def holds(entries: Iterable[Entry], line: str) -> bool:
+    return bool(_saying(entries, line))
+
+
+def _saying(entries: Iterable[Entry], line: str) -> list[Entry]:
     meaning = gist(line)
     word = max(meaning.split(), key=len, default="")
-    return any(word in e.text.casefold() and gist(e.text) == meaning for e in entries)
+    return [e for e in entries if word in e.text.casefold() and gist(e.text) == meaning]
 
 
-def add(document: Document, section: Section, line: str) -> Document:
-    return document if holds(document.entries, line) else document.added(section, line)
+def repeats(document: Document, line: str) -> list[Entry]:
+    """The entries that say the same as a new one. One under the owner's heading says more."""
+    return [entry for entry in _saying(document.entries, line) if not document.subject(entry)]
 
 
-def merge(document: Document, old: Sequence[Entry], line: str, section: Section | None) -> Document:
-    """Put `line`, if any, in the place of the first of some entries, and take out the others."""
-    first, gone = old[0], set(old)
-    if line and holds((entry for entry in document.entries if entry not in gone), line):
-        line = ""
-    moves = section not in (None, first.section)
-    lines = document.lines.copy()
-    for entry in sorted(gone, reverse=True):
-        bullet = BULLET.match(lines[entry.start])
-        new = (bullet[0] if bullet else "- ") + line.removeprefix("- ") + document.newline
-        lines[entry.start : entry.end] = [new] if line and entry == first and not moves else []
-    document = document.rebuilt(lines)
-    return document.added(section, line) if line and section and moves else document
+def add(document: Document, section: Section | None, line: str, *, may_move: bool) -> Document:
+    """Add an entry. A repeat is dropped only if nothing was written after its earlier copy.
+
+    Any later entry may have outdated that copy, so otherwise the fact becomes the newest again.
+    """
+    same = repeats(document, line)
+    if not same:
+        return document.added(section or "Facts", line)
+    copy = max(same, key=lambda entry: (entry.date, entry.start))
+    day = copy.date
+    if not any((e.date or day, e.start) > (day, copy.start) for e in document.entries):
+        return document
+    if may_move and not document.has_children(copy):
+        document = replaced(document, {copy: ""})
+    return document.added(section or copy.section or "Facts", line)
 
 
-def take_in(document: Document, other: Document, title: str, skip: set[Entry]) -> Document:
-    """Append another file as it is written, under a title, without the entries in `skip`."""
-    dropped = {n for entry in skip for n in range(entry.start, entry.end)}
-    kept = "".join(line for n, line in enumerate(other.lines) if n not in dropped)
-    lines = [line.rstrip("\r\n") for line in split(kept.strip("\r\n"))]
-    return document.appended([f"# {title}", "", *lines])
+def rewritten(document: Document, entry: Entry, line: str) -> str:
+    """A new entry's line, with the indent and bullet of the entry whose place it takes."""
+    first = document.lines[entry.start].removeprefix(BOM)
+    bullet = BULLET.match(first)
+    lead = bullet[0] if bullet else first[: len(first) - len(first.lstrip())] + "- "
+    return lead + line.removeprefix("- ") + document.newline
+
+
+def replaced(document: Document, texts: Mapping[Entry, str]) -> Document:
+    """With other text, or none, in the place of each of some entries."""
+    removed = {entry.start: entry for entry, text in texts.items() if not text}
+    for child in document.entries:
+        parent = removed.get(child.parents[-1].start) if child.parents else None
+        if parent and child.start not in removed:
+            raise ToolError(
+                f'Nothing changed: other entries stand under "{clip(parent.text, 80)}" and '
+                f'would lose their meaning, such as "{clip(child.text, 80)}". '
+                "Correct it instead, or retire those first."
+            )
+    lines: list[str] = []
+    done = 0
+    for entry in sorted(texts):
+        lines += document.lines[done : entry.start] + split(texts[entry])
+        done = entry.end
+    return document.rebuilt(lines + document.lines[done:])
+
+
+def summary(entry: Entry, text: str) -> str:
+    """A change's line in the history and the digest, led by the parents of its entry."""
+    return f"{entry.place}: {text}" if entry.topic else text

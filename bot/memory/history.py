@@ -89,7 +89,7 @@ class File:
         if document is not self._recorded and document.lines != self._recorded.lines:
             row = Revision(name=self.name, author=OWNER, kind="edited" if newest else "found")
             intent, notice = await self._journal.read.marks.get(self._intent, {}), ""
-            if intent.get("hash") == _hash(document):
+            if intent and intent["hash"] == await asyncio.to_thread(_hash, document):
                 row, notice = Revision(**intent["revision"]), intent["notice"]
             packed, row = await asyncio.to_thread(self._described, document, row)
             await self._record(document, row, packed, notice, write=False)
@@ -103,11 +103,12 @@ class File:
             after, row = await asyncio.to_thread(edit, before)
             if after.lines == before.lines:
                 return None
+            digest = await asyncio.to_thread(_hash, after)
             bounded_file(self.path, len(after.data))
             packed, row = await asyncio.to_thread(self._described, after, row)
             notice = announce(replace(row, id=UNNUMBERED)) if announce and row.source else ""
             async with self._journal.write() as tx:
-                intent = {"hash": _hash(after), "revision": vars(row), "notice": notice}
+                intent = {"hash": digest, "revision": vars(row), "notice": notice}
                 await tx.marks.set(self._intent, intent)
             try:
                 return await self._record(after, row, packed, notice, write=True)
@@ -139,9 +140,11 @@ class File:
 
     def _described(self, document: Document, row: Revision) -> tuple[bytes, Revision]:
         hunks = patch.compare(self._recorded.lines, document.lines)
-        sample = [hunk._replace(old=hunk.old[:20], new=hunk.new[:20]) for hunk in hunks[:20]]
-        lines = (f"{line[0]} {line[1:].removeprefix('- ')}" for line in patch.changed_lines(sample))
-        summary = clip(self._journal.redact(row.summary or " ".join(lines)), 300)
+        if not row.summary:
+            changes = patch.located_changes(hunks, self._recorded.lines, document.lines)[:40]
+            signed = (f"{line[0]} {line[1:].removeprefix('- ')}" for line in changes)
+            row = replace(row, summary=" ".join(signed))
+        summary = clip(self._journal.redact(row.summary), 300)
         return patch.pack(hunks), replace(row, summary=summary)
 
     def _replace(self, document: Document) -> None:

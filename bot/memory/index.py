@@ -4,11 +4,13 @@ import asyncio
 import re
 from collections.abc import Iterable, Iterator
 
-from bot.memory import terms
-from bot.memory.document import Document, readable, section_of
+from bot.memory import patch, terms
+from bot.memory.document import PLACE_SEPARATOR, Document, is_topical, readable
 from bot.store.journal import Journal
-from bot.store.memory import Holding, Passage, Shelf
+from bot.store.memory import Holding, Passage, Revision, Shelf
 
+FORMAT = 2
+"""How entries are labelled. A shelf that was filled in another format is filled again."""
 BATCH = 500
 PAGE = 2000
 PASSAGE_CHARS = 700
@@ -26,7 +28,7 @@ class Index:
         if not revision:
             return
         shelf = await self._shelf("kept")
-        if shelf.reached.get("revisions") == revision:
+        if shelf.reached == {"revisions": revision, "format": FORMAT}:
             return
         await self._follow_retired()
         wanted = await asyncio.to_thread(_passages, document)
@@ -37,7 +39,7 @@ class Index:
             if number % PAGE == 0:
                 await asyncio.sleep(0)
         await self._drop(stale)
-        await self._put(shelf, list(wanted), revisions=revision)
+        await self._put(shelf, list(wanted), revisions=revision, format=FORMAT)
 
     async def follow_talk(self) -> None:
         shelf, read = await self._shelf("said"), self._journal.read.shelves
@@ -62,10 +64,19 @@ class Index:
 
     async def _follow_retired(self) -> None:
         shelf = await self._shelf("retired")
-        after = shelf.reached.get("revisions", 0)
-        if rows := await self._journal.read.revisions.retiring(self._name, after):
-            retired = (Passage("", text, row.at) for row in rows for text in row.retired)
-            await self._put(shelf, list(_cut(retired)), revisions=rows[-1].id)
+        revisions, after = self._journal.read.revisions, shelf.reached.get("revisions", 0)
+        if shelf.reached.get("format") != FORMAT:
+            await self._drop(list(await self._held(shelf)))
+            after = 0
+        lines: list[str] = []
+        passages: list[Passage] = []
+        reached = 0
+        for row in await revisions.retiring(self._name, after):
+            patches = await revisions.patches(self._name, reached, row.id)
+            passages += await asyncio.to_thread(_retired, row, lines, patches)
+            reached = row.id
+        if reached:
+            await self._put(shelf, passages, revisions=reached, format=FORMAT)
 
     async def _shelf(self, kind: Holding) -> Shelf:
         if shelf := (await self._journal.read.shelves.of(self._name)).get(kind):
@@ -87,7 +98,7 @@ class Index:
     async def _put(self, shelf: Shelf, passages: list[Passage], **reached: int) -> Shelf:
         """Progress is stored with the last batch, so work that is cut short is done again."""
         for start in range(0, len(passages) or 1, BATCH):
-            batch = [(p, _terms(shelf, p)) for p in passages[start : start + BATCH]]
+            batch = await asyncio.to_thread(_with_terms, shelf, passages[start : start + BATCH])
             async with self._journal.write() as tx:
                 await tx.shelves.put(shelf, batch)
                 if start + BATCH >= len(passages):
@@ -96,14 +107,32 @@ class Index:
 
 
 def _passages(document: Document) -> dict[Passage, bool]:
-    entries = (Passage(entry.heading[:100], entry.text) for entry in document.entries)
+    entries = (Passage(entry.place, entry.text) for entry in document.entries)
     return dict.fromkeys(_cut(entries), True)
 
 
-def _terms(shelf: Shelf, passage: Passage) -> str:
-    """An owner's own heading often names what the lines under it are about."""
-    topical = shelf.kind == "kept" and passage.label and not section_of(passage.label)
-    return terms.indexed(f"{passage.text}\n{passage.label}" if topical else passage.text)
+def _retired(row: Revision, lines: list[str], patches: list[bytes]) -> list[Passage]:
+    """A revision's retired entries, with the parents they had. Advances `lines` to it."""
+    *earlier, last = map(patch.unpack, patches)
+    for hunks in earlier:
+        patch.apply(lines, hunks)
+    gone = dict.fromkeys(patch.arrivals(patch.inverse(last), lines).values())
+    patch.apply(lines, last)
+    texts = set(row.retired)
+    passages = [Passage(entry.place, entry.text, row.at) for entry in gone if entry.text in texts]
+    placed = {passage.text for passage in passages}
+    passages += [Passage("", text, row.at) for text in row.retired if text not in placed]
+    return list(_cut(passages))
+
+
+def _with_terms(shelf: Shelf, passages: list[Passage]) -> list[tuple[Passage, str]]:
+    """An entry is also found by its parents, which often name what it is about."""
+    batch = []
+    for passage in passages:
+        titles = passage.label.split(PLACE_SEPARATOR) if shelf.kind != "said" else []
+        words = "\n".join([passage.text, *filter(is_topical, titles)])
+        batch.append((passage, terms.indexed(words)))
+    return batch
 
 
 def _cut(passages: Iterable[Passage]) -> Iterator[Passage]:

@@ -3,15 +3,13 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from bot.home.home import Home
-from bot.home.secrets import holds_secret
-from bot.memory import edits, patch
-from bot.memory.document import Document, gist, split
+from bot.memory import patch
+from bot.memory.document import Document, located, split
 from bot.memory.history import Announce, Edit, File, HistoryError, bounded_file
+from bot.memory.importing import Imported, imported
 from bot.memory.index import Index
 from bot.memory.search import search
 from bot.memory.view import View, bounded
@@ -32,12 +30,6 @@ def holder(home: Home, typed: str) -> str | None:
     """The name of the memory that is meant: a persona's or the team's."""
     persona = home.find(typed)
     return persona.name if persona else TEAM if typed.strip().lower() == TEAM else None
-
-
-class Imported(NamedTuple):
-    added: int
-    repeated: int
-    secret_lines: list[int]  # where the entries that were left out for holding a secret begin
 
 
 class Memory:
@@ -74,8 +66,8 @@ class Memory:
             log.warning("memory/%s.md cannot be searched: %s", persona, error)
             return []
         hits = await search(self._journal.read.shelves, shelf, text, 50) if shelf else []
-        left_out = [self._journal.redact(hit.text) for hit in hits if hit.text not in shown]
-        return left_out[:MATCHES]
+        left_out = [hit for hit in hits if (hit.label, hit.text) not in shown][:MATCHES]
+        return [self._journal.redact(located(hit.text, hit.label)) for hit in left_out]
 
     async def search(self, name: str, query: str) -> dict[Holding, list[Passage]]:
         """The best passages of the file, of its retired entries, and of past conversations."""
@@ -85,9 +77,13 @@ class Memory:
         found: dict[Holding, list[Passage]] = {}
         for kind, limit in HITS.items():
             hits = await search(read, shelves[kind], query, limit) if kind in shelves else []
-            found[kind] = [hit._replace(text=redact(hit.text)) for hit in dict.fromkeys(hits)]
-        kept = {hit.text for hit in found["kept"]}
-        return found | {"retired": [hit for hit in found["retired"] if hit.text not in kept]}
+            found[kind] = [
+                hit._replace(label=redact(hit.label), text=redact(hit.text))
+                for hit in dict.fromkeys(hits)
+            ]
+        kept = {(hit.label, hit.text) for hit in found["kept"]}
+        retired = [hit for hit in found["retired"] if (hit.label, hit.text) not in kept]
+        return found | {"retired": retired}
 
     async def refresh(self, name: str) -> None:
         """Record an edit by hand, and index it."""
@@ -115,8 +111,26 @@ class Memory:
         return await self.file(name).version((await self._revision(name, number)).id)
 
     async def difference(self, name: str, number: int) -> list[str]:
-        lines = patch.changed_lines(await self._hunks(await self._revision(name, number)))
-        return [self._journal.redact(line) for line in lines]
+        """The lines that a revision removed and added, each with its parents."""
+        return (await self.differences(name, [number]))[number]
+
+    async def differences(self, name: str, numbers: list[int]) -> dict[int, list[str]]:
+        """As `difference` for several revisions, going through the history only once."""
+        lines: list[str] = []
+
+        def advance(patches: list[bytes]) -> list[str]:
+            nonlocal lines
+            before, hunks = patch.replay(lines, patches[:-1]), patch.unpack(patches[-1])
+            lines = before.copy()
+            patch.apply(lines, hunks)
+            return list(map(self._journal.redact, patch.located_changes(hunks, before, lines)))
+
+        found, reached = {}, 0
+        for number in sorted(set(numbers)):
+            await self._revision(name, number)
+            patches = await self._journal.read.revisions.patches(name, reached, number)
+            found[number], reached = await asyncio.to_thread(advance, patches), number
+        return found
 
     async def restore(self, name: str, number: int) -> Revision | None:
         """Put the whole file back as a revision left it. None: it is so already."""
@@ -146,12 +160,12 @@ class Memory:
             text = await asyncio.to_thread(bounded_file(path).read_text, "utf-8-sig")
         except UnicodeDecodeError:
             raise HistoryError("memory.not_utf8", file=path) from None
-        other, result = Document(split(text)), Imported(0, 0, [])
+        other, result = Document(await asyncio.to_thread(split, text)), Imported(0, 0, [])
 
         def edit(now: Document) -> tuple[Document, Revision]:
             nonlocal result
             title = f"Imported from {path.name} on {day}"
-            after, result = _imported(now, other, title, self._journal.redact)
+            after, result = imported(now, other, title, self._journal.redact)
             return after, Revision(name=name, author=OWNER, kind="imported", summary=path.name)
 
         await self.change(name, edit)
@@ -182,14 +196,3 @@ class Memory:
     async def _hunks(self, row: Revision) -> list[patch.Hunk]:
         [packed] = await self._journal.read.revisions.patches(row.name, row.id - 1, row.id)
         return await asyncio.to_thread(patch.unpack, packed)
-
-
-def _imported(
-    now: Document, other: Document, title: str, redact: Callable[[str], str]
-) -> tuple[Document, Imported]:
-    known = {gist(entry.text) for entry in now.entries}
-    secret = {entry for entry in other.entries if holds_secret(entry.text, redact)}
-    repeated = {entry for entry in other.entries if gist(entry.text) in known} - secret
-    added = len(other.entries) - len(secret) - len(repeated)
-    after = edits.take_in(now, other, title, secret | repeated) if added else now
-    return after, Imported(added, len(repeated), sorted(entry.start + 1 for entry in secret))

@@ -1,13 +1,14 @@
 """Differences between versions of a file, line by line."""
 
-import difflib
 import json
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from bot.memory.document import HEADING, Document, readable
+from bot.memory.document import HEADING, Document, Entry, entries_at, located, readable, split
+
+CONTEXT = 2
 
 
 class Hunk(NamedTuple):
@@ -67,9 +68,52 @@ def unpack(patch: bytes) -> list[Hunk]:
 def replay(lines: list[str], patches: Iterable[bytes]) -> list[str]:
     lines = lines.copy()
     for patch in patches:
-        for at, old, new in unpack(patch):
-            lines[at : at + len(old)] = new
+        apply(lines, unpack(patch))
     return lines
+
+
+def apply(lines: list[str], hunks: list[Hunk]) -> None:
+    """Change `lines` in place, with one splice however many hunks there are."""
+    if not hunks:
+        return
+    first = done = hunks[0].at
+    middle: list[str] = []
+    for start, new, old in inverse(hunks):
+        middle += lines[done:start] + new
+        done = start + len(old)
+    lines[first:done] = middle
+
+
+def inverse(hunks: list[Hunk]) -> list[Hunk]:
+    """The hunks that lead from the newer version back to the older."""
+    undoing, shift = [], 0
+    for at, old, new in hunks:
+        undoing.append(Hunk(at - shift, new, old))
+        shift += len(new) - len(old)
+    return undoing
+
+
+def arrivals(hunks: list[Hunk], lines: list[str]) -> dict[int, Entry]:
+    """By line number, the entries of the newer version that the hunks brought or changed."""
+    return entries_at(lines, [n for at, _, new in hunks for n in range(at, at + len(new))])
+
+
+def located_changes(hunks: list[Hunk], before: list[str], after: list[str]) -> list[str]:
+    """As `changed_lines`, with the headings and bullets that each line stands under."""
+    sides = zip(_located(inverse(hunks), before), _located(hunks, after), strict=True)
+    return list(changed_lines([Hunk(0, old, new) for old, new in sides]))
+
+
+def moves_entries(before: list[str], after: list[str]) -> bool:
+    """Whether an entry that is in both versions stands under other parents in the newer."""
+    old, new = ({(e.text, e.place) for e in Document(lines).entries} for lines in (before, after))
+    return not {text for text, _ in old - new}.isdisjoint(text for text, _ in new - old)
+
+
+def _located(hunks: list[Hunk], lines: list[str]) -> Iterator[list[str]]:
+    places = {n: entry.place for n, entry in arrivals(hunks, lines).items() if entry.topic}
+    for at, _, new in hunks:
+        yield [located(readable(line), places.get(n, "")) for n, line in enumerate(new, at)]
 
 
 def changed_lines(hunks: list[Hunk]) -> Iterator[str]:
@@ -81,16 +125,46 @@ def changed_lines(hunks: list[Hunk]) -> Iterator[str]:
 
 
 def unified(file: str, before: Document, after: Document) -> str:
-    old, new = (document.text.splitlines() for document in (before, after))
-    return "\n".join(difflib.unified_diff(old, new, f"a/{file}", f"b/{file}", lineterm="", n=2))
+    """A unified diff. Each part's header names the parents of its first changed entry."""
+    old, new = (
+        split(document.text + "\n") if document.text else [] for document in (before, after)
+    )
+    hunks = compare(old, new)
+    undoing = inverse(hunks)
+    gone, come = arrivals(undoing, old), arrivals(hunks, new)
+    groups: list[list[int]] = []
+    for n, hunk in enumerate(hunks):
+        if not n or hunk.at - hunks[n - 1].at - len(hunks[n - 1].new) > 2 * CONTEXT:
+            groups.append([])
+        groups[-1].append(n)
+    parts = [f"--- a/{file}\n+++ b/{file}\n"]
+    for group in groups:
+        first, first_old = hunks[group[0]].at, undoing[group[0]].at
+        lead = min(first, CONTEXT)
+        body, done = [], first - lead
+        for at, removed, added in (hunks[n] for n in group):
+            body += [f" {line}" for line in new[done:at]]
+            body += [f"-{line}" for line in removed] + [f"+{line}" for line in added]
+            done = at + len(added)
+        body += [f" {line}" for line in new[done : done + CONTEXT]]
+        signs = Counter(line[0] for line in body)
+        was = _range(first_old - lead, signs[" "] + signs["-"])
+        now = _range(first - lead, signs[" "] + signs["+"])
+        entry = gone.get(first_old) or come.get(first)
+        header = f"@@ -{was} +{now} @@ {entry.place if entry else ''}"
+        parts += [header.rstrip() + "\n", *body]
+    return "".join(parts).removesuffix("\n")
+
+
+def _range(start: int, length: int) -> str:
+    return f"{start + 1 if length else start},{length}"
 
 
 def revert(hunks: list[Hunk], then: list[str], now: Document) -> Document | None:
     """Take back the change that led to `then`, or None if its lines have changed again since."""
     if now.lines == then:
         lines = then.copy()
-        for at, old, new in reversed(hunks):
-            lines[at : at + len(new)] = old
+        apply(lines, inverse(hunks))
         return Document(lines)
     places = _places(compare([*map(readable, then)], [*map(readable, now.lines)]), len(then))
     slots = [[line] for line in now.lines] + [[]]

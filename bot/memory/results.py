@@ -2,6 +2,7 @@
 
 from bot.home.home import Home
 from bot.home.text import clip, visible
+from bot.memory.document import located
 from bot.store.memory import Holding, Passage, Revision
 from bot.store.rows import OWNER
 
@@ -23,7 +24,7 @@ def describe(home: Home, row: Revision) -> str:
 
 def announce(home: Home, row: Revision) -> str:
     """The digest's line for an entry that outside text may have put there."""
-    source, entry = visible(clip(row.source, 60)), visible(clip(row.summary, 140))
+    source, entry = visible(clip(row.source, 60)), visible(row.summary)
     return home.say("memory.sourced", name=row.name, source=source, entry=entry, number=row.id)
 
 
@@ -38,9 +39,9 @@ def report(found: dict[Holding, list[Passage]], home: Home) -> str:
 
 def _line(kind: Holding, hit: Passage, home: Home) -> str:
     if kind == "kept":
-        return f"{hit.text} (under {hit.label})" if hit.label else hit.text
+        return located(hit.text, hit.label)
     if kind == "retired":
-        return f"{hit.text} (retired {home.local(hit.at):%Y-%m-%d})"
+        return f"{located(hit.text, hit.label)} (retired {home.local(hit.at):%Y-%m-%d})"
     source = f" [source: {hit.source}]" if hit.source else ""
     speaker = SPEAKERS.get(hit.label, "a note")
     return f"- {home.local(hit.at):%Y-%m-%d %H:%M}, {speaker}{source}: {hit.text}"

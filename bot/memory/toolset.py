@@ -11,10 +11,11 @@ from pydantic import Field
 from bot.home.files import write_atomically
 from bot.home.text import clip
 from bot.home.words import Phrase
-from bot.memory import edits, patch
-from bot.memory.document import HEADING, MARK, Document, Section, section_of
+from bot.memory import corrections, edits, patch
+from bot.memory.document import HEADING, PLACE_SEPARATOR, Document, Section, section_of
 from bot.memory.history import Edit
 from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
+from bot.memory.quotes import Finder
 from bot.memory.results import announce, report
 from bot.store.memory import Reason, Revision
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
@@ -61,8 +62,9 @@ class Writer(Tool[A]):
         if name not in (context.persona.name, TEAM):
             # The same words either way: whether it was known already is that persona's business.
             return Result(f"Filed with {name}, marked as coming from you.")
+        advice = await self.advice(args, name, revision)
         if not revision:
-            return Result("Nothing changed: the memory says that already.")
+            return Result(f"Nothing changed: the memory says that already.{advice}")
         done = f"{revision.kind.capitalize()} in memory/{name}.md."
         limit = TEAM_CHARS if name == TEAM else context.home.settings.window.memory_chars
         if (size := len(await self._memory.text(name))) > limit:
@@ -70,7 +72,11 @@ class Writer(Tool[A]):
                 f" Warning: the file has {size:,} characters and the prompt shows {limit:,}. "
                 "Older entries are found with recall. Retire stale ones, or suggest /memory tidy."
             )
-        return Result(done)
+        return Result(done + advice)
+
+    async def advice(self, args: A, name: str, revision: Revision | None) -> str:
+        """What the model should check about the change, on lines of its own."""
+        return ""
 
     async def _done(self, name: str, context: Context) -> Revision | None:
         await self._memory.history(name, 0)  # a crash may have left the file ahead of its revision
@@ -88,7 +94,7 @@ class Remember(Writer[RememberArgs]):
     name = "remember"
     description = (
         "Save one short, self-contained entry to your memory; no secrets. To correct an entry, "
-        "quote it in `old`; with empty `text` it is retired. `to`: `team` for the file that all "
+        "quote it whole in `old`; empty `text` retires it. `to`: `team` for the file that all "
         "read (asks the owner), or a persona, to file a lesson in its department."
     )
     args = RememberArgs
@@ -101,19 +107,36 @@ class Remember(Writer[RememberArgs]):
         if foreign and args.old:
             raise ToolError(f"Only {name} can correct its own memory. File a lesson, or ask it.")
         origins = [f"persona {context.persona.name}"] if foreign else []
-        source = edits.source_mark([*origins, *context.sources]) if text else ""
+        sources = [*origins, *context.sources] if text else []
+        source = edits.source_mark(sources)
         line = text and edits.entry_line(text, _today(context), source)
         kind: Reason = "added" if not args.old else "corrected" if text else "retired"
         row = replace(_revision(name, kind, context), source=source, summary=text)
 
         def edit(now: Document) -> tuple[Document, Revision]:
             if not args.old:
-                return edits.add(now, "Lessons" if foreign else args.section or "Facts", line), row
-            old = edits.find(now, args.old)
-            after = edits.merge(now, [old], line, args.section)
-            return after, replace(row, retired=[old.text], summary=text or old.text.lstrip("- "))
+                section = "Lessons" if foreign else args.section
+                return edits.add(now, section, line, may_move=not foreign), row
+            found = Finder(now).find(args.old)
+            new = corrections.Replacement(text, _today(context), sources, args.section)
+            summary = edits.summary(found.entry, text or found.entry.text.lstrip("- "))
+            after = corrections.correct(now, found, new)
+            return after, replace(row, retired=[found.entry.text], summary=summary)
 
         return Change(name, edit, Phrase("memory.ask_team") if name == TEAM else None)
+
+    async def advice(self, args: RememberArgs, name: str, revision: Revision | None) -> str:
+        """Show what a correction removed and wrote, or the entries that a repeat may outdate."""
+        if revision and args.old:
+            lines = await self._memory.difference(name, revision.id)
+            shown = "\n".join(clip(line, 2 * edits.MAX_ENTRY) for line in lines[:40])
+            return f"\nRemoved (-) and written (+):\n{shown}"
+        if revision:
+            return ""
+        document = await self._memory.file(name).read()
+        if rivals := await asyncio.to_thread(lambda: Finder(document).rivals(args.text)):
+            return f"\nIf it outdates one of these, retire that one:\n{rivals}"
+        return ""
 
 
 class Merge(Args):
@@ -138,15 +161,13 @@ class Tidy(Writer[TidyArgs]):
         row = _revision(context.persona.name, "tidied", context)
 
         def edit(now: Document) -> tuple[Document, Revision]:
-            retired = []
+            finder, merges = Finder(now), []
             for merge in args.merges:
-                old = list(dict.fromkeys(edits.find(now, quote) for quote in merge.old))
-                text = MARK.sub("", edits.one_line(merge.text, context.journal.redact))
-                # A merge makes nothing newer or more trusted than it was.
-                day = max(entry.date for entry in old) or _today(context)
-                source = edits.source_mark([*edits.sources_of(old), *context.sources])
-                now = edits.merge(now, old, text and edits.entry_line(text, day, source), None)
-                retired += [entry.text for entry in old]
+                text = edits.one_line(merge.text, context.journal.redact)
+                new = corrections.Replacement(text, _today(context), context.sources)
+                merges.append((finder.find_all(merge.old), new))
+            retired = [entry.text for old, _ in merges for entry in old]
+            now = corrections.merge(now, merges)
             return now, replace(row, retired=retired, source=edits.source_mark(context.sources))
 
         return Change(row.name, edit, Phrase("memory.ask_tidy"))
@@ -168,7 +189,7 @@ class Recall(Tool[RecallArgs]):
     async def run(self, args: RecallArgs, context: Context) -> Result:
         found = await self._memory.search(context.persona.name, args.query)
         found["kept"] += [
-            hit._replace(label="team.md")
+            hit._replace(label=PLACE_SEPARATOR.join(filter(None, ["team.md", hit.label])))
             for hit in (await self._memory.search(TEAM, args.query))["kept"][:3]
         ]
         # The question that led to this search would always be its best match.
@@ -225,7 +246,8 @@ def _amended(args: CreedArgs, context: Context) -> tuple[Document, Document]:
     # Always at the end: above a --- line, a heading may be a comment in the front matter.
     marks = [line for line in creed.lines if HEADING.match(line) or line.startswith(("---", "..."))]
     if marks and section_of(marks[-1]) == "Lessons":
-        return creed, creed.added("Lessons", f"- {lesson}")
+        end = max(n for n, line in enumerate(creed.lines, 1) if line.strip())
+        return creed, creed.spliced(end, end, [f"- {lesson}{creed.newline}"])
     return creed, creed.appended(["## Lessons", f"- {lesson}"])
 
 
@@ -233,7 +255,8 @@ def _card(file: str, before: Document, after: Document, ask: Phrase) -> Action:
     """The approval is bound to the entries that change, so it outlasts edits to other lines."""
     if after.lines == before.lines:
         return Action(f"leave {file} as it is")
-    lines = patch.changed_lines(patch.compare(before.lines, after.lines))
+    hunks = patch.compare(before.lines, after.lines)
+    lines = patch.located_changes(hunks, before.lines, after.lines)
     changes = [line for line in lines if not HEADING.match(line[1:])]
     binding = hashlib.sha256("\n".join([file, *changes]).encode()).hexdigest()
     summary = clip(f"edit {file}: {' '.join(changes)}", 200)

@@ -53,7 +53,8 @@ async def test_the_owners_headings_and_line_ends_are_followed(desk):
 async def test_a_correction_touches_one_entry_and_keeps_the_bom(desk):
     desk.file.write_bytes(b"\xef\xbb\xbf- port 80\n  on staging\n  - nested\n- other")
     await desk.remember("port 81", old="port 80")
-    assert desk.file.read_bytes() == b"\xef\xbb\xbf- 2026-03-02: port 81\n  - nested\n- other"
+    expected = b"\xef\xbb\xbf- 2026-03-02: port 81\n  on staging\n  - nested\n- other"
+    assert desk.file.read_bytes() == expected
 
 
 async def test_a_correction_can_move_an_entry_to_another_section(desk):

@@ -102,7 +102,7 @@ def test_patches_replay_to_any_version():
 async def test_an_import_keeps_the_text_and_leaves_out_secrets_and_repeats(desk):
     await desk.remember("Use pnpm")
     other = desk.root / "CLAUDE.md"
-    typed = "# Build\n- use pnpm\n- key: plum-and-pear\n```sh\n# all\nmake\n```\n"
+    typed = "- use pnpm\n# Build\n- key: plum-and-pear\n```sh\n# all\nmake\n```\n"
     other.write_text(typed, encoding="utf-8-sig", newline="\r\n")
     assert await desk.memory.take_in("ops", other, "2026-03-02") == (1, 1, [3])
     assert desk.file.read_text().endswith(

@@ -1,5 +1,7 @@
 """`/memory`: the file, its latest changes, Undo and tidying."""
 
+import asyncio
+
 from bot.agent import chat, lifecycle
 from bot.agent.runtime import Ended, Runtime
 from bot.channels.commands.base import Ask, Command
@@ -14,8 +16,9 @@ INLINE_CHARS = 2000
 TIDY_CHARS = 40_000
 TIDY_TASK = """\
 The owner asks you to tidy your memory. Call `tidy_memory` once, to merge entries that repeat or \
-outdate each other and to retire open threads that are closed. Keep every exception, reason and \
-number, and leave the owner's own wording alone. If nothing needs it, say so. Report in a line."""
+outdate each other and to retire open threads that are closed. Entries under different headings \
+are different facts. Keep every exception, reason and number, and \
+leave the owner's own wording alone. If nothing needs it, say so. Report in a line."""
 
 
 async def memory(ask: Ask) -> None:
@@ -62,26 +65,22 @@ async def _tidy(ask: Ask) -> None:
     if not (text := await ask.rt.memory.text(persona)):
         ask.say("memory.empty")
         return
+    # A file too large for one request is tidied a part at a time, in rotation.
+    key, document = f"tidy_line:{persona}", await ask.rt.memory.file(persona).read()
+    start = await ask.rt.journal.read.marks.get(key, 0)
+    part, following = await asyncio.to_thread(document.excerpt, start, TIDY_CHARS)
     async with ask.rt.journal.write() as tx:
         unfinished = await tx.conversations.unfinished()
         if not any((row.kind, row.persona) == (TIDY, persona) for row in unfinished):
             task = TIDY_TASK
             if len(text) > ask.home.settings.window.memory_chars:
-                task += "\n" + as_data("your memory file", await _next_part(tx, persona, text))
+                task += "\n" + as_data("your memory file", ask.rt.journal.redact(part))
+                await tx.marks.set(key, following)
             chain = await tx.chains.add(Chain(place=place, persona=persona, task="/memory tidy"))
             setup = Setup(tools=["tidy_memory", "recall"], forget=True)
             row = Conversation(persona=persona, kind=TIDY, place=place, chain=chain.id, setup=setup)
             await lifecycle.begin(tx, row, task)
     ask.say("memory.tidying", persona=persona)
-
-
-async def _next_part(tx: Tx, persona: str, text: str) -> str:
-    """A file too large for one request is tidied a part at a time, in rotation."""
-    key = f"tidy:{persona}"
-    start = text.rfind("\n", 0, await tx.marks.get(key, 0) % len(text)) + 1
-    end = start + TIDY_CHARS
-    await tx.marks.set(key, end if end < len(text) else 0)
-    return text[start:end]
 
 
 async def tidy_ending(rt: Runtime, tx: Tx, ended: Ended) -> None:

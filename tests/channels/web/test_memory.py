@@ -40,7 +40,7 @@ def test_a_browser_edits_a_memory_and_keeps_its_text_through_a_conflict(team, op
     expect(page.locator("#toast")).to_contain_text("Not saved")
     expect(page.locator("#clash .add")).to_have_text("+- Theirs")
     assert page.locator("textarea").input_value() == mine and "Theirs" in team.read(FILE)
-    page.get_by_role("checkbox").check()
+    page.locator("#clash").get_by_role("checkbox").check()
     page.get_by_role("button", name="Save").click()
     expect(page.locator(".entries")).to_contain_text("The vault is 綠色")
     assert (team.home / FILE).read_bytes() == mine.encode()
@@ -106,3 +106,38 @@ def test_search_finds_entries_and_odd_addresses_are_refused(team, ops):
     assert {ops.get(f"/memory/{path}").status_code for path in odd} == {400}
     (team.home / "memory/team.md").mkdir()
     assert "Is a directory" in ops.get("/memory/team").text
+
+
+@pytest.mark.parametrize("typed", [TEXT, TEXT + "- Mine\n"])
+def test_save_and_back_shows_the_text_and_saving_again_loses_nothing(team, ops, typed):
+    page = ops.page("/memory/ops")
+    page.get_by_role("link", name="Edit").click()
+    page.locator("textarea").fill(typed)
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".entries")).to_be_visible()
+    page.go_back()
+    expect(page.locator("textarea")).to_have_value(typed)
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".entries")).to_be_visible()
+    assert team.read(FILE) == typed
+
+
+def test_an_empty_editor_is_saved_only_when_the_owner_says_so(team, ops):
+    page = ops.page("/memory/ops/edit")
+    page.locator("textarea").fill("")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#toast")).to_contain_text("the box is empty")
+    assert team.read(FILE) == TEXT
+    page.get_by_label("Delete all of this text").check()
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".entries")).to_be_visible()
+    assert team.read(FILE) == ""
+
+
+def test_later_pages_and_search_name_the_parents(team, ops):
+    filler = "".join(f"  - row {n}\n" for n in range(LINES))
+    team.write(FILE, f"# Staging\n- Database\n{filler}  - safe to wipe\n")
+    for path in ("ops?page=2", "ops/edit?page=2", "ops/search?q=wipe"):
+        html = ops.get(f"/memory/{path}", follow_redirects=True).text
+        assert "Staging" in html
+        assert "Database" in html

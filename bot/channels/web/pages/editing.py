@@ -25,6 +25,11 @@ class Excerpt:
     def text(self) -> str:
         return self.redact("".join(f"{_plain(line)}\n" for line in self.lines))
 
+    def parents(self) -> list[str]:
+        """The headings and bullets on earlier pages that this one stands under."""
+        above = self.document.parents_at(self.start) if self.start else ()
+        return [self.redact(parent.written) for parent in above]
+
     def within(self, now: Document) -> "Excerpt":
         """The same stretch of a later version. What was added at the very end belongs to it."""
         hunks = patch.compare(self.document.lines, now.lines)

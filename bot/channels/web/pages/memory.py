@@ -66,7 +66,8 @@ def _excerpt(request: web.Request, document: Document) -> Excerpt:
 @_of_one
 async def read(request: web.Request, name: str) -> web.Response:
     document, revision = await _current(request, name)
-    lines = _excerpt(request, document).text.split("\n")
+    excerpt = _excerpt(request, document)
+    lines = [*await asyncio.to_thread(excerpt.parents), *excerpt.text.split("\n")]
     blocks = [(True, m[2]) if (m := HEADING.match(line)) else (False, line) for line in lines]
     page = page_of(document.lines, number(request, "page", 1), LINES)
     filled = [(heading, text) for heading, text in blocks if text.strip()]
@@ -104,10 +105,13 @@ async def editor(request: web.Request, name: str) -> web.Response:
     opened = await _opened(request, name)
     theirs = await asyncio.to_thread(opened.within, now)
     hunks = await asyncio.to_thread(patch.compare, *(e.text.split("\n") for e in (opened, theirs)))
+    parents = await asyncio.to_thread(opened.parents)
     values = {"text": opened.text, "latest": latest, "clash": theirs.text != opened.text}
     changes = page_of([*patch.changed_lines(hunks)], 1, LINES)
     span = {"first": opened.start + 1, "last": opened.end, "count": len(opened.document.lines)}
-    return await _show(request, "memory_edit.html", name, **values, changes=changes, span=span)
+    return await _show(
+        request, "memory_edit.html", name, **values, changes=changes, span=span, parents=parents
+    )
 
 
 @routes.post("/memory/{name}/edit")
@@ -119,10 +123,13 @@ async def save(request: web.Request, name: str) -> web.Response:
     if not isinstance((await request.post()).get("text"), str):
         raise bad(request, "pages.bad_query", name="text")
     opened = await _opened(request, name)
+    emptying_agreed = bool(await field(request, "empty"))
     seen, latest = await _current(request, name)
 
     def edit(now: Document) -> tuple[Document, Revision]:
         theirs = opened.within(now)
+        if not typed.strip() and theirs.text.strip() and not emptying_agreed:
+            raise HistoryError("memory.empty_editor")
         after, agreed = theirs.rewritten(typed), over == str(latest) and now.lines == seen.lines
         if theirs.text != opened.text and after.lines != now.lines and not agreed:
             raise HistoryError("pages.conflict")
@@ -138,9 +145,8 @@ async def save(request: web.Request, name: str) -> web.Response:
 async def history(request: web.Request, name: str) -> web.Response:
     await _current(request, name)
     memory, page = runtime(request).memory, await listings(request).revisions(name)
-    samples = {
-        r.id: page_of(await memory.difference(name, r.id), 1, SAMPLE_LINES) for r in page.rows
-    }
+    changes = await memory.differences(name, [row.id for row in page.rows])
+    samples = {number: page_of(lines, 1, SAMPLE_LINES) for number, lines in changes.items()}
     return await _show(request, "memory_history.html", name, page=page, samples=samples)
 
 

@@ -124,6 +124,8 @@ async function send(form) {
   try {
     const response = await fetch(form.getAttribute("action"), { method: "POST", body });
     if (!response.ok) return toast($("[role=alert]", parse(await response.text()))?.textContent ?? response.statusText);
+    // Back returns to the page as it was left, so an editor must be left with its text.
+    if (response.redirected && "keepText" in form.dataset) return location.assign(response.url);
     const since = typed?.value.startsWith(text) ? typed.value.slice(text.length) : typed?.value;
     form.reset();
     if (typed) typed.value = since;
