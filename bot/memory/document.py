@@ -360,6 +360,7 @@ def _continues(line: str) -> bool:
     )
 
 
+@lru_cache(maxsize=256)
 def section_of(heading: str) -> Section | None:
     words = re.sub(r"^\W+|\W+$", "", heading[:100].lower())
     return next((name for name, forms in SECTIONS.items() if re.fullmatch(forms, words)), None)
