@@ -4,8 +4,11 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bot.home.text import clip
 from bot.memory import patch
 from bot.memory.document import BOM, UNPRINTABLE, Document, split
+from bot.memory.history import HistoryError
+from bot.tools.display import MASK
 
 LINES = 400
 
@@ -41,10 +44,15 @@ class Excerpt:
         kept: dict[str, deque[str]] = defaultdict(deque)
         for line in self.lines:
             kept[self.redact(_plain(line))].append(line.removeprefix(BOM))
-        lines = [
-            kept[line].popleft() if kept.get(line) else line + self.document.newline
-            for line in map(_plain, split(typed))
-        ]
+        masks = set(MASK.findall(self.text)) - set(MASK.findall("".join(self.lines)))
+        lines = []
+        for line in map(_plain, split(typed)):
+            if kept.get(line):
+                lines.append(kept[line].popleft())
+            elif masks.intersection(MASK.findall(line)):
+                raise HistoryError("memory.masked_line", line=clip(line, 80))
+            else:
+                lines.append(line + self.document.newline)
         return self.document.spliced(self.start, self.end, [*filter(None, lines)])
 
 
