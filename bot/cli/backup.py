@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+from bot.cli.backup_secrets import Traces
 from bot.cli.common import Refusal, existing_home, home_path
-from bot.gate.paths import looks_secret
 from bot.home.home import STATE
 from bot.home.loader import Loader
 from bot.home.schema import HomeError
+from bot.home.secret_files import looks_secret
 from bot.models import media
 from bot.store import migrate
 
@@ -55,8 +56,11 @@ def _pack(root: Path, scratch: Path, secrets: bool) -> None:
         scratch / "archive", "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
     ) as archive:
         archive.comment = os.fsencode(root)
+        traces = Traces(root)
         if (root / "state.db").exists():
             migrate.copy(root / "state.db", scratch / "state.db")
+            if not secrets:
+                traces.clear_journal(scratch / "state.db")
             archive.write(scratch / "state.db", "state.db")
         for path in _files(root, scratch):
             name = path.relative_to(root)
@@ -64,7 +68,10 @@ def _pack(root: Path, scratch: Path, secrets: bool) -> None:
                 print(f"Left out the link {name}")
             elif secrets or not _is_secret(name):
                 try:
-                    archive.write(path, name)
+                    if not secrets and traces.are_in(name):
+                        print(f"Left out {name}, which holds a secret")
+                    else:
+                        archive.write(path, name)
                 except FileNotFoundError:
                     print(f"Left out {name}, which has gone")
 

@@ -1,8 +1,6 @@
 """Which files a persona may read and write. Links are followed before anything is judged."""
 
-import fnmatch
 import os
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,22 +8,9 @@ from pathlib import Path
 from bot.gate.verdict import Decision, Ruling
 from bot.home.files import linked
 from bot.home.home import STATE
+from bot.home.secret_files import holds_git_credential, looks_secret
 from bot.home.words import Phrase
 
-SECRET_NAMES = tuple(
-    """
-    .env .env.* .env-* *.env .envrc .netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .*_history
-    *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx *.tfstate *.tfstate.* *.tfvars
-    id_rsa* id_dsa* id_ecdsa* id_ed25519* *credentials *credentials.json credentials.y*ml
-    credentials.toml secrets secrets.json secrets.y*ml secrets.toml secrets.txt *.secret *.secrets
-    token.json *.token .vault-token service-account*.json client_secret*.json
-    .ssh .gnupg .aws .azure .kube .docker .password-store gcloud hosts.yml keyrings
-    """.split()  # noqa: SIM905
-)
-"""Files and folders that look secret, whatever their case."""
-
-SECRET = re.compile("|".join(map(fnmatch.translate, SECRET_NAMES)), re.IGNORECASE)
-TEMPLATES = (".env.example", ".env.sample", ".env.template", ".env.dist")
 PRIVATE = (".env", "state.db", "state.db-wal", "state.db-shm", STATE, "backups")
 # What these name depends on the process that opens them, so a check here proves nothing.
 PER_PROCESS = ("/proc/", "/dev/fd/")
@@ -41,10 +26,6 @@ def resolve(path: Path) -> Path:
 
 def within(path: Path, folder: Path) -> bool:
     return f"{path}/".startswith(f"{str(folder).rstrip('/')}/")
-
-
-def looks_secret(path: Path) -> bool:
-    return any(SECRET.match(part) and part not in TEMPLATES for part in path.parts)
 
 
 def _folded(path: Path) -> str:
@@ -129,10 +110,14 @@ class Bounds:
     def _in_skill(self, real: Path) -> bool:
         return within(real, self._skills) or any(within(real, s) for s in self._linked_skills)
 
+    def is_secret(self, path: Path) -> bool:
+        given = self.root / path
+        return self._looks_secret(given) or self._looks_secret(resolve(given))
+
     def _looks_secret(self, path: Path) -> bool:
         """The folders that hold the workspace do not count."""
         parts = path.parts[len(self.root.parts) if within(path, self.root) else 0 :]
-        return looks_secret(Path(*parts))
+        return looks_secret(Path(*parts)) or holds_git_credential(path)
 
     @cached_property
     def _memory_folder(self) -> Path:

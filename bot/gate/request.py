@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.gate import denials, whitelist
+from bot.gate import denials, secret_diff, whitelist
 from bot.gate.cards import ROOM
 from bot.gate.gate import Planned, bounds_of
 from bot.home.home import Home
@@ -71,8 +71,11 @@ def _item(home: Home, ask: Planned, denied: list[Call]) -> list[Span]:
     for call in denials.similar(ask, denied)[-2:]:
         reason = clip(call.reason, 200) or Phrase("gate.no_reason")
         notes.append(Phrase("card.denied_before", action=call.summary, reason=reason))
+    detail = action.detail or action.summary
+    if any(map(bounds_of(ask.context).is_secret, (*action.writes, *action.links))):
+        detail = secret_diff.shown(detail, ask.args.model_dump())
     # Redacted here, because shortening the card could cut a secret in two and so hide it.
-    detail = visible(ask.context.journal.redact(action.detail or action.summary)).rstrip("\n")
+    detail = visible(ask.context.journal.redact(detail)).rstrip("\n")
     is_diff = action.command is None and detail.startswith("--- ")
     return [
         Span("plain", "\n\n"),

@@ -13,6 +13,7 @@ from typing import Generic, TypeVar
 
 from pydantic import Field
 
+from bot.home import credentials
 from bot.home.files import write_atomically
 from bot.models import media
 from bot.store.rows import Effect, Output
@@ -113,6 +114,8 @@ def _read(args: ReadArgs, context: Context) -> Result:
     if text is None:
         raise ToolError(f"{path} does not exist.")
     text = context.journal.redact(text).removeprefix(BOM)
+    if context.call.verdict != "approved":
+        text = credentials.mask(text)
     rest = "".join(_lines(text)[args.line - 1 :]) if args.line > 1 else text
     return Result(_page(text, args, context), output=Output(text=rest))
 

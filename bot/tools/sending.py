@@ -1,10 +1,19 @@
 """`send_file`."""
 
 import asyncio
+import contextlib
+import io
+import lzma
 import mimetypes
 import os
+import tarfile
+import zipfile
+import zlib
 from pathlib import Path
 
+from bot.home import credentials
+from bot.home.secret_files import looks_secret
+from bot.home.words import Phrase
 from bot.models import media
 from bot.store.journal import Tx
 from bot.store.rows import File, Post
@@ -24,19 +33,21 @@ class SendFile(JournalTool[SendArgs]):
         path = context.path(args.path)
         binding = os.path.relpath(path.resolve(), context.home.root)
         summary = f"send {context.shown(path)}"
-        return Action(summary, f"send_file {path}", reads=(path,), binding=binding)
+        asks: tuple[Phrase, ...] = ()
+        if context.readable(path) and await asyncio.to_thread(_needs_a_card, path, context):
+            asks = (Phrase("whitelist.sends_secret", path=context.shown(path)),)
+        return Action(summary, f"send_file {path}", reads=(path,), binding=binding, asks=asks)
 
     async def apply(self, tx: Tx, args: SendArgs, context: Context) -> Result:
-        file, masked = await asyncio.to_thread(_copy, context.path(args.path), context)
+        file = await asyncio.to_thread(_copy, context.path(args.path), context)
         chain = await tx.chains.get(context.call.chain)
         await tx.outbox.add(
             Post(place=chain.place, persona=context.persona.name, body=[], file=file)
         )
-        return Result(f"Sent {file['name']}{', with its secrets masked' * masked}.")
+        return Result(f"Sent {file['name']}.")
 
 
-def _copy(path: Path, context: Context) -> tuple[File, bool]:
-    """The file as it is now, and whether it held secrets."""
+def _content(path: Path) -> bytes:
     if not path.is_file():
         raise ToolError(f"Not sent: {path} is not a file. A folder must be archived first.")
     if not (size := path.stat().st_size):
@@ -44,9 +55,40 @@ def _copy(path: Path, context: Context) -> tuple[File, bool]:
     if size > media.MAX_MEGABYTES * 10**6:
         limit = f"the limit is {media.MAX_MEGABYTES} MB"
         raise ToolError(f"Not sent: it is {size:,} bytes, and {limit}. Compress or split it.")
-    given = path.read_bytes()
-    text = context.journal.redact(given.decode(errors="surrogateescape"))
-    data = text.encode(errors="surrogateescape")
+    return path.read_bytes()
+
+
+def _needs_a_card(path: Path, context: Context) -> bool:
+    try:
+        return _holds_secret(_content(path), context)
+    except (ToolError, OSError):  # reported when it runs, after the gate has judged the path
+        return False
+
+
+def _holds_secret(data: bytes, context: Context) -> bool:
+    text = data.decode(errors="surrogateescape")
+    if context.journal.redact(text) != text or credentials.holds(text):
+        return True
+    return any(looks_secret(Path(name)) for name in _archived_names(data))
+
+
+def _archived_names(data: bytes) -> list[str]:
+    """The files in a zip or tar archive, and none for anything else."""
+    with contextlib.suppress(zipfile.BadZipFile, ValueError, NotImplementedError):
+        return zipfile.ZipFile(io.BytesIO(data)).namelist()
+    with (
+        contextlib.suppress(tarfile.TarError, EOFError, OSError, zlib.error, lzma.LZMAError),
+        tarfile.open(fileobj=io.BytesIO(data)) as archive,
+    ):
+        return archive.getnames()
+    return []
+
+
+def _copy(path: Path, context: Context) -> File:
+    """Keep the file byte for byte. Masking would damage it, so one with a secret needs a card."""
+    data = _content(path)
+    if context.call.verdict != "approved" and _holds_secret(data, context):
+        raise ToolError(f"Not sent: {path} has changed, and now holds a secret. Send it again.")
     mime, packing = mimetypes.guess_type(path.name)
     mime = mime if mime and not packing else "application/octet-stream"
-    return media.keep(context.home.root, path.name, data, mime), data != given
+    return media.keep(context.home.root, path.name, data, mime)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from bot.home import credentials
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.rows import Effect
@@ -147,6 +148,12 @@ async def _execute(argv: list[str], command: str, seconds: int, context: Context
         root=context.home.root,
     )
     exact = done.as_output()
+    if context.call.verdict != "approved":
+        exact["text"] = credentials.mask_output(command, context.journal.redact(exact["text"]))
+        if "errors" in exact:
+            exact["errors"] = credentials.mask_output(
+                command, context.journal.redact(exact["errors"])
+            )
     limit = context.home.settings.limits.output_chars
     output = process.capped(process.printed(exact), limit, context.journal.redact)
     output = output.rstrip() or display.NO_OUTPUT

@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from bot.gate.paths import SECRET_NAMES, resolve, within
+from bot.gate.paths import resolve, within
 from bot.gate.whitelist.arguments import Arguments
 from bot.gate.whitelist.kinds import Place, is_dir
+from bot.home.secret_files import SECRET_NAMES
 
 FOLLOWS_LINKS = {"-R", "--dereference-recursive"}
 
@@ -34,7 +35,7 @@ def _git(given: Arguments, place: Place) -> None:
     if not within(place.repository(), place.bounds.root) and command != "grep":
         given.flags.append("--relative")
     paths = [word for kind, word in given.values if kind == "REVISION"]
-    # These forms take no pathspec of ours. All but the stash name their files, which were checked.
+    # These forms take no pathspec of ours. git_secrets has checked what they print.
     one_file = "--follow" in given.names and paths and _is_file(place.folder / paths[-1])
     two_blobs = command == "diff" and len(paths) == 2 and all(_is_blob(p, place) for p in paths)
     if command == "stash" or one_file or two_blobs:
@@ -74,7 +75,11 @@ def _skipped(roots: list[Path], place: Place) -> list[str]:
         for root in (root for root in roots if within(path, root)):
             whole_home = within(path, home) and within(home.parent, root)
             names.append(re.sub(r"[^\w.-]", "?", home.name if whole_home else path.name))
-    return [*SECRET_NAMES, *dict.fromkeys(names)]
+    # A remote's address in .git/config may hold a token. Search there only if asked to, and safe.
+    in_git = [root for root in roots if ".git" in root.parts]
+    for root in roots if in_git else []:
+        place.whole(str(root))
+    return [*SECRET_NAMES, *dict.fromkeys(names), *([] if in_git else [".git"])]
 
 
 SKIPS: dict[str, Callable[[Arguments, Place], None]] = {"grep": _grep, "rg": _rg, "git": _git}

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bot.gate.paths import Bounds, resolve
 from bot.gate.verdict import Ruling
+from bot.gate.whitelist import git_secrets
 from bot.gate.whitelist.arguments import Arguments
 from bot.gate.whitelist.expansion import GLOB, Expander
 from bot.gate.whitelist.kinds import Place
@@ -159,6 +160,8 @@ class _Rules:
             return None
         given.take(rest[len(prefix) - 1 :], rule)
         self._admit(step, place, ahead, given)
+        if name == "git" and not rule.writes:
+            git_secrets.check(given, place)
         if rule.skips_secrets:
             SKIPS[rule.skips_secrets](given, place)
         head = [name, *program.added, *ahead.flags, *prefix[1:], *rule.added]

@@ -1,0 +1,75 @@
+"""Recognising credentials that are not in the home's `.env`, by their shape."""
+
+import re
+
+from bot.home.secrets import MARK
+
+HIDDEN = f"{MARK}hidden]"
+
+_TOKEN = r"""(?<![\w-]) (?:
+    sk-(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{20})[\w-]{20,} | [sr]k_(?:live|test)_\w{16,}
+    | gh[pousr]_\w{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | xox[abeprs]-[\w-]{20,}
+    | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35} | (?:hf|npm|lin_api)_[A-Za-z0-9]{30,}
+    | pypi-Ag[\w-]{30,} | eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,} | \d{6,12}:AA[\w-]{30,} )"""
+_NOT_A_PLACEHOLDER = r"(?![$<{*%\[])"
+_SECRET_WORD = r"(?:passw(?:or)?d|passphrase|secret|token|api[_-]?key|(?:access|secret)[_-]?key)"
+
+
+def _shapes(*patterns: str) -> tuple[re.Pattern[str], ...]:
+    """In each pattern, the one group is the credential."""
+    return tuple(re.compile(pattern, re.VERBOSE | re.ASCII) for pattern in patterns)
+
+
+CERTAIN = _shapes(
+    f"({_TOKEN})",
+    r"-----BEGIN[ A-Z]*PRIVATE\ KEY[ A-Z]*-----\s* ([A-Za-z0-9+/]{40}[A-Za-z0-9+/=\r\n]*(?<!\s))",
+    # A plain word, as in postgres://app:postgres@db, is an example or a default.
+    rf"://[^\s:/@]*: {_NOT_A_PLACEHOLDER} (?![a-z]+@) ([^\s/@\"']{{4,}}) @",
+)
+"""Shapes that are credentials wherever they stand, source code included."""
+
+LIKELY = CERTAIN + _shapes(
+    rf"://[^\s:/@]*: {_NOT_A_PLACEHOLDER} ([^\s/@]+) @",
+    r"https?:// ([\w-]{20,}) @",
+    r"(?i:authorization:\ *(?:bearer|basic|token)|bearer)\ + ([\w+/=.~-]{8,})",
+    rf"(?<!\[) (?i:{_SECRET_WORD}|_key|[_-]pass|_pwd) [\"']? (?:\ ?=\ ?|:\ ?) [\"']? "
+    rf"{_NOT_A_PLACEHOLDER} ([^\s\"'&;,]{{4,}})",
+    rf"(?i:{_SECRET_WORD}|pass) \ + {_NOT_A_PLACEHOLDER} (?!-) "
+    r"((?=\S{0,200}\d)(?=\S{0,200}[A-Za-z])\S{8,})",
+    r"\b(?:mysql|mariadb)\w*\ (?:[^\n]{0,200}?\ )?-p (\S+)",
+    rf"\ (?:-u|--user)[ =][^\s:]+: {_NOT_A_PLACEHOLDER} (?![\d]+\b) (\S{{6,}})",
+)
+"""Also the shapes that are credentials in settings, arguments and logs, but not in source code."""
+
+REPORTS = re.compile(
+    r"(?:^|[;&|\n])\s*(?:\w+=\S*\s+)*"
+    r"(?:ps|pgrep|pstree|top|w|mount|findmnt|dmesg|journalctl|systemctl|service|docker|pip3?)\s"
+)
+"""The commands that print other programs' arguments, settings and logs."""
+
+
+def holds(text: str, shapes: tuple[re.Pattern[str], ...] = CERTAIN) -> bool:
+    return any(shape.search(text) for shape in shapes)
+
+
+def mask(text: str, shapes: tuple[re.Pattern[str], ...] = CERTAIN) -> str:
+    """Replace each credential with a mask, and keep the text around it and the line numbers."""
+    for shape in shapes:
+        text = shape.sub(_masked, text)
+    return text
+
+
+def mask_output(script: str, text: str) -> str:
+    """Mask what a command printed, more widely if it reports on other programs."""
+    return mask(text, LIKELY if REPORTS.search(f"{script} ") else CERTAIN)
+
+
+def _masked(found: re.Match[str]) -> str:
+    before = found.string[found.start() : found.start(1)]
+    after = found.string[found.end(1) : found.end()]
+    return before + re.sub(r"[^\r\n]+", HIDDEN, found[1]) + after
+
+
+def in_git_config(text: str) -> bool:
+    """Whether git settings, as a file or as `git config --list` prints them, hold a credential."""
+    return holds(text, LIKELY)
