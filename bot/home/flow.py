@@ -6,10 +6,11 @@ import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from bot.home.condition_parser import ConditionError, parse
+from bot.home.output_schema import PLACEHOLDER, lookup, written
 from bot.home.persona import fold
 from bot.home.pipeline import REQUEST, SETTINGS, Pipeline, Stage
 from bot.home.schema import Document, Fault, HomeError, Location
-from bot.home.shapes import PLACEHOLDER, lookup, refs_in, written
 
 Problems = Iterator[tuple[Location, str]]
 NAME = re.compile(r"\w[\w.-]{0,59}")
@@ -50,7 +51,9 @@ def misnamed(files: list[Path]) -> dict[Path, Fault]:
 def problems(pipeline: Pipeline) -> Problems:
     for number, stage in enumerate(pipeline.stages):
         found = [*_form(stage), *_order(pipeline, stage), *_loops(pipeline, stage)]
-        for location, problem in found or [*_references(pipeline, stage), *_calls(stage)]:
+        if not found:
+            found = [*_references(pipeline, stage), *_conditions(pipeline, stage), *_calls(stage)]
+        for location, problem in found:
             yield ("stages", number, *location), problem
     for ref in pipeline.result:
         if fault := _unknown(pipeline, ref, set(pipeline.named)):
@@ -97,15 +100,9 @@ def _loops(pipeline: Pipeline, stage: Stage) -> Problems:
 
 def _references(pipeline: Pipeline, stage: Stage) -> Problems:
     earlier = pipeline.before(stage.name)
-    conditions = [limit for check in stage.checks for limit in check.limits]
-    later = {
-        "checks": [c.of for c in stage.checks if c.of]
-        + [r for c in conditions for r in refs_in(c)],
-        "back": [ref for back in stage.back for ref in refs_in(back.when or "")],
-    }
+    later = {"checks": [check.of for check in stage.checks if check.of]}
     sooner = {
         "inputs": [*stage.inputs],
-        "when": refs_in(stage.when or ""),
         "calls": PLACEHOLDER.findall(written([*stage.calls])),
     }
     for key, refs in (sooner | later).items():
@@ -114,6 +111,29 @@ def _references(pipeline: Pipeline, stage: Stage) -> Problems:
                 pipeline, ref, earlier | {stage.name} if key in later else earlier
             ):
                 yield (key,), fault
+
+
+def _conditions(pipeline: Pipeline, stage: Stage) -> Problems:
+    """Each condition must be well typed, and name only what has run by the time it is tested."""
+    earlier = pipeline.before(stage.name)
+    texts: dict[Location, str | None] = {("when",): stage.when}
+    for number, back in enumerate(stage.back):
+        texts["back", number, "when"] = back.when
+    for number, check in enumerate(stage.checks):
+        for index, limit in enumerate(check.limits):
+            texts["checks", number, "limits", index] = limit
+    for location, text in texts.items():
+        if text is None:
+            continue
+        try:
+            refs = parse(text, pipeline.scope).refs
+        except ConditionError as error:
+            yield location, str(error)
+            continue
+        known = earlier if location == ("when",) else earlier | {stage.name}
+        for ref in refs:
+            if fault := _unknown(pipeline, ref, known):
+                yield location, fault
 
 
 def _unknown(pipeline: Pipeline, ref: str, stages: set[str]) -> str | None:

@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from bot.home.checks import Checks
+from bot.home.condition_parser import Scope, parse_stored
+from bot.home.conditions import Condition
 from bot.home.kinds import Count
+from bot.home.output_schema import Shape
 from bot.home.providers import JobModel
 from bot.home.schema import Many, Strict
-from bot.home.shapes import Condition, Shape
 from bot.home.timetable import Standing
 
 REQUEST = "request"
@@ -17,6 +19,7 @@ REQUEST = "request"
 SETTINGS = "settings"
 MAX_STAGES, MAX_TIMES = 100, 20
 
+ConditionText = Annotated[str, AfterValidator(str.strip)]
 Kind = Literal["agent", "calls", "ask", "sign_off", "checks"]
 
 
@@ -36,7 +39,8 @@ def _call(call: Any) -> Any:
 
 class Check(Checks):
     of: str = ""  # the stage's own output, unless this names a part of it or an earlier one
-    limits: Many[Condition] = ()
+    limits: Many[ConditionText] = ()
+    hard: bool = False  # the owner is not offered to accept work that fails it
 
 
 class Item(Strict):
@@ -48,14 +52,14 @@ class Back(Strict):
     """Without `when`, it is taken if the stage fails."""
 
     to: Annotated[Many[str], Field(min_length=1)]
-    when: Condition | None = None
+    when: ConditionText | None = None
     times: Annotated[int, Field(ge=0, le=MAX_TIMES)] | None = None
 
 
 class Stage(Strict):
     name: Annotated[str, AfterValidator(_name)]
     after: Many[str] | None = None  # None: the stage above
-    when: Condition | None = None
+    when: ConditionText | None = None
     wait_seconds: Annotated[int, Field(ge=0, le=86400)] = 0
     inputs: Many[str] = ()
     input_chars: Count = 60_000
@@ -122,6 +126,18 @@ class Pipeline(Strict):
     def needs(self) -> dict[str, tuple[str, ...]]:
         above = [(), *((stage.name,) for stage in self.stages)]
         return {s.name: above[n] if s.after is None else s.after for n, s in enumerate(self.stages)}
+
+    @cached_property
+    def scope(self) -> Scope:
+        """The inputs that conditions can name."""
+        shapes: dict[str, Any] = {stage.name: stage.shape for stage in self.stages}
+        shapes |= {REQUEST: "text", SETTINGS: dict.fromkeys(self.settings, "text")}
+        raw = {stage.name for stage in self.stages if stage.calls or stage.ask}
+        return Scope(shapes, frozenset({SETTINGS, *raw}))
+
+    def condition(self, text: str) -> Condition:
+        """One of this plan's conditions, ready to evaluate."""
+        return parse_stored(text, self.scope)
 
     def before(self, name: str) -> set[str]:
         """Every stage that must be over before this one begins."""

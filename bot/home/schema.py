@@ -135,7 +135,12 @@ class Document:
 
     def fault(self, location: Sequence[str | int], problem: str) -> Fault:
         path = tuple(location)
-        nearest = next(path[:n] for n in range(len(path), -1, -1) if path[:n] in self._lines)
+        nearest: Location = ()
+        for part in path:
+            if (*nearest, part) in self._lines:
+                nearest = (*nearest, part)
+            elif part != 0:  # a list's only item may be written without brackets
+                break
         return Fault(self.file, self._lines[nearest], ".".join(map(str, path)), problem)
 
     def relocate(self, source: "Document", old: Location, new: Location) -> None:

@@ -4,7 +4,7 @@ import json
 import re
 
 from bot.agent import script
-from bot.home.shapes import conform
+from bot.home.output_schema import conform
 from bot.store.journal import Tx
 from bot.store.rows import Conversation, Json
 from bot.store.table import as_json

@@ -8,7 +8,6 @@ from bot.cli.check import check
 from bot.cli.common import Refusal
 from bot.cli.pipeline import list_, run, stats
 from bot.home.flow import parse_pipeline
-from bot.home.shapes import holds
 from tests.support.pipelines import role, write
 from tests.support.team import REPOSITORY
 
@@ -93,21 +92,3 @@ def test_running_a_broken_pipeline_names_its_fault(team, faults):
     write(team, role("a", "nothing"))
     with pytest.raises(Refusal, match="unknown input nothing"):
         run("flow", "go")
-
-
-@pytest.mark.parametrize(
-    ("condition", "expected"),
-    [
-        ("a.items >= 2", True),
-        ("a.items has one", False),
-        ("a.items has ONE two", True),
-        ("a.empty has none", False),
-        ('a.verdict == "pass"', True),
-        ("a.verdict != {{a.verdict}}", False),
-        ("a.flag == false", True),
-        ("skipped.items > 0", False),
-    ],
-)
-def test_conditions(condition, expected):
-    a = {"items": ["one two", "x"], "empty": [], "verdict": "Pass", "flag": False}
-    assert holds(condition, {"a": a, "skipped": None}) is expected

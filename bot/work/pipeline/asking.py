@@ -5,6 +5,7 @@ from bot.home.pipeline import Stage
 from bot.home.text import Span, clip, units, visible
 from bot.home.words import Phrase
 from bot.store.rows import Attachment, Card
+from bot.work.pipeline import verdicts
 from bot.work.pipeline.run import STAGE, Run
 
 INLINE = 1500
@@ -16,14 +17,29 @@ async def ask(run: Run, stage: Stage) -> None:
     await _raise(run, stage, stage.ask or stage.sign_off, run.shown(stage.inputs), hint, choices)
 
 
+async def whether_to_run(run: Run, stage: Stage, why: Phrase) -> None:
+    """The stage's `when` is neither true nor false. Skipping it must not pass a hard check by."""
+    guards = any(check.hard for check in stage.checks)
+    choices = ["run_stage"] if guards else ["run_stage", "skip_stage"]
+    question = run.home.say("pipeline.whether", stage=stage.name)
+    await _raise(run, stage, question, run.home.say(why), "choose", choices)
+
+
 async def escalate(run: Run, stage: Stage, reasons: list[Phrase]) -> None:
     """The stage has failed, and has no return left."""
+    choices = ["retry"]
+    if run.steps[stage.name].state.get("caught"):
+        if hard := await verdicts.hard_failures(run, stage):
+            named = [*map(str, reasons)]
+            reasons = [*reasons, *(why for why in hard if str(why) not in named)]
+            reasons.append(Phrase("pipeline.hard"))
+        else:
+            choices.append("accept")
     await run.record(stage, reasons=[*map(str, reasons)])
     state = run.steps[stage.name].state
     targets = () if state.get("route") is None else stage.back[state["route"]].to
     listed = "\n".join(f"• {run.home.say(reason)}" for reason in reasons)
     work = run.shown(tuple(name for name in targets if name != stage.name))
-    choices = ["retry", *["accept"] * bool(state.get("caught"))]
     question = run.home.say("pipeline.failed", stage=stage.name)
     await _raise(run, stage, question, listed, "reply_notes", choices, work)
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from bot.agent.runtime import workspace_of
+from bot.home.output_schema import lookup
 from bot.home.pipeline import REQUEST, Stage
-from bot.home.shapes import lookup
 from bot.home.text import as_data, clip
 from bot.home.words import Phrase, Unfit
 from bot.store.rows import Conversation, Json, Scripted, Setup

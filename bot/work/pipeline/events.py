@@ -121,6 +121,8 @@ def _ran(call: Call) -> bool:
 async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | None:
     if answer.choice not in (*card.choices, "reply"):
         return None
+    if answer.choice == "reply" and "run_stage" in card.choices:
+        return None  # words cannot say which way a condition goes
     await tx.cards.change(card, choice=answer.choice)  # or the run's end would close it as stopped
     run = await Run.load(tx, rt.home, card.conversation)
     if answer.choice == "stop":
@@ -135,7 +137,12 @@ async def _resume(run: Run, stage: Stage, answer: Answer) -> None:
     if answer.text:
         amendment = f"[The owner added, at {stage.name}:]\n{answer.text}"
         await run.note(amendments=[*run.row.state.get("amendments", []), amendment])
-    if stage.ask or answer.choice == "approve":
+    if answer.choice == "run_stage":
+        await flow.close(run, stage, "dropped")
+        await flow.start_stage(run, stage)
+    elif answer.choice == "skip_stage":
+        await flow.close(run, stage, "skipped")
+    elif stage.ask or answer.choice == "approve":
         await run.record(stage, output={"text": answer.text or answer.choice.replace("_", " ")})
         if not answer.text:  # a button's name is no answer to save or to put into a command
             await run.record(stage, exact=Output(text="", flaw="no_value"))

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any
 
+from bot.home.output_schema import PLACEHOLDER, lookup, written
 from bot.home.pipeline import SETTINGS, Pipeline
-from bot.home.shapes import PLACEHOLDER, lookup, refs_in, written
 from bot.home.words import Phrase, Unfit
 from bot.store.rows import Json
 from bot.tools.display import MASK
@@ -50,7 +50,7 @@ def is_tested(plan: Pipeline, name: str) -> bool:
             refs.append(check.of or stage.name)
             conditions += check.limits
         for condition in filter(None, conditions):
-            refs += refs_in(condition)
+            refs += plan.condition(condition).refs
     return any(ref.partition(".")[0] == name for ref in refs)
 
 

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from bot.agent import lifecycle
 from bot.gate import cards
+from bot.home.conditions import Undecided
+from bot.home.output_schema import written
 from bot.home.pipeline import Back, Stage
-from bot.home.shapes import holds, written
 from bot.home.text import as_data
 from bot.home.words import Phrase, Unfit
 from bot.schedule import jobs
@@ -26,14 +27,26 @@ async def advance(run: Run) -> None:
 
 
 async def _begin(run: Run, stage: Stage) -> None:
-    skipped = stage.when and not holds(stage.when, run.values)
-    if not skipped and stage.kinds[0] in ("agent", "calls"):
+    try:
+        wanted = not stage.when or run.plan.condition(stage.when).holds(run.values)
+    except Undecided as error:
+        run.steps[stage.name] = await run.tx.conversations.add(run.blank_step(stage))
+        await asking.whether_to_run(run, stage, error.why)
+        return
+    if wanted:
+        await start_stage(run, stage)
+    else:
+        run.steps[stage.name] = await run.tx.conversations.add(run.blank_step(stage))
+        await close(run, stage, "skipped")
+
+
+async def start_stage(run: Run, stage: Stage) -> None:
+    """Start a stage whose `when`, if it has one, is settled."""
+    if stage.kinds[0] in ("agent", "calls"):
         await _begin_work(run, stage)
         return
     run.steps[stage.name] = await run.tx.conversations.add(run.blank_step(stage))
-    if skipped:
-        await close(run, stage, "skipped")
-    elif stage.kinds == ["checks"]:
+    if stage.kinds == ["checks"]:
         await judge(run, stage, [])
     else:
         await asking.ask(run, stage)
@@ -55,22 +68,35 @@ async def _begin_work(run: Run, stage: Stage) -> None:
 
 async def judge(run: Run, stage: Stage, failures: list[Phrase]) -> None:
     """A stage whose output is recorded passes, sends the work back, or goes to the owner."""
-    failures = failures or await verdicts.objections(run, stage)
-    routes = [b for b in stage.back if (holds(b.when, run.values) if b.when else failures)]
-    if routes and routes[0].when:
+    try:
+        failures = failures or await verdicts.objections(run, stage)
+        back = _first_return(run, stage, failed=bool(failures))
+    except Undecided as error:
+        await run.record(stage, caught=True)
+        await asking.escalate(run, stage, [*failures, error.why])
+        return
+    if back and back.when:
         found = written(run.values[stage.name])
-        failures = [*failures, Phrase("pipeline.found", condition=routes[0].when, output=found)]
+        failures = [*failures, Phrase("pipeline.found", condition=back.when, output=found)]
     if not failures:
         await close(run, stage, "passed")
         return
-    route = stage.back.index(routes[0]) if routes else None
+    route = stage.back.index(back) if back else None
     returns, key = run.row.state.get("returns", {}), f"{stage.name}/{route}"
     await run.record(stage, reasons=[*map(str, failures)], route=route, caught=True)
-    if routes and returns.get(key, 0) < (routes[0].times or 0):
+    if back and returns.get(key, 0) < (back.times or 0):
         await run.note(returns=returns | {key: returns.get(key, 0) + 1})
-        await go_back(run, stage, routes[0])
+        await go_back(run, stage, back)
     else:
         await asking.escalate(run, stage, failures)
+
+
+def _first_return(run: Run, stage: Stage, failed: bool) -> Back | None:
+    for back in stage.back:
+        applies = run.plan.condition(back.when).holds(run.values) if back.when else failed
+        if applies:
+            return back
+    return None
 
 
 async def close(run: Run, stage: Stage, outcome: Outcome) -> None:

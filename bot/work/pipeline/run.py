@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 from bot.agent import runs
+from bot.home.conditions import SKIPPED
 from bot.home.home import Home
+from bot.home.output_schema import lookup, written
 from bot.home.pipeline import REQUEST, SETTINGS, Pipeline, Stage
-from bot.home.shapes import lookup, written
 from bot.home.text import Span, fenced
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation, Json, Output
@@ -55,7 +56,8 @@ class Run:
         """What conditions and calls refer to. The request is as it was made, with nothing added."""
         request = self.row.state.get("request", self.row.state["text"])
         outputs = {name: step.state.get("output") for name, step in self.steps.items()}
-        return outputs | {REQUEST: request, SETTINGS: self.plan.settings}
+        skipped = [name for name, step in self.steps.items() if step.outcome == "skipped"]
+        return outputs | {REQUEST: request, SETTINGS: self.plan.settings, SKIPPED: skipped}
 
     def text(self, ref: str) -> str:
         """An input as people and models read it. The owner's replies amend the request."""

@@ -3,7 +3,7 @@
 from statistics import mean, median
 
 from bot.agent import runs
-from bot.home.shapes import lookup
+from bot.home.output_schema import lookup
 from bot.store.actions import Spend
 from bot.store.journal import Tx
 from bot.store.rows import Conversation, Json

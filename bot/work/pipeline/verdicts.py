@@ -1,8 +1,9 @@
 """What is wrong with a stage's work, as code sees it."""
 
 from bot.agent.checks import findings
+from bot.home.conditions import Condition, Undecided
+from bot.home.output_schema import lookup, prose, written
 from bot.home.pipeline import REQUEST, Check, Stage
-from bot.home.shapes import holds, lookup, prose, refs_in, written
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.rows import Call, Json
@@ -23,7 +24,10 @@ async def invalid(run: Run, stage: Stage, output: Json) -> list[Phrase]:
         for name in stage.checklist
         if not 0 <= output["scores"][name]["score"] <= 10
     ]
-    return faults + await _checked(run, stage, [*filter(stage.owns, stage.checks)], values)
+    try:
+        return faults + await _checked(run, stage, [*filter(stage.owns, stage.checks)], values)
+    except Undecided as error:
+        return [*faults, error.why]
 
 
 async def objections(run: Run, stage: Stage) -> list[Phrase]:
@@ -34,8 +38,17 @@ async def objections(run: Run, stage: Stage) -> list[Phrase]:
         for name, item in stage.checklist.items()
         if scores[name]["score"] < item.threshold
     ]
-    hard = [check for check in stage.checks if not stage.owns(check)]
-    return low + await _checked(run, stage, hard, run.values)
+    of_others = [check for check in stage.checks if not stage.owns(check)]
+    return low + await _checked(run, stage, of_others, run.values)
+
+
+async def hard_failures(run: Run, stage: Stage) -> list[Phrase]:
+    """Why the stage's hard checks do not pass. One that cannot be decided has not passed."""
+    hard = [check for check in stage.checks if check.hard]
+    try:
+        return await _checked(run, stage, hard, run.values)
+    except Undecided as error:
+        return [error.why]
 
 
 async def _checked(run: Run, stage: Stage, checks: list[Check], values: Json) -> list[Phrase]:
@@ -47,14 +60,19 @@ async def _checked(run: Run, stage: Stage, checks: list[Check], values: Json) ->
         sources = [run.text(name) for name in (REQUEST, *author.inputs)]
         sources += [author.role, author.prompt]
         found += findings(run.home, check, prose(lookup(values, ref)), calls, sources)
-        found += [_broken(limit, values) for limit in check.limits if not holds(limit, values)]
+        limits = map(run.plan.condition, check.limits)
+        found += [_broken(limit, values) for limit in limits if not limit.holds(values)]
     return found
 
 
-def _broken(limit: str, values: Json) -> Phrase:
-    value = lookup(values, refs_in(limit)[0])
-    count = f"[{len(value)}] " if isinstance(value, list) else ""
-    return Phrase("pipeline.limit", limit=limit, value=count + clip(written(value), 200))
+def _broken(limit: Condition, values: Json) -> Phrase:
+    found = []
+    for ref in limit.refs:
+        value = lookup(values, ref)
+        name = f"{ref}: " if len(limit.refs) > 1 else ""
+        count = f"[{len(value)}] " if isinstance(value, list) else ""
+        found.append(name + count + clip(written(value), 200))
+    return Phrase("pipeline.limit", limit=limit.text, value="; ".join(found))
 
 
 async def _evidence(run: Run) -> list[Call]:

@@ -5,7 +5,7 @@ from aiohttp import web
 from bot.agent import runs
 from bot.channels.web.pages.browsing import listings, named, number, show
 from bot.channels.web.view import runtime
-from bot.home.shapes import written
+from bot.home.output_schema import written
 from bot.store.listings import Listings, page_of
 from bot.team import overview
 from bot.work.pipeline.run import Run
