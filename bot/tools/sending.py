@@ -34,7 +34,7 @@ class SendFile(JournalTool[SendArgs]):
         binding = os.path.relpath(path.resolve(), context.home.root)
         summary = f"send {context.shown(path)}"
         asks: tuple[Phrase, ...] = ()
-        if context.readable(path) and await asyncio.to_thread(_needs_a_card, path, context):
+        if await asyncio.to_thread(_needs_a_card, path, context):
             asks = (Phrase("whitelist.sends_secret", path=context.shown(path)),)
         return Action(summary, f"send_file {path}", reads=(path,), binding=binding, asks=asks)
 

@@ -58,6 +58,7 @@ def revealing(blob):
         "git stash show -p",
         "git stash show -U1 stash@{0}",
         "git log -p --follow example",
+        "git log -L1,4:example",
         f"git show {blob[:8]}",
         f"git cat-file -p {blob}",
     ]
@@ -135,6 +136,12 @@ def test_a_file_with_a_secret_is_sent_whole_after_a_card(team, ops):
     ops.tap("Approve")
     ops.expect("Sent it")
     assert [m.attachment for m in ops.messages if m.filename] == [text.encode()]
+
+
+def test_a_long_reply_that_was_masked_says_so_beside_its_file(team, ops):
+    team.model.on("ops", "go", f"{ops.bot.token}\n" + "A line of the report.\n" * 4000)
+    ops.say("go")
+    ops.expect("stands in for a secret")
 
 
 def test_a_backup_holds_no_trace_of_a_secret_file(team, ops, tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ from bot.channels.telegram.account import Account, Place, has_own_bot
 from bot.channels.telegram.api import NO_PREVIEW, TelegramError, upload
 from bot.channels.telegram.render import MAX_UNITS, render
 from bot.home.home import Home
+from bot.home.secrets import MARK
 from bot.home.text import Span, flatten, units
 from bot.store.journal import Tx
 from bot.store.rows import Button, File, Json, Post
@@ -161,12 +162,14 @@ async def _finishing(work: Coroutine[Any, Any, None]) -> None:
 
 def _pieces(home: Home, post: Post) -> list[Piece]:
     """An attachment goes first, so that a card's buttons come after all that they approve."""
-    files = [_file(post.attachment["name"], post.attachment["text"])] if post.attachment else []
+    files = (
+        [_file(home, post.attachment["name"], post.attachment["text"])] if post.attachment else []
+    )
     files += [_stored(post.file)] if post.file else []
     whole = flatten(post.body)
     parts = render(post.body) if len(whole) < MAX_PARTS * 4096 * 3 else None
     if parts is None or len(parts) > MAX_PARTS:
-        files.append(_file("reply.md", whole))
+        files.append(_file(home, "reply.md", whole))
         parts = render([Span("plain", home.say("telegram.as_file", persona=post.persona))])
     texts = [part._asdict() | {"link_preview_options": NO_PREVIEW} for part in parts]
     if texts:
@@ -182,8 +185,10 @@ def _plain(parameters: Json) -> Json:
     return parameters | fuller | {"entities": None}
 
 
-def _file(name: str, text: str) -> Piece:
-    return Piece("sendDocument", {"document": upload(name, text.encode())})
+def _file(home: Home, name: str, text: str) -> Piece:
+    """Text as a document, with a caption if masking has changed it."""
+    caption = {"caption": home.say("telegram.masked_file")} if MARK in text else {}
+    return Piece("sendDocument", {"document": upload(name, text.encode()), **caption})
 
 
 def _stored(file: File) -> Piece:

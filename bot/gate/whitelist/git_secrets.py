@@ -42,6 +42,10 @@ def check(given: Arguments, place: Place) -> None:
     elif command == ["log"] and "--follow" in given.names and given.names & PATCH_FLAGS:
         listing = _git(place, "log", "--follow", "--format=", *NAMES_ONLY, *given.operands)
         _check_names(listing)
+    elif command == ["log"] and "-L" in given.names:  # it follows renames too
+        for _, word in (value for value in given.values if value.kind == "REVISION"):
+            file = word.rpartition(":")[2]
+            _check_names(_git(place, "log", "--follow", "--format=", *NAMES_ONLY, "--", file))
     elif command in (["show"], ["diff"], ["grep"], ["blame"], ["cat-file"]):
         _check_objects(place, [word for kind, word in given.values if kind == "REVISION"])
 
