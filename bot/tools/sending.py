@@ -13,6 +13,7 @@ from pathlib import Path
 
 from bot.home import credentials
 from bot.home.secret_files import looks_secret
+from bot.home.terminal import is_credential
 from bot.home.words import Phrase
 from bot.models import media
 from bot.store.journal import Tx
@@ -60,9 +61,19 @@ def _content(path: Path) -> bytes:
 
 def _needs_a_card(path: Path, context: Context) -> bool:
     try:
-        return _holds_secret(_content(path), context)
+        data = _content(path)
     except (ToolError, OSError):  # reported when it runs, after the gate has judged the path
         return False
+    return not _keys_in(data, context) and _holds_secret(data, context)
+
+
+def _keys_in(data: bytes, context: Context) -> list[str]:
+    """The names of the home's own keys that the file holds. No card sends those to a chat."""
+    return [
+        name
+        for name, value in context.home.secrets.items()
+        if is_credential(name, value) and len(value) >= 6 and value.encode() in data
+    ]
 
 
 def _holds_secret(data: bytes, context: Context) -> bool:
@@ -87,6 +98,11 @@ def _archived_names(data: bytes) -> list[str]:
 def _copy(path: Path, context: Context) -> File:
     """Keep the file byte for byte. Masking would damage it, so one with a secret needs a card."""
     data = _content(path)
+    if keys := _keys_in(data, context):
+        raise ToolError(
+            f"Not sent: {path} holds the value of {', '.join(keys)}, which never goes to a chat. "
+            "Tell the owner where the file is, or send a copy without it."
+        )
     if context.call.verdict != "approved" and _holds_secret(data, context):
         raise ToolError(f"Not sent: {path} has changed, and now holds a secret. Send it again.")
     mime, packing = mimetypes.guess_type(path.name)

@@ -240,15 +240,15 @@ def test_a_picture_that_telegram_refuses_goes_as_a_document(team, ops):
     assert ops.bot.called("sendPhoto") and ops.messages[0].attachment == data
 
 
-def test_sending_is_judged_as_a_read_and_never_alters_the_file(team, ops):
+def test_sending_is_judged_as_a_read_and_refuses_the_homes_keys(team, ops):
     send(team, ops, "../../.env")
     ops.expect("Done")
     send(team, ops, "server.pem", f"key {ops.bot.token}".encode())
     ops.tap("Approve")
     ops.expect("Done", 2)
-    [file] = [message for message in ops.messages if message.filename]
+    assert not [message for message in ops.messages if message.filename]
     assert "denied" in team.model.results("ops")[0].lower()
-    assert file.attachment == f"key {ops.bot.token}".encode()
+    assert "never goes to a chat" in team.model.results("ops")[-1]
 
 
 def test_a_file_over_the_limit_is_refused_with_the_limit(team, ops):
