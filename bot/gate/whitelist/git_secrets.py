@@ -17,8 +17,18 @@ from bot.home.secret_files import looks_secret
 from bot.home.words import Phrase
 
 SECONDS = 5
-GIT = ("git", "--no-pager", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
-GIT += ("-c", "protocol.allow=never", "-c", "safe.bareRepository=explicit")
+GIT = (
+    "git",
+    "--no-pager",
+    "-c",
+    "core.fsmonitor=false",
+    "-c",
+    "log.showSignature=false",
+    "-c",
+    "protocol.allow=never",
+    "-c",
+    "safe.bareRepository=explicit",
+)
 NAMES_ONLY = ("--name-only", "-z", "--no-ext-diff", "--no-textconv")
 PATCH_FLAGS = {"-p", "-u", "-U", "-W", "--patch", "--unified", "--word-diff", "--color-words"}
 PATCH_FLAGS |= {"--check", "--function-context", "--patience", "--histogram", "--minimal"}
