@@ -10,9 +10,9 @@ import httpx2
 import openai
 
 from bot.home.providers import KEYLESS
-from bot.models import openai_chat, openai_chat_stream, openai_responses
+from bot.models import chat_template, openai_chat, openai_chat_stream, openai_responses
 from bot.models.base import ModelError, OnText, Reply, Request
-from bot.models.openai_chat import Dialect
+from bot.models.openai_chat import Dialect, Opening
 from bot.models.openai_errors import from_sdk, raise_if_refusal
 from bot.store.rows import Json
 
@@ -35,6 +35,7 @@ class _NoResponsesApi(Exception):
 class OpenAI:
     def __init__(self, provider: str, key: str, base_url: str) -> None:
         self._provider = provider
+        self._key = key
         self._client = openai.AsyncOpenAI(
             api_key=key or "none",
             base_url=base_url,
@@ -51,7 +52,7 @@ class OpenAI:
                 return await self._respond(request, on_text)
             except _NoResponsesApi:
                 log.info("%s has no Responses API; using chat completions", request.model)
-        dialect = self._dialects.get(request.model_id) or Dialect.of(self._provider)
+        dialect = self._dialects.get(request.model_id) or await self._first_dialect(request)
         while True:
             try:
                 reply = await self._complete(request, dialect, on_text)
@@ -61,6 +62,13 @@ class OpenAI:
             else:
                 self._dialects.setdefault(request.model_id, dialect)
                 return reply
+
+    async def _first_dialect(self, request: Request) -> Dialect:
+        """What is known of a model before it has answered."""
+        dialect, url = Dialect.of(self._provider), str(self._client.base_url)
+        if await chat_template.opens_no_reasoning(self._provider, url, self._key, request.model_id):
+            dialect.opening = Opening.PLAIN
+        return dialect
 
     async def _respond(self, request: Request, on_text: OnText) -> Reply:
         body, collected = openai_responses.request_body(request), openai_responses.Stream(request)

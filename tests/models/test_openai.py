@@ -10,6 +10,7 @@ from bot.models import providers
 from bot.models.base import ModelError, Request, Tokens
 from bot.store.rows import Message
 from tests.support.claude import API_KEY
+from tests.support.local_context import LocalContext
 from tests.support.openai import DETAILS, FRAGMENTS, SEALED, SIGNED, SKIPPED, Raw, delta
 from tests.support.replies import HttpError, Reply, tool
 
@@ -104,6 +105,32 @@ def test_text_streams_and_thinking_in_it_is_never_shown(ask):
     thought = Raw(*(delta(content=x) for x in ("<think>a", "b</think>\nH", "i")), delta("stop"))
     assert ask("minimax", thought, on_text=seen.append).text == "Hi"
     assert seen[:3] == ["", "H", "Hi"]
+
+
+def first_previews(ask, provider, *pieces):
+    seen = []
+    step = Raw(*(delta(content=piece) for piece in pieces), delta("stop"))
+    ask(provider, step, on_text=seen.append)
+    return seen
+
+
+@pytest.mark.parametrize("provider", ["ollama", "llama.cpp"])
+def test_a_local_model_with_a_plain_template_is_previewed_at_once(team, ask, provider):
+    LocalContext(team.model, 4096)
+    assert first_previews(ask, provider, "H", "i") == ["H", "Hi"]
+    assert first_previews(ask, provider, "<think>a", "</think>", "Hi") == ["", "", "Hi"]
+
+
+@pytest.mark.parametrize("provider", ["ollama", "llama.cpp"])
+@pytest.mark.parametrize("template", ["<|im_start|>assistant\n<think>\n", ""])
+def test_a_template_that_may_open_reasoning_holds_the_preview(team, ask, provider, template):
+    LocalContext(team.model, 4096).template = template
+    assert first_previews(ask, provider, "MUSING", "\n</think>\n", "Hi") == ["", "", "Hi"]
+
+
+def test_a_model_that_ollama_says_can_think_holds_the_preview(team, ask):
+    LocalContext(team.model, 4096).capabilities.append("thinking")
+    assert first_previews(ask, "ollama", "MUSING", "\n</think>\n", "Hi") == ["", "", "Hi"]
 
 
 def previews(team, client, *replies):

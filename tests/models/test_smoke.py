@@ -72,15 +72,11 @@ def ask(request, url):
     return lambda text, tools=(), on_text=len: asyncio.run(ask(text, [*tools], on_text))
 
 
-def test_a_reply_streams_to_its_end(ask, request):
+def test_a_reply_streams_to_its_end(ask):
     seen = []
     reply = ask("What is the capital of France?", on_text=seen.append)
     assert "Paris" in reply.text and reply.stop == "end"
-    assert len(seen) > 2
-    if request.node.callspec.params["ask"] == "anthropic":
-        assert seen[-1] == reply.text
-    else:  # a local model's text may be untagged reasoning, so it is not previewed
-        assert not any(seen)
+    assert len(set(seen)) > 2 and seen[-1] == reply.text
     assert reply.tokens.output > 0 and reply.tokens.input + reply.tokens.cache_read > 0
 
 

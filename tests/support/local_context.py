@@ -1,4 +1,4 @@
-"""Ollama's `/api/ps` and llama.cpp's `/props`, added to the chat completions stand-in."""
+"""Ollama's `/api/ps` and `/api/show`, and llama.cpp's `/props`, added to the chat stand-in."""
 
 
 class LocalContext:
@@ -6,6 +6,8 @@ class LocalContext:
 
     def __init__(self, server, tokens):
         self.tokens = tokens
+        self.template = "<|im_start|>assistant\n"
+        self.capabilities = ["completion", "tools"]
         self._server = server
         self._respond = server.respond
         self._unloaded_at = 0
@@ -18,9 +20,12 @@ class LocalContext:
         path = connection.path.partition("?")[0]
         if path == "/ollama/api/ps":
             connection.send(200, {"models": self._loaded()})
+        elif path == "/ollama/api/show":
+            connection.send(200, {"template": self.template, "capabilities": self.capabilities})
         elif path == "/llama.cpp/props":
             settings = {"n_ctx": self.tokens, "params": {}}
-            connection.send(200, {"default_generation_settings": settings, "total_slots": 1})
+            properties = {"default_generation_settings": settings, "chat_template": self.template}
+            connection.send(200, properties | {"total_slots": 1})
         else:
             self._respond(connection)
 
