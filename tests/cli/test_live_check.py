@@ -1,12 +1,15 @@
 """`retinue doctor --live`."""
 
+import os
 import sys
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from bot.cli import doctor as command
 from tests.support.local_context import LocalContext
 from tests.support.replies import HttpError, call
 
@@ -23,13 +26,30 @@ def ops(team):
     return team.hire("ops")
 
 
+@pytest.fixture
+def doctor(team, monkeypatch, capsys):
+    """Runs the command in this process, where the starter files have been parsed already."""
+    for name in [name for name in os.environ if name.endswith(("_API_KEY", "_TOKEN"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("RETINUE_HOME", str(team.home))
+
+    def run(live=True):
+        with pytest.raises(SystemExit) as ended:
+            command.doctor(live=live)
+        stdout, stderr = capsys.readouterr()
+        assert not any(secret in stdout + stderr for secret in team.secrets)
+        return SimpleNamespace(returncode=int(ended.value.code), stdout=stdout, stderr=stderr)
+
+    return run
+
+
 def use(team, *providers):
     team.use(*providers)
     team.model.default = calls_a_tool
 
 
 def serve(team, chat):
-    """Start the service, and end its first long poll with a message."""
+    """Start the service, and have one real turn."""
     team.model.on("ops", "hello", "Hello to you.")
     team.start()
     chat.say("hello")
@@ -49,17 +69,17 @@ def test_the_model_gets_a_chats_own_prompt_and_tools_and_a_second_step(team, ops
     team.settle(ended=True)
 
 
-def test_what_the_model_calls_is_not_run_and_the_spend_is_recorded(team, ops):
+def test_what_the_model_calls_is_not_run_and_the_spend_is_recorded(team, ops, doctor):
     team.model.default = call("remember", text="planted")
-    done = team.cli("doctor", "--live")
+    done = doctor()
     assert done.returncode == 0, done.stdout + done.stderr
     assert "planted" not in team.read("memory/ops.md")
     cost = team.cli("cost").stdout
     assert "ops" in cost and "claude-sonnet" in cost
 
 
-def test_without_the_service_the_card_is_sent_once_and_a_tap_waits_for_it(team, ops):
-    done = team.cli("doctor", "--live")
+def test_without_the_service_the_card_is_sent_once_and_a_tap_waits_for_it(team, ops, doctor):
+    done = doctor()
     assert "The service is not running" in done.stdout
     assert not ops.bot.called("getUpdates")
     ops.tap("Deny")
@@ -69,9 +89,9 @@ def test_without_the_service_the_card_is_sent_once_and_a_tap_waits_for_it(team, 
     assert len(ops.containing("Test card")) == 1
 
 
-def test_test_cards_that_nobody_taps_close_themselves(team, ops):
-    team.cli("doctor", "--live")
-    team.cli("doctor", "--live")
+def test_test_cards_that_nobody_taps_close_themselves(team, ops, doctor):
+    doctor()
+    doctor()
     team.start()
     ops.expect("This test is over")
     team.advance(hours=2)
@@ -79,9 +99,9 @@ def test_test_cards_that_nobody_taps_close_themselves(team, ops):
     team.settle(ended=True)
 
 
-def test_a_card_that_telegram_refuses_is_a_fault_and_is_not_sent_later(team, ops):
+def test_a_card_that_telegram_refuses_is_a_fault_and_is_not_sent_later(team, ops, doctor):
     ops.bot.blocked = True
-    done = team.cli("doctor", "--live")
+    done = doctor()
     assert done.returncode == 1
     assert "blocked by the user" in done.stdout and "press Start" in done.stdout
     ops.bot.blocked = False
@@ -90,7 +110,9 @@ def test_a_card_that_telegram_refuses_is_a_fault_and_is_not_sent_later(team, ops
     assert not ops.messages
 
 
-def test_fallbacks_reviewers_and_pipeline_models_are_tried_once_for_each_tool_list(team, ops):
+def test_fallbacks_reviewers_and_pipeline_models_are_tried_once_for_each_tool_list(
+    team, ops, doctor
+):
     use(team, "groq")
     team.configure(fallback=["groq/spare"], board={"evaluator": "groq/judge"})
     team.hire("twin")
@@ -98,27 +120,37 @@ def test_fallbacks_reviewers_and_pipeline_models_are_tried_once_for_each_tool_li
     team.hire("reader", tools=["recall"], fallback=[])
     stage = "{name: draft, role: Writes, model: groq/stage, prompt: Write.}"
     team.write("pipelines/note.yaml", f"stages: [{stage}]\n")
-    done = team.cli("doctor", "--live")
+    done = doctor()
     tried = [prompt.body["model"] for prompt in team.model.prompts if prompt.results]
     assert Counter(tried) == {"big": 3, "spare": 2, "judge": 1, "stage": 1}
     assert "tools of triplet, twin" in done.stdout
 
 
-def test_a_refused_second_step_gives_the_providers_reason_and_a_remedy(team, ops):
+def test_a_refused_second_step_gives_the_providers_reason_and_a_remedy(team, ops, doctor):
     refusal = HttpError(400, "invalid_request_error", "Invalid widget in block 3")
     team.model.default = lambda prompt: refusal if prompt.results else calls_a_tool(prompt)
-    assert team.cli("doctor").stdout.count("It was not asked anything") == 2
+    assert doctor(live=False).stdout.count("It was not asked anything") == 2
     assert not team.model.prompts
-    done = team.cli("doctor", "--live")
+    done = doctor()
     assert done.returncode == 1
     assert "Invalid widget in block 3" in done.stdout and "another model" in done.stdout
 
 
-def test_a_model_that_only_talks_fails(team, ops):
+def test_a_model_that_only_talks_fails(team, ops, doctor):
     team.model.default = "I would call recall."
-    done = team.cli("doctor", "--live")
+    done = doctor()
     assert done.returncode == 1
     assert "made none" in done.stdout and "I would call recall." in done.stdout
+
+
+def test_a_tool_that_the_provider_refuses_is_named_in_place_of_a_tick(team, ops, doctor):
+    refusal = HttpError(400, "invalid_request_error", "tools.3: bad schema")
+    team.model.default = lambda prompt: refusal if "shell" in prompt.tools else calls_a_tool(prompt)
+    done = doctor()
+    [line] = [line for line in done.stdout.splitlines() if "claude-sonnet" in line]
+    assert line.startswith("! ")
+    assert "is not offered shell" in line
+    assert "bad schema" in line
 
 
 def test_mcp_tools_are_offered_and_the_services_server_is_left_running(team, ops):
@@ -142,7 +174,7 @@ def test_mcp_tools_are_offered_and_the_services_server_is_left_running(team, ops
         ("llama.cpp", 1024, "✗ llama.cpp/big has only 1,024 tokens"),
     ],
 )
-def test_a_local_models_context_is_measured(team, ops, provider, tokens, expected):
+def test_a_local_models_context_is_measured(team, ops, doctor, provider, tokens, expected):
     use(team, provider)
     LocalContext(team.model, tokens)
-    assert expected in team.cli("doctor", "--live").stdout
+    assert expected in doctor().stdout

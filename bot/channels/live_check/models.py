@@ -5,7 +5,7 @@ The prompt, the tools and the provider's path are a turn's own. The model's call
 
 import asyncio
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bot.agent import fitting
 from bot.agent import prompt as prompts
@@ -18,6 +18,7 @@ from bot.home.words import Phrase
 from bot.models.base import ModelError, Reply, Request, Tokens
 from bot.models.context import is_local
 from bot.models.cost import bill
+from bot.models.toolbox import LeftOut
 from bot.store.rows import OWNER, Chain, Conversation, Message, ToolResult, ToolSpec, Turn
 from bot.store.table import as_json
 
@@ -39,6 +40,7 @@ class Trial:
     personas: list[str]  # the first is the one whose prompt is sent
     chain: int
     number: int
+    left_out: list[LeftOut] = field(default_factory=list)  # filled in as the trial runs
 
 
 @dataclass(frozen=True)
@@ -108,13 +110,24 @@ async def _run(rt: Runtime, trial: Trial) -> list[Finding]:
     except NoToolCallError as error:
         outcome = Finding("✗", Phrase("live.no_call", said=clip(str(error), 120), **about))
     else:
-        key = "live.model_ok" if prompt.tools else "live.model_ok_without_tools"
-        outcome = Finding("✓", Phrase(key, tools=len(prompt.tools), **about))
+        outcome = _passed(trial, about["personas"])
     context = await fitting.known_context(rt, prompt.model)
     if not is_local(prompt.model) or (context is None and outcome.level == "✗"):
         return [outcome]
     size = fitting.prompt_tokens(prompt.system, prompt.tools)
     return [outcome, context_finding(prompt.model, context, size)]
+
+
+def _passed(trial: Trial, personas: str) -> Finding:
+    """A tick if the model took every tool, and otherwise a warning that names the rest."""
+    model, tools = trial.prompt.model, trial.prompt.tools
+    if not trial.left_out:
+        key = "live.model_ok" if tools else "live.model_ok_without_tools"
+        return Finding("✓", Phrase(key, model=model, personas=personas, tools=len(tools)))
+    names = clip(", ".join(dict.fromkeys(tool.tool for tool in trial.left_out)), 600)
+    reasons = clip("; ".join(dict.fromkeys(tool.reason for tool in trial.left_out)), 600)
+    why = Phrase("model.left_out", model=model, tools=names, error=reasons)
+    return Finding("!", Phrase("live.fault", personas=personas, fault=why))
 
 
 async def _converse(rt: Runtime, trial: Trial) -> None:
@@ -156,7 +169,9 @@ async def _ask(rt: Runtime, trial: Trial, messages: list[Message]) -> Reply:
     spent: list[Tokens] = []
     try:
         async with asyncio.timeout(STEP_SECONDS):
-            reply = await rt.providers.ask(rt.home, request, lambda _: None, spent.append)
+            reply = await rt.providers.ask(
+                rt.home, request, lambda _: None, spent.append, trial.left_out.append
+            )
     except TimeoutError:
         raise ModelError("busy", f"no reply in {STEP_SECONDS} s") from None
     finally:
