@@ -16,6 +16,7 @@ def quick_previews(monkeypatch):
     monkeypatch.setattr(progress, "FIRST_SECONDS", 0.01)
     monkeypatch.setattr(progress, "DRAFT_SECONDS", 0.04)
     monkeypatch.setattr(progress, "CALL_SECONDS", HOUR)
+    monkeypatch.setattr(progress, "LONGEST_DRAFT_SECONDS", HOUR)
 
 
 @pytest.mark.parametrize("fault", [flood(HOUR), HANG], ids=["429", "slow"])
@@ -107,3 +108,24 @@ def test_the_draft_of_a_stalled_reply_is_not_kept_alive(team, ops, monkeypatch):
     typed = len(ops.bot.called("sendChatAction"))
     team.wait(lambda: len(ops.bot.called("sendChatAction")) > typed + 2)
     assert ops.drafts.count("Half") == 1
+
+
+def test_a_long_draft_gives_way_to_a_message_so_that_any_app_can_send_stop(team, ops, monkeypatch):
+    monkeypatch.setattr(progress, "LONGEST_DRAFT_SECONDS", 0.01)
+    team.model.default = Reply("Half", held="end")
+    ops.say("go")
+    assert ops.expect("Half").silent
+    assert "Half" in ops.drafts
+    assert not ops.bot.live_drafts
+    ops.say("/stop")
+    ops.expect("Stopped")
+    team.wait(lambda: ops.bot.called("deleteMessage"), "the preview's removal")
+
+
+def test_the_reply_replaces_the_message_that_followed_a_draft(team, ops, monkeypatch):
+    monkeypatch.setattr(progress, "LONGEST_DRAFT_SECONDS", 0.01)
+    team.model.default = reply = Reply("The answer", held="end")
+    ops.say("go")
+    ops.expect("The answer")
+    reply.release()
+    team.wait(lambda: [sent.silent for sent in ops.containing("The answer")] == [False])

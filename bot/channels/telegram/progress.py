@@ -1,5 +1,8 @@
 """Showing that work is going on: typing, drafts in private chats, and a paced preview in groups.
 
+Android cannot send a message while a draft shows, and only newer apps and Bot API servers have the
+Stop button. So a draft soon gives way to a preview message, whose arrival removes it.
+
 All of it is best effort. The reply itself goes through the outbox, and never waits for a preview:
 no preview call holds the chat's lock, and a 429 on one pauses only the previews.
 """
@@ -23,6 +26,7 @@ from bot.store.rows import Json
 FIRST_SECONDS = 0.3
 """A reply that comes sooner than this is not kept waiting behind a preview."""
 DRAFT_SECONDS, EDIT_SECONDS, REFRESH_SECONDS = 0.8, 3.0, 4.5
+LONGEST_DRAFT_SECONDS = 4.0
 CALL_SECONDS = 5
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0
 TAIL_CHARS = 1900
@@ -37,9 +41,18 @@ class Preview:
     text: str | None  # empty while work goes on unseen, and None once it has paused
     draft_id: int = field(default_factory=lambda: random.randrange(1, 2**31))
     draft_call: asyncio.Task[None] | None = None
-    message: int | None = None  # in a group, the message that stands in for a draft
+    drafted_at: float | None = None  # when the draft of this text first showed
+    as_message: bool = False  # in a group, or once a draft has shown for too long
+    message: int | None = None  # the message that stands in for a draft
     shown: str | None = None
     shown_at: float = 0
+
+    def give_up_old_draft(self) -> None:
+        """Have the text shown again as a message, if its draft has been up for too long."""
+        if self.drafted_at and time.monotonic() - self.drafted_at > LONGEST_DRAFT_SECONDS:
+            self.as_message = True
+            self.drafted_at = None
+            self.shown = None
 
     def is_due(self) -> bool:
         age = time.monotonic() - self.shown_at
@@ -70,10 +83,13 @@ class Previews:
         key = progress.place, progress.persona
         if preview := self._previews.get(key):
             preview.text = progress.text
+            if not progress.text:
+                preview.drafted_at = None
             if preview.draft_call and not progress.text:
                 preview.draft_call.cancel()  # arriving after the reply, it would show as a copy
         elif self._tasks and progress.text is not None and progress.place.startswith(PREFIX):
-            self._previews[key] = Preview(Place.parse(progress.place), progress.text)
+            place = Place.parse(progress.place)
+            self._previews[key] = Preview(place, progress.text, as_message=place.chat < 0)
             self._tasks.create_task(self._animate(key))
 
     async def _animate(self, key: tuple[str, str]) -> None:
@@ -81,6 +97,7 @@ class Previews:
         place = preview.place
         await asyncio.sleep(FIRST_SECONDS)
         while preview.text is not None or preview.message:
+            preview.give_up_old_draft()
             if preview.message and not preview.text:
                 await self._remove(place, preview.message)
                 preview.message = None
@@ -106,11 +123,7 @@ class Previews:
         return account
 
     async def _show(self, account: Account, preview: Preview) -> None:
-        """Show the new text, or else "typing".
-
-        Text that has not grown is not sent again, so the draft of a stalled reply lapses.
-        Android cannot send a message while a draft shows.
-        """
+        """Show the new text, or else "typing". Text that has not grown is not sent again."""
         place = preview.place
         chat = account.chat(place.chat)
         thread = await self._thread(account, place)
@@ -119,8 +132,8 @@ class Previews:
         parts = []
         if text != preview.shown:
             parts = render([Span("markdown", self._rt.journal.redact(text)[-TAIL_CHARS:])])
-        if parts and place.chat < 0 and not chat.is_rested():
-            return  # a group's preview is a message, and counts against the same limit as replies
+        if parts and preview.as_message and not chat.is_rested():
+            return  # a preview message counts against the same limit as replies
         preview.shown, preview.shown_at = text, time.monotonic()
         if not parts:
             await account.preview(
@@ -130,7 +143,8 @@ class Previews:
                 action="typing",
                 message_thread_id=thread,
             )
-        elif place.chat > 0:
+        elif not preview.as_message:
+            preview.drafted_at = preview.drafted_at or time.monotonic()
             chat.drafts[preview.draft_id] = place
             # The group absorbs the call's cancellation, and passes on this task's own.
             async with asyncio.TaskGroup() as call:
@@ -151,7 +165,7 @@ class Previews:
     async def _post(
         self, account: Account, preview: Preview, thread: int | None, part: Part
     ) -> None:
-        """Send or update a group's preview message."""
+        """Send or update the preview message."""
         chat = preview.place.chat
         text: Json = part._asdict() | {"link_preview_options": NO_PREVIEW}
         if preview.message:
