@@ -80,11 +80,11 @@ class Reader:
             await asyncio.to_thread(self._show, path, upload["kind"] == "photo")
 
     async def _hear_voice(self, path: Path) -> None:
-        """A voice note is saved only if it has no transcript, and then begins no work alone."""
+        """A voice note is saved only if it has no transcript, like any file that is not read."""
         try:
             await self._hear(path, spoken=True)
         except Unreadable:
-            await asyncio.to_thread(lambda: self._write(path.name, path.read_bytes()))
+            await asyncio.to_thread(lambda: self._save(path.name, path.read_bytes()))
             raise
 
     async def _hear(self, path: Path, spoken: bool) -> None:
@@ -129,11 +129,8 @@ class Reader:
                 self._save(f"{path.name}.txt", text.encode(errors="replace"))
 
     def _save(self, name: str, data: bytes) -> None:
-        self._found.sources.append(f"file {name}")
-        self._write(name, data)
-
-    def _write(self, name: str, data: bytes) -> None:
         """A workspace that cannot take the file does not keep it from the model."""
+        self._found.sources.append(f"file {name}")
         try:
             note = f"saved as {received.save(self._home.root, self._workspace, name, data)}"
         except OSError as error:

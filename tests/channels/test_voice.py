@@ -36,11 +36,13 @@ def test_a_forwarded_voice_note_is_data(team, ears, ops):
     assert team.model.expect("ops", '<data from="Ann">\nBuy milk.\n</data>')
 
 
-def test_a_failure_or_silence_gets_a_line_and_no_turn(team, ears, ops):
+def test_a_failure_or_silence_is_told_to_the_owner_and_the_persona(team, ears, ops):
     ears.answers += [(401, {"error": "bad key"}), (200, {"text": " "})]
     ops.voice(b"OggS")
     ops.voice(b"OggS")
-    assert ops.expect("bad key") and ops.expect("no speech") and not team.model.prompts
+    assert ops.expect("bad key") and ops.expect("no speech")
+    assert "received/voice.ogg" in team.model.expect("ops", "bad key").text
+    assert team.model.expect("ops", "no speech")
 
 
 def test_a_voice_note_without_a_transcript_is_saved(team, ears, ops):
