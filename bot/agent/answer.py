@@ -42,6 +42,18 @@ def whole(kind: str, earlier: list[Message], closing: str) -> str:
     return "\n\n".join(dict.fromkeys([*answers, closing])).strip()
 
 
+def before_failure(kind: str, replies: list[Message]) -> str:
+    """Return what a turn had already answered when it failed, if its result is read as prose."""
+    if kind not in REPORTS:
+        return ""
+    answers = [
+        reply.said.strip()
+        for reply in replies
+        if only_remembers(reply.uses) or len(reply.said.strip()) > LONGEST_REMARK
+    ]
+    return "\n\n".join(dict.fromkeys(filter(None, answers)))
+
+
 def _is_answer(kind: str, replies: list[Message], closing: str) -> bool:
     """Judge the first of `replies`. The rest came between it and the closing message."""
     reply, length = replies[0], len(replies[0].said.strip())

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.agent import receipts, script, window
+from bot.agent import answer, receipts, script, window
 from bot.agent.calls import settle, unfinished
 from bot.agent.runtime import Ended, Runtime
 from bot.gate import cards
@@ -29,6 +29,7 @@ async def begin(
 async def end_turn(
     tx: Tx, rt: Runtime, turn: Turn, text: str = "", failure: Phrase | None = None
 ) -> None:
+    """End a turn. With a `failure`, its ending gets as text whatever it had already answered."""
     await _abandon(tx, rt.home, turn)
     if failure and not turn.steps:
         # Letters that it never got to read would begin the same failure again, without end.
@@ -38,6 +39,8 @@ async def end_turn(
     turn = await tx.turns.change(turn, outcome="failed" if failure else "done", ended=tx.now())
     conversation = await tx.conversations.get(turn.conversation)
     chain = await tx.chains.get(turn.chain)
+    if failure:
+        text = answer.before_failure(conversation.kind, await tx.messages.replies_in(turn))
     await rt.endings[conversation.kind](tx, Ended(conversation, chain, turn, text, failure))
     if conversation.setup.get("receipt", True):
         await receipts.post(tx, rt.home, chain, turn)

@@ -161,11 +161,11 @@ class Turns:
     async def _finish(self, tx: Tx, job: Job, reply: Reply) -> None:
         """End the turn with the model's last reply."""
         text, kind = reply.text, job.conversation.kind
+        if kind != "chat":
+            text = answer.whole(kind, await tx.messages.replies_in(job.turn), text)
         if reply.stop in ("end", "tools"):
-            if kind != "chat":
-                text = answer.whole(kind, await tx.messages.replies_in(job.turn), text)
             await lifecycle.end_turn(tx, self._rt, job.turn, text)
-        elif text.strip():
+        elif reply.text.strip():
             note = job.home.say("turn.cut_short", why=reply.detail)
             await lifecycle.end_turn(tx, self._rt, job.turn, f"{text}\n\n{note}")
         else:

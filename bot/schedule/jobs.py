@@ -128,7 +128,9 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     await lifecycle.end_conversation(tx, home, run, "failed" if ended.failure else "done")
     await questions.release(tx, run)
     await concluded(tx, home, ended.chain, run, ended.failure)
-    if not ended.failure and (text := await _news(tx, home, ended)):
+    if ended.failure and (text := reported(ended.text)):
+        await _deliver(tx, home, ended, home.say("turn.before_failure", text=text))
+    elif not ended.failure and (text := await _news(tx, home, ended)):
         await _deliver(tx, home, ended, text)
 
 

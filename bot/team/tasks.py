@@ -43,7 +43,10 @@ async def _gather(tx: Tx, task: Conversation) -> None:
 async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     task = ended.conversation
     if ended.failure:
-        await finish(tx, rt.home, task, "failed", rt.home.say(ended.failure))
+        report = rt.home.say(ended.failure)
+        if ended.text:
+            report += "\n\n" + rt.home.say("turn.before_failure", text=ended.text)
+        await finish(tx, rt.home, task, "failed", report)
         return
     if not await goes_on(tx, rt.home, task, ended.text):
         await _hand_in(tx, rt.home, task, ended.text.strip() or "(no report was given)")

@@ -2,13 +2,14 @@
 
 import pytest
 
-from bot.agent.answer import NOTHING, whole
+from bot.agent.answer import NOTHING, before_failure, whole
 from bot.store.rows import Message
 from tests.agent.steps import talk
-from tests.support.replies import Reply, call, tool
+from tests.support.replies import HttpError, Reply, call, tool
 
 LONG = " ".join(["The ferry leaves at nine."] * 8)
 REMEMBER = tool("remember", text="The owner takes the ferry")
+REFUSAL = HttpError(400, "invalid_request_error", "No more")
 
 
 def said(text, name):
@@ -62,3 +63,28 @@ def test_a_scheduled_run_delivers_the_answer_written_before_remember(team):
     talk(team, ops, "hello")
     team.advance(hours=1)
     assert LONG in ops.expect("Saved.").text
+
+
+def test_a_failed_turn_keeps_answers_but_not_remarks():
+    replies = [said("Let me look.", "shell"), said(LONG, "shell"), said("42", "remember")]
+    assert before_failure("task", replies) == f"{LONG}\n\n42"
+    assert before_failure("stage", replies) == ""
+
+
+def test_a_hand_off_that_fails_returns_the_answer_written_before(team):
+    ann = team.hire("ann")
+    team.hire("bob", shared=True)
+    team.model.on("ann", "ask bob", call("delegate", to="bob", task="find the ferry"), "Asked")
+    team.model.on("bob", "find the ferry", Reply(LONG, REMEMBER), REFUSAL)
+    team.start()
+    ann.say("ask bob")
+    assert LONG in team.model.expect("ann", "No more").latest
+
+
+def test_a_scheduled_run_that_fails_delivers_the_answer_written_before(team):
+    ops = team.hire("ops", schedules=[{"name": "ferry", "when": "hourly", "task": "look it up"}])
+    team.model.on("ops", "look it up", Reply(LONG, REMEMBER), REFUSAL)
+    team.start()
+    talk(team, ops, "hello")
+    team.advance(hours=1)
+    assert "before the work failed" in ops.expect(LONG).text

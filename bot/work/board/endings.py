@@ -21,6 +21,8 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     job, home = ended.conversation, rt.home
     task = await tx.tasks.get(job.state["task"])
     if ended.failure:
+        if ended.text:
+            await tasks.note(tx, task, home.say("turn.before_failure", text=ended.text))
         await _failed(tx, home, task, job, ended.failure)
     elif await goes_on(tx, home, job, ended.text):
         await tasks.move(tx, task)
