@@ -19,18 +19,13 @@ RUNNING = "Your team is running"
 @pytest.fixture
 def finish(team, monkeypatch):
     """Runs the wizard's last step. Installing starts the real service, on a thread."""
-    chat = team.hire("secretary", shared=True)
+    team.hire("secretary", shared=True)
     team.model.default = call("recall", query="test")
     for name in [name for name in os.environ if name.endswith(("_API_KEY", "_BOT_TOKEN"))]:
         monkeypatch.delenv(name)
     monkeypatch.setattr(sys, "stdin", SimpleNamespace(isatty=lambda: True))
     monkeypatch.setattr(wizard, "confirm", lambda *_: True)
-
-    def install():
-        team.start()
-        chat.say("/status")  # which ends the first long poll
-
-    monkeypatch.setattr(service, "install", install)
+    monkeypatch.setattr(service, "install", team.start)
     return lambda: wizard._handed_to_service(load(team.home).now)
 
 

@@ -37,6 +37,7 @@ class Poller:
         self._report = report
         self._revived = revived
         self._offset: int | None = None
+        self._has_polled = False
         self._profiled = self._conflicted = -float("inf")
         self.started = asyncio.Event()
 
@@ -70,9 +71,10 @@ class Poller:
             await self._report(f"dead:{api.id}", None)
         self.started.set()
         wanted = {"offset": self._offset, "allowed_updates": [*intake.UPDATES, stop_button.UPDATE]}
-        updates = await api.call(
-            "getUpdates", POLL_SECONDS + GRACE_SECONDS, timeout=POLL_SECONDS, **wanted
-        )
+        # The first poll does not wait, so that doctor and the wizard see at once that it works.
+        wait = POLL_SECONDS if self._has_polled else 0
+        updates = await api.call("getUpdates", POLL_SECONDS + GRACE_SECONDS, timeout=wait, **wanted)
+        self._has_polled = True
         account.polled = self._rt.journal.now()
         if updates:
             await self._store(updates)
