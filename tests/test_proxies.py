@@ -1,10 +1,16 @@
 """The real program, where Telegram and the model can be reached only through a proxy."""
 
+import socket
+import subprocess
+import sys
+
 import pytest
 
 from bot.home import terminal
 from tests.gate.steps import begin, results, shell
 from tests.support import proxy as proxies
+from tests.support.replies import call
+from tests.tools.test_mcp import SERVER
 
 proxy = proxies.proxy
 
@@ -61,3 +67,37 @@ def test_an_unusable_proxy_in_the_shell_is_named(team, remote):
     done = team.cli("run")
     assert "ALL_PROXY must begin with" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(("protocol", "provider"), [("http", "openai"), ("socks5", "groq")])
+def test_the_openai_sdk_uses_the_proxy(team, proxy, protocol, provider):
+    team.use(provider)
+    team.hire("ops")
+    url = team.model.url.replace("127.0.0.1", "model.test")
+    team.configure(providers={provider: {"base_url": f"{url}/{provider}/v1"}})
+    team.environ["ALL_PROXY"] = proxy.url(protocol)
+    team.model.default = call("recall", query="test")
+    assert f"✓ {provider}/big made a tool call" in team.cli("doctor", "--live").stdout
+    assert set(proxy.hosts) == {"model.test"}
+
+
+@pytest.mark.parametrize(
+    ("protocol", "kind", "path"), [("http", "streamable-http", "mcp"), ("socks5", "sse", "sse")]
+)
+def test_a_remote_mcp_server_is_reached_through_the_proxy(team, proxy, protocol, kind, path):
+    team.hire("ops", mcp=["notes"])
+    team.environ["ALL_PROXY"] = proxy.url(protocol)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port, fd = listener.getsockname()[1], listener.fileno()
+        headers = {"Host": f"127.0.0.1:{port}"}  # the server refuses any other name
+        server = {"type": kind, "url": f"http://notes.test:{port}/{path}", "headers": headers}
+        team.configure(mcpServers={"notes": server})
+        env = {"RECORD": str(team.home / "record")}
+        child = subprocess.Popen([sys.executable, SERVER, kind, str(fd)], env=env, pass_fds=[fd])
+        try:
+            done = team.cli("doctor")
+        finally:
+            child.kill()
+            child.wait()
+    assert "✓ The MCP server notes" in done.stdout
+    assert set(proxy.hosts) == {"notes.test"}

@@ -11,12 +11,15 @@ import threading
 
 import pytest
 
+from tests.support import proxy as proxies
 from tests.support.chat import STRANGER
 from tests.support.claude import API_KEY
 from tests.support.forks import Fork
 from tests.support.local_context import LocalContext
 from tests.support.openai import Compatible
 from tests.support.service import COMMAND
+
+proxy = proxies.proxy
 
 
 class Screen:
@@ -128,3 +131,26 @@ def test_an_owner_with_ollama_needs_no_key_and_no_hosted_model(team, wizard):
     team.shared.say("ping")
     assert team.model.expect("secretary", "ping").body["model"] == "small"
     assert "strong: big" in team.read("config.yaml") and "API_KEY=s" not in team.read(".env")
+
+
+@pytest.mark.parametrize("users_create_topics", [True, False])
+def test_pairing_warns_only_if_each_message_would_open_a_topic(team, wizard, users_create_topics):
+    bot = team.shared.bot
+    bot.has_topics = True
+    bot.users_create_topics = users_create_topics
+    screen, _ = wizard("init", ANTHROPIC_API_KEY=API_KEY, TELEGRAM_BOT_TOKEN=bot.token)
+    screen.answer("time zone")
+    screen.expect("Open this link")
+    assert ("Telegram opens a new topic for each message" in screen.text) == users_create_topics
+
+
+def test_the_wizard_works_through_a_proxy(team, wizard, proxy):
+    config = team.read("config.yaml")
+    team.write("config.yaml", config.replace("127.0.0.1", "remote.test"))
+    secrets = {"ANTHROPIC_API_KEY": API_KEY, "TELEGRAM_BOT_TOKEN": team.shared.bot.token}
+    screen, chat = wizard("init", ALL_PROXY=proxy.url("socks5h"), **secrets)
+    screen.answer("time zone")
+    screen.expect("The key works")
+    pair(screen, chat)
+    assert set(proxy.hosts) == {"remote.test"}
+    assert "w0rd" not in screen.text

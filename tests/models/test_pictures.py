@@ -89,3 +89,38 @@ def test_a_model_that_cannot_see_is_told_so_and_goes_on(team):
     refusal = HttpError(400, "invalid_request_error", "This model does not support image input")
 
     assert "You cannot see chart.png" in look(team, refusal, "Looked")
+
+
+def look_with(team, provider, *steps):
+    """The body of the last request, after the model has read a picture."""
+    team.use(provider)
+    ops = team.hire("ops")
+    (team.workspace("ops") / "chart.png").write_bytes(picture(kind="PNG"))
+    team.model.on("ops", "look", call("read_file", path="chart.png"), *steps)
+    team.start()
+    ops.say("look")
+    ops.expect("Looked")
+    return team.model.asked("ops")[-1].body
+
+
+def test_the_responses_api_gets_a_picture_inside_the_calls_output(team):
+    words, image = look_with(team, "openai", "Looked")["input"][-1]["output"]
+
+    assert words["text"] == "chart.png is a picture."
+    assert image["image_url"].startswith("data:image/png;base64,iVBOR")
+
+
+def test_chat_completions_get_a_picture_after_the_tools_message(team):
+    *_, result, shown = look_with(team, "llama.cpp", "Looked")["messages"]
+    label, image = shown["content"]
+
+    assert result["content"] == "chart.png is a picture."
+    assert result["tool_call_id"] in label["text"]
+    assert image["image_url"]["url"].startswith("data:image/png;base64,iVBOR")
+
+
+def test_llama_cpp_without_a_projector_goes_on_without_the_picture(team):
+    reason = "image input is not supported - hint: you may need to provide the mmproj"
+    body = look_with(team, "llama.cpp", HttpError(500, "server_error", reason), "Looked")
+
+    assert "You cannot see chart.png" in body["messages"][-1]["content"]

@@ -190,8 +190,8 @@ def test_a_proxy_in_the_environment_is_not_used(team, site, monkeypatch):
     assert site.paths == ["/x"]  # a proxy would be sent the whole address
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
-def test_a_certificate_is_checked_against_the_name(team, site, tmp_path, monkeypatch):
+def serve_https(site, tmp_path, monkeypatch):
+    """Give the site a certificate for site.test, which the product then trusts."""
     make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key"
     make += " -out cert -subj /CN=site.test -addext subjectAltName=DNS:site.test"
     subprocess.run(make.split(), cwd=tmp_path, check=True, capture_output=True)
@@ -200,6 +200,11 @@ def test_a_certificate_is_checked_against_the_name(team, site, tmp_path, monkeyp
     site.socket = server.wrap_socket(site.socket, server_side=True)
     client = ssl.create_default_context(cafile=tmp_path / "cert")
     monkeypatch.setattr(http, "tls", lambda: client)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_a_certificate_is_checked_against_the_name(team, site, tmp_path, monkeypatch):
+    serve_https(site, tmp_path, monkeypatch)
     url = site.text("/x", "hello").replace("http:", "https:")
     right, wrong = read(team, online(team, site), url, url.replace("site.", "other."))
     assert "hello" in right and "CERTIFICATE_VERIFY_FAILED" in wrong

@@ -1,17 +1,14 @@
 """Pages and searches through a proxy. Every address here is a loopback one."""
 
 import shutil
-import ssl
-import subprocess
 
 import pytest
 
 from bot.home import proxies
-from bot.tools.web import http
 from tests.gate.steps import begin, results
 from tests.support import proxy as proxy_support
 from tests.support import web
-from tests.tools.test_web import online, read, search
+from tests.tools.test_web import online, read, search, serve_https
 
 site = web.site
 proxy = proxy_support.proxy
@@ -46,14 +43,7 @@ def test_the_proxy_gets_only_checked_addresses_and_listed_names(team, site, prox
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 def test_https_goes_by_name_and_is_verified(team, site, proxy, proxied, tmp_path, monkeypatch):
-    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key"
-    make += " -out cert -subj /CN=site.test -addext subjectAltName=DNS:site.test"
-    subprocess.run(make.split(), cwd=tmp_path, check=True, capture_output=True)
-    server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    server.load_cert_chain(tmp_path / "cert", tmp_path / "key")
-    site.socket = server.wrap_socket(site.socket, server_side=True)
-    client = ssl.create_default_context(cafile=tmp_path / "cert")
-    monkeypatch.setattr(http, "tls", lambda: client)
+    serve_https(site, tmp_path, monkeypatch)
     url = site.text("/x", "hello").replace("http:", "https:")
     right, wrong = read(team, proxied, url, url.replace("site.", "other."))
     assert "hello" in right
