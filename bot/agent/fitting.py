@@ -1,18 +1,21 @@
-"""Lowering the window's limits to fit a local model's context.
+"""Lowering the window's limits to fit a local model's context, or a size that was refused.
 
 Ollama drops what overflows its context without an error, so waiting for a refusal is no defence.
 """
 
 from dataclasses import replace
 
+from bot.agent import capacity, routing
+from bot.agent.prompt import MEMORY
 from bot.agent.runtime import Job, Runtime
 from bot.agent.window import CHARS_PER_TOKEN
 from bot.home.settings import Settings
+from bot.models.base import ModelError
 from bot.models.context import is_local, served_context
-from bot.store.rows import ToolSpec
+from bot.store.journal import Tx
+from bot.store.rows import Message, ToolSpec, Window
 from bot.store.table import as_json
 
-MARK = "context:"
 SMALLEST_WINDOW = 500
 SMALLEST_MEMORY_CHARS = 500
 SMALLEST_OUTPUT_CHARS = 1000
@@ -45,11 +48,10 @@ def fit_settings(settings: Settings, context: int, prompt: int) -> Settings:
 
 async def fit(rt: Runtime, job: Job) -> Job:
     """The job with limits that suit the model chosen for it, or else its window's model."""
-    if job.spare and not is_local(job.spare):
-        return job
     window = await rt.journal.read.windows.latest(job.conversation.id)
     model = window.model if window and not job.spare else job.model
-    context = await known_context(rt, model)
+    limits = [await known_context(rt, model), await capacity.learnt(rt.journal.read, model)]
+    context = min(filter(None, limits), default=None)
     if context is None:
         return job
     prompt = prompt_tokens(window.system, window.tools) if window else 0
@@ -57,13 +59,40 @@ async def fit(rt: Runtime, job: Job) -> Job:
     return replace(job, home=replace(job.home, settings=settings))
 
 
+async def fits_in_new_window(
+    tx: Tx, current: Window, messages: list[Message], error: ModelError
+) -> bool:
+    """Whether a refused request is worth sending again in a new window, which will be smaller."""
+    answered = any(message.role == "assistant" for message in messages)
+    if error.kind == "stale" and answered:  # the cause may be a replayed reply, and not the size
+        return True
+    if not capacity.is_too_large(routing.explain(current.model, error)):
+        return False
+    lowered = await _lower_limit(tx, current, messages)
+    if error.kind == "stale" and len(messages) > 1:
+        return True
+    handed_over = not messages[0].said
+    return lowered and (answered or handed_over)
+
+
+async def _lower_limit(tx: Tx, current: Window, messages: list[Message]) -> bool:
+    """Learn from a request that was too large. Return whether the model's limit is now lower."""
+    chars = sum(len(m.text) + len(as_json(m.uses)) + len(as_json(m.results)) for m in messages)
+    memory_chars = len(current.seen.get(MEMORY, ""))
+    # What a file takes cannot be estimated, so such a refusal says nothing about the limit.
+    if chars + memory_chars < capacity.SMALLEST_CHARS or any(m.files for m in messages):
+        return False
+    tokens = prompt_tokens(current.system, current.tools) + chars // CHARS_PER_TOKEN
+    return await capacity.lower(tx, current.model, tokens)
+
+
 async def known_context(rt: Runtime, model: str) -> int | None:
     """What the server says now or, since Ollama unloads an idle model, what it last said."""
     if not is_local(model):
         return None
-    remembered: int | None = await rt.journal.read.marks.get(MARK + model)
+    remembered: int | None = await rt.journal.read.marks.get(capacity.CONTEXT_MARK + model)
     context = await served_context(rt.home, model)
     if context is not None and context != remembered:
         async with rt.journal.write() as tx:
-            await tx.marks.set(MARK + model, context)
+            await tx.marks.set(capacity.CONTEXT_MARK + model, context)
     return context or remembered

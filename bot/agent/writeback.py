@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bot.agent import capacity
 from bot.agent.runtime import Ended, Runtime
 from bot.home.home import Home
 from bot.home.text import as_data, clip
@@ -40,14 +41,23 @@ async def owe(tx: Tx, home: Home, window: Window) -> None:
         system=system, memory=True, tools=["remember"], steps=5, unattended=True, forget=True
     )
     sources = await tx.messages.sources(window.id)
-    for part in _parts(record):
+    for part in _parts(record, await _chunk_chars(tx, window.model, record)):
         await _begin(tx, source, setup, as_data("the conversation", part), sources)
 
 
-def _parts(record: str) -> Iterator[str]:
+async def _chunk_chars(tx: Tx, model: str, record: str) -> int:
+    """One byte for each token that the model takes: about a third of its room, in any script."""
+    tokens = await capacity.of(tx, model)
+    if tokens is None or not record:
+        return CHUNK_CHARS
+    chars = tokens * len(record) // len(record.encode(errors="replace"))
+    return min(CHUNK_CHARS, max(chars, capacity.SMALLEST_CHARS // 2))
+
+
+def _parts(record: str, size: int) -> Iterator[str]:
     """Cut between lines where possible, since half of an exception says the wrong thing."""
-    while len(record) > CHUNK_CHARS:
-        end = record.rfind("\n", CHUNK_CHARS // 2, CHUNK_CHARS) + 1 or CHUNK_CHARS
+    while len(record) > size:
+        end = record.rfind("\n", size // 2, size) + 1 or size
         yield record[:end]
         record = record[end:]
     if record:
@@ -55,10 +65,13 @@ def _parts(record: str) -> Iterator[str]:
 
 
 async def _begin(tx: Tx, source: Conversation, setup: Setup, text: str, sources: list[str]) -> None:
-    place = source.place if source.kind == "chat" else OWNER
+    place = source.place if source.kind in ("chat", KIND) else OWNER
+    state = {"divided": source.kind == KIND}
     chain = await tx.chains.add(Chain(place=OWNER, persona=source.persona, task=KIND, origin=KIND))
     conversation = await tx.conversations.add(
-        Conversation(persona=source.persona, kind=KIND, place=place, chain=chain.id, setup=setup)
+        Conversation(
+            persona=source.persona, kind=KIND, place=place, chain=chain.id, setup=setup, state=state
+        )
     )
     await tx.letters.add(
         Letter(
@@ -85,9 +98,14 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     if not (failure or unsaved) or conversation.persona not in rt.home.personas:
         await tx.conversations.change(conversation, outcome="done", ended=tx.now())
         return
+    if failure and capacity.is_too_large(failure):
+        await _divide(tx, rt.home, conversation, failure)
+        return
     await _warn(tx, rt.home, conversation, failure or Phrase("memory.unwritable"))
     failures = conversation.state.get("failures", 0)
-    await tx.conversations.change(conversation, state={"failures": failures + 1})
+    await tx.conversations.change(
+        conversation, state=conversation.state | {"failures": failures + 1}
+    )
     later = tx.now() + min(FIRST_WAIT * 2 ** min(failures, 20), LONGEST_WAIT)
     if failure:
         await tx.turns.change(turn, outcome=None, ended=None, steps=0, not_before=later)
@@ -96,12 +114,36 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
         await tx.letters.add(replace(letter, not_before=later))
 
 
+async def _divide(tx: Tx, home: Home, debt: Conversation, why: Phrase) -> None:
+    """Replace a write-back that was too large with smaller ones, or give up on one that is tiny."""
+    await tx.conversations.change(debt, outcome="done", ended=tx.now())
+    letter = (await tx.letters.to(debt.id, debt.chain or 0))[0]
+    record = letter.text.partition("\n")[2].rpartition("\n")[0]  # without its fence
+    window = await tx.windows.latest(debt.id)
+    if len(record) > capacity.SMALLEST_CHARS:
+        fitting = await _chunk_chars(tx, window.model if window else "", record)
+        parts = list(_parts(record, min(fitting, len(record) * 2 // 3)))
+    elif not debt.state.get("divided"):
+        parts = [record]  # a new window shows less of the memory
+    else:
+        parts = []
+        mark, today = f"writeback-refused:{debt.persona}", f"{home.local(tx.now()):%F}"
+        if await tx.marks.get(mark) != today:
+            await tx.marks.set(mark, today)
+            await _tell(tx, debt, home.say("limits.writeback", persona=debt.persona, why=why))
+    for part in parts:
+        await _begin(tx, debt, debt.setup, as_data("the conversation", part), letter.sources)
+
+
 async def _warn(tx: Tx, home: Home, debt: Conversation, why: Phrase) -> None:
     """Once for each outage, however many windows close during it."""
     owed = [row for row in await tx.conversations.unfinished() if row.kind == KIND]
     if any(row.persona == debt.persona and row.state.get("failures") for row in owed):
         return
-    text = home.say("turn.writeback_owed", persona=debt.persona, why=why)
+    await _tell(tx, debt, home.say("turn.writeback_owed", persona=debt.persona, why=why))
+
+
+async def _tell(tx: Tx, debt: Conversation, text: str) -> None:
     in_chat = debt.place != OWNER
     await tx.notices.add(Notice(kind=KIND, persona=debt.persona, text=text, sent=in_chat))
     if in_chat:

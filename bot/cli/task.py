@@ -18,6 +18,9 @@ from bot.work.board import planning, tasks, view
 
 task = App(name="task", help="Post, list, show and comment on the board's tasks.")
 
+MAX_INPUT_BYTES = 5 * tasks.MAX_CHARS
+"""Four bytes a character, and room for a byte order mark and blank space at the ends."""
+
 Number = Annotated[int, Parameter(validator=validators.Number(gte=1, lt=1 << 62))]
 Word = Annotated[str, Parameter(allow_leading_hyphen=True)]
 
@@ -73,11 +76,24 @@ def comment(number: Number, *words: Word) -> None:
     _print(work)
 
 
-def _text(words: tuple[str, ...]) -> str:
+def _standard_input() -> str:
+    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise Refusal(
+            f"Standard input is past the limit of {tasks.MAX_CHARS:,} characters. "
+            "Put the material in a workspace file and name that."
+        )
     try:
-        text = sys.stdin.buffer.read().decode("utf-8-sig") if words == ("-",) else " ".join(words)
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Refusal("Standard input is not UTF-8.") from None
+    if "\0" in text:
+        raise Refusal("Standard input holds a NUL, as UTF-16 and binary files do; give UTF-8 text.")
+    return text
+
+
+def _text(words: tuple[str, ...]) -> str:
+    text = _standard_input() if words == ("-",) else " ".join(words)
     if not 0 < len(text := text.replace("\r\n", "\n").strip()) <= tasks.MAX_CHARS:
         raise Refusal(f"Give a text of 1 to {tasks.MAX_CHARS:,} characters.")
     return text

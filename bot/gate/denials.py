@@ -9,6 +9,8 @@ from bot.gate.gate import Planned
 from bot.store.rows import Call
 
 INCIDENTAL = {"why", "background"}
+COMPARED_CHARS = 1000
+"""Comparing takes quadratic time, on the event loop."""
 
 
 def fingerprint(planned: Planned) -> str:
@@ -40,5 +42,9 @@ def similar(planned: Planned, denied: list[Call]) -> list[Call]:
         for call in denied
         if call.subject == subject(planned)
         or call.subject in summary.split()
-        or (planned.action.command and SequenceMatcher(None, call.summary, summary).ratio() > 0.6)
+        or (planned.action.command and _alike(call.summary, summary))
     ]
+
+
+def _alike(one: str, other: str) -> bool:
+    return SequenceMatcher(None, one[:COMPARED_CHARS], other[:COMPARED_CHARS]).ratio() > 0.6

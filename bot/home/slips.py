@@ -1,5 +1,6 @@
 """What phones, input methods and haste put into a file, named so that the owner can find it."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,14 +21,18 @@ CAUSES = {
     r"^[ -]*[\w.-]+:(?!//)\S": "put a space after the colon",
     r"""(: |- |\[|, )(["'][^"']*[”’][^"']*$)""": "it ends with a curly quote; use a straight one",
 }
+DOCUMENTS = "te?xt|rtf|docx?|json|toml"
 STRAYS = {
     "": r"(?P<name>config|whitelist|checks)\.(ya?ml(\.txt)?|txt)",
-    "personas/": r"(?P<name>.+?)(\.md)?\.(txt|markdown|rtf)",
+    "personas/": rf"(?!readme)((?P<name>.+?)(\.md)?\.({DOCUMENTS}|markdown|mdx|ya?ml)|[^.]+)",
     "memory/": r"(?P<name>.+?)(\.md)?\.(md|txt|markdown|rtf)",
-    "pipelines/": r"(?P<name>.+?)(\.ya?ml)?\.txt",
+    "pipelines/": rf"(?!readme)((?P<name>.+?)(\.ya?ml)?\.({DOCUMENTS}|md)|[^.]+)",
     "skills/": r"(?P<name>(?!readme).+)\.md",
     "skills/*/": r"skill(\.md)?\.(md|txt)",
 }
+HOOK_STAGES = ("pre_tool", "post_tool")
+SCRIPT = re.compile(r"(?!readme)[^.]+(\.(py|sh|bash|zsh|m?js|ts|rb|pl)(\.txt)?)?", re.IGNORECASE)
+"""Hooks may keep data beside them, and one renamed to `.off` or `.bak` is meant not to run."""
 PROPER = {
     "": "{}.yaml",
     "pipelines/": "{}.yaml",
@@ -55,10 +60,39 @@ def cause(line: str) -> str | None:
 def strays(root: Path, *folders: str) -> Iterator[tuple[str, str]]:
     """Each file that is not read only because of its name, and what to do."""
     for folder in folders or STRAYS:
-        for path in sorted(root.glob(f"{folder}[!.~#]*")):
-            if found := re.fullmatch(STRAYS[folder], path.name, re.IGNORECASE):
-                name = found.groupdict().get("name", "")
-                proper = PROPER.get(folder, "{}.md").format(name if folder else name.lower())
-                if not (target := path.parent / proper).exists():
-                    remedy = f"is not read; rename it to {target.relative_to(root)}"
-                    yield str(path.relative_to(root)), remedy
+        yield from _misnamed(root, folder)
+    if not folders:
+        yield from _idle_hooks(root)
+        yield from _folders_without_skill(root)
+
+
+def _idle_hooks(root: Path) -> Iterator[tuple[str, str]]:
+    for path in sorted([*root.glob("hooks/[!._~#]*"), *root.glob("hooks/*/[!._~#]*")]):
+        if path.is_dir() or not SCRIPT.fullmatch(path.name):
+            continue
+        name, folder = str(path.relative_to(root)), path.parent.name
+        if folder not in HOOK_STAGES:
+            if folder.lower().startswith(("hooks", "pre", "post")):  # others may hold libraries
+                yield name, "is not run; move it to hooks/pre_tool/ or hooks/post_tool/"
+        elif not path.exists():
+            yield name, "is not run; it is a link to nothing"
+        elif path.suffix != ".py" and not os.access(path, os.X_OK):
+            yield name, "is not run; make it executable with chmod +x, or end its name in .py"
+
+
+def _folders_without_skill(root: Path) -> Iterator[tuple[str, str]]:
+    for folder in sorted(root.glob("skills/[!._]*/")):
+        names = [path.name for path in folder.glob("[!.]*")]
+        if names and not any(re.fullmatch(STRAYS["skills/*/"], n, re.IGNORECASE) for n in names):
+            yield str(folder.relative_to(root)), "is not read; it has no SKILL.md"
+
+
+def _misnamed(root: Path, folder: str) -> Iterator[tuple[str, str]]:
+    for path in sorted(root.glob(f"{folder}[!.~#]*")):
+        found = re.fullmatch(STRAYS[folder], path.name, re.IGNORECASE)
+        if found and not path.is_dir():
+            name = found.groupdict().get("name") or path.name
+            proper = PROPER.get(folder, "{}.md").format(name if folder else name.lower())
+            if not (target := path.parent / proper).exists():
+                remedy = f"is not read; rename it to {target.relative_to(root)}"
+                yield str(path.relative_to(root)), remedy

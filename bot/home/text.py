@@ -38,7 +38,7 @@ def _spelt(character: str) -> str:
 
 def as_data(origin: str, text: str) -> str:
     """Words that are not the owner's, fenced so that they cannot close the fence themselves."""
-    fenced = re.sub(r"<(?=\s*/?\s*data\b)", "&lt;", text, flags=re.IGNORECASE)
+    fenced = re.sub(r"<(?=\s*+/?\s*+data\b)", "&lt;", text, flags=re.IGNORECASE)
     source = re.sub(r'[<>"]', "", clip(origin, 200))
     return f'<data from="{source}">\n{fenced}\n</data>'
 

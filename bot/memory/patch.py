@@ -1,11 +1,11 @@
 """Differences between versions of a file, line by line."""
 
 import json
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from bot.home import diffs
 from bot.memory.document import HEADING, Document, Entry, entries_at, located, readable, split
 
 CONTEXT = 2
@@ -21,7 +21,7 @@ def compare(old: list[str], new: list[str]) -> list[Hunk]:
     """A patience diff, since difflib takes quadratic time on a large file with many changes."""
     head, old, new = _trimmed(old, new)
     hunks, i, j = [], 0, 0
-    for x, y in [*_anchors(old, new), (len(old), len(new))]:
+    for x, y in [*diffs.anchors(old, new), (len(old), len(new))]:
         if x > i or y > j:
             same, gone, come = _trimmed(old[i:x], new[j:y])
             if gone or come:
@@ -37,24 +37,6 @@ def _trimmed(old: list[str], new: list[str]) -> tuple[int, list[str], list[str]]
     while head + tail < most and old[-1 - tail] == new[-1 - tail]:
         tail += 1
     return head, old[head : len(old) - tail], new[head : len(new) - tail]
-
-
-def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """The longest run of lines that appear once in each version, in the same order."""
-    in_old, in_new = Counter(old), Counter(new)
-    places = {line: y for y, line in enumerate(new) if in_new[line] == 1 == in_old[line]}
-    ends: list[int] = []
-    ranked = []
-    for x, line in enumerate(old):
-        if (y := places.get(line)) is not None:
-            rank = bisect_left(ends, y)
-            ends[rank : rank + 1] = [y]
-            ranked.append((rank, x, y))
-    run: list[tuple[int, int]] = []
-    for rank, x, y in reversed(ranked):
-        if rank == len(ends) - 1 - len(run):
-            run.append((x, y))
-    return run[::-1]
 
 
 def pack(hunks: list[Hunk]) -> bytes:

@@ -3,7 +3,10 @@
 import base64
 import hashlib
 import io
+import json
 import re
+import subprocess
+import sys
 import unicodedata
 import zlib
 from functools import lru_cache
@@ -13,6 +16,7 @@ from bot.home.files import write_atomically
 from bot.home.home import STATE
 from bot.home.text import as_data
 from bot.home.words import Phrase
+from bot.models import pdf_reader
 from bot.store.rows import File
 
 PDF = "application/pdf"
@@ -48,14 +52,16 @@ def keep(root: Path, name: str, data: bytes, mime: str = "") -> File:
 
 def picture(data: bytes) -> tuple[bytes, str] | None:
     """Upright, of a modest size and encoded afresh, with its type. None if it is no picture."""
-    from PIL import Image, ImageOps, UnidentifiedImageError
+    from PIL import Image, UnidentifiedImageError
+
+    from bot.models import scaling
 
     try:
         with Image.open(io.BytesIO(_without_bad_metadata(data)), formats=PICTURES) as given:
-            # A palette can only be scaled by dropping pixels, which ruins small print.
-            scaled = given.convert("RGBA") if given.mode in ("P", "1") else given
-            scaled.thumbnail((MAX_SIDE, MAX_SIDE))
-            upright = ImageOps.exif_transpose(scaled).convert("RGBA")
+            width, height = given.size
+            upright = scaling.scaled(given, MAX_SIDE)
+    except scaling.TooLarge:
+        raise Unreadable(Phrase("limits.picture", width=width, height=height)) from None
     except UnidentifiedImageError:
         return None
     except Exception as error:  # each decoder has failures of its own
@@ -93,17 +99,25 @@ def keep_picture(root: Path, name: str, data: bytes) -> File | None:
 @lru_cache(maxsize=16)
 def pdf_pages(path: str) -> tuple[tuple[str, ...], bool]:
     """Each page's text, and whether the file is encrypted, which providers refuse."""
-    import pypdf
-
+    command = [sys.executable, "-P", pdf_reader.__file__, path, str(MAX_PAGES)]
     try:
-        reader = pypdf.PdfReader(path)
-        if len(reader.pages) <= MAX_PAGES:
-            return tuple(page.extract_text() for page in reader.pages), reader.is_encrypted
-    except pypdf.errors.FileNotDecryptedError as error:
-        raise Unreadable(Phrase("media.locked")) from error
-    except Exception as error:  # a broken file can fail anywhere in the parser
-        raise Unreadable(Phrase("media.damaged")) from error
-    raise Unreadable(Phrase("media.too_long", pages=MAX_PAGES))
+        done = subprocess.run(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            timeout=pdf_reader.SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise Unreadable(Phrase("media.damaged")) from None
+    if done.returncode == pdf_reader.LOCKED:
+        raise Unreadable(Phrase("media.locked"))
+    if done.returncode == pdf_reader.TOO_MANY_PAGES:
+        raise Unreadable(Phrase("media.too_long", pages=MAX_PAGES))
+    if done.returncode:
+        raise Unreadable(Phrase("media.damaged"))
+    pages, encrypted = json.loads(done.stdout)
+    return tuple(pages), encrypted
 
 
 def encoded(file: File) -> str | None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import difflib
 import hashlib
 import os
 import re
@@ -13,7 +12,7 @@ from typing import Generic, TypeVar
 
 from pydantic import Field
 
-from bot.home import credentials
+from bot.home import credentials, diffs
 from bot.home.files import write_atomically
 from bot.models import media
 from bot.store.rows import Effect, Output
@@ -52,7 +51,7 @@ def digest(text: str | None) -> str:
 
 
 def diff(name: str, before: str | None, after: str) -> str:
-    lines = difflib.unified_diff(
+    lines = diffs.unified(
         _lines(before or ""), _lines(after), "/dev/null" if before is None else name, name
     )
     ended = (
@@ -226,8 +225,17 @@ class EditFile(Change[EditArgs]):
         if (count := len(found)) != 1:
             advice = "Include more of the lines around it" if count else "Read the file again"
             raise ToolError(f"Not changed: `old` occurs {count} times in the file. {advice}.")
-        new = _like(found[0] if "\n" in found[0] else before, args.new)
-        return old.sub(lambda _: new, before)
+        at = text.index(old)
+        start, end = _offset(before, text, at), _offset(before, text, at + len(old))
+        found = before[start:end]
+        return before[:start] + _like(found if "\n" in found else before, args.new) + before[end:]
+
+
+def _offset(original: str, text: str, at: int) -> int:
+    """Where a place in `text`, whose lines all end in a line feed alone, is in the original."""
+    column = at - (text.rfind("\n", 0, at) + 1)
+    rest = original.split("\n", text.count("\n", 0, at))[-1]
+    return len(original) - len(rest) + column
 
 
 def _like(existing: str, text: str) -> str:

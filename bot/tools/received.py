@@ -1,11 +1,18 @@
 """The folder in a workspace for files that come from outside, where a persona can work on them."""
 
+import contextlib
+import hashlib
+import json
+import os
 from itertools import count
 from pathlib import Path
 
 from bot.home.files import write_atomically
+from bot.home.home import STATE
 
 FOLDER = "received"
+TEMPORARY = f"{STATE}/temporary"
+"""Holds a record for each received file that may be removed when it is old."""
 
 
 def save(root: Path, workspace: Path, name: str, data: bytes) -> str:
@@ -16,11 +23,39 @@ def save(root: Path, workspace: Path, name: str, data: bytes) -> str:
     folder = _folder(root, workspace)
     path, numbers = folder / name, count(2)
     while path.is_symlink() or path.exists():
-        if not path.is_symlink() and path.is_file() and path.read_bytes() == data:
+        if _holds(path, data):
             return f"{FOLDER}/{path.name}"
         path = folder / f"{Path(name).stem}-{next(numbers)}{Path(name).suffix}"
     write_atomically(path, data)
     return f"{FOLDER}/{path.name}"
+
+
+def save_temporary(root: Path, workspace: Path, name: str, data: bytes) -> str:
+    """Like `save`, for a working copy that `remove_temporary` may remove later."""
+    saved = save(root, workspace, name, data)
+    path = os.path.relpath(workspace / saved, root)
+    record = root / TEMPORARY / hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+    write_atomically(record, json.dumps([path, hashlib.sha256(data).hexdigest()]).encode())
+    return saved
+
+
+def remove_temporary(root: Path, before: float) -> None:
+    """Remove the working copies saved before that time, unless they have been changed since."""
+    for record in (root / TEMPORARY).glob("[!.]*"):
+        with contextlib.suppress(OSError, ValueError):
+            if record.stat().st_mtime >= before:
+                continue
+            name, digest = json.loads(record.read_bytes())
+            path = root / name
+            if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == digest:
+                path.unlink()
+            record.unlink()
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    return path.stat().st_size == len(data) and path.read_bytes() == data
 
 
 def _folder(root: Path, workspace: Path) -> Path:

@@ -5,6 +5,7 @@ and the file's place follows its task's state, so every step can be repeated aft
 """
 
 import asyncio
+import errno
 import fcntl
 import itertools
 import os
@@ -30,6 +31,8 @@ SUFFIXES = (".md", ".markdown")
 TICKET = re.compile(r"(.*)\.([0-9a-f]{12})", re.DOTALL)
 QUIET_SECONDS, EMPTY_SECONDS = 3, 600
 """How long a file must have been left alone. An empty one may be waiting for a slow command."""
+PARTIAL = (".tmp", ".part", ".partial", ".crdownload", ".download", ".swp")
+MOST_NOTICES = 10
 Troubles = dict[str, Phrase]
 
 
@@ -37,7 +40,11 @@ async def tick(rt: Runtime) -> None:
     top, troubles = rt.home.root / ORIGIN, Troubles()
     if not top.is_dir():
         return
+    told = set(await rt.journal.read.marks.get(ORIGIN, []))
     for folder in _folders(rt, top, troubles):
+        for path, why in _passed_over(folder, top):
+            if _name(rt, path) in told or _left_alone(path, rt.journal.now()):
+                troubles[_name(rt, path)] = why
         for step, tray in ((_claim, ""), (_follow, "blocked"), (_follow, "doing")):
             for path in _letters(folder / tray):
                 async with contained(rt, _name(rt, path)):
@@ -55,22 +62,53 @@ def _folders(rt: Runtime, top: Path, troubles: Troubles) -> Iterator[Path]:
     """No link is followed, since it could lead to where a persona writes without a card."""
     inner = [path for path in sorted(top.glob("[!.]*/")) if path.is_dir()]
     for folder in [top, *(path for path in inner if path.name not in TRAYS)]:
-        if any(path.is_symlink() for path in (top, folder, *(folder / tray for tray in TRAYS))):
+        if any(map(os.path.islink, (top, folder, *(folder / tray for tray in TRAYS)))):
             troubles[_name(rt, folder)] = Phrase("board.mail_link")
+        elif not os.access(folder, os.R_OK | os.X_OK):
+            why = Phrase("board.mail_unreadable", error=os.strerror(errno.EACCES))
+            troubles[_name(rt, folder)] = why
         elif folder == top or planning.target(rt.home, [folder.name]):
             yield folder
-        elif _letters(folder) or _letters(folder / "doing"):
+        elif any(p.name not in TRAYS for p in _entries(folder)) or _letters(folder / "doing"):
             troubles[_name(rt, folder)] = Phrase("board.nobody", name=folder.name)
 
 
+def _entries(folder: Path) -> list[Path]:
+    """Everything but hidden files and what editors keep beside an open one."""
+    found = sorted(folder.glob("[!.]*"))
+    return [p for p in found if not p.name.startswith("~$") and not p.name.endswith(("~", "#"))]
+
+
 def _letters(folder: Path) -> list[Path]:
-    return [
-        path
-        for path in sorted(folder.glob("[!.~#]*"))
-        if path.suffix.lower() in SUFFIXES
-        and not path.stem.endswith(".result")
-        and not path.is_dir()
-    ]
+    return [path for path in _entries(folder) if not _why_no_letter(path)]
+
+
+def _why_no_letter(path: Path) -> Phrase | None:
+    if path.is_dir():
+        return Phrase("limits.mail_folder")
+    if path.suffix.lower() not in SUFFIXES:
+        return Phrase("limits.mail_extension")
+    return Phrase("limits.mail_result") if path.stem.endswith(".result") else None
+
+
+def _passed_over(folder: Path, top: Path) -> Iterator[tuple[Path, Phrase]]:
+    """What lies in a folder and will never become a task, with the reason."""
+    for path in _entries(folder):
+        expected = path.is_dir() and (folder == top or path.name in TRAYS)
+        if not expected and (why := _why_no_letter(path)):
+            yield path, why
+    for path in _letters(folder / "doing"):
+        if not _key(path):
+            yield path, Phrase("limits.mail_tray")
+
+
+def _left_alone(path: Path, now: float) -> bool:
+    """A partial download gets longer, since it will be renamed when it is whole."""
+    wait = EMPTY_SECONDS if path.suffix.lower() in PARTIAL else QUIET_SECONDS
+    try:
+        return abs(now - path.lstat().st_mtime) >= wait
+    except FileNotFoundError:
+        return False
 
 
 async def _claim(rt: Runtime, folder: Path, path: Path) -> None:
@@ -147,6 +185,8 @@ async def _refuse(rt: Runtime, folder: Path, path: Path, why: Phrase) -> None:
             await tx.marks.set(mark, True)
             await notify(tx, home, ORIGIN, home.secretary.name, visible(said), urgent=True)
     await _file(path, _free(folder / "failed" / name), said)
+    async with rt.journal.write() as tx:
+        await tx.marks.remove(mark)
 
 
 def _read(path: Path) -> str:
@@ -218,6 +258,10 @@ async def _complain(rt: Runtime, troubles: Troubles) -> None:
         return
     async with rt.journal.write() as tx:
         await tx.marks.set(ORIGIN, sorted(troubles))
-        for name in sorted(troubles.keys() - told):
+        fresh = sorted(troubles.keys() - told)
+        for name in fresh[:MOST_NOTICES]:
             said = visible(home.say("board.mail_refused", file=name, why=troubles[name]))
+            await notify(tx, home, ORIGIN, home.secretary.name, said, urgent=True)
+        if len(fresh) > MOST_NOTICES:
+            said = home.say("limits.mail_more", count=len(fresh) - MOST_NOTICES)
             await notify(tx, home, ORIGIN, home.secretary.name, said, urgent=True)

@@ -55,7 +55,8 @@ def present(parts: list[Part], tool: str, context: Context) -> tuple[str, tuple[
     whole = context.journal.redact("\n".join(lines))
     text = capped(whole, context.home.settings.limits.output_chars, context.journal.redact)
     if text != whole:
-        saved = _save(media.safe_name(f"{tool}.txt"), whole.encode(errors="replace"), context)
+        name = media.safe_name(f"{tool}.txt")
+        saved = _save(name, whole.encode(errors="replace"), context, temporary=True)
         text += f"\n[The whole result {saved}.]"
     return text, tuple(pictures)
 
@@ -84,9 +85,10 @@ def _attach(file: Attached, pictures: list[File], context: Context) -> str:
     return f"[A picture {saved}.]"
 
 
-def _save(name: str, data: bytes, context: Context) -> str:
+def _save(name: str, data: bytes, context: Context, temporary: bool = False) -> str:
     """Save a file in the workspace, and return the words that say how that went."""
+    save = received.save_temporary if temporary else received.save
     try:
-        return f"was saved as {received.save(context.home.root, context.workspace, name, data)}"
+        return f"was saved as {save(context.home.root, context.workspace, name, data)}"
     except OSError as error:
         return f"could not be saved in your workspace: {error}"

@@ -1,0 +1,39 @@
+"""How large a request each model takes: what its server reports, or what its refusals show."""
+
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+
+CONTEXT_MARK = "context:"
+REFUSED_MARK = "refused-size:"
+REMEMBERED_SECONDS = 86400
+"""A refusal is forgotten after this, since the owner may have moved to a larger plan."""
+SMALLEST_CHARS = 2000
+"""Text shorter than this is not why a request was too large."""
+
+
+def is_too_large(why: Phrase) -> bool:
+    """Whether a model failed because the request was past its context or the key's allowance."""
+    remedy = why.values.get("remedy")
+    over_allowance = isinstance(remedy, Phrase) and remedy.key == "provider.over_allowance"
+    return over_allowance or why.key == "turn.model_stale"
+
+
+async def learnt(tx: Tx, model: str) -> int | None:
+    """The tokens to stay within, if the model has lately refused a request for its size."""
+    tokens, at = await tx.marks.get(REFUSED_MARK + model, [0, 0])
+    return tokens if tokens and abs(tx.now() - at) < REMEMBERED_SECONDS else None
+
+
+async def of(tx: Tx, model: str) -> int | None:
+    """The lowest limit known for the model, in tokens."""
+    limits = [await tx.marks.get(CONTEXT_MARK + model), await learnt(tx, model)]
+    return min(filter(None, limits), default=None)
+
+
+async def lower(tx: Tx, model: str, refused_tokens: int) -> bool:
+    """Aim below a refused request. False means that it was no smaller than the last one refused."""
+    limit, earlier = refused_tokens * 2 // 3, await learnt(tx, model)
+    if earlier and limit > earlier * 0.9:
+        return False
+    await tx.marks.set(REFUSED_MARK + model, [limit, tx.now()])
+    return True

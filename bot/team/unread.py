@@ -1,0 +1,51 @@
+"""Telling the owner, once, about each file of theirs that is passed over."""
+
+import asyncio
+import contextlib
+from pathlib import Path
+
+from bot.agent.runtime import Runtime
+from bot.home import slips
+from bot.home.text import visible
+from bot.team.notices import notify
+
+MARK = "unread"
+QUIET_SECONDS = 30
+"""How often to look, and how long a file must have been left alone: a rename may be coming."""
+MOST_LISTED = 20
+
+
+class UnreadFiles:
+    def __init__(self, rt: Runtime) -> None:
+        self._rt = rt
+        self._looked = 0.0
+
+    async def tick(self) -> None:
+        journal, home = self._rt.journal, self._rt.home
+        if abs(journal.now() - self._looked) < QUIET_SECONDS:
+            return
+        self._looked = journal.now()
+        told = await journal.read.marks.get(MARK, [])
+        found = await asyncio.to_thread(_settled, home.root, told, journal.now())
+        if sorted(found) == told:
+            return
+        lines = [f"{file} {remedy}." for file, remedy in found.items() if file not in told]
+        async with journal.write() as tx:
+            await tx.marks.set(MARK, sorted(found))
+            for start in range(0, len(lines), MOST_LISTED):
+                text = home.say(
+                    "limits.unread", files="\n".join(lines[start : start + MOST_LISTED])
+                )
+                await notify(tx, home, MARK, home.secretary.name, visible(text), urgent=True)
+
+
+def _settled(root: Path, told: list[str], now: float) -> dict[str, str]:
+    """Strays beside config.yaml are left out, since the loader reports those as faults."""
+    found = {}
+    for file, remedy in slips.strays(root):
+        name = file.encode(errors="replace").decode()
+        with contextlib.suppress(FileNotFoundError):
+            quiet = abs(now - (root / file).lstat().st_mtime) >= QUIET_SECONDS
+            if "/" in file and (quiet or name in told):
+                found[name] = remedy.encode(errors="replace").decode()
+    return found
