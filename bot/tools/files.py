@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import hashlib
 import os
-import re
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -218,11 +217,11 @@ class EditFile(Change[EditArgs]):
     def rewrite(self, args: EditArgs, before: str | None) -> str:
         if before is None:
             raise ToolError(f"{args.path} does not exist. Create it with write_file.")
-        old = re.compile(r"\r?\n".join(map(re.escape, re.split(r"\r?\n", args.old))))
-        found = old.findall(before)
-        if not found:
+        text, old = before.replace("\r\n", "\n"), args.old.replace("\r\n", "\n")
+        count = text.count(old)
+        if not count:
             display.refuse_masks(args.old)
-        if (count := len(found)) != 1:
+        if count != 1:
             advice = "Include more of the lines around it" if count else "Read the file again"
             raise ToolError(f"Not changed: `old` occurs {count} times in the file. {advice}.")
         at = text.index(old)
