@@ -198,7 +198,7 @@ class Turns:
         self, tx: Tx, job: Job, current: Window, request: Request, error: ModelError
     ) -> None:
         """A window that the provider refuses is closed, so that it cannot fail the next turn."""
-        if error.kind == "stale" and len(request.messages) > 1:
+        if await fitting.fits_in_new_window(tx, current, request.messages, error):
             await window.close(tx, job.home, current, "full")
             return
         if await routing.survives(tx, job, current.model, error):
