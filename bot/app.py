@@ -44,7 +44,7 @@ from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
 from bot.tools.web.fetch import WebFetch
 from bot.tools.web.search import WebSearch
-from bot.work import board, linear, mailbox, pipeline
+from bot.work import board, linear, mailbox, pipeline, retiring
 
 log = logging.getLogger(__name__)
 LOCK_SECONDS = 0.2
@@ -79,6 +79,7 @@ def equip(rt: Runtime) -> None:
     rt.add_tools(booking.Book())
     rt.endings[jobs.KIND] = partial(jobs.ending, rt)
     rt.cards[jobs.KIND] = CardKind(booking.decide)
+    rt.ticks.append(retiring.Departures(rt).tick)  # first, since it reports a leaver's schedules
     rt.ticks.append(booking.Mirror(rt).tick)
     rt.ticks.extend(partial(part.tick, rt) for part in (jobs, digest, upkeep))
 

@@ -13,7 +13,7 @@ from functools import partial
 from bot.agent import chat
 from bot.agent.hold import hold_answer
 from bot.agent.runtime import Runtime
-from bot.channels import pieces
+from bot.channels import buttons, pieces
 from bot.channels.commands import COMMANDS, approvals
 from bot.channels.commands.base import Ask, Command
 from bot.channels.uploads import Reader
@@ -124,14 +124,16 @@ class Desk:
             ask.argument = typed[2] or ""
             if event.extra.get("edited"):
                 ask.say("chat.edited_command")
+            elif await buttons.is_stale(tx, event) or _is_for_leaver(ask.home, command, event):
+                ask.say("stop.stale_button")
             elif command.slow:
                 if len(events) > 1:  # after a crash it is repeated from the first row
                     await tx.inbox.change(event, text=event.text)
                 return command, replace(ask, tx=self._rt.journal.read)
             else:
-                await command.run(ask)
                 if command.name == "stop":
                     await self._stop_held(ask)
+                await command.run(ask)
         elif typed and not typed[2] and "card" not in event.extra:
             ask.say("chat.unknown_command", command=typed[1])
         else:
@@ -147,8 +149,8 @@ class Desk:
                 await ask.tx.inbox.change(event, handled=True)
                 ask.tx.signal("inbox")
                 self._held[event.place].cancel()
-                ask.posts.clear()
-                ask.say("chat.stopped")
+                upload = event.extra.get("upload")
+                ask.overtaken.append(event.text or (upload["name"] if upload else "…"))
 
     async def _converse(self, ask: Ask, original: Event, messages: list[Incoming]) -> None:
         """Pass messages on to their persona as one letter. `original` is the one that leads."""
@@ -216,8 +218,13 @@ def _overtakes(event: Event) -> bool:
 async def _is_stopped(ask: Ask, event: Event) -> bool:
     if named := ask.home.find(ask.argument.removeprefix("@")):
         return (await _addressed(ask.tx, ask.home, event)).persona == named.name
-    here = event.place == ask.event.place and ask.number() is None
+    here = event.place == ask.event.place and not ask.argument
     return here or ask.argument.lower() == "all"
+
+
+def _is_for_leaver(home: Home, command: Command, event: Event) -> bool:
+    """Whether it is a button about a retired persona's chat, which would act on the secretary's."""
+    return command.name == "model" and "shown" in event.extra and event.persona not in home.personas
 
 
 async def _conclude(ask: Ask, tx: Tx) -> None:

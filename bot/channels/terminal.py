@@ -26,7 +26,7 @@ class Terminal:
         self._persona = persona
         self._ring = ring
         self.place = f"terminal:{persona}"
-        self._buttons: list[tuple[str, str]] = []  # whose each is, and its command
+        self._buttons: list[tuple[Post, str]] = []  # the post that each is on, and its command
         self._cards: dict[int, Post] = {}  # those shown and still open
         self._showing = asyncio.Lock()
 
@@ -91,8 +91,8 @@ class Terminal:
         event = Event(place=self.place, persona=self._persona, sender="terminal", text=line)
         word, _, rest = line.partition(" ")
         if re.fullmatch(r"/\d{1,9}", line) and 0 < int(line[1:]) <= len(self._buttons):
-            persona, command = self._buttons[int(line[1:]) - 1]
-            return replace(event, persona=persona, text=command)
+            post, command = self._buttons[int(line[1:]) - 1]
+            return replace(event, persona=post.persona, text=command, extra=Extra(shown=post.at))
         if word not in ("/approve", "/deny", "/reply"):
             return replace(event, extra=Extra(shared=True))
         if self._cards:
@@ -117,7 +117,7 @@ class Terminal:
         if post.file:
             lines[0] += post.file["path"]
         numbered = enumerate(post.buttons, len(self._buttons) + 1)
-        self._buttons += [(post.persona, button["command"]) for button in post.buttons]
+        self._buttons += [(post, button["command"]) for button in post.buttons]
         if post.buttons:
             lines.append("  ".join(f"[/{number} {button['label']}]" for number, button in numbered))
         return "\n".join(lines)

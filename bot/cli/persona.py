@@ -10,6 +10,7 @@ from bot.cli.common import Refusal, existing_home, persona_named
 from bot.store import locks
 from bot.store.rows import OWNER, Event
 from bot.team import hiring
+from bot.work import retiring
 
 persona = App(name="persona", help="Hire or retire a persona. No restart is needed.")
 
@@ -52,6 +53,7 @@ def retire(name: str, /) -> None:
 async def _retire(name: str) -> None:
     async with open_app(existing_home()) as app:
         leaver = persona_named(app.rt.home, name)
+        effects = await retiring.effects(app.rt.journal.read, app.rt.home, leaver.name)
         try:
             hiring.shelve(app.rt.home, leaver)
         except hiring.HiringError as error:
@@ -60,4 +62,4 @@ async def _retire(name: str) -> None:
             text = f"/wind_up {leaver.name}"
             await tx.inbox.receive(Event(place=OWNER, persona="", sender="terminal", text=text))
         locks.ring(app.root)
-        print(app.rt.home.say("team.retired", name=leaver.name))
+        print(app.rt.home.say("team.retired", name=leaver.name), *effects, sep="\n")

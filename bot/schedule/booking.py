@@ -127,14 +127,15 @@ async def _mirror(rt: Runtime, home: Home) -> None:
         timed = written.pop((seen.persona, seen.spec["name"]), None) if seen.in_file else None
         async with contained(rt, f"/schedules #{seen.id}"), rt.journal.write() as tx:
             if row := await tx.schedules.find(seen.id):
-                await _follow(tx, home, row, timed)
+                await follow(tx, home, row, timed)
     for (name, _), timed in written.items():
         blank = Schedule(persona=name, place=OWNER, in_file=True, spec={}, zone="", due=None)
         async with contained(rt, f"{name}: {timed.name}"), rt.journal.write() as tx:
             await _revise(tx, home, await tx.schedules.add(blank), timed)
 
 
-async def _follow(tx: Tx, home: Home, row: Schedule, written: Timed | None) -> None:
+async def follow(tx: Tx, home: Home, row: Schedule, written: Timed | None) -> None:
+    """Bring a schedule in step with the home. `written` is its entry in its persona's file."""
     if row.in_file and not written:
         await withdraw(tx, home, row)
         await tx.schedules.remove(row)

@@ -69,6 +69,10 @@ class Tasks(Table[Task]):
     async def unfinished(self) -> list[Task]:
         return await self._all(f"{UNFINISHED} ORDER BY id")
 
+    async def announced_by(self, persona: str) -> list[Task]:
+        """Finished ones too, since a comment reopens them."""
+        return await self._all("voice = ?", persona)
+
     async def parts(self, parent: int) -> list[Task]:
         return await self._all("parent = ? ORDER BY id", parent)
 

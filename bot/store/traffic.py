@@ -185,6 +185,12 @@ class Outbox(Table[Post]):
         where = "id = (SELECT post FROM deliveries WHERE chat = ? AND message = ?)"
         return await self._one(where, chat, message)
 
+    async def newest_message(self, chat: str) -> int:
+        """The highest message id that was delivered to a chat, or 0."""
+        sql = "SELECT coalesce(max(message), 0) FROM deliveries WHERE chat = ?"
+        [message] = await self._column(sql, chat)
+        return int(message)
+
     async def last_message(self, post: int) -> int | None:
         [message] = await self._column("SELECT max(message) FROM deliveries WHERE post = ?", post)
         return None if message is None else int(message)

@@ -18,6 +18,9 @@ class Chains(Table[Chain]):
     async def since(self, moment: float) -> list[Chain]:
         return await self._all("at > ? ORDER BY at", moment)
 
+    async def of_board_announced_by(self, persona: str) -> list[Chain]:
+        return await self._all("origin = 'board' AND persona = ? AND NOT stopped", persona)
+
     async def latest_at(self, place: str) -> Chain | None:
         return await self._one("place = ? ORDER BY id DESC", place)
 
@@ -101,6 +104,10 @@ class Letters(Table[Letter]):
 
     async def unread(self, conversation: int) -> list[Letter]:
         return await self._all("turn IS NULL AND conversation = ? ORDER BY id", conversation)
+
+    async def unread_from_owner(self) -> list[Letter]:
+        letters = await self._all("turn IS NULL AND kind = 'owner'")
+        return sorted(letters, key=lambda letter: letter.id)
 
     async def read_in(self, turn: int) -> list[Letter]:
         return await self._all("turn = ? ORDER BY id", turn)

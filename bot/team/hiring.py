@@ -18,9 +18,7 @@ from bot.home.persona import Persona, name_problem
 from bot.home.text import visible
 from bot.home.words import Phrase
 from bot.memory import HistoryError
-from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation
-from bot.team import tasks
 from bot.tools import environment, process
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
@@ -136,23 +134,6 @@ def shelve(home: Home, persona: Persona) -> None:
     shelf.mkdir(exist_ok=True)
     places = (shelf / (f"{persona.name}.{n}.md" if n else file.name) for n in count())
     file.rename(next(place for place in places if not place.exists()))
-
-
-async def retire(rt: Runtime, persona: Persona) -> None:
-    shelve(rt.home, persona)
-    await asyncio.to_thread(rt.loader.reload)
-    async with rt.journal.write() as tx:
-        await wind_up(tx, rt.home, persona.name)
-
-
-async def wind_up(tx: Tx, home: Home, name: str) -> None:
-    """Stop the chains that it began, and fail the tasks that others are waiting on."""
-    for chain in await tx.chains.live():
-        if chain.persona == name and not chain.housekeeping:
-            await lifecycle.stop_chain(tx, home, chain)
-    for task in reversed(await tx.conversations.unfinished()):
-        if task.persona == name and task.kind in tasks.KINDS:
-            await tasks.finish(tx, home, task, "failed", home.say("turn.retired"))
 
 
 class HireArgs(Args):

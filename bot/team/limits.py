@@ -83,5 +83,6 @@ async def lift(tx: Tx, chain: Chain) -> Conversation | None:
     if chain.stopped or not (refused := state.pop("refused", None)):
         return None
     newest = await tx.conversations.newest()
-    await tx.chains.change(chain, state=state | {"continued_after": newest})
+    state |= {"continued_after": newest, "continued_at": tx.now()}
+    await tx.chains.change(chain, state=state)
     return Conversation(**refused)

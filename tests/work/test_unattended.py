@@ -2,11 +2,11 @@
 
 import json
 
-from bot.channels.commands import chat as commands
+from bot.channels.commands import stop as commands
 from bot.channels.commands.base import Ask
 from bot.store.rows import OWNER, Chain, Conversation, Event
 from bot.store.schedules import Schedule
-from bot.team import hiring
+from bot.work import retiring
 from bot.work.board import tasks
 from tests.support.pipelines import begin, cue, ended, role, scores, write
 from tests.support.replies import Reply, call
@@ -70,7 +70,7 @@ def test_neither_stop_nor_retirement_ends_the_digest_or_a_write_back(team, ops):
                 Conversation(persona="ops", kind=origin, place="", chain=chain.id)
             )
         await stop(rt, tx, "ops")
-        await hiring.wind_up(tx, rt.home, "ops")
+        await retiring.wind_up(tx, rt, "ops")
         return [chain.origin for chain in await tx.chains.live()]
 
     assert within(team, survivors) == ["digest", "writeback"]

@@ -9,6 +9,7 @@ from bot.channels.commands import (
     models,
     pipelines,
     schedules,
+    stop,
     team,
     web,
 )
@@ -22,7 +23,19 @@ async def help_(ask: Ask) -> None:
 
 COMMANDS = {
     command.name: command
-    for module in (chat, approvals, team, memory, board, pipelines, schedules, models, web, doctor)
+    for module in (
+        stop,
+        chat,
+        approvals,
+        team,
+        memory,
+        board,
+        pipelines,
+        schedules,
+        models,
+        web,
+        doctor,
+    )
     for command in module.COMMANDS
 } | {"help": Command("help", help_)}
 

@@ -22,6 +22,7 @@ class Ask:
     argument: str = ""
     posts: list[Post] = field(default_factory=list)
     toast: str = ""
+    overtaken: list[str] = field(default_factory=list)  # unread messages that a `/stop` dropped
 
     @property
     def home(self) -> Home:

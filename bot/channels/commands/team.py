@@ -11,6 +11,7 @@ from bot.home.persona import Persona
 from bot.home.text import age, clip
 from bot.store.rows import OWNER
 from bot.team import hiring, limits, overview, tasks
+from bot.work import retiring
 
 HIRE = re.compile(r"""(\S+)\s*(?:["“「'‘](.*?)["”」'’](?!\S)|((?:~|\S*[/@])\S*))?\s*(.*)""", re.S)
 """A name, a source and a role. What only looks like a source is refused, not taken as the role."""
@@ -63,21 +64,26 @@ async def hire(ask: Ask) -> None:
 
 
 async def retire(ask: Ask) -> None:
-    if persona := _named(ask, ask.argument, "team.retire_usage"):
-        try:
-            await hiring.retire(ask.rt, persona)
-            if persona.profile.token_env and ask.event.persona == persona.name:  # its bot is gone
-                ask.event = replace(ask.event, place=OWNER, persona=ask.home.secretary.name)
-            ask.say("team.retired", name=persona.name)
-        except hiring.HiringError as error:
-            ask.say(error.phrase)
+    if not (persona := _named(ask, ask.argument, "team.retire_usage")):
+        return
+    try:
+        async with ask.rt.journal.write() as tx:  # so that no periodic job winds it up first
+            hiring.shelve(ask.home, persona)
+            await asyncio.to_thread(ask.rt.loader.reload)
+            effects = await retiring.wind_up(tx, ask.rt, persona.name)
+    except hiring.HiringError as error:
+        ask.say(error.phrase)
+        return
+    if persona.profile.token_env and ask.event.persona == persona.name:  # its bot is gone
+        ask.event = replace(ask.event, place=OWNER, persona=ask.home.secretary.name)
+    ask.lines([ask.home.say("team.retired", name=persona.name), *effects])
 
 
 async def wind_up(ask: Ask) -> None:
     """Left in the inbox by `retinue persona retire`, since only the service can stop its turns."""
     home = await asyncio.to_thread(ask.rt.loader.reload)
     if ask.argument not in home.personas:
-        await hiring.wind_up(ask.tx, home, ask.argument)
+        await retiring.announce(ask.tx, ask.rt, ask.argument)
 
 
 async def trace(ask: Ask) -> None:

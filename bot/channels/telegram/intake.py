@@ -4,7 +4,7 @@ import logging
 import re
 from dataclasses import replace
 
-from bot.channels import pieces
+from bot.channels import buttons, pieces
 from bot.channels.desk import mention
 from bot.channels.telegram import content, topics
 from bot.channels.telegram.account import Account, Place, has_own_bot
@@ -41,7 +41,9 @@ async def read(tx: Tx, home: Home, account: Account, update: Json) -> Event | No
     if query:
         command = str(query.get("data", ""))
         extra["query"] = str(query["id"])
-        if post := await _source(tx, place, message, command):
+        post = await _source(tx, place, message, command)
+        extra["shown"] = post.at if post else await _being_sent(tx, place, message, command)
+        if post:
             extra["tap"] = post.id
             event = replace(event, persona=post.persona)
         return replace(event, text=command, extra=extra) if command.startswith("/") else None
@@ -140,6 +142,15 @@ async def _source(tx: Tx, place: Place, message: Json, command: str) -> Post | N
     copy = await tx.outbox.add(copy)
     await tx.outbox.delivered(copy, place.room, number)
     return copy
+
+
+async def _being_sent(tx: Tx, place: Place, message: Json, command: str) -> float:
+    """When an unrecorded message was shown. A quick tap can arrive before the record does."""
+    if int(message["message_id"]) > await tx.outbox.newest_message(place.room):
+        for post in await tx.outbox.waiting_for(str(place)):
+            if any(button["command"] == command for button in post.buttons):
+                return post.at
+    return buttons.NEVER_SHOWN
 
 
 async def _context(tx: Tx, home: Home, place: Place, message: Json) -> Extra:

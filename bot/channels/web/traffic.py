@@ -48,6 +48,11 @@ async def _extra(request: web.Request) -> Extra:
     extra = Extra(shared=True, rooms=PREFIX)
     if (card := await field(request, "card")).isdecimal() and len(card) < 18:
         extra = Extra(card=int(card))
+    if shown := await field(request, "shown"):
+        try:
+            extra["shown"] = float(shown)
+        except ValueError:
+            raise web.HTTPBadRequest from None
     if isinstance(sent := (await request.post()).get("file"), web.FileField):
         root = runtime(request).loader.root
         file = await asyncio.to_thread(lambda: media.keep(root, sent.filename, sent.file.read()))

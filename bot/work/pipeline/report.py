@@ -37,7 +37,7 @@ async def show(run: Run) -> None:
     home, row, lines = run.home, run.row, await _lines(run)
     if lines == row.state.get("shown"):
         return
-    stop = Button(label=home.say("pipeline.stop"), command=f"/stop {run.chain.id}")
+    stop = Button(label=home.say("pipeline.stop"), command=f"/stop run {row.id}")
     post = Post(
         place=run.chain.place,
         persona=run.chain.persona,

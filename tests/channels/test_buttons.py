@@ -1,0 +1,67 @@
+"""An old button never acts on other work."""
+
+import pytest
+
+from bot.channels import buttons
+from bot.store.rows import OWNER, Chain, Event
+from bot.store.schedules import Schedule
+from bot.team import limits
+from bot.work.board import tasks
+from tests.support.replies import call
+from tests.work.test_unattended import within
+
+
+def press(command, shown):
+    return Event(place=OWNER, persona="ops", sender="1", text=command, extra={"shown": shown})
+
+
+def book(team, name):
+    spec = {"name": name, "when": "2999-01-01 08:00", "remind": name}
+    row = Schedule(persona="ops", place=OWNER, spec=spec, zone="UTC", due=3e10)
+    return within(team, lambda rt, tx: tx.schedules.add(row))
+
+
+def test_a_second_press_of_delete_spares_the_schedule_that_took_the_number(team, ops):
+    first = book(team, "first")
+    ops.say("/schedules")
+    listing = ops.expect("first")
+    ops.tap("Delete", listing)
+    ops.expect("first", 2)
+    within(team, lambda rt, tx: tx.session.run("DELETE FROM sqlite_sequence"))  # as a restore does
+    assert book(team, "second").id == first.id
+    ops.tap("Delete", listing)
+    ops.expect("out of date")
+    assert within(team, lambda rt, tx: tx.schedules.find(first.id))
+
+
+def test_a_button_on_a_message_that_the_journal_never_sent_does_nothing(team, ops):
+    team.model.on("ops", "Draft", call("write_file", path="x.txt", content="x", why="asked"))
+    ops.say("Draft")
+    ops.tap("Approve")
+    receipt = ops.card("Undo")
+    team.settle()
+    within(team, lambda rt, tx: tx.session.run("DELETE FROM deliveries"))  # as a restore leaves it
+    ops.tap("Undo", receipt)
+    ops.expect("out of date")
+    assert team.read("workspaces/ops/x.txt") == "x"
+
+
+@pytest.mark.parametrize("command", ["/stop 1", "/continue 1", "/task 1 cancel", "/task 1 retry"])
+def test_a_button_counts_only_for_a_row_that_existed_when_it_was_shown(team, ops, command):
+    async def staleness(rt, tx):
+        before = tx.now() - 1
+        await tx.chains.add(Chain(place=OWNER, persona="ops", task="new"))
+        await tasks.post(tx, rt.home, "new")
+        return [await buttons.is_stale(tx, press(command, at)) for at in (before, tx.now())]
+
+    assert within(team, staleness) == [True, False]
+
+
+def test_continue_does_not_lift_a_limit_that_was_met_after_its_first_press(team, ops):
+    async def pressed_again(rt, tx):
+        refused = {"refused": {"persona": "ops", "kind": "task", "place": ""}}
+        chain = Chain(at=1, place=OWNER, persona="ops", task="loop", state=refused)
+        await limits.lift(tx, await tx.chains.add(chain))
+        return await buttons.is_stale(tx, press("/continue 1", shown=2))
+
+    assert within(team, pressed_again)
