@@ -1,6 +1,6 @@
 """What moves a run on: its start, the end of a stage's turn, and the owner's answer."""
 
-from bot.agent import lifecycle, runs, script
+from bot.agent import runs, script
 from bot.agent.calls import INTERRUPTED
 from bot.agent.runtime import Ended, Runtime, workspace_of
 from bot.gate.cards import Answer
@@ -14,7 +14,7 @@ from bot.team import tasks
 from bot.tools.files import STALE
 from bot.tools.process import printed
 from bot.work import answers
-from bot.work.pipeline import asking, filling, flow, report, verdicts
+from bot.work.pipeline import asking, filling, flow, report, stopping, verdicts
 from bot.work.pipeline.run import Run
 
 RESULT_CHARS = 4000
@@ -126,7 +126,7 @@ async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | No
     await tx.cards.change(card, choice=answer.choice)  # or the run's end would close it as stopped
     run = await Run.load(tx, rt.home, card.conversation)
     if answer.choice == "stop":
-        await _stop(run)
+        await stopping.stop(run)
     else:
         await _resume(run, run.plan.named[card.payload["stage"]], answer)
         await flow.advance(run)
@@ -161,15 +161,3 @@ async def _forgive(run: Run, stage: Stage) -> None:
     for call in await run.tx.calls.made_by(run.chain.id, [run.steps[stage.name].id]):
         if call.sticks:
             await run.tx.calls.change(call, sticks=False)
-
-
-async def _stop(run: Run) -> None:
-    """A persona that started the run hears of it, and the rest of its chain goes on."""
-    if run.row.parent is None:
-        await lifecycle.stop_chain(run.tx, run.home, run.chain)
-        return
-    for step in await run.history():
-        if step.ended is None:
-            await lifecycle.end_conversation(run.tx, run.home, step, "stopped")
-    run = await Run.load(run.tx, run.home, run.row.id)
-    await flow.finish(run, "failed", "The owner stopped it. Do not start it again.")

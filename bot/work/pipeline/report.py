@@ -8,7 +8,7 @@ from pathlib import Path
 from bot.agent.receipts import money
 from bot.agent.runtime import Runtime
 from bot.home.files import write_atomically
-from bot.home.shapes import written
+from bot.home.output_schema import written
 from bot.home.text import Span, clip, visible
 from bot.store.actions import Spend
 from bot.store.rows import Button, Conversation, Post
