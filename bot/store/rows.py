@@ -45,7 +45,6 @@ class Upload(TypedDict):
 
 class Extra(TypedDict, total=False):
     tap: int  # the outbox row whose button was pressed
-    shown: float  # when the pressed button was shown; see channels/buttons.py
     query: str  # the channel's id for that press, if it can show a passing answer
     card: int  # the card that this message replies to
     quote: str  # the text that it replies to
