@@ -33,7 +33,7 @@ from bot.home.schema import HomeError, Location
 from bot.home.watch import edits
 from bot.models.base import Model, ModelError
 from bot.models.providers import Providers
-from bot.schedule import booking, council, digest, jobs, upkeep
+from bot.schedule import booking, clock, council, digest, integrity, jobs, upkeep
 from bot.schedule.heartbeat import Heartbeat
 from bot.store import locks
 from bot.store.journal import Tx, open_journal
@@ -44,7 +44,7 @@ from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
 from bot.tools.web.fetch import WebFetch
 from bot.tools.web.search import WebSearch
-from bot.work import board, linear, mailbox, pipeline, retiring
+from bot.work import board, linear, mailbox, pipeline, restore, retiring
 
 log = logging.getLogger(__name__)
 LOCK_SECONDS = 0.2
@@ -81,11 +81,14 @@ def equip(rt: Runtime) -> None:
     rt.cards[jobs.KIND] = CardKind(booking.decide)
     rt.ticks.append(retiring.Departures(rt).tick)  # first, since it reports a leaver's schedules
     rt.ticks.append(booking.Mirror(rt).tick)
+    rt.ticks.append(clock.ClockWatch(rt).tick)
     rt.ticks.extend(partial(part.tick, rt) for part in (jobs, digest, upkeep))
 
     pipeline.equip(rt)
     rt.ticks.append(partial(mailbox.tick, rt))
     board.equip(rt)
+    rt.cards[restore.KIND] = CardKind(partial(restore.decide, rt))
+    rt.ticks.append(partial(integrity.tick, rt))
 
     rt.cards[test_card.KIND] = CardKind(test_card.decide)
     rt.ticks.append(partial(test_card.expire, rt))
@@ -161,6 +164,7 @@ class App:
             log.info("Serving %s on %d bots", self.root, len(telegram.accounts))
             group.create_task(self._follow_edits())
             group.create_task(hosting.follow_settings(self.rt))
+            group.create_task(integrity.follow(self.rt))
             await self._warm_up()
             on_loaded()
 
@@ -190,6 +194,8 @@ class App:
     async def _work(self) -> None:
         rung = asyncio.Event()
         async with locks.turns(self.root):
+            await self._engine.reap()
+            await restore.hold(self.rt)
             with locks.listening(self.root, rung.set):
                 async with asyncio.TaskGroup() as group:
                     group.create_task(self._engine.run())

@@ -16,7 +16,7 @@ from bot.home import pulse
 from bot.home.home import STATE, Home
 from bot.home.loader import Loader
 from bot.home.words import Phrase
-from bot.store import locks
+from bot.store import locks, migrate, witness
 
 log = logging.getLogger(__name__)
 
@@ -24,17 +24,26 @@ CHECK_SECONDS = 20.0
 HUNG_SECONDS = 120
 CALL_SECONDS = 10
 RECORD_BYTES = 256
+REPEAT_SECONDS = 86400
 
 
 def troubles(home: Home, now: float) -> dict[str, Phrase]:
     """What is wrong, by a name that lasts as long as the outage."""
+    if not any((home.root / name).exists() for name in ("config.yaml", "state.db")):
+        return {"service": Phrase("accident.home_gone", home=home.root)}
     beaten, reported = pulse.last(home.root)
     found = {}
     if (free := shutil.disk_usage(home.root).free // 2**20) < home.settings.watchdog.disk_mb:
         found["disk"] = Phrase("watchdog.disk", free=free)
     if not locks.is_served(home.root):
+        try:
+            migrate.check(home.root / "state.db")
+        except migrate.StoreError:
+            found["journal"] = Phrase("watchdog.journal")
         return found | {"service": Phrase("watchdog.dead")}
-    if now - beaten > HUNG_SECONDS or ["inbox", ""] in reported:
+    if witness.is_deleted(home.root) or witness.rescue_copy(home.root).exists():
+        return found | {"journal": Phrase("watchdog.journal")}
+    if abs(now - beaten) > HUNG_SECONDS or ["inbox", ""] in reported:
         return found | {"service": Phrase("watchdog.hung")}
     for kind, _ in reported:
         names = ", ".join(who for other, who in reported if other == kind)
@@ -85,6 +94,21 @@ class Watchdog:
                     os.open(self._record, os.O_WRONLY | os.O_CREAT, 0o600), "wb"
                 ) as file:
                     file.write(data)
+
+
+async def report_failed_start(home: Home, error: str) -> None:
+    """Tell the owner that the journal stopped the service.
+
+    A service manager starts it again and again, so the same error is told once a day.
+    """
+    stamp = home.root / STATE / "journal-alert"
+    with contextlib.suppress(OSError):
+        is_recent = abs(time.time() - stamp.stat().st_mtime) < REPEAT_SECONDS
+        if is_recent and stamp.read_text(encoding="utf-8") == error:
+            return
+    if await _tell(home, home.say("accident.journal_damaged", error=error[:300])):
+        with contextlib.suppress(OSError):
+            stamp.write_text(error, encoding="utf-8")
 
 
 async def _tell(home: Home, text: str) -> bool:

@@ -12,7 +12,7 @@ from bot.agent.calls import Calls
 from bot.agent.runtime import Progress, Runtime
 from bot.agent.turn import Turns
 from bot.home.words import Phrase
-from bot.store.journal import RETRY_SECONDS
+from bot.store.journal import RETRY_SECONDS, is_damage
 from bot.store.migrate import StoreError
 from bot.tools import process
 
@@ -34,17 +34,21 @@ class Engine:
         rt.journal.listen("interrupt", self._interrupt)
         rt.journal.listen("kill", lambda marker: _kill(marker, rt.home.root))
 
-    async def run(self) -> None:
+    async def reap(self) -> None:
+        """Settle the background commands of the last run. Call it before `run`."""
         await self._background.reap()
+
+    async def run(self) -> None:
         await self._rt.servers.recall()
         self._running = True
         try:
             await self.wake_all()
             while True:
-                await _guarded(self._wake_due)
-                await _guarded(partial(window.close_idle, self._rt))
-                for tick in self._rt.ticks:
-                    await _guarded(tick)
+                await self._guarded(self._wake_due)
+                close_idle: Callable[[], Awaitable[None]] = partial(window.close_idle, self._rt)
+                for tick in [close_idle, *self._rt.ticks]:
+                    if await self._rt.journal.in_place():
+                        await self._guarded(tick)
                 await asyncio.sleep(TICK_SECONDS)
         finally:
             self._running = False
@@ -52,6 +56,16 @@ class Engine:
                 task.cancel()
             await asyncio.gather(*self._tasks.values(), return_exceptions=True)
             await asyncio.gather(self._background.close(), self._rt.servers.close())
+
+    async def _guarded(self, tick: Callable[[], Awaitable[None]]) -> None:
+        try:
+            await tick()
+        except StoreError:
+            pass  # the journal has raised the alarm, and the next tick tries again
+        except Exception as error:
+            log.exception("A periodic job failed")
+            if is_damage(error):
+                self._rt.journal.report_damage(str(error))
 
     async def wake_all(self) -> None:
         for number in await self._rt.journal.read.conversations.with_work():
@@ -88,8 +102,10 @@ class Engine:
         try:
             while await self._step(number):
                 pass
-        except Exception:
+        except Exception as error:
             log.exception("Conversation %d cannot go on", number)
+            if is_damage(error):
+                journal.report_damage(str(error))
         finally:
             if conversation.kind == "chat":
                 journal.signal("progress", Progress(conversation.place, conversation.persona, None))
@@ -110,12 +126,3 @@ class Engine:
 
 def _kill(marker: str, root: Path) -> None:
     asyncio.get_running_loop().run_in_executor(None, process.kill_marked, marker, root)
-
-
-async def _guarded(tick: Callable[[], Awaitable[None]]) -> None:
-    try:
-        await tick()
-    except StoreError:
-        pass  # the journal has raised the alarm, and the next tick tries again
-    except Exception:
-        log.exception("A periodic job failed")

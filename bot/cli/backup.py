@@ -5,10 +5,10 @@ import os
 import stat
 import tempfile
 import zipfile
-from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+from bot.cli.backup_contents import FOREIGN, Contents
 from bot.cli.backup_secrets import Traces
 from bot.cli.common import Refusal, existing_home, home_path
 from bot.home.home import STATE
@@ -16,11 +16,10 @@ from bot.home.loader import Loader
 from bot.home.schema import HomeError
 from bot.home.secret_files import looks_secret
 from bot.models import media
-from bot.store import migrate
+from bot.store import migrate, restored
 
-REBUILT = {".venv", "node_modules", "__pycache__"}
-SKIPPED = (STATE, "state.db*", "backups", "retinue-*.zip")
-FOREIGN = ("workspaces", "mailbox")  # written by others, so a link there may lead anywhere
+OMISSIONS = "LEFT-OUT.txt"
+"""The member of an archive that lists what it does not hold."""
 NAMED = (*FOREIGN, "skills")
 
 
@@ -40,18 +39,23 @@ def backup(file: Path | None = None, /, *, secrets: bool = False) -> None:
         raise Refusal(f"{file} exists. Name a new file.")
     try:
         with tempfile.TemporaryDirectory(dir=file.parent, prefix=".retinue-") as folder:
-            _pack(root, scratch := Path(folder).resolve(), secrets)
+            omissions = _pack(root, scratch := Path(folder).resolve(), secrets)
             (scratch / "archive").chmod(0o600)
             (scratch / "archive").replace(file)
     except OSError as error:
         raise Refusal(f"No backup was made: {error}") from None
+    for line in omissions:
+        print(line)
     print(f"Wrote {file}, {'with' if secrets else 'without'} secrets.")
     if not secrets and _pasted_keys(root):
         print("It does hold the keys typed under mcpServers in config.yaml. Move them to .env.")
 
 
-def _pack(root: Path, scratch: Path, secrets: bool) -> None:
-    """The journal goes first: a memory file that is newer than it is taken in as an edit."""
+def _pack(root: Path, scratch: Path, secrets: bool) -> list[str]:
+    """Write the archive, and return what it leaves out.
+
+    The journal goes first: a memory file that is newer than it is taken in as an edit.
+    """
     with zipfile.ZipFile(
         scratch / "archive", "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
     ) as archive:
@@ -62,37 +66,26 @@ def _pack(root: Path, scratch: Path, secrets: bool) -> None:
             if not secrets:
                 traces.clear_journal(scratch / "state.db")
             archive.write(scratch / "state.db", "state.db")
-        for path in _files(root, scratch):
+        contents = Contents(root, scratch)
+        for path in contents.files():
             name = path.relative_to(root)
-            if name.parts[0] in FOREIGN and path.is_symlink():
-                print(f"Left out the link {name}")
-            elif secrets or not _is_secret(name):
-                try:
-                    if not secrets and traces.are_in(name):
-                        print(f"Left out {name}, which holds a secret")
-                    else:
-                        archive.write(path, name)
-                except FileNotFoundError:
-                    print(f"Left out {name}, which has gone")
+            try:
+                if not secrets and (_is_secret(name) or traces.are_in(name)):
+                    contents.omit(path, "which holds a secret, or may")
+                else:
+                    archive.write(path, name)
+            except (FileNotFoundError, PermissionError) as error:
+                contents.omit(path, f"which cannot be read: {error.strerror}")
+            except UnicodeEncodeError:
+                contents.omit(path, "whose name is not UTF-8")
+        if contents.omissions:
+            archive.writestr(OMISSIONS, "\n".join(contents.omissions) + "\n")
+        return contents.omissions
 
 
 def _is_secret(name: Path) -> bool:
     """A persona or a skill may have any name, `gcloud` too."""
     return looks_secret(Path(*name.parts[2:]) if name.parts[0] in NAMED else name)
-
-
-def _files(root: Path, scratch: Path) -> Iterator[Path]:
-    """The home's own files are often links into a dotfiles folder, so those are followed.
-
-    Earlier backups are left out, since they may hold secrets.
-    """
-    skipped = {scratch, *(path for pattern in SKIPPED for path in root.glob(pattern))}
-    for top in sorted({*root.iterdir(), *root.glob(media.FOLDER)} - skipped):
-        yield top
-        for folder, folders, names in os.walk(top, followlinks=top.name not in FOREIGN):
-            folders[:] = [n for n in folders if n not in REBUILT and Path(folder, n) not in skipped]
-            paths = (Path(folder, name) for name in [*folders, *names])
-            yield from (path for path in paths if path.is_file() or path.is_dir())
 
 
 def _pasted_keys(root: Path) -> bool:
@@ -117,6 +110,7 @@ def restore(file: Path, /) -> None:
     except (OSError, zipfile.BadZipFile) as error:
         raise Refusal(f"Nothing was restored from {file}: {error}") from None
     step = "`retinue run`" if (root / ".env").exists() else "`retinue init`, for the secrets"
+    print("Unfinished and overdue work will be held, and listed in chat at the next start.")
     print(f"Restored {root}. Next: {step}.")
 
 
@@ -125,6 +119,9 @@ def _unpack(file: Path, folder: Path, root: Path) -> None:
         if "config.yaml" not in archive.namelist():
             raise Refusal(f"{file} is not a backup of a home: it has no config.yaml.")
         for member in archive.infolist():
+            if member.filename == OMISSIONS:
+                print(archive.read(member).decode(errors="replace"), end="")
+                continue
             path = Path(archive.extract(member, folder))
             if not member.is_dir():
                 path.chmod(stat.S_IMODE(member.external_attr >> 16) & 0o777 or 0o600)
@@ -133,3 +130,4 @@ def _unpack(file: Path, folder: Path, root: Path) -> None:
     if migrate.check(folder / "state.db") and archive.comment:
         old = Path(os.fsdecode(archive.comment))
         migrate.move_files(folder / "state.db", old / media.FOLDER, root / media.FOLDER)
+    restored.mark(folder)

@@ -10,11 +10,14 @@ import sys
 from collections.abc import AsyncIterator
 from functools import partial
 
+from bot import watchdog
 from bot.app import App, open_app
 from bot.channels.terminal import Terminal
 from bot.cli.common import existing_home, persona_named
 from bot.home import logs
+from bot.home.loader import Loader
 from bot.store import locks
+from bot.store.migrate import JOURNAL_ERRORS, StoreError
 
 log = logging.getLogger(__name__)
 OPEN_FILES = 8192
@@ -25,7 +28,15 @@ def run() -> None:
     logs.keep(existing_home(), "service")
     _allow_sockets()
     sys.setswitchinterval(0.001)  # how long a busy thread can keep the event loop waiting
-    asyncio.run(_run())
+    try:
+        asyncio.run(_run())
+    except* JOURNAL_ERRORS as errors:
+        error: BaseException = errors
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        home = Loader(existing_home(), lenient=True).now
+        asyncio.run(watchdog.report_failed_start(home, str(error)))
+        raise StoreError(f"The journal, state.db, cannot be used: {error}") from None
 
 
 def _allow_sockets() -> None:

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import stat
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +21,11 @@ REASON_CHARS = 500
 
 async def before(context: Context) -> list[Ruling]:
     rulings: list[Ruling] = []
-    for hook in _hooks(context, "pre_tool"):
+    try:
+        hooks = _hooks(context, "pre_tool")
+    except OSError as error:
+        return [Ruling(Decision.ASK, _unreadable(error))]
+    for hook in hooks:
         if ruling := _ruling(hook.stem, await _run(hook, context, {})):
             rulings.append(ruling)
             if ruling.decision is Decision.DENY:
@@ -32,7 +37,12 @@ async def after(context: Context, result: Result) -> Result:
     """With what the hooks tell the model. Exit 2 speaks; any other failure is reported too."""
     response = {"tool_response": context.journal.redact(result.text), "failed": result.failed}
     remarks = []
-    for hook in _hooks(context, "post_tool"):
+    try:
+        hooks = _hooks(context, "post_tool")
+    except OSError as error:
+        hooks = []
+        remarks.append(str(_unreadable(error)))
+    for hook in hooks:
         done = await _run(hook, context, response)
         if done.status != 0:
             said = clip(done.errors, REASON_CHARS) if done.status == 2 else _fault(hook.stem, done)
@@ -47,11 +57,20 @@ def author(reason: Phrase) -> str | None:
 
 
 def _hooks(context: Context, stage: str) -> list[Path]:
-    return sorted(
-        path
-        for path in (context.home.root / "hooks" / stage).glob("[!.]*")
-        if path.is_file() and (path.suffix == ".py" or os.access(path, os.X_OK))
-    )
+    """List a stage's hooks. Raises OSError if there may be some that cannot be seen."""
+    folder = context.home.root
+    (folder / "state.db").stat()  # a home that has gone is not a home without hooks
+    for name in ("hooks", stage):
+        if folder / name not in folder.iterdir():
+            return []
+        folder /= name
+    paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    files = [path for path in paths if stat.S_ISREG(path.stat().st_mode)]  # a broken link raises
+    return [path for path in files if path.suffix == ".py" or os.access(path, os.X_OK)]
+
+
+def _unreadable(error: OSError) -> Phrase:
+    return Phrase("accident.hooks_unreadable", error=f"{error.filename}: {error.strerror}")
 
 
 async def _run(hook: Path, context: Context, more: Json) -> process.Finished:

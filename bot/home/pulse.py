@@ -18,6 +18,8 @@ def _path(root: Path) -> Path:
 
 def beat(root: Path, now: float, troubles: Troubles) -> None:
     """Setting a file's time works on a full disk too."""
+    if not (root / STATE).is_dir():  # writing would make a home that has gone anew
+        return
     with contextlib.suppress(OSError):
         if not _path(root).exists() or last(root)[1] != troubles:
             write_atomically(_path(root), json.dumps(troubles).encode())
@@ -38,7 +40,7 @@ def _polling_path(root: Path) -> Path:
 
 def report_polling(root: Path, personas: list[str]) -> None:
     """Record whose bots have finished a poll lately, for the wizard and doctor to read."""
-    if polling(root) != personas:
+    if polling(root) != personas and (root / STATE).is_dir():
         with contextlib.suppress(OSError):
             write_atomically(_polling_path(root), json.dumps(personas).encode())
 

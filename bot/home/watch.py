@@ -20,7 +20,8 @@ async def edits(root: Path) -> AsyncIterator[set[Path]]:
         return path.suffix not in (".tmp", ".swp")
 
     while True:
-        folders = _folders(root)
+        while not (folders := _folders(root)):  # the home has been moved, and may come back
+            await asyncio.sleep(1)
         watcher = awatch(
             *folders, watch_filter=matters, recursive=False, step=100, rust_timeout=500,
             yield_on_timeout=True, stop_event=asyncio.Event(),

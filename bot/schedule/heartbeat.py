@@ -30,7 +30,10 @@ class Heartbeat:
 
     async def tick(self) -> None:
         now = self._rt.journal.now()
-        step, self._last = min(now - self._last, LONGEST_BEAT), now
+        step, self._last = min(max(now - self._last, 0), LONGEST_BEAT), now
+        if self._rt.journal.damaged:
+            pulse.beat(self._rt.loader.root, now, [["journal", ""]])
+            return
         self._ages = {key: self._ages.get(key, -step) + step for key in await self._standstills()}
         late = {(kind, who) for (kind, who, _), age in self._ages.items() if age > PATIENCE[kind]}
         pulse.beat(self._rt.loader.root, now, sorted(map(list, late)))

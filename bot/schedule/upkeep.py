@@ -6,14 +6,15 @@ from pathlib import Path
 
 from bot.agent.runtime import Runtime
 from bot.models import media
+from bot.schedule import clock
 from bot.store import upkeep
 
 DAY = 86400
 
 
 async def tick(rt: Runtime) -> None:
-    if rt.journal.now() - await rt.journal.read.marks.get("pruned", 0) >= DAY:
-        before = rt.journal.now() - rt.home.settings.keep_days * DAY
+    if abs(rt.journal.now() - await rt.journal.read.marks.get("pruned", 0)) >= DAY:
+        before = await clock.prune_before(rt.journal.read, rt.home)
         async with rt.journal.write() as tx:
             await upkeep.prune(tx.session, before)
             await tx.marks.set("pruned", tx.now())

@@ -6,10 +6,13 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bot.home.home import STATE
+from bot.home.words import Phrase
+from bot.store import witness
 from bot.store.actions import Calls, Grants, Usages
 from bot.store.board import Comments, Tasks
 from bot.store.connections import Reader, Writer, connect
@@ -59,8 +62,21 @@ class Tx:
 
 class Journal:
     def __init__(
-        self, writer: Writer, reader: Reader, now: Callable[[], float], redact: Callable[[str], str]
+        self,
+        path: Path,
+        writer: Writer,
+        reader: Reader,
+        now: Callable[[], float],
+        redact: Callable[[str], str],
     ) -> None:
+        self.steady: Callable[[], float] = (
+            time.monotonic
+        )  # seconds that pass, whatever is done to the clock
+        self.damaged = False
+        self.latest_write = 0.0  # the latest time on the clock at any commit
+        self._path = path
+        self._inode = _inode(path)
+        self._missing = False
         self.read = Tx(Session(reader, now, redact))
         self.now = now
         self.redact = redact
@@ -87,6 +103,7 @@ class Journal:
         """One durable transaction. Never nest it, and never wait on the network inside it."""
         session = Session(self._writer, self.now, self.redact)
         async with self._lock:
+            await self._require_file()
             try:
                 await self._writer.begin()
                 yield Tx(session)
@@ -96,7 +113,58 @@ class Journal:
                 if isinstance(error, sqlite3.OperationalError):
                     self._trouble(error)
                     raise StoreError(str(error)) from error
+                if is_damage(error):
+                    self.report_damage(str(error))
+                    raise StoreError(str(error)) from error
                 raise
+
+    async def in_place(self) -> bool:
+        """Whether the file that is open is still the home's. If not, the owner is alerted."""
+        if not self._missing and _inode(self._path) == self._inode:
+            return True
+        async with self._lock:
+            try:
+                await self._require_file()
+            except StoreError:
+                return False
+        return True
+
+    async def _require_file(self) -> None:
+        """Refuse to write to a file that the next start would not find.
+
+        A call is recorded before it runs, so this also stops every tool while the home is away.
+        """
+        root, was_missing = self._path.parent, self._missing
+        self._missing = _inode(self._path) != self._inode
+        if not self._missing:
+            if was_missing:
+                witness.rescue_copy(root).unlink(missing_ok=True)
+            return
+        if not was_missing:
+            log.error("%s was deleted, moved or replaced", self._path)
+            if (root / STATE).is_dir():
+                await _uninterrupted(self._rescue())
+                self.signal("accident", Phrase("accident.journal_gone"))
+            else:
+                self.signal("accident", Phrase("accident.home_gone", home=root))
+        raise StoreError(f"{self._path} was deleted, moved or replaced")
+
+    async def _rescue(self) -> None:
+        """A deleted file can be read for as long as it is open, so save what it holds."""
+        target = witness.rescue_copy(self._path.parent)
+        draft = target.with_suffix(".tmp")
+        with suppress(OSError, sqlite3.Error):
+            draft.unlink(missing_ok=True)
+            draft.touch(mode=0o600)
+            await self._writer.run_long("VACUUM INTO ?", [str(draft)])
+            draft.replace(target)
+
+    def report_damage(self, error: str) -> None:
+        """Alert the owner, once."""
+        if not self.damaged:
+            self.damaged = True
+            log.error("state.db is damaged: %s", error)
+            self.signal("accident", Phrase("accident.journal_damaged", error=error[:200]))
 
     async def insist(self, work: Callable[[Tx], Awaitable[T]]) -> T:
         """Repeat a transaction until it is stored: for news that cannot be fetched again."""
@@ -108,6 +176,7 @@ class Journal:
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def _commit(self, session: Session) -> None:
+        self.latest_write = max(self.latest_write, self.now())
         await self._writer.commit()
         if session.signals:
             self._failing = False
@@ -119,6 +188,20 @@ class Journal:
             self._failing = True
             log.error("state.db cannot be written: %s", error)
             self.signal("trouble", str(error))
+
+
+def is_damage(error: BaseException) -> bool:
+    """Whether SQLite found the file corrupt, or not a database at all."""
+    name = getattr(error, "sqlite_errorname", "")
+    return name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+
+
+def _inode(path: Path) -> tuple[int, int] | None:
+    try:
+        about = path.stat()
+    except OSError:
+        return None
+    return about.st_dev, about.st_ino
 
 
 async def _uninterrupted(step: Awaitable[None]) -> None:
@@ -140,4 +223,4 @@ async def open_journal(
     path = root / "state.db"
     await asyncio.to_thread(migrate, path)
     async with connect(path) as (writer, reader):
-        yield Journal(writer, reader, now, redact)
+        yield Journal(path, writer, reader, now, redact)

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from bot.home.home import STATE
+from bot.store import witness
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 SPARE_BYTES = 2**16
@@ -28,9 +29,17 @@ class StoreError(Exception):
     """The journal cannot be opened, read or written."""
 
 
+JOURNAL_ERRORS = (StoreError, sqlite3.DatabaseError)
+"""A read that meets damage raises SQLite's own error."""
+
+
 def migrate(path: Path) -> None:
     """Bring the database up to date, each migration in one transaction."""
     (path.parent / STATE).mkdir(mode=0o700, exist_ok=True)
+    if not path.exists() and witness.rescue_copy(path.parent).exists():
+        for suffix in ("-wal", "-shm"):  # they belong to the file that was deleted
+            path.with_name(path.name + suffix).unlink(missing_ok=True)
+        witness.rescue_copy(path.parent).replace(path)
     if not path.exists():
         path.touch(mode=0o600)
     _keep_room(path.parent / STATE / "spare")
@@ -91,6 +100,8 @@ def move_files(path: Path, old: Path, new: Path) -> None:
 
 def check(path: Path) -> int:
     """The database's format, which is 0 if there is none yet. Raises if it is damaged."""
+    if witness.is_deleted(path.parent):
+        raise StoreError(f"{path.name} was deleted or emptied")
     if not path.exists():
         return 0
     try:

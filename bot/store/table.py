@@ -21,7 +21,16 @@ sqlite3.register_converter("SPANS", lambda value: [Span(*span) for span in json.
 
 R = TypeVar("R", bound=Row)
 Topic = Literal[
-    "inbox", "wake", "interrupt", "kill", "outbox", "progress", "toast", "trouble", "home"
+    "inbox",
+    "wake",
+    "interrupt",
+    "kill",
+    "outbox",
+    "progress",
+    "toast",
+    "trouble",
+    "accident",
+    "home",
 ]
 
 

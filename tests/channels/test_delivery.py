@@ -257,3 +257,11 @@ def test_in_quiet_hours_only_an_urgent_notice_makes_a_sound(team, ops):
     ops.say("tidy")
     post(team, "Fire", tone="urgent")
     assert ops.card().silent and not ops.expect("Fire").silent
+
+
+def test_a_reply_outlasts_any_time_in_which_only_sending_fails(team, ops, monkeypatch):
+    monkeypatch.setattr(lanes, "MOST_TRIES", 1)
+    team.model.on("ops", "ask", "the answer")
+    ops.bot.fail("sendMessage", outage(502), times=4)
+    ops.say("ask")
+    assert ops.expect("the answer") is ops.messages[0]

@@ -46,7 +46,12 @@ def test_secrets_stay_out_unless_asked_for(team, tmp_path):
     (team.workspace("ops") / "link").symlink_to(team.home / ".env")
     backup(file := team.home / "b.zip")
     files = {name for name in zipfile.ZipFile(file).namelist() if not name.endswith("/")}
-    assert files == {"config.yaml", "whitelist.yaml", "personas/ops.md", "workspaces/ops/notes.md"}
+    assert files - {"LEFT-OUT.txt"} == {
+        "config.yaml",
+        "whitelist.yaml",
+        "personas/ops.md",
+        "workspaces/ops/notes.md",
+    }
 
 
 def test_no_secret_slips_in_by_another_way_and_no_name_costs_a_workspace(team, tmp_path, capsys):
@@ -91,3 +96,19 @@ def test_restore_refuses_a_home_in_use_and_a_file_that_is_no_backup(team, tmp_pa
     with pytest.raises(Refusal, match="Nothing was restored"):
         restore(team.home / "config.yaml")
     assert not any((tmp_path / "new").iterdir())
+
+
+def test_a_backup_and_its_restore_name_what_it_does_not_hold(team, tmp_path, capsys, monkeypatch):
+    team.hire("ops")
+    team.hire("blog", workspace=str(tmp_path / "project"))
+    team.write("workspaces/ops/node_modules/a.js", "x")
+    (team.workspace("ops") / "data").symlink_to(tmp_path)
+    (team.home / "skills").symlink_to(tmp_path / "unmounted")
+    missing = ["project", "ops/node_modules", "ops/data", "skills", ".env"]
+    backup(tmp_path / "b.zip")
+    said = capsys.readouterr().out
+    assert [name for name in missing if f"{name}, " not in said] == []
+    monkeypatch.setenv("RETINUE_HOME", str(tmp_path / "new"))
+    restore(tmp_path / "b.zip")
+    said = capsys.readouterr().out
+    assert [name for name in missing if f"{name}, " not in said] == []

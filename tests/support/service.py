@@ -52,7 +52,8 @@ def launch(arguments, environ, folder, output, errors, stdin="", fresh=False):
 
 
 class InThread:
-    def __init__(self, home, environ, now):
+    def __init__(self, home, environ, now, steady):
+        self._steady = steady
         self.app = self._loop = self._task = self._error = None
         serving = self._serve(_hurried_app().open_app, home, environ, now)
         self._begun = threading.Event()
@@ -65,6 +66,7 @@ class InThread:
         self._begun.set()
         try:
             async with open_app(home, environ=environ, now=now) as app:
+                app.rt.journal.steady = self._steady
                 self.app = app
                 await app.serve()
             self._error = "serve() returned"

@@ -34,6 +34,7 @@ class Team:
         self.telegram, self.model = BotApi(self.now), Claude(self.wait)
         self.service, self._shared, self._orphans = None, None, []
         self._offset, self._settings, self._env, self.secrets = 0, {}, {}, set()
+        self._passed = 0
         # Nothing else of the developer's environment, least of all a real key, gets through.
         self.environ = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8"}
         self.configure(
@@ -120,10 +121,16 @@ class Team:
     def now(self):
         return time.time() + self._offset
 
+    def steady(self):
+        """The time that has passed, which `advance` adds to and `set_clock` does not."""
+        return time.monotonic() + self._passed
+
     def advance(self, seconds=0, minutes=0, hours=0):
         """Moves the clock of a service begun with `start`."""
         assert not isinstance(self.service, Subprocess), "a spawned service keeps real time"
-        self._offset += seconds + 60 * minutes + 3600 * hours
+        passing = seconds + 60 * minutes + 3600 * hours
+        self._offset += passing
+        self._passed += passing
 
     def set_clock(self, moment):
         """To an aware datetime, or a time such as "2027-03-01 08:00" in the home's zone."""
@@ -146,7 +153,7 @@ class Team:
 
     def start(self):
         """Runs the service on a thread of this process."""
-        self._launch(lambda: InThread(self.home, dict(self.environ), self.now))
+        self._launch(lambda: InThread(self.home, dict(self.environ), self.now, self.steady))
 
     def spawn(self, fresh=False):
         """Runs `retinue run`, until its first call to Telegram. `fresh` is as for `launch`."""

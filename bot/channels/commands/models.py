@@ -4,7 +4,7 @@ from bot.agent import budget
 from bot.channels import spending
 from bot.channels.commands.base import Ask, Command
 from bot.home.providers import ALIASES, checked_chat_model
-from bot.store.rows import Button, Setup
+from bot.store.rows import FOREVER, Button, Setup
 
 DEFAULT = "default"
 
@@ -21,7 +21,8 @@ async def model(ask: Ask) -> None:
             return
         chat = await ask.tx.conversations.change(chat, setup=chat.setup | Setup(model=chosen))
         turn = await ask.tx.turns.open_in(chat.id)
-        if turn and turn.not_before:  # the quota or budget that it waits for may no longer apply
+        # The quota or budget that it waits for may no longer apply.
+        if turn and 0 < turn.not_before < FOREVER:
             await ask.tx.turns.change(turn, not_before=ask.tx.now())
             ask.tx.signal("wake", chat.id)
     current = home.model_of(home.personas[name], chat.setup.get("model"))

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import logging
 from collections.abc import Coroutine
 from typing import Any
@@ -21,7 +22,7 @@ from bot.store.journal import Tx
 from bot.team.notices import notify
 
 log = logging.getLogger(__name__)
-ALARM_WAITS = (1, 5, 30, 120, 600, 0)
+ALARM_WAITS = (1, 5, 30, 120, 600)
 ALARM_GAP_SECONDS = 600
 """On a nearly full disk small commits succeed between the failures, and each is not news."""
 
@@ -43,6 +44,7 @@ class Telegram:
         rt.journal.listen("home", lambda _: self._changed.set())
         rt.journal.listen("toast", lambda toast: self._errand(self._toast(*toast)))
         rt.journal.listen("trouble", lambda error: self._errand(self._alarm(error)))
+        rt.journal.listen("accident", lambda what: self._errand(self._alert(what)))
 
     def polled(self) -> dict[str, float]:
         """When each persona's bot last finished a poll."""
@@ -131,13 +133,17 @@ class Telegram:
             )
 
     async def _alarm(self, error: str) -> None:
-        """The one message that bypasses the outbox, since the outbox cannot be written."""
-        home, now = self._rt.home, self._rt.journal.now()
-        if now - self._alarmed < ALARM_GAP_SECONDS:
-            return
-        self._alarmed = now
-        text = self._rt.journal.redact(home.say("telegram.store_failed", error=error))
-        for wait in ALARM_WAITS if home.settings.owners else ():
+        now = self._rt.journal.now()
+        if abs(now - self._alarmed) >= ALARM_GAP_SECONDS:
+            self._alarmed = now
+            await self._alert(Phrase("telegram.store_failed", error=error))
+
+    async def _alert(self, what: Phrase) -> None:
+        """Tell the owner of trouble with the journal, bypassing the outbox, until it arrives."""
+        home = self._rt.home
+        text = self._rt.journal.redact(home.say(what))
+        waits = itertools.chain(ALARM_WAITS, itertools.repeat(ALARM_WAITS[-1]))
+        for wait in waits if home.settings.owners else ():
             if await self._tell(home.settings.owners[0], text):
                 return
             await asyncio.sleep(wait)

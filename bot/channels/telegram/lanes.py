@@ -11,7 +11,7 @@ from itertools import takewhile
 
 from bot.agent.runtime import Runtime
 from bot.channels.telegram.account import PREFIX, Account, Place
-from bot.channels.telegram.api import TelegramError, bot_id
+from bot.channels.telegram.api import NO_PREVIEW, TelegramError, bot_id
 from bot.channels.telegram.poller import Report
 from bot.channels.telegram.sender import Sender
 from bot.gate import cards
@@ -27,7 +27,7 @@ FIRST_WAIT, LONGEST_WAIT = 0.5, 30.0
 PARKED_SECONDS = 300.0
 RIDERS = 20
 MOST_TRIES = 120
-"""About an hour's worth. Only tries made while polling works count, so no outage loses a row."""
+"""About an hour's worth. After that a row is given up, if its chat takes other messages."""
 
 
 class Lanes:
@@ -39,6 +39,7 @@ class Lanes:
         self._tasks: asyncio.TaskGroup | None = None
         self._news: dict[str, asyncio.Event] = {}
         self._tries: Counter[int] = Counter()  # by row
+        self._last_chance: set[int] = set()  # rows whose chat has just taken another message
         self._revival = asyncio.Event()
         rt.journal.listen("outbox", self._wake)
 
@@ -99,6 +100,7 @@ class Lanes:
             await Sender(self._rt, account, place).send(post, riders)
             account.chat(place.chat).blocked = False
             del self._tries[post.id]
+            self._last_chance.discard(post.id)
             await self._report(f"blocked:{place.room}", None)
         except TelegramError as error:
             return await self._failed(post, error, wait)
@@ -175,15 +177,39 @@ class Lanes:
             await self._report(f"blocked:{place.room}", trouble)
             return 0 if await self._reroute(post.place) else PARKED_SECONDS
         else:
-            self._tries[post.id] += account.is_healthy(self._journal.now())
-            if self._tries[post.id] < MOST_TRIES:
-                return wait
+            return await self._retry(post, account, error, wait)
+        return 0
+
+    async def _retry(
+        self, post: Post, account: Account, error: TelegramError, wait: float
+    ) -> float:
+        """Wait out an outage, however long. Only a row that fails on its own is given up."""
+        if post.id in self._last_chance:
             await self._give_up(post, str(error))
+            return 0
+        if account.is_healthy(self._journal.now()):
+            self._tries[post.id] += 1
+        if self._tries[post.id] < MOST_TRIES:
+            return wait
+        text = self._rt.home.say("accident.stuck_message", persona=post.persona)
+        chat = Place.parse(post.place).chat
+        try:
+            await account.call(
+                "sendMessage",
+                chat,
+                text=text,
+                disable_notification=True,
+                link_preview_options=NO_PREVIEW,
+            )
+        except TelegramError:
+            return wait
+        self._last_chance.add(post.id)
         return 0
 
     async def _give_up(self, post: Post, why: str) -> None:
         """The report quotes nothing, since the text may be what Telegram refused."""
         del self._tries[post.id]
+        self._last_chance.discard(post.id)
         home = self._rt.home
         text = home.say("telegram.undeliverable", persona=post.persona, error=clip(why, 200))
 

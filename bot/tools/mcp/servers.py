@@ -74,7 +74,8 @@ class Servers:
     async def tend(self) -> None:
         """Follow edits to the home, and try failed servers again."""
         for name, link in list(self._links.items()):
-            self._link(name, retry=self._journal.now() >= link.retry_at)
+            pause = link.retry_at - self._journal.now()  # longer, if the clock was set back
+            self._link(name, retry=not 0 < pause <= LONGEST_PAUSE)
 
     async def close(self) -> None:
         for name in list(self._links):

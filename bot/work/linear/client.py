@@ -80,7 +80,7 @@ class Client:
     async def _post(self, body: Json) -> httpx.Response:
         if not self._key or not self._key.isascii():
             raise Misconfigured(self._bad_key)
-        if self._now() < self._resumes:
+        if 0 < self._resumes - self._now() <= LONGEST_SECONDS + 1:  # or the clock was set back
             raise Unavailable("rate limit reached")
         try:
             async with asyncio.timeout(CALL_SECONDS):

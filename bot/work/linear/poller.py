@@ -54,7 +54,8 @@ class Poller:
         if self._troubles.resting(EVERYTHING):
             return
         try:
-            if self._journal.now() >= self._due:
+            # A longer wait than one interval means that the clock was set back.
+            if not 0 < self._due - self._journal.now() <= self._settings.poll_seconds + 1:
                 await self._poll()
             else:
                 await self._visit_owed()

@@ -20,7 +20,8 @@ class Troubles:
         self._retries: dict[str, float] = {}
 
     def resting(self, name: str) -> bool:
-        return self._rt.journal.now() < self._retries.get(name, 0)
+        rest = self._retries.get(name, 0) - self._rt.journal.now()
+        return 0 < rest <= RETRY_SECONDS + 1  # longer, if the clock was set back
 
     async def failed(self, name: str, why: Phrase, *, lasting: bool = False) -> None:
         home, now = self._rt.home, self._rt.journal.now()

@@ -1,0 +1,74 @@
+"""Choosing the files of a backup, and naming all that it leaves out."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from bot.home.home import STATE
+from bot.home.loader import Loader
+from bot.home.schema import HomeError
+from bot.models import media
+
+REBUILT = {".venv", "node_modules", "__pycache__"}
+EARLIER_BACKUPS = ("backups", "retinue-*.zip")  # they may hold secrets
+FOREIGN = ("workspaces", "mailbox")  # written by others, so a link there may lead anywhere
+
+
+class Contents:
+    """`omissions` has a line for each thing left out, once `files` has been read to its end."""
+
+    def __init__(self, root: Path, scratch: Path) -> None:
+        self.omissions: list[str] = []
+        self._root = root
+        self._internal = {scratch, root / STATE, *root.glob("state.db*")}
+        self._earlier = {path for pattern in EARLIER_BACKUPS for path in root.glob(pattern)}
+
+    def omit(self, path: Path, why: str) -> None:
+        name = path.relative_to(self._root) if path.is_relative_to(self._root) else path
+        shown = str(name).encode(errors="replace").decode()
+        self.omissions.append(f"Left out {shown}, {why}")
+
+    def files(self) -> Iterator[Path]:
+        """Every file and folder to pack."""
+        for top in sorted({*self._root.iterdir(), *self._root.glob(media.FOLDER)}):
+            yield from self._walk(top, above={self._root.resolve()})
+        self._note_outside_workspaces()
+
+    def _walk(self, path: Path, above: set[Path]) -> Iterator[Path]:
+        if path in self._internal:
+            return
+        try:
+            if why := self._reason_to_omit(path, above):
+                self.omit(path, why)
+                return
+            children = sorted(path.iterdir()) if path.is_dir() else []
+        except OSError as error:
+            self.omit(path, f"which cannot be read: {error.strerror}")
+            return
+        yield path
+        above = above | {path.resolve()} if children else above
+        for child in children:
+            yield from self._walk(child, above)
+
+    def _reason_to_omit(self, path: Path, above: set[Path]) -> str | None:
+        """The home's own files are often links into a dotfiles folder, so those are followed."""
+        top, *inner = path.relative_to(self._root).parts
+        if path in self._earlier:
+            return "an earlier backup"
+        if path.is_symlink():
+            is_foreign = top in FOREIGN and bool(inner)
+            if is_foreign or not path.exists() or path.resolve() in above:
+                return f"a link to {path.readlink()}"
+        if path.is_dir():
+            return "which can be rebuilt" if path.name in REBUILT else None
+        return None if path.is_file() else "which is not a regular file"
+
+    def _note_outside_workspaces(self) -> None:
+        with contextlib.suppress(HomeError):  # a broken home is worth a backup too
+            for persona in Loader(self._root).now.personas.values():
+                if not persona.workspace.is_relative_to(self._root):
+                    self.omit(
+                        persona.workspace, f"the workspace of {persona.name}, outside the home"
+                    )
+            return
+        self.omissions.append("Left out any workspace outside the home; `retinue check` has faults")
