@@ -13,6 +13,7 @@ from pathlib import Path
 from bot.agent import runs
 from bot.agent.runtime import Runtime
 from bot.home.home import STATE
+from bot.schedule import clock
 from bot.tools import received
 
 DAY = 86400
@@ -33,7 +34,7 @@ async def tick(rt: Runtime) -> None:
         return
     async with journal.write() as tx:
         await tx.marks.set(MARK, now)
-    before = now - rt.home.settings.keep_days * DAY
+    before = await clock.prune_before(journal.read, rt.home)
     for folder in root.glob("runs/*"):
         ended = await _end_of_run(rt, folder)
         if ended is not None and ended < before:
