@@ -33,13 +33,14 @@ from bot.home.schema import HomeError, Location
 from bot.home.watch import edits
 from bot.models.base import Model, ModelError
 from bot.models.providers import Providers
-from bot.schedule import booking, clock, council, digest, integrity, jobs, upkeep
+from bot.schedule import booking, clock, council, digest, integrity, jobs, retention, upkeep
 from bot.schedule.heartbeat import Heartbeat
 from bot.store import locks
 from bot.store.journal import Tx, open_journal
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER
 from bot.team import delegation, hiring, notices, questions, roster, tasks
+from bot.team.unread import UnreadFiles
 from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
 from bot.tools.web.fetch import WebFetch
@@ -82,7 +83,8 @@ def equip(rt: Runtime) -> None:
     rt.ticks.append(retiring.Departures(rt).tick)  # first, since it reports a leaver's schedules
     rt.ticks.append(booking.Mirror(rt).tick)
     rt.ticks.append(clock.ClockWatch(rt).tick)
-    rt.ticks.extend(partial(part.tick, rt) for part in (jobs, digest, upkeep))
+    rt.ticks.extend(partial(part.tick, rt) for part in (jobs, digest, upkeep, retention))
+    rt.ticks.append(UnreadFiles(rt).tick)
 
     pipeline.equip(rt)
     rt.ticks.append(partial(mailbox.tick, rt))

@@ -14,6 +14,11 @@ from bot.home.text import flatten, visible
 from bot.store.journal import Tx
 from bot.store.rows import OWNER, Event, Extra, Post
 
+MAX_LINE_CHARS = 1_000_000
+LINE_TOO_LONG = (
+    f"A line is past the limit of {MAX_LINE_CHARS:,} characters, so it and the rest were not sent. "
+    "Put the material in a workspace file and name that."
+)
 POLL_SECONDS = 0.05
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -135,7 +140,10 @@ async def _typed_lines() -> AsyncIterator[str]:
             ) as typed,
             contextlib.suppress(RuntimeError),  # after `/quit` the loop is closed
         ):
-            for line in typed:
+            while line := typed.readline(MAX_LINE_CHARS + 1):
+                if len(line) > MAX_LINE_CHARS:
+                    print(LINE_TOO_LONG, file=sys.stderr)
+                    break
                 loop.call_soon_threadsafe(lines.put_nowait, line)
             loop.call_soon_threadsafe(lines.put_nowait, None)
 

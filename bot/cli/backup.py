@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import stat
 import tempfile
 import zipfile
@@ -118,6 +119,12 @@ def _unpack(file: Path, folder: Path, root: Path) -> None:
     with zipfile.ZipFile(file) as archive:
         if "config.yaml" not in archive.namelist():
             raise Refusal(f"{file} is not a backup of a home: it has no config.yaml.")
+        needed = sum(member.file_size for member in archive.infolist())
+        if needed > (free := shutil.disk_usage(folder).free):
+            raise Refusal(
+                f"Nothing was restored: {file} unpacks to {needed // 10**6:,} MB, "
+                f"and the disk has {free // 10**6:,} MB free."
+            )
         for member in archive.infolist():
             if member.filename == OMISSIONS:
                 print(archive.read(member).decode(errors="replace"), end="")
