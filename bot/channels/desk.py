@@ -13,7 +13,7 @@ from functools import partial
 from bot.agent import chat
 from bot.agent.hold import hold_answer
 from bot.agent.runtime import Runtime
-from bot.channels import buttons, pieces
+from bot.channels import buttons, forms, pieces
 from bot.channels.commands import COMMANDS, approvals
 from bot.channels.commands.base import Ask, Command
 from bot.channels.uploads import Reader
@@ -120,7 +120,9 @@ class Desk:
                 await tx.inbox.change(piece, handled=True)
         ask = Ask(self._rt, tx, await _addressed(tx, self._rt.home, event))
         typed = _typed(ask.event)
-        if typed and (command := COMMANDS.get(typed[1].lower())):
+        if "form" in event.extra:
+            await forms.submit(ask, event.extra["form"])
+        elif typed and (command := COMMANDS.get(typed[1].lower())):
             ask.argument = typed[2] or ""
             if event.extra.get("edited"):
                 ask.say("chat.edited_command")
@@ -205,8 +207,8 @@ def _lead(events: list[Event]) -> Event:
 
 
 def _typed(event: Event) -> re.Match[str] | None:
-    """The command that it is. A caption or a forwarded text is none."""
-    plain = not event.extra.keys() & {"forwarded", "upload", "description"}
+    """The command that it is. A caption, a forwarded text or a form's text is none."""
+    plain = not event.extra.keys() & {"forwarded", "upload", "description", "form"}
     return COMMAND.fullmatch(event.text.rstrip()) if plain else None
 
 

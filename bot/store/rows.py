@@ -43,7 +43,16 @@ class Upload(TypedDict):
     megabytes: NotRequired[int]  # the limit that it is over
 
 
+class Form(TypedDict):
+    """The dashboard form that an event's text was typed in."""
+
+    operation: Literal["post_task", "comment_on_task", "reply_to_card"]
+    target: int  # the number of that task or card, or 0 for a new task
+
+
 class Extra(TypedDict, total=False):
+    form: Form
+    shown: float  # when the pressed button or the form was shown; see channels/buttons.py
     tap: int  # the outbox row whose button was pressed
     query: str  # the channel's id for that press, if it can show a passing answer
     card: int  # the card that this message replies to

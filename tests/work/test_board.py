@@ -138,7 +138,7 @@ def test_three_rejections_go_to_the_substitute_once_and_then_to_the_owner(team, 
     assert len(team.model.asked("ann")) == 3
     first = team.model.asked("bob")[0]
     assert "no such file" in first.text and str(team.workspace("ann")) in first.system
-    chat.say("/task 1 use the other folder")
+    chat.say("/task 1: use the other folder")
     chat.expect("Task 1 is done")
     assert "use the other folder" in evaluations(team)[-1].text
 
@@ -194,7 +194,7 @@ def test_a_comment_answers_a_question_and_reopens_what_is_done(team, desk):
     team.advance(hours=7)
     team.tick()
     assert not chat.containing("no progress")
-    chat.say("/task 1 green")
+    chat.say("/task 1: green")
     chat.expect("Task 1 is done")
     chat.say("/task #1: darker")
     chat.expect("Task 1 is done", nth=2)
@@ -207,7 +207,7 @@ def test_a_comment_in_review_drops_the_review(team, desk):
     chat = desk()
     chat.say("/task #ann Write")
     team.wait(lambda: evaluations(team), "the review")
-    chat.say("/task 1 shorter")
+    chat.say("/task 1: shorter")
     chat.expect("Task 1 is done")
     assert comments(team, "result") == ["Short."]
 

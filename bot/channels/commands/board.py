@@ -5,37 +5,50 @@ import re
 from bot.channels.commands.base import Ask, Command
 from bot.home.text import as_data, visible
 from bot.store.board import Task
-from bot.work.board import planning, tasks, view
+from bot.work.board import ambiguous, planning, tasks, view
 
-NUMBERED = re.compile(r"[#＃]?(\d{1,17})(?:[\s:：]+(.*))?", re.DOTALL)
+NUMBERED = re.compile(
+    r"[#＃]?(?P<number>\d{1,17})(?:(?P<colon>\s*(?::(?!\d)|：)\s*)|\s+|\Z)(?P<words>.*)", re.DOTALL
+)
 
 
 async def task(ask: Ask) -> None:
-    """`/task [#LABEL] TEXT`, or `/task NUMBER [cancel | retry | COMMENT]`."""
-    if not (numbered := NUMBERED.fullmatch(ask.argument.strip())):
-        await _post(ask)
-    elif not (found := await ask.tx.tasks.find(int(numbered[1]))):
-        ask.say("board.no_task", id=numbered[1])
-    elif numbered[2]:
-        await _act(ask, found, numbered[2])
+    """`/task [#LABEL] TEXT`, `/task NUMBER [cancel | retry]` or `/task NUMBER: COMMENT`.
+
+    A number followed by other words may as well open a new task, so the owner is asked.
+    """
+    typed = ask.argument.strip()
+    if not (numbered := NUMBERED.fullmatch(typed)):
+        await post(ask, typed)
+        return
+    found, words = await ask.tx.tasks.find(int(numbered["number"])), numbered["words"]
+    verb = words.lower().rstrip(".!")
+    may_be_new = bool(words) and not numbered["colon"] and verb not in ("cancel", "retry")
+    if not found and may_be_new:
+        await post(ask, typed)
+    elif not found:
+        ask.say("board.no_task", id=numbered["number"])
+    elif may_be_new:
+        meant = ambiguous.Readings(found.id, words, typed, _quote(ask))
+        await ambiguous.ask(ask.tx, ask.home, ask.event.place, ask.event.persona, found, meant)
+    elif not words:
+        await _show(ask, found)
+    elif verb in ("cancel", "retry"):
+        await _act(ask, found, verb)
     else:
-        actions = ["retry"] * (found.state == "blocked")
-        actions += ["cancel"] * (found.state != "done" and not found.cancelled)
-        lines = await view.one(ask.tx, ask.home, found)
-        ask.lines([*map(visible, lines)], buttons=tasks.buttons(ask.home, found, actions))
+        await comment(ask, found, words)
 
 
-async def _post(ask: Ask) -> None:
-    """In a reply, the quoted text follows the task."""
+async def post(ask: Ask, typed: str) -> None:
+    """Post a task, routed by the #labels that open it. In a reply, the quoted text follows it."""
     home, event = ask.home, ask.event
-    labels, words = tasks.labelled(ask.argument)
+    labels, words = tasks.labelled(typed)
     if not words:
         known = dict.fromkeys([*home.settings.board.labels, *home.personas, *home.pipelines])
         ask.say("board.usage", labels=" ".join(f"#{name.lstrip('#')}" for name in known))
         return
-    quote = as_data("the chat", quoted) if (quoted := event.extra.get("quote")) else ""
     posted = await tasks.post(
-        ask.tx, home, words, quote, labels=labels, place=event.place, voice=event.persona
+        ask.tx, home, words, _quote(ask), labels=labels, place=event.place, voice=event.persona
     )
     lines = [home.say("board.posted", id=posted.id, title=posted.title)]
     if labels and not planning.target(home, labels):
@@ -43,14 +56,28 @@ async def _post(ask: Ask) -> None:
     ask.lines(lines, buttons=tasks.buttons(home, posted, ["cancel"]))
 
 
-async def _act(ask: Ask, found: Task, words: str) -> None:
-    """A Retry button outlives its moment, so it never reopens what has been done since."""
+def _quote(ask: Ask) -> str:
+    quoted = ask.event.extra.get("quote")
+    return as_data("the chat", quoted) if quoted else ""
+
+
+async def comment(ask: Ask, found: Task, words: str) -> None:
+    await tasks.comment(ask.tx, ask.home, found, words)
+    ask.say(tasks.commented(found))
+
+
+async def _show(ask: Ask, found: Task) -> None:
+    actions = ["retry"] if found.state == "blocked" else []
+    if found.state != "done" and not found.cancelled:
+        actions.append("cancel")
+    lines = await view.one(ask.tx, ask.home, found)
+    ask.lines([*map(visible, lines)], buttons=tasks.buttons(ask.home, found, actions))
+
+
+async def _act(ask: Ask, found: Task, verb: str) -> None:
+    """Cancel or retry. A Retry button outlives its moment, so it never reopens a done task."""
     tx, home, about = ask.tx, ask.home, {"id": found.id, "title": found.title}
-    verb = words.lower().rstrip(".!")
-    if verb not in ("cancel", "retry"):
-        await tasks.comment(tx, home, found, words)
-        ask.say("board.reopened" if found.over else "board.commented", **about)
-    elif verb == "cancel" and await tasks.cancel(tx, home, found):
+    if verb == "cancel" and await tasks.cancel(tx, home, found):
         ask.say("board.did_cancel", **about)
     elif verb == "retry" and found.state == "blocked":
         await tasks.retry(tx, found)

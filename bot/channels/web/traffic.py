@@ -12,7 +12,7 @@ from bot.channels.web.view import PREFIX, field, redirect, refusal, runtime, seg
 from bot.home.text import clip, flatten
 from bot.models import media
 from bot.store import locks
-from bot.store.rows import FOREVER, Event, Extra, Upload
+from bot.store.rows import FOREVER, Event, Extra, Form, Upload
 
 routes = web.RouteTableDef()
 MAX_CHARS = 100_000
@@ -21,17 +21,21 @@ ANSWER_SECONDS, POLL_SECONDS = 1.5, 0.05
 
 @routes.post("/say")
 async def say(request: web.Request) -> web.Response:
-    """A message, a command, a button's command or a reply to a card. Gives any prompt answer."""
+    """A message, a command or a button's command."""
+    return await submit(request, None)
+
+
+async def submit(request: web.Request, form: Form | None) -> web.Response:
+    """Put what was posted in the inbox, and give any prompt answer."""
     rt, text = runtime(request), (await field(request, "text")).strip()
-    text = await field(request, "lead") + text  # a command that the form puts first
     name = await field(request, "persona")
     if len(text) > MAX_CHARS:
         return refusal(request, 413, "keep.too_large")
     if not (persona := rt.home.find(name) if name else rt.home.secretary):
         return refusal(request, 404, "team.unknown", name=name)
-    if text.lower().startswith("/to ") and (other := rt.home.find(text[4:])):
+    if not form and text.lower().startswith("/to ") and (other := rt.home.find(text[4:])):
         return redirect(f"/chat/{segment(other.name)}")
-    extra = await _extra(request)
+    extra = await _extra(request, form)
     if not text and "upload" not in extra:
         return web.Response()
     key = PREFIX + (await field(request, "once") or secrets.token_hex())[:64]
@@ -44,10 +48,8 @@ async def say(request: web.Request) -> web.Response:
     return web.Response(text="" if watching else await _answer(rt, event, began))
 
 
-async def _extra(request: web.Request) -> Extra:
-    extra = Extra(shared=True, rooms=PREFIX)
-    if (card := await field(request, "card")).isdecimal() and len(card) < 18:
-        extra = Extra(card=int(card))
+async def _extra(request: web.Request, form: Form | None) -> Extra:
+    extra = Extra(form=form) if form else Extra(shared=True, rooms=PREFIX)
     if shown := await field(request, "shown"):
         try:
             extra["shown"] = float(shown)

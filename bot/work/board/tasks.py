@@ -24,11 +24,11 @@ KIND = "board"
 UNHEEDED = "board:comment:"
 TITLE_CHARS = 120
 MAX_CHARS = 50_000
-LABELS = re.compile(r"(?:\s*[#＃][^\s#＃:：,，]+[:：,，]?)*")
+LABELS = re.compile(r"(?:\s*[#＃](?!\d+\b)[^\s#＃:：,，]+[:：,，]?)*")
 
 
 def labelled(typed: str) -> tuple[list[str], str]:
-    """The #labels that open a text, and the rest of it."""
+    """The #labels that open a text, and the rest of it. A number such as #123 is no label."""
     opening = next(LABELS.finditer(typed))[0]
     return re.findall(r"[^\s#＃:：,，]+", opening), typed[len(opening) :].strip()
 
@@ -81,6 +81,13 @@ async def comment(
     said = Comment(task=task.id, author=author, kind="owner", text=tx.session.redact(text), key=key)
     await heed(tx, home, said := await tx.comments.add(said))
     return said
+
+
+def commented(task: Task) -> Phrase:
+    """What the owner is told of a comment, given the task as it was before it."""
+    return Phrase(
+        "board.reopened" if task.over else "board.commented", id=task.id, title=task.title
+    )
 
 
 async def leave_comment(tx: Tx, task: Task, text: str) -> None:

@@ -28,9 +28,23 @@ def test_a_task_is_posted_and_commented_on_but_a_number_is_not_mistaken_for_it(t
     submit(keep, "/work", "post", "#ops Fix <i>it</i>\n- [ ] The light is green")
     keep.expect("/work", "Fix &lt;i&gt;it")
     keep.expect("/work/tasks/1", "The light is green</li>")
-    assert submit(keep, "/work", "post", "1 more bug").status_code == 400
+    submit(keep, "/work", "post", "1 more bug")
+    keep.expect("/work/tasks/2", "1 more bug")
     submit(keep, "/work/tasks/1", "comment", "Use the <spare>")
     assert "more bug" not in keep.expect("/work/tasks/1", "Use the &lt;spare&gt;")
+    submit(keep, "/work/tasks/1", "comment", "Cancel!")
+    keep.expect("/work/tasks/1", "Cancel!")
+    assert not team.run(lambda app: app.rt.journal.read.tasks.get(1)).cancelled
+
+
+def test_a_reply_in_a_cards_box_is_never_a_command(team, keep):
+    team.model.on("ops", "go", call("shell", command="touch a", why="asked"), "Left it")
+    ops = team.hire("ops")
+    keep.start()
+    ops.say("go")
+    ops.card()
+    submit(keep, "/cards", "reply1", "/new is the wrong folder")
+    team.wait(lambda: any("is the wrong folder" in p.text for p in team.model.prompts), "the reply")
 
 
 def test_long_lists_are_paged_and_a_clipped_secret_does_not_show(team, keep):

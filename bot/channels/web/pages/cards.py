@@ -4,10 +4,10 @@ from aiohttp import web
 
 from bot.agent.runtime import Runtime
 from bot.channels.web.pages.browsing import redacted
-from bot.channels.web.traffic import saved
+from bot.channels.web.traffic import saved, submit
 from bot.channels.web.view import render, runtime
 from bot.gate.cards import as_it_stands
-from bot.store.rows import Card, Post
+from bot.store.rows import Card, Form, Post
 
 routes = web.RouteTableDef()
 RECENT_SECONDS, RECENT = 3600, 5
@@ -32,6 +32,12 @@ async def page(request: web.Request) -> web.Response:
         waiting=[shown(rt, card) for card in await cards.waiting()],
         decided=[shown(rt, card) for card in decided[:RECENT]],
     )
+
+
+@routes.post("/cards/{number:[0-9]{1,15}}/reply")
+async def reply(request: web.Request) -> web.Response:
+    number = int(request.match_info["number"])
+    return await submit(request, Form(operation="reply_to_card", target=number))
 
 
 @routes.get("/cards/{number:[0-9]{1,15}}/file")

@@ -1,16 +1,16 @@
-"""The Work page: the board, schedules and past digests. Each action is a chat command."""
+"""The Work page: the board, schedules and past digests."""
 
 import asyncio
 from pathlib import Path
 
 from aiohttp import web
 
-from bot.channels.commands.board import NUMBERED
 from bot.channels.web import traffic
 from bot.channels.web.pages.browsing import bad, choice, listings, named, number, show
 from bot.channels.web.view import field, runtime
 from bot.store.board import STATES
 from bot.store.listings import Listings, Page, page_of
+from bot.store.rows import Form
 from bot.work.board import briefs, tasks
 
 routes = web.RouteTableDef()
@@ -31,12 +31,19 @@ async def column(request: web.Request) -> web.Response:
 
 @routes.post("/work/tasks")
 async def post(request: web.Request) -> web.StreamResponse:
-    """`/task 3 bugs to fix` would comment on task 3."""
-    if not (text := (await field(request, "text")).strip()):
+    return await _submit(request, Form(operation="post_task", target=0))
+
+
+@routes.post("/work/tasks/{number}/comments")
+async def comment(request: web.Request) -> web.StreamResponse:
+    task = await named(request, runtime(request).journal.read.tasks)
+    return await _submit(request, Form(operation="comment_on_task", target=task.id))
+
+
+async def _submit(request: web.Request, form: Form) -> web.StreamResponse:
+    if not (await field(request, "text")).strip():
         raise bad(request, "pages.no_text")
-    if NUMBERED.fullmatch(text):
-        raise bad(request, "pages.numbered")
-    return await traffic.say(request)
+    return await traffic.submit(request, form)
 
 
 @routes.get("/work/tasks/{number}")
