@@ -2,11 +2,10 @@
 
 import asyncio
 import contextlib
-import difflib
 import logging
 import os
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,14 +22,12 @@ from bot.channels.web import hosting
 from bot.gate.approvals import Approvals
 from bot.gate.cards import CardKind
 from bot.gate.whitelist import check_examples
+from bot.home import tool_lint
 from bot.home.home import STATE
-from bot.home.loader import Loader, Problems, Validators
+from bot.home.loader import Loader, Validators
 from bot.home.logs import redacting
-from bot.home.mcp import prefix
-from bot.home.persona import Persona
-from bot.home.pipeline import Pipeline
-from bot.home.schema import HomeError, Location
 from bot.home.watch import edits
+from bot.memory import toolset
 from bot.models.base import Model, ModelError
 from bot.models.providers import Providers
 from bot.schedule import booking, clock, council, digest, integrity, jobs, retention, upkeep
@@ -46,30 +43,52 @@ from bot.tools.base import Tool
 from bot.tools.web.fetch import WebFetch
 from bot.tools.web.search import WebSearch
 from bot.work import board, linear, mailbox, pipeline, restore, retiring
+from bot.work.pipeline.tool import RunPipeline
 
 log = logging.getLogger(__name__)
 LOCK_SECONDS = 0.2
-HEAD_START_SECONDS = 0.15
+
+TOOLS: tuple[type[Tool[Any]], ...] = (
+    shell.Shell,
+    files.ReadFile,
+    files.WriteFile,
+    files.EditFile,
+    agents.RunAgent,
+    WebFetch,
+    WebSearch,
+    sending.SendFile,
+    toolset.Remember,
+    toolset.Recall,
+    toolset.AmendCreed,
+    toolset.Tidy,
+    skills.UseSkill,
+    skills.SaveSkill,
+    delegation.Delegate,
+    delegation.Consult,
+    questions.Ask,
+    notices.Notify,
+    roster.FindTeammate,
+    hiring.Hire,
+    booking.Book,
+    RunPipeline,
+)
+"""Every built-in tool, in the order that a model sees them."""
 
 
 def equip(rt: Runtime) -> None:
     """Hand each feature's tools, endings, cards, prompt sections and periodic jobs to the turn."""
-    rt.add_tools(shell.Shell(), files.ReadFile(), files.WriteFile(), files.EditFile())
+    rt.add_tools(*(_build_tool(tool, rt) for tool in TOOLS))
     rt.cards["action"] = CardKind(Approvals(rt.loader).decide, takes_replies=True)
     rt.endings["chat"] = partial(chat.ending, rt)
     rt.cards["retry"] = CardKind(chat.retry)
 
     rt.cards[budget.KIND] = CardKind(partial(budget.decide, rt))
-    rt.add_tools(agents.RunAgent(), WebFetch(), WebSearch(rt.providers), sending.SendFile())
     rt.ticks.append(rt.servers.tend)
 
-    rt.add_tools(*memory.tools(rt.memory), *skills.tools())
     rt.endings[writeback.KIND] = partial(writeback.ending, rt)
     rt.endings[TIDY] = partial(tidy_ending, rt)
     rt.parts["Skills"] = _skills
 
-    rt.add_tools(delegation.Delegate(), delegation.Consult(), questions.Ask(), notices.Notify())
-    rt.add_tools(roster.FindTeammate(), hiring.Hire(rt))
     rt.endings.update(dict.fromkeys(tasks.KINDS, partial(tasks.ending, rt)))
     rt.cards["question"] = CardKind(questions.decide, takes_replies=True)
     rt.parts["Teammates"] = roster.roster
@@ -77,7 +96,6 @@ def equip(rt: Runtime) -> None:
 
     rt.endings[digest.KIND] = partial(digest.ending, rt)
     rt.endings[council.KIND] = partial(digest.seat_ending, rt)
-    rt.add_tools(booking.Book())
     rt.endings[jobs.KIND] = partial(jobs.ending, rt)
     rt.cards[jobs.KIND] = CardKind(booking.decide)
     rt.ticks.append(retiring.Departures(rt).tick)  # first, since it reports a leaver's schedules
@@ -96,45 +114,29 @@ def equip(rt: Runtime) -> None:
     rt.ticks.append(partial(test_card.expire, rt))
 
 
+def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
+    """Make a tool, with the part of the runtime that it needs, if any."""
+    if issubclass(tool, toolset.Writer | toolset.Recall):
+        return tool(rt.memory)
+    if issubclass(tool, WebSearch):
+        return tool(rt.providers)
+    if issubclass(tool, hiring.Hire):
+        return tool(rt)
+    return tool()
+
+
 async def _skills(job: Job) -> str:
     return skills.listing(job.home)
 
 
-def load(root: Path, environ: Mapping[str, str] = os.environ, **manner: bool) -> Loader:
-    validators = Validators(check_examples, _unknown_tools, _unknown_stage_tools)
-    return Loader(root, validators, environ, **manner)
-
-
-def _unknown_tools(persona: Persona) -> Problems:
-    for number, name in enumerate(persona.profile.tools or ()):
-        if name.startswith("mcp__"):
-            if not name.startswith(tuple(map(prefix, persona.profile.mcp))):
-                yield ("tools", number), "write mcp__SERVER__TOOL, and list SERVER under mcp"
-        else:
-            yield from _no_tool(("tools", number), name)
-
-
-def _unknown_stage_tools(plan: Pipeline) -> Problems:
-    """Which MCP tools there are depends on who runs it."""
-    for number, stage in enumerate(plan.stages):
-        called = [name for call in stage.calls for name in call]
-        for key, names in (("tools", stage.tools), ("calls", called)):
-            for place, name in enumerate(names):
-                if not name.startswith("mcp__"):
-                    yield from _no_tool(("stages", number, key, place), name)
-
-
-def _no_tool(location: Location, name: str) -> Problems:
-    if name not in (known := sorted(_tool_names(Tool))):
-        near = difflib.get_close_matches(name, known, n=1)
-        hint = f"did you mean {near[0]}?" if near else f"use any of {', '.join(known)}"
-        yield location, f"there is no tool {name}; {hint}"
-
-
-def _tool_names(kind: type[Tool[Any]]) -> Iterator[str]:
-    for tool in kind.__subclasses__():
-        yield from [tool.name] if "name" in vars(tool) else []
-        yield from _tool_names(tool)
+def load(root: Path, environ: Mapping[str, str] = os.environ, *, lenient: bool = False) -> Loader:
+    tools = {tool.name: tool.traits for tool in TOOLS}
+    validators = Validators(
+        whitelist=check_examples,
+        persona=partial(tool_lint.persona_problems, tools),
+        pipeline=partial(tool_lint.pipeline_problems, tools),
+    )
+    return Loader(root, validators, environ, lenient=lenient, tools=tools)
 
 
 class App:
@@ -149,18 +151,11 @@ class App:
         with locks.serving(self.root):
             telegram = Telegram(self.rt)
             self.rt.ticks.append(Heartbeat(self.rt, telegram.polled).tick)
-            try:
-                await self._serve(telegram, on_loaded)
-            except* HomeError as refused:
-                raise refused.exceptions[0] from None
+            await self._serve(telegram, on_loaded)
 
     async def _serve(self, telegram: Telegram, on_loaded: Callable[[], None]) -> None:
         async with asyncio.TaskGroup() as group:
             group.create_task(telegram.run())
-            if self.rt.loader.partly:
-                await telegram.polling.wait()
-                await asyncio.sleep(HEAD_START_SECONDS)  # for the first polls to be sent
-                self.rt.loader.finish()
             group.create_task(self._work())
             await telegram.polling.wait()
             log.info("Serving %s on %d bots", self.root, len(telegram.accounts))
@@ -240,13 +235,11 @@ async def open_app(
     environ: Mapping[str, str] = os.environ,
     now: Callable[[], float] = time.time,
     models: Mapping[str, Model] | None = None,
-    *,
-    partly: bool = False,
 ) -> AsyncIterator[App]:
-    """`models` replaces providers by name. With `partly`, `serve` polls before it reads it all."""
+    """`models` replaces providers by name."""
     with contextlib.suppress(OSError):  # or the loader would make it, open to other users
         (root / STATE).mkdir(mode=0o700, exist_ok=True)
-    loader = load(root, environ, lenient=True, partly=partly)
+    loader = load(root, environ, lenient=True)
     with redacting(loader.redact):
         async with open_journal(root, loader.redact, now) as journal:
             rt = Runtime(loader, journal, Providers(models), memory.Memory(root, journal))

@@ -6,6 +6,8 @@ written. Other work hands over one text, so the earlier answer has to be part of
 
 import re
 
+from bot.home.home import Home
+from bot.home.tool_traits import Trait
 from bot.store.rows import Message, ToolUse
 
 NOTHING = "NOTHING_TO_REPORT"
@@ -13,12 +15,6 @@ NOTHING_MARKER = re.compile(r"[*_`\[\"']*NOTHING[_\\]+TO[_\\]+REPORT[*_`\]\"'.ã€
 
 REPORTS = ("task", "oneshot", "schedule", "board")
 """Kinds of conversation whose result is read as prose, where a spare sentence does no harm."""
-RECORDING = {
-    *("remember", "amend_creed", "save_skill", "schedule"),
-    *("write_file", "edit_file", "send_file", "notify_owner"),
-}
-"""Tools that tell the model nothing new, so that what it wrote before them still stands."""
-LOOKUPS = {"read_file", "recall", "web_search", "web_fetch", "use_skill", "find_teammate"}
 LONGEST_REMARK = 160
 """Up to this many characters before a lookup only announce it: "Let me read the log."."""
 
@@ -28,14 +24,14 @@ def only_remembers(uses: list[ToolUse]) -> bool:
     return bool(uses) and all(use["name"] == "remember" for use in uses)
 
 
-def whole(kind: str, earlier: list[Message], closing: str) -> str:
+def whole(home: Home, kind: str, earlier: list[Message], closing: str) -> str:
     """Return the closing message, preceded by any answer among the turn's earlier replies."""
     if NOTHING_MARKER.fullmatch(closing.strip()):
         return closing
     answers = [
         reply.said.strip()
         for index, reply in enumerate(earlier)
-        if reply.said.strip() not in closing and _is_answer(kind, earlier[index:], closing)
+        if reply.said.strip() not in closing and _is_answer(home, kind, earlier[index:], closing)
     ]
     if not answers:
         return closing
@@ -54,12 +50,13 @@ def before_failure(kind: str, replies: list[Message]) -> str:
     return "\n\n".join(dict.fromkeys(filter(None, answers)))
 
 
-def _is_answer(kind: str, replies: list[Message], closing: str) -> bool:
+def _is_answer(home: Home, kind: str, replies: list[Message], closing: str) -> bool:
     """Judge the first of `replies`. The rest came between it and the closing message."""
     reply, length = replies[0], len(replies[0].said.strip())
-    still_stands = all(use["name"] in RECORDING for later in replies for use in later.uses)
+    recording, lookups = home.tools_with(Trait.RECORDS), home.tools_with(Trait.LOOKS_UP)
+    still_stands = all(use["name"] in recording for later in replies for use in later.uses)
     outweighs = length > len(closing.strip())
     if kind not in REPORTS:
         return still_stands and outweighs
-    announces = length <= LONGEST_REMARK and any(use["name"] in LOOKUPS for use in reply.uses)
+    announces = length <= LONGEST_REMARK and any(use["name"] in lookups for use in reply.uses)
     return still_stands or (outweighs and not announces)

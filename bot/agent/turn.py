@@ -162,7 +162,7 @@ class Turns:
         """End the turn with the model's last reply."""
         text, kind = reply.text, job.conversation.kind
         if kind != "chat":
-            text = answer.whole(kind, await tx.messages.replies_in(job.turn), text)
+            text = answer.whole(job.home, kind, await tx.messages.replies_in(job.turn), text)
         if reply.stop in ("end", "tools"):
             await lifecycle.end_turn(tx, self._rt, job.turn, text)
         elif reply.text.strip():

@@ -50,7 +50,7 @@ async def _chunk_chars(tx: Tx, model: str, record: str) -> int:
     tokens = await capacity.of(tx, model)
     if tokens is None or not record:
         return CHUNK_CHARS
-    chars = tokens * len(record) // len(record.encode(errors="replace"))
+    chars = tokens * len(record) // len(record.encode())
     return min(CHUNK_CHARS, max(chars, capacity.SMALLEST_CHARS // 2))
 
 

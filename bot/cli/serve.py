@@ -56,7 +56,7 @@ def _settle() -> None:
 
 
 async def _run() -> None:
-    async with open_app(existing_home(), partly=True) as app:
+    async with open_app(existing_home()) as app:
         home = app.rt.home
         if not any(map(home.token, home.personas.values())):
             if not home.settings.web.enabled:

@@ -14,8 +14,6 @@ from bot.home.schema import Document, Fault, HomeError, Location
 
 Problems = Iterator[tuple[Location, str]]
 NAME = re.compile(r"\w[\w.-]{0,59}")
-HANDING_ON = ("delegate", "consult", "run_pipeline", "schedule", "hire", "run_agent")
-WRITING = ("write_file", "edit_file")
 AGENT_KEYS = ("prompt", "model", "tools", "output", "locked", "checklist")
 IDLE_KEYS = {
     "ask": ("wait_seconds", "checks", "back"),
@@ -68,10 +66,6 @@ def _form(stage: Stage) -> Problems:
             yield (key,), "only a stage with a role or a persona has this; remove it"
         for key in filter(lambda key: getattr(stage, key), IDLE_KEYS.get(stage.kinds[0], ())):
             yield (key,), f"this does nothing beside `{stage.kinds[0]}`; move it to another stage"
-    for tool in {*stage.tools, *(name for call in stage.calls for name in call)} & {*HANDING_ON}:
-        yield ("tools",), f"a stage cannot hand work on; remove {tool}, and add a stage"
-    if stage.checklist and {*stage.tools} & {*WRITING}:
-        yield ("tools",), "a reviewer reports and never fixes; remove the tools that write"
     for name in {*stage.locked} - {*stage.shape}:
         yield ("locked",), f"{name} is not in this stage's output{_hint(name, stage.shape)}"
     if stage.kinds == ["checks"] and not all(check.of or check.limits for check in stage.checks):

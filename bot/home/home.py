@@ -14,6 +14,7 @@ from bot.home.schema import Fault
 from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE
 from bot.home.settings import Settings
 from bot.home.skills import Skill
+from bot.home.tool_traits import Trait
 from bot.home.whitelist import Whitelist
 from bot.home.words import Phrase
 
@@ -32,6 +33,7 @@ class Home:
     skills: Mapping[str, Skill] = field(default_factory=dict)
     wording: Wording = field(default_factory=shipped)
     pipelines: Mapping[str, Pipeline] = field(default_factory=dict)
+    tools: Mapping[str, Trait] = field(default_factory=dict)  # the built-in ones
 
     @cached_property
     def secretary(self) -> Persona:
@@ -40,6 +42,10 @@ class Home:
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.settings.timezone)
+
+    def tools_with(self, traits: Trait) -> list[str]:
+        """Name the built-in tools that have any of these traits."""
+        return [name for name, own in self.tools.items() if own & traits]
 
     def find(self, name: str) -> Persona | None:
         """The persona with this name or alias, however it is capitalised."""

@@ -20,6 +20,7 @@ from bot.home.schema import Document, Fault, HomeError, Location
 from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE, Redactor, parse_env
 from bot.home.settings import Settings
 from bot.home.skills import Skill, parse_skill
+from bot.home.tool_traits import Trait
 from bot.home.whitelist import Whitelist
 
 T = TypeVar("T")
@@ -36,11 +37,7 @@ class Validators:
 
 
 class Loader:
-    """`now` is the home in force. With `lenient`, good versions also outlast a restart.
-
-    With `partly`, only the settings, secrets and personas are read until `finish`. That is enough
-    to receive messages, and not to act on them.
-    """
+    """`now` is the home in force. With `lenient`, good versions also outlast a restart."""
 
     def __init__(
         self,
@@ -49,24 +46,19 @@ class Loader:
         environ: Mapping[str, str] = os.environ,
         *,
         lenient: bool = False,
-        partly: bool = False,
+        tools: Mapping[str, Trait] | None = None,
     ) -> None:
         self.root = root
         self.redact = Redactor()
         self._validators = validators or Validators()
         self._thorough = validators is not None  # or it may take a broken file for a good one
         self._environ = environ
+        self._tools = tools or {}
         self._kept = root / STATE / "good" if lenient else None
         self._good: dict[str, tuple[str, Any]] = {}
         self._faults: list[Fault] = []
         self._loading = threading.Lock()
-        self.partly = partly
         self.now = self._load()
-
-    def finish(self) -> None:
-        with self._loading:
-            self.partly = False
-            self.now = self._load()
 
     def reload(self) -> Home:
         """From any thread, since a file near its limits takes seconds to parse."""
@@ -81,11 +73,7 @@ class Loader:
         self._faults = [Fault(file, 1, "", why) for file, why in slips.strays(self.root, "")]
         stored = self._file(".env", parse_env)
         settings = self._file("config.yaml", self._settings)
-        whitelist = (
-            Whitelist.model_construct()
-            if self.partly
-            else self._file("whitelist.yaml", self._whitelist)
-        )
+        whitelist = self._file("whitelist.yaml", self._whitelist)
         personas = self._personas()
         if stored is None or settings is None or whitelist is None or not personas:
             raise HomeError(*self._faults)
@@ -94,13 +82,18 @@ class Loader:
         self._faults += _missing(personas.values(), secrets)
         self._faults += _unknown_servers(personas.values(), settings)
         self._faults += self._unfinished_servers(settings, secrets)
-        blank = checks.Wording.model_construct()
-        home = Home(self.root, settings, personas, whitelist, secrets, wording=blank)
-        if not self.partly:
-            home = replace(home, skills=self._skills(), pipelines=self._pipelines())
-            wording = self._file(checks.FILE, checks.parse_wording)
-            home = replace(home, wording=wording or checks.shipped())
-        home = replace(home, faults=tuple(self._faults))
+        home = Home(
+            self.root,
+            settings,
+            personas,
+            whitelist,
+            secrets,
+            skills=self._skills(),
+            pipelines=self._pipelines(),
+            wording=self._file(checks.FILE, checks.parse_wording) or checks.shipped(),
+            tools=self._tools,
+            faults=tuple(self._faults),  # last, since reading the others adds to it
+        )
         if clashes := [*_shared_names(home), *_shared_tokens(home)]:
             raise HomeError(*clashes, *self._faults)
         return home

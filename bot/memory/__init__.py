@@ -3,7 +3,7 @@
 from bot.memory.history import HistoryError
 from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
 from bot.memory.results import describe, report
-from bot.memory.toolset import UNWRITABLE, tools
+from bot.memory.toolset import UNWRITABLE
 
 __all__ = [
     "TEAM",
@@ -14,5 +14,4 @@ __all__ = [
     "describe",
     "holder",
     "report",
-    "tools",
 ]

@@ -4,12 +4,13 @@ import asyncio
 import hashlib
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from pydantic import Field
 
 from bot.home.files import write_atomically
 from bot.home.text import clip
+from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.memory import corrections, edits, patch
 from bot.memory.document import HEADING, PLACE_SEPARATOR, Document, Section, section_of
@@ -92,6 +93,7 @@ class RememberArgs(Args):
 
 class Remember(Writer[RememberArgs]):
     name = "remember"
+    traits = Trait.RECORDS
     description = (
         "Save one short, self-contained entry to your memory; no secrets. To correct an entry, "
         "quote it whole in `old`; empty `text` retires it. `to`: `team` for the file that all "
@@ -179,6 +181,7 @@ class RecallArgs(Args):
 
 class Recall(Tool[RecallArgs]):
     name = "recall"
+    traits = Trait.READS_MEMORY | Trait.LOOKS_UP
     description = "Search your whole memory, retired entries and past conversations by keywords."
     args = RecallArgs
     free = repeatable = True
@@ -208,6 +211,7 @@ class CreedArgs(Args):
 
 class AmendCreed(Tool[CreedArgs]):
     name = "amend_creed"
+    traits = Trait.RECORDS
     description = "Propose one sentence for your creed: a lasting rule for how you work."
     args = CreedArgs
     free = repeatable = True
@@ -230,10 +234,6 @@ class AmendCreed(Tool[CreedArgs]):
                 return Result("Nothing changed: your creed says that already.")
             await asyncio.to_thread(write_atomically, path, after.data)
         return Result("Added to your creed. It is in your prompt from the next turn.")
-
-
-def tools(memory: Memory) -> list[Tool[Any]]:
-    return [Remember(memory), Recall(memory), AmendCreed(), Tidy(memory)]
 
 
 def _amended(args: CreedArgs, context: Context) -> tuple[Document, Document]:

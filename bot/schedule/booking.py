@@ -15,6 +15,7 @@ from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import Span, clip, units, visible
 from bot.home.timetable import Timed, runs
+from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.schedule.jobs import KIND, next_run
 from bot.store.journal import Tx
@@ -62,6 +63,7 @@ class ScheduleArgs(Args):
 
 class Book(JournalTool[ScheduleArgs]):
     name = "schedule"
+    traits = Trait.HANDS_OFF | Trait.RECORDS
     description = "Set a reminder, or run a task or command later or regularly."
     args = ScheduleArgs
 

@@ -6,12 +6,12 @@ from bot.agent import lifecycle
 from bot.agent.answer import NOTHING
 from bot.home.home import Home
 from bot.home.text import as_data, clip
+from bot.home.tool_traits import Trait
 from bot.schedule import record
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation, Setup, Turn
 
 KIND = "council"
-TOOLS = ["read_file", "shell", "recall"]
 STEPS = 6
 ROOM = 6000
 SPEECH_CHARS = 500
@@ -41,7 +41,8 @@ async def summons(tx: Tx, home: Home, since: float) -> dict[str, str]:
 
 async def convene(tx: Tx, home: Home, digest: Conversation, letters: dict[str, str]) -> None:
     deadline = tx.now() + home.settings.digest.council_seconds
-    setup = Setup(tools=TOOLS, steps=STEPS, deadline=deadline)
+    tools = home.tools_with(Trait.READS_WORKSPACE | Trait.READS_MEMORY)
+    setup = Setup(tools=tools, steps=STEPS, deadline=deadline)
     setup |= Setup(read_only=True, unattended=True, forget=True)
     for name, text in letters.items():
         seat = Conversation(

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from bot.home.providers import JobModel
 from bot.home.text import as_data, clip
+from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
 from bot.store.rows import Conversation, Setup
 from bot.team import limits, questions, tasks
@@ -16,7 +17,6 @@ from bot.tools.base import Action, Args, Context, JournalTool, Result, ToolError
 from bot.tools.files import digest, text_of
 
 MAX_FILES_CHARS = 100_000
-READING_TOOLS = ("read_file", "shell", "web_fetch", "web_search")
 
 ONE_SHOT = """\
 You are a one-shot agent with fresh eyes. You have no memory and no history: only the brief and \
@@ -99,6 +99,7 @@ class DelegateArgs(Brief):
 
 class Delegate(HandOff[DelegateArgs]):
     name = "delegate"
+    traits = Trait.HANDS_OFF
     description = (
         "Give a teammate a task, or ask what only they know. The result comes later as a message. "
         "Never use it to thank or acknowledge."
@@ -137,6 +138,7 @@ class ConsultArgs(Brief):
 
 class Consult(HandOff[ConsultArgs]):
     name = "consult"
+    traits = Trait.HANDS_OFF
     description = (
         "Give a review, proofreading or research job to a throwaway agent that has no memory and "
         "can only read. The result comes later as a message."
@@ -145,7 +147,8 @@ class Consult(HandOff[ConsultArgs]):
 
     async def apply(self, tx: Tx, args: ConsultArgs, context: Context) -> Result:
         own = context.conversation.setup.get("tools", context.persona.profile.tools)
-        tools = [name for name in READING_TOOLS if args.tools and (own is None or name in own)]
+        reading = context.home.tools_with(Trait.READS_WORKSPACE | Trait.READS_WEB)
+        tools = [name for name in reading if args.tools and (own is None or name in own)]
         setup = Setup(system=ONE_SHOT, tools=tools, workspace=str(context.workspace))
         setup |= Setup(read_only=True, unattended=True, forget=True)
         if args.model:

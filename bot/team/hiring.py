@@ -16,6 +16,7 @@ from bot.home.files import write_atomically
 from bot.home.home import Home
 from bot.home.persona import Persona, name_problem
 from bot.home.text import visible
+from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.memory import HistoryError
 from bot.store.rows import Chain, Conversation
@@ -144,6 +145,7 @@ class HireArgs(Args):
 
 class Hire(Tool[HireArgs]):
     name = "hire"
+    traits = Trait.HANDS_OFF
     description = "Create a persona for one of the owner's projects. It then studies the project."
     args = HireArgs
     free = True

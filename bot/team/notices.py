@@ -9,6 +9,7 @@ from pydantic import Field
 from bot.agent.runtime import Runtime
 from bot.home.home import Home
 from bot.home.text import clip, visible
+from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER, Button, Notice
@@ -67,6 +68,7 @@ class NotifyArgs(Args):
 
 class Notify(JournalTool[NotifyArgs]):
     name = "notify_owner"
+    traits = Trait.RECORDS
     description = "Tell the owner something beside your result. It waits for the morning digest."
     args = NotifyArgs
     kinds = ("task", "schedule", "board")

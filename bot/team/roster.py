@@ -7,6 +7,7 @@ from bot.agent.runtime import Job
 from bot.home.home import Home
 from bot.home.persona import Persona, fold
 from bot.home.text import clip
+from bot.home.tool_traits import Trait
 from bot.tools.base import Args, Context, Result, Tool, ToolError
 
 ROSTER_CHARS = 2400
@@ -52,6 +53,7 @@ class FindArgs(Args):
 
 class FindTeammate(Tool[FindArgs]):
     name = "find_teammate"
+    traits = Trait.LOOKS_UP
     description = "Search the whole team by name or role. An empty query lists every name."
     args = FindArgs
     free = repeatable = True

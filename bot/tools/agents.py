@@ -1,6 +1,7 @@
 """Another agent's command line as a model. Its tools are beyond the gate, so starting it asks."""
 
 from bot.home.text import clip
+from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.store.rows import Effect
 from bot.tools import process, shell
@@ -14,6 +15,7 @@ class AgentArgs(Args):
 
 class RunAgent(Tool[AgentArgs]):
     name = "run_agent"
+    traits = Trait.HANDS_OFF
     description = "Give a prompt to a command from `providers.command`."
     args = AgentArgs
     spawns = True

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import clip
+from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.store.journal import Journal, Tx
 from bot.store.rows import Call, Conversation, Effect, File, Output, ToolSpec
@@ -109,6 +110,7 @@ class Tool(Generic[A]):
     name: str
     description: str
     args: type[A]
+    traits = Trait.NONE
     free = False  # needs no card, unless a path, a hook or its own action asks
     repeatable = False  # running it again after a crash does no harm
     spawns = False  # it starts processes, which must carry the call's marker

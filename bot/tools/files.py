@@ -13,6 +13,7 @@ from pydantic import Field
 
 from bot.home import credentials, diffs
 from bot.home.files import write_atomically
+from bot.home.tool_traits import Trait
 from bot.models import media
 from bot.store.rows import Effect, Output
 from bot.tools import display
@@ -72,6 +73,7 @@ class ReadArgs(Args):
 
 class ReadFile(Tool[ReadArgs]):
     name = "read_file"
+    traits = Trait.READS_WORKSPACE | Trait.LOOKS_UP
     description = "Read a text file, or look at a picture. Paths are relative to your workspace."
     args = ReadArgs
     free = repeatable = True
@@ -200,6 +202,7 @@ class Change(Tool[W], Generic[W]):
 
 class WriteFile(Change[WriteArgs]):
     name = "write_file"
+    traits = Trait.EDITS_FILES | Trait.TAKES_WHY | Trait.RECORDS
     description = "Create or replace a text file. The owner sees the diff."
     args = WriteArgs
 
@@ -211,6 +214,7 @@ class WriteFile(Change[WriteArgs]):
 
 class EditFile(Change[EditArgs]):
     name = "edit_file"
+    traits = Trait.EDITS_FILES | Trait.TAKES_WHY | Trait.RECORDS
     description = "Replace the one occurrence of `old` in a file. The owner sees the diff."
     args = EditArgs
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from bot.home import credentials
 from bot.home.secret_files import looks_secret
 from bot.home.terminal import is_credential
+from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.models import media
 from bot.store.journal import Tx
@@ -27,6 +28,7 @@ class SendArgs(Args):
 
 class SendFile(JournalTool[SendArgs]):
     name = "send_file"
+    traits = Trait.RECORDS
     description = "Send the owner a file or picture."
     args = SendArgs
 

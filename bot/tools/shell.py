@@ -9,6 +9,7 @@ from pydantic import Field
 
 from bot.home import credentials
 from bot.home.text import clip
+from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.store.rows import Effect
 from bot.tools import display, environment, process, sandbox
@@ -30,6 +31,7 @@ class ShellArgs(Args):
 
 class Shell(Tool[ShellArgs]):
     name = "shell"
+    traits = Trait.READS_WORKSPACE | Trait.TAKES_WHY
     description = (
         "Run a bash command in your workspace, with no input or terminal and a time limit. "
         "Plain reading commands run at once; others wait for the owner's approval."

@@ -4,7 +4,6 @@ import asyncio
 import difflib
 import json
 import re
-from typing import Any
 
 from pydantic import Field
 
@@ -14,6 +13,7 @@ from bot.home.schema import HomeError
 from bot.home.secrets import holds_secret
 from bot.home.skills import Skill, parse_skill
 from bot.home.text import clip
+from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 from bot.tools.files import diff, digest
@@ -47,6 +47,7 @@ class UseArgs(Args):
 
 class UseSkill(Tool[UseArgs]):
     name = "use_skill"
+    traits = Trait.LOOKS_UP
     description = "Load a skill's instructions."
     args = UseArgs
     free = repeatable = True
@@ -100,6 +101,7 @@ class SaveArgs(Args):
 
 class SaveSkill(Tool[SaveArgs]):
     name = "save_skill"
+    traits = Trait.RECORDS
     description = (
         "Save a proven procedure for all personas (asks the owner). "
         "name: like-this; description: when to use it; body: Markdown steps."
@@ -124,10 +126,6 @@ class SaveSkill(Tool[SaveArgs]):
         file, _, new = _draft(args, context)
         await asyncio.to_thread(write_atomically, context.home.root / file, new.encode())
         return Result(f"Saved {file}. Every persona can use it.")
-
-
-def tools() -> list[Tool[Any]]:
-    return [UseSkill(), SaveSkill()]
 
 
 def _unknown(name: str, home: Home) -> str:

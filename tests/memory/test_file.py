@@ -222,5 +222,9 @@ async def test_a_creed_gains_one_sentence_through_a_card(desk):
 
 
 async def test_the_default_tools_add_little_to_each_request(desk):
-    default = [tool for tool in (*desk.tools.values(), *skills.tools()) if not tool.kinds]
+    default = [
+        tool
+        for tool in (*desk.tools.values(), skills.UseSkill(), skills.SaveSkill())
+        if not tool.kinds
+    ]
     assert len(json.dumps([tool.spec for tool in default])) <= 1900

@@ -8,6 +8,7 @@ import httpx
 from pydantic import Field
 
 from bot.home.text import clip
+from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.store.rows import Output
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
@@ -25,6 +26,7 @@ class FetchArgs(Args):
 
 class WebFetch(Tool[FetchArgs]):
     name = "web_fetch"
+    traits = Trait.READS_WEB | Trait.LOOKS_UP
     description = "Read a web page as text."
     args = FetchArgs
     free = repeatable = True

@@ -12,6 +12,7 @@ from pydantic import Field
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import clip
+from bot.home.tool_traits import Trait
 from bot.models import cost, search
 from bot.models.base import ModelError
 from bot.models.providers import Providers
@@ -41,6 +42,7 @@ class SearchArgs(Args):
 
 class WebSearch(Tool[SearchArgs]):
     name = "web_search"
+    traits = Trait.READS_WEB | Trait.LOOKS_UP
     description = "Search the web."
     args = SearchArgs
     free = repeatable = True

@@ -5,6 +5,7 @@ from bot.home.checks import Checks
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import as_data, clip
+from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
@@ -13,7 +14,6 @@ from bot.work import answers
 from bot.work.board import briefs, offers, tasks
 
 KIND = "board_review"
-TOOLS = ("read_file", "shell", "web_fetch", "web_search")
 RAN = ("allowed", "granted")
 SHAPE = {
     "criteria": [
@@ -71,10 +71,11 @@ def _setup(home: Home, task: Task) -> Setup:
     persona = home.personas[task.assignee]
     workspace = str(briefs.workspace(home, task))
     listed = persona.profile.tools
+    reading = home.tools_with(Trait.READS_WORKSPACE | Trait.READS_WEB)
     return Setup(
         system=SYSTEM.format(workspace=workspace),
         model=evaluator_for(home, persona),
-        tools=[tool for tool in TOOLS if listed is None or tool in listed],
+        tools=[tool for tool in reading if listed is None or tool in listed],
         workspace=workspace,
         unattended=True,
         reviewing=True,

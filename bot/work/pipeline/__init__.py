@@ -10,7 +10,6 @@ from bot.work.pipeline.run import STAGE
 
 
 def equip(rt: Runtime) -> None:
-    rt.add_tools(tool.RunPipeline())
     rt.parts["Pipelines"] = tool.listing
     rt.endings[runs.KIND] = partial(events.started, rt)
     rt.endings[STAGE] = partial(events.stage_ended, rt)

@@ -9,6 +9,7 @@ from bot.gate import grants
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import clip
+from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.team.delegation import Brief, HandOff
@@ -21,6 +22,7 @@ class RunArgs(Brief):
 
 class RunPipeline(HandOff[RunArgs]):
     name = "run_pipeline"
+    traits = Trait.HANDS_OFF
     description = "Start one of the pipelines. The result comes later as a message."
     args = RunArgs
 
