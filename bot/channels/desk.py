@@ -13,10 +13,10 @@ from functools import partial
 from bot.agent import chat
 from bot.agent.hold import hold_answer
 from bot.agent.runtime import Runtime
-from bot.channels import buttons, forms, pieces
+from bot.channels import buttons, forms, multipart
 from bot.channels.commands import COMMANDS, approvals
 from bot.channels.commands.base import Ask, Command
-from bot.channels.uploads import Reader
+from bot.channels.uploads import UploadReader
 from bot.channels.wording import Incoming
 from bot.home.home import Home
 from bot.home.persona import Persona
@@ -54,7 +54,7 @@ class Desk:
     async def _admit(self, event: Event, tasks: asyncio.TaskGroup) -> None:
         if event.id in self._slow or (event.place in self._held and not _overtakes(event)):
             return
-        if pieces.takes_time(event) and not _overtakes(event):
+        if multipart.takes_time(event) and not _overtakes(event):
             self._held[event.place] = task = tasks.create_task(self._assemble(event, tasks))
             task.add_done_callback(lambda _: self._news.set())
         else:
@@ -65,13 +65,13 @@ class Desk:
         try:
             if "comment" in first.extra:
                 await journal.insist(partial(self._hold_answer, first))
-            groups = await pieces.gather(journal, first)
+            groups = await multipart.gather(journal, first)
             events = [piece for group in groups for piece in group]
-            home, lead = self._rt.home, _lead([pieces.joined(group) for group in groups])
+            home, lead = self._rt.home, _lead([multipart.joined(group) for group in groups])
             persona = home.personas[(await _addressed(journal.read, home, lead)).persona]
-            reader = Reader(home, persona, journal.redact, pieces.uploads(events))
+            reader = UploadReader(home, persona, journal.redact, multipart.uploads(events))
             messages = [
-                Incoming(pieces.joined(group), await reader.read(pieces.uploads(group)))
+                Incoming(multipart.joined(group), await reader.read(multipart.uploads(group)))
                 for group in groups
             ]
         except Exception as error:

@@ -19,7 +19,7 @@ TEXT_CHARS, PDF_PAGES, PDF_BYTES = 40_000, 15, 10_000_000
 
 
 @dataclass
-class Contents:
+class UploadContents:
     """What came of one message's files."""
 
     spoken: list[str] = field(default_factory=list)  # its sender's own words
@@ -29,7 +29,7 @@ class Contents:
     lines: list[str] = field(default_factory=list)  # for the owner
 
 
-class Reader:
+class UploadReader:
     def __init__(
         self, home: Home, persona: Persona, redact: Callable[[str], str], uploads: list[Upload]
     ) -> None:
@@ -37,11 +37,11 @@ class Reader:
         self._home = home
         self._workspace = persona.workspace
         self._redact = redact
-        self._found = Contents()
+        self._found = UploadContents()
         self._sharers = max(1, sum(upload["kind"] != "video" for upload in uploads))
 
-    async def read(self, uploads: list[Upload]) -> Contents:
-        self._found = Contents()
+    async def read(self, uploads: list[Upload]) -> UploadContents:
+        self._found = UploadContents()
         for upload in uploads:
             try:
                 await self._read(upload)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bot.channels.uploads import Contents
+from bot.channels.uploads import UploadContents
 from bot.home.text import as_data
 from bot.store.rows import Event
 
@@ -12,7 +12,7 @@ class Incoming:
     """One message, with its pieces joined and its files read."""
 
     event: Event
-    contents: Contents = field(default_factory=Contents)
+    contents: UploadContents = field(default_factory=UploadContents)
 
     @property
     def words(self) -> str:

@@ -32,7 +32,7 @@ async def _web(sign_out: bool) -> None:
     async with open_app(existing_home()) as app:
         if sign_out:
             await app.rt.journal.insist(lambda tx: tx.keys.end_all())
-            print(app.rt.home.say("keep.ended"))
+            print(app.rt.home.say("dashboard.ended"))
         elif hosting.is_served(app.rt):
             print(await hosting.invitation(app.rt))
         else:
@@ -47,7 +47,7 @@ async def serve(app: App) -> None:
             for number in (signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, standing_in.cancel)
             print(await hosting.invitation(app.rt))
-            print(app.rt.home.say("keep.serving"), flush=True)
+            print(app.rt.home.say("dashboard.serving"), flush=True)
             with contextlib.suppress(asyncio.CancelledError):
                 await standing_in
     except hosting.CannotListenError as error:

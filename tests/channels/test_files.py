@@ -4,7 +4,7 @@ import shutil
 import pytest
 from PIL import Image
 
-from bot.channels import pieces
+from bot.channels import multipart
 from bot.channels.telegram import downloads
 from bot.models import media
 from tests.support.botapi import HANG, bad_request, outage
@@ -15,8 +15,8 @@ from tests.support.samples import pdf, picture, shown
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
     monkeypatch.setattr(downloads, "RETRY_SECONDS", (0.01, 0.01))
-    monkeypatch.setattr(pieces, "ALBUM_SECONDS", 0.3)
-    monkeypatch.setattr(pieces, "PASTE_SECONDS", 0.2)
+    monkeypatch.setattr(multipart, "ALBUM_SECONDS", 0.3)
+    monkeypatch.setattr(multipart, "PASTE_SECONDS", 0.2)
 
 
 def saved(team):
@@ -208,7 +208,7 @@ def test_a_split_paste_is_one_turn_that_swallows_no_command(team, ops):
 
 
 def test_a_short_message_waits_for_nothing(ops, monkeypatch):
-    monkeypatch.setattr(pieces, "PASTE_SECONDS", 3600)
+    monkeypatch.setattr(multipart, "PASTE_SECONDS", 3600)
     ops.say("hello")
     assert ops.expect("ok")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.channels import pieces
+from bot.channels import multipart
 from tests.support.replies import Reply
 from tests.support.samples import picture, shown
 
@@ -9,8 +9,8 @@ ANN = {"type": "hidden_user", "sender_user_name": "Ann"}
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    monkeypatch.setattr(pieces, "ALBUM_SECONDS", 0.2)
-    monkeypatch.setattr(pieces, "FORWARD_SECONDS", 0.2)
+    monkeypatch.setattr(multipart, "ALBUM_SECONDS", 0.2)
+    monkeypatch.setattr(multipart, "FORWARD_SECONDS", 0.2)
 
 
 def answers_only_when_informed(team):

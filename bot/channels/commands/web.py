@@ -11,13 +11,13 @@ async def web(ask: Ask) -> None:
     here = ask.event.place
     if ask.argument.lower().replace(" ", "") in ("signout", "logout"):
         await ask.rt.journal.insist(lambda tx: tx.keys.end_all())
-        ask.say("keep.ended")
+        ask.say("dashboard.ended")
     elif ask.argument:
-        ask.say("keep.usage")
+        ask.say("dashboard.usage")
     elif not here.startswith(PREFIX) or Place.parse(here).chat < 0:
-        ask.say("keep.private_only")
+        ask.say("dashboard.private_only")
     elif not hosting.is_served(ask.rt):
-        ask.say("keep.off")
+        ask.say("dashboard.off")
     else:
         await _send_link(ask, Place.parse(here))
 
@@ -27,7 +27,7 @@ async def _send_link(ask: Ask, place: Place) -> None:
     home, settings = ask.home, ask.home.settings
     text = await hosting.invitation(ask.rt)
     if not settings.web.url and settings.web.host in hosting.LOOPBACK:
-        text += "\n\n" + home.say("keep.link_local")
+        text += "\n\n" + home.say("dashboard.link_local")
     [token] = [token for token in home.bots if token.startswith(f"{place.bot}:")]
     api, thread = Api(token, settings.telegram.api_url), await topics.known(ask.tx, place)
     try:

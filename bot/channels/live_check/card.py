@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.agent.runtime import Runtime
 from bot.channels.doctor import Finding
-from bot.channels.telegram.account import Account, Place
+from bot.channels.telegram.account import Account, Address
 from bot.channels.telegram.api import Api, TelegramError, bot_id
 from bot.channels.telegram.sender import Sender
 from bot.gate import cards
@@ -46,7 +46,7 @@ async def check_card(rt: Runtime) -> Finding:
     token = home.token(home.secretary) or ""
     if token not in home.bots:
         token = next(iter(home.bots))
-    place = Place(bot_id(token), home.settings.owners[0])
+    place = Address(bot_id(token), home.settings.owners[0])
     post = await _raise_card(rt, place)
     served = locks.is_served(home.root)
     try:
@@ -66,7 +66,7 @@ async def check_card(rt: Runtime) -> Finding:
     return Finding("✓", Phrase("live.card_sent" if served else "live.card_sent_unserved"))
 
 
-async def _raise_card(rt: Runtime, place: Place) -> Post:
+async def _raise_card(rt: Runtime, place: Address) -> Post:
     home, persona = rt.home, rt.home.secretary.name
     title = home.say("live.card_title")
     async with rt.journal.write() as tx:
@@ -94,7 +94,7 @@ async def _wait_for_service(rt: Runtime, post: Post) -> None:
         await asyncio.sleep(POLL_SECONDS)
 
 
-async def _send_directly(rt: Runtime, token: str, place: Place, post: Post) -> None:
+async def _send_directly(rt: Runtime, token: str, place: Address, post: Post) -> None:
     """Only this one row, and with no polling: the owner's messages wait for the service."""
     api = Api(token, rt.home.settings.telegram.api_url)
     try:

@@ -16,7 +16,7 @@ HEALTHY_SECONDS = 60
 PRIVATE_SECONDS, GROUP_SECONDS = 1.0, 3.0
 
 
-class Place(NamedTuple):
+class Address(NamedTuple):
     """`topic` is empty, a thread's number, or `@persona`: a topic that is made when needed."""
 
     bot: str
@@ -24,7 +24,7 @@ class Place(NamedTuple):
     topic: str = ""
 
     @classmethod
-    def parse(cls, place: str) -> "Place":
+    def parse(cls, place: str) -> "Address":
         bot, chat, topic = place.removeprefix(PREFIX).split(":", 2)
         return cls(bot, int(chat), topic)
 
@@ -50,7 +50,7 @@ class Chat:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)  # held from a send to its record
     paused_until: float = 0
     next_preview: float = 0  # no preview or typing action is sent before this
-    drafts: dict[int, Place] = field(default_factory=dict)  # of the turns under way, by draft id
+    drafts: dict[int, Address] = field(default_factory=dict)  # of the turns under way, by draft id
     blocked: bool = False
     _caught_up: float = 0
 

@@ -10,11 +10,11 @@ from typing import Any
 from bot.agent.runtime import Runtime
 from bot.channels.commands import menu
 from bot.channels.commands.chat import TROUBLE
-from bot.channels.telegram.account import PREFIX, Account, Place
+from bot.channels.telegram.account import PREFIX, Account, Address
 from bot.channels.telegram.api import NO_PREVIEW, Api, TelegramError, bot_id
 from bot.channels.telegram.downloads import Downloads
 from bot.channels.telegram.lanes import Lanes
-from bot.channels.telegram.poller import Poller
+from bot.channels.telegram.poller import UpdatePoller
 from bot.channels.telegram.progress import Previews
 from bot.home.secrets import SHARED_TOKEN
 from bot.home.words import Phrase
@@ -77,7 +77,7 @@ class Telegram:
             if (token, url) not in self._running:
                 account = Account(Api(token, url), name, shared)
                 self.accounts[account.api.id] = account
-                poller = Poller(self._rt, account, self._report, self._changed.set)
+                poller = UpdatePoller(self._rt, account, self._report, self._changed.set)
                 self._running[token, url] = tasks.create_task(self._serve(account, poller))
                 starting.append(poller.started)
             elif known := self.accounts.get(bot_id(token)):
@@ -87,7 +87,7 @@ class Telegram:
                 for started in starting:
                     await started.wait()
 
-    async def _serve(self, account: Account, poller: Poller) -> None:
+    async def _serve(self, account: Account, poller: UpdatePoller) -> None:
         try:
             await poller.run()
         finally:
@@ -127,7 +127,7 @@ class Telegram:
         await self._rt.journal.insist(record)
 
     async def _toast(self, place: str, query: str, text: str) -> None:
-        if place.startswith(PREFIX) and (account := self.accounts.get(Place.parse(place).bot)):
+        if place.startswith(PREFIX) and (account := self.accounts.get(Address.parse(place).bot)):
             await account.api.call(
                 "answerCallbackQuery", callback_query_id=query, text=text[:190] or None
             )

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from functools import partial
 
 from bot.agent.runtime import Runtime
-from bot.channels.pieces import is_fetched, uploads
+from bot.channels.multipart import is_fetched, uploads
 from bot.channels.telegram import content
-from bot.channels.telegram.account import PREFIX, Account, Place
+from bot.channels.telegram.account import PREFIX, Account, Address
 from bot.channels.telegram.api import TelegramError
 from bot.models import media
 from bot.store.journal import Tx
@@ -51,7 +51,7 @@ class Downloads:
         """The upload with its path, or with the reason why it has none."""
         try:
             async with self._slots[event.place]:
-                data = await self._download(Place.parse(event.place), upload)
+                data = await self._download(Address.parse(event.place), upload)
             file = await asyncio.to_thread(media.keep, self._rt.home.root, upload["name"], data)
             upload["path"] = file["path"]
         except Exception as error:
@@ -62,7 +62,7 @@ class Downloads:
                 upload["error"] = str(error)
         return upload
 
-    async def _download(self, place: Place, upload: Upload) -> bytes:
+    async def _download(self, place: Address, upload: Upload) -> bytes:
         tries = 0
         while account := self._accounts.get(place.bot):
             try:

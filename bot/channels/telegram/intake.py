@@ -4,10 +4,10 @@ import logging
 import re
 from dataclasses import replace
 
-from bot.channels import buttons, pieces
+from bot.channels import buttons, multipart
 from bot.channels.desk import mention
 from bot.channels.telegram import content, topics
-from bot.channels.telegram.account import Account, Place, has_own_bot
+from bot.channels.telegram.account import Account, Address, has_own_bot
 from bot.gate import cards
 from bot.home.home import Home
 from bot.store.journal import Tx
@@ -62,14 +62,14 @@ async def _read_message(
     tx: Tx, home: Home, account: Account, event: Event, message: Json
 ) -> Event | None:
     """Add a message's context to its event. None if it is not for this bot, or says nothing new."""
-    place, extra = Place.parse(event.place), event.extra.copy()
+    place, extra = Address.parse(event.place), event.extra.copy()
     forwarded = "forwarded" in extra
-    if forwarded and (comment := pieces.comment_on(event, await tx.inbox.just_before(event))):
+    if forwarded and (comment := multipart.comment_on(event, await tx.inbox.just_before(event))):
         extra["comment"] = comment
     typed = "" if forwarded else event.text
     if place.chat < 0 and not _is_addressed(home, account, place, message, typed):
         earlier = await tx.inbox.just_before(event)  # only the first piece names the persona
-        if "comment" not in extra and not (earlier and pieces.continues(earlier, event)):
+        if "comment" not in extra and not (earlier and multipart.continues(earlier, event)):
             return None
     if not forwarded:
         extra |= await _context(tx, home, place, message)
@@ -117,9 +117,9 @@ def _same_attachments(earlier: Extra, later: Extra) -> bool:
     return earlier.get("fingerprint") == later.get("fingerprint")
 
 
-async def _where(tx: Tx, account: Account, message: Json) -> tuple[Place, str, Extra]:
+async def _where(tx: Tx, account: Account, message: Json) -> tuple[Address, str, Extra]:
     chat = message["chat"]
-    place, persona, extra = Place(account.api.id, int(chat["id"])), account.persona, Extra()
+    place, persona, extra = Address(account.api.id, int(chat["id"])), account.persona, Extra()
     if message.get("is_topic_message"):
         place = await topics.place_of(tx, place, int(message["message_thread_id"]))
         persona = place.resident or persona
@@ -130,7 +130,7 @@ async def _where(tx: Tx, account: Account, message: Json) -> tuple[Place, str, E
     return place, persona, extra
 
 
-async def _source(tx: Tx, place: Place, message: Json, command: str) -> Post | None:
+async def _source(tx: Tx, place: Address, message: Json, command: str) -> Post | None:
     """The row behind one of our messages. A card's copy that a crash left unrecorded gets one."""
     number = int(message["message_id"])
     if post := await tx.outbox.behind(place.room, number):
@@ -144,7 +144,7 @@ async def _source(tx: Tx, place: Place, message: Json, command: str) -> Post | N
     return copy
 
 
-async def _being_sent(tx: Tx, place: Place, message: Json, command: str) -> float:
+async def _being_sent(tx: Tx, place: Address, message: Json, command: str) -> float:
     """When an unrecorded message was shown. A quick tap can arrive before the record does."""
     if int(message["message_id"]) > await tx.outbox.newest_message(place.room):
         for post in await tx.outbox.waiting_for(str(place)):
@@ -153,7 +153,7 @@ async def _being_sent(tx: Tx, place: Place, message: Json, command: str) -> floa
     return buttons.NEVER_SHOWN
 
 
-async def _context(tx: Tx, home: Home, place: Place, message: Json) -> Extra:
+async def _context(tx: Tx, home: Home, place: Address, message: Json) -> Extra:
     """What it replies to, in this chat or in another."""
     extra, earlier = Extra(), replied(message) or message.get("external_reply", {})
     if "reply_to_story" in message:
@@ -187,7 +187,7 @@ def replied(message: Json) -> Json:
     return {} if "forum_topic_created" in earlier else earlier
 
 
-def _is_addressed(home: Home, account: Account, place: Place, message: Json, text: str) -> bool:
+def _is_addressed(home: Home, account: Account, place: Address, message: Json, text: str) -> bool:
     """In a group only the persona addressed answers, so every bot applies the same order."""
     username = str(account.me.get("username", "")).lower()
     command = re.match(r"/(\w+)(?:@(\w+))?(\s|$)", text)

@@ -54,7 +54,7 @@ def _location(location: Json) -> str:
 
 
 def _venue(venue: Json) -> str:
-    return _lines(f"Place: {venue['title']}, {venue['address']}", _location(venue["location"]))
+    return _lines(f"Address: {venue['title']}, {venue['address']}", _location(venue["location"]))
 
 
 def _contact(contact: Json) -> str:

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import takewhile
 
 from bot.agent.runtime import Runtime
-from bot.channels.telegram.account import PREFIX, Account, Place
+from bot.channels.telegram.account import PREFIX, Account, Address
 from bot.channels.telegram.api import NO_PREVIEW, TelegramError, bot_id
 from bot.channels.telegram.poller import Report
 from bot.channels.telegram.sender import Sender
@@ -93,7 +93,7 @@ class Lanes:
             if target := await self._rightful_place(post):
                 await self._journal.insist(lambda tx: tx.outbox.readdress(post, target))
                 return 0
-            place = Place.parse(post.place) if post.place != OWNER else None
+            place = Address.parse(post.place) if post.place != OWNER else None
             if not place or not (account := self._accounts.get(place.bot)) or account.dead:
                 return 0 if await self._reroute(post.place) else PARKED_SECONDS
             post, riders = _merged(await self._current(post), posts[1:])
@@ -128,13 +128,13 @@ class Lanes:
             if owner and account and not account.dead and not account.chat(owner).blocked:
                 own_topic = account.shared and account.me.get("has_topics_enabled")
                 topic = f"@{name}" if own_topic and name != account.persona else ""
-                return str(Place(number, owner, topic))
+                return str(Address(number, owner, topic))
         return None
 
     async def _reroute(self, place: str) -> bool:
         """Move what any bot may carry out of a parked lane: everything, if its bot is gone."""
         moved, bots = False, [bot_id(token) for token in self._rt.home.bots]
-        gone = place != OWNER and Place.parse(place).bot not in bots
+        gone = place != OWNER and Address.parse(place).bot not in bots
         for post in await self._journal.read.outbox.waiting_for(place, -1):
             target = self._owner_place(post.persona) if post.roving or gone else None
             if not target or target == place or (post.replaces and not gone):
@@ -153,7 +153,7 @@ class Lanes:
         return post
 
     async def _failed(self, post: Post, error: TelegramError, wait: float) -> float:
-        place = Place.parse(post.place)
+        place = Address.parse(post.place)
         account = self._accounts.get(place.bot)
         log.warning("Sending for %s: %s", post.persona, error)
         if error.kind == "flood" or not account:
@@ -192,7 +192,7 @@ class Lanes:
         if self._tries[post.id] < MOST_TRIES:
             return wait
         text = self._rt.home.say("accident.stuck_message", persona=post.persona)
-        chat = Place.parse(post.place).chat
+        chat = Address.parse(post.place).chat
         try:
             await account.call(
                 "sendMessage",

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.agent.runtime import Runtime
 from bot.channels.telegram import intake, stop_button, topics
-from bot.channels.telegram.account import Account, Place
+from bot.channels.telegram.account import Account, Address
 from bot.channels.telegram.api import TelegramError
 from bot.home.words import Phrase
 from bot.store.journal import Tx
@@ -28,7 +28,7 @@ Report = Callable[[str, Phrase | None], Awaitable[None]]
 """Tells the owner of a named trouble, once. None says that it is over."""
 
 
-class Poller:
+class UpdatePoller:
     def __init__(
         self, rt: Runtime, account: Account, report: Report, revived: Callable[[], None]
     ) -> None:
@@ -104,7 +104,7 @@ class Poller:
         chat = message.get("chat", {}).get("id")
         # A private chat has its user's id. An edit may be no more than a reaction.
         if chat in home.settings.owners and "edited_message" not in update:
-            await topics.follow_owner(tx, Place(account.api.id, chat), message)
+            await topics.follow_owner(tx, Address(account.api.id, chat), message)
         return await intake.read(tx, home, account, update)
 
     async def _make_ready(self, message: Json) -> None:
@@ -128,7 +128,7 @@ class Poller:
         """Whether it may answer a card, or be in a topic, whose making is not yet on record."""
         if intake.replied(message):
             return True
-        room, thread = Place(self._account.api.id, chat).room, message.get("message_thread_id")
+        room, thread = Address(self._account.api.id, chat).room, message.get("message_thread_id")
         return thread is not None and not await topics.resident(self._rt.journal.read, room, thread)
 
     async def _failed(self, error: TelegramError) -> None:

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 
 from bot.agent.runtime import Progress, Runtime
 from bot.channels.telegram import topics
-from bot.channels.telegram.account import PREFIX, Account, Place
+from bot.channels.telegram.account import PREFIX, Account, Address
 from bot.channels.telegram.api import NO_PREVIEW, TelegramError
 from bot.channels.telegram.render import Part, render
 from bot.home.text import Span
@@ -37,7 +37,7 @@ MARK = "preview:"
 class Preview:
     """What one persona is writing at one place, and how much of it the owner has been shown."""
 
-    place: Place
+    place: Address
     text: str | None  # empty while work goes on unseen, and None once it has paused
     draft_id: int = field(default_factory=lambda: random.randrange(1, 2**31))
     draft_call: asyncio.Task[None] | None = None
@@ -73,7 +73,7 @@ class Previews:
         left = await self._rt.journal.read.marks.under(MARK)
         async with asyncio.TaskGroup() as self._tasks:
             for place, message in left.values():
-                self._tasks.create_task(self._remove(Place.parse(place), message))
+                self._tasks.create_task(self._remove(Address.parse(place), message))
             try:
                 await asyncio.Future()
             finally:
@@ -88,7 +88,7 @@ class Previews:
             if preview.draft_call and not progress.text:
                 preview.draft_call.cancel()  # arriving after the reply, it would show as a copy
         elif self._tasks and progress.text is not None and progress.place.startswith(PREFIX):
-            place = Place.parse(progress.place)
+            place = Address.parse(progress.place)
             self._previews[key] = Preview(place, progress.text, as_message=place.chat < 0)
             self._tasks.create_task(self._animate(key))
 
@@ -112,7 +112,7 @@ class Previews:
         if account := self._accounts.get(place.bot):
             account.chat(place.chat).drafts.pop(preview.draft_id, None)
 
-    def _take_slot(self, place: Place) -> Account | None:
+    def _take_slot(self, place: Address) -> Account | None:
         """The bot, if it may make a preview call in this chat now."""
         if not (account := self._accounts.get(place.bot)) or account.dead:
             return None
@@ -153,7 +153,7 @@ class Previews:
             await chat.wait_turn()
             await self._post(account, preview, thread, parts[-1])
 
-    async def _thread(self, account: Account, place: Place) -> int | None:
+    async def _thread(self, account: Account, place: Address) -> int | None:
         """The thread that the reply will go to, made now if it is a persona's first."""
         journal = self._rt.journal
         thread = await topics.known(journal.read, place)
@@ -180,13 +180,13 @@ class Previews:
         preview.message = sent["message_id"]
         await self._remember(preview.place, sent["message_id"])
 
-    async def _remember(self, place: Place, message: int) -> None:
+    async def _remember(self, place: Address, message: int) -> None:
         """So that a preview left by a crash is removed at the next start."""
         with contextlib.suppress(StoreError):
             async with self._rt.journal.write() as tx:
                 await tx.marks.set(f"{MARK}{place}:{message}", [str(place), message])
 
-    async def _remove(self, place: Place, message: int) -> None:
+    async def _remove(self, place: Address, message: int) -> None:
         wait = FIRST_WAIT
         while account := self._accounts.get(place.bot):
             try:

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from bot.channels.telegram.markdown import BOLD, CODE, NEWLINE, Look, Run, parse
+from bot.channels.markdown import BOLD, CODE, NEWLINE, TextRun, TextStyle, parse
 from bot.home.text import Span, units
 
 MAX_UNITS = 4096
 MAX_ENTITIES = 100
-LOOKS = {"bold": BOLD, "code": CODE, "pre": Look("pre"), "diff": Look("pre", "diff")}
+STYLES = {"bold": BOLD, "code": CODE, "pre": TextStyle("pre"), "diff": TextStyle("pre", "diff")}
 BREAKS = (("\n\n",), ("\n",), (". ", "! ", "? ", "。", "！", "？"), (" ", "\t", "，", "、", "；"))
 # Telegram refuses as empty a message that has only spaces, controls and zero-width characters.
 VISIBLE = re.compile(r"[^\s\0-\x1f\u180e\u200b-\u200f\u202a-\u202e\u2800\ufeff\ufffc]")
@@ -30,7 +30,7 @@ class Part(NamedTuple):
 class Mark:
     """A look over a stretch of the whole text, in code points."""
 
-    look: Look
+    look: TextStyle
     start: int
     end: int
 
@@ -44,7 +44,7 @@ def render(spans: list[Span]) -> list[Part]:
     return list(_split(text, _marks(runs)))
 
 
-def _runs(spans: list[Span]) -> Iterator[Run]:
+def _runs(spans: list[Span]) -> Iterator[TextRun]:
     mid_line = after_block = False
     for style, typed in spans:
         if not (text := _encodable(typed)):
@@ -55,10 +55,10 @@ def _runs(spans: list[Span]) -> Iterator[Run]:
         if style == "markdown":
             yield from parse(text)
         elif block:
-            yield Run(text.removesuffix("\n"), (LOOKS[style],))
-            yield Run("\n" * text.endswith("\n"))
+            yield TextRun(text.removesuffix("\n"), (STYLES[style],))
+            yield TextRun("\n" * text.endswith("\n"))
         else:
-            yield Run(text, (LOOKS[style],) if style in LOOKS else ())
+            yield TextRun(text, (STYLES[style],) if style in STYLES else ())
         mid_line, after_block = not text.endswith("\n"), block
 
 
@@ -67,10 +67,10 @@ def _encodable(text: str) -> str:
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
-def _marks(runs: list[Run]) -> deque[Mark]:
+def _marks(runs: list[TextRun]) -> deque[Mark]:
     """Ordered by start. Neighbouring runs that share a look share its mark."""
     marks: deque[Mark] = deque()
-    latest: dict[Look, Mark] = {}
+    latest: dict[TextStyle, Mark] = {}
     at = 0
     for text, looks in runs:
         for look in looks if text else ():
@@ -128,6 +128,6 @@ def _part(text: str, start: int, end: int, marks: list[Mark]) -> Part:
     return Part(shown, sorted(entities, key=lambda e: (e["offset"], -e["length"])))
 
 
-def _entity(look: Look, offset: int, length: int) -> dict[str, Any]:
+def _entity(look: TextStyle, offset: int, length: int) -> dict[str, Any]:
     detail = {"url" if look.kind == "text_link" else "language": look.detail} if look.detail else {}
     return {"type": look.kind, "offset": offset, "length": length, **detail}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from bot.agent.runtime import Runtime
 from bot.channels.telegram import topics
-from bot.channels.telegram.account import Account, Place, has_own_bot
+from bot.channels.telegram.account import Account, Address, has_own_bot
 from bot.channels.telegram.api import NO_PREVIEW, TelegramError, upload
 from bot.channels.telegram.render import MAX_UNITS, render
 from bot.home.home import Home
@@ -33,7 +33,7 @@ class Piece(NamedTuple):
 
 
 class Sender:
-    def __init__(self, rt: Runtime, account: Account, place: Place) -> None:
+    def __init__(self, rt: Runtime, account: Account, place: Address) -> None:
         self._rt = rt
         self._account = account
         self._place = place

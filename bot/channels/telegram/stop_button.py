@@ -1,7 +1,7 @@
 """The Stop button under a draft. On Android it takes the place of the Send button."""
 
 from bot.channels.telegram import topics
-from bot.channels.telegram.account import Account, Place
+from bot.channels.telegram.account import Account, Address
 from bot.home.home import Home
 from bot.store.journal import Tx
 from bot.store.rows import Event, Json
@@ -19,7 +19,7 @@ async def read(tx: Tx, home: Home, account: Account, update: Json) -> Event | No
     place = account.chat(user).drafts.get(int(stopped["draft_id"]))
     if place is None:  # the draft is from before a restart, or its turn has just ended
         thread = stopped.get("message_thread_id")
-        place = await topics.place_of(tx, Place(account.api.id, user), thread)
+        place = await topics.place_of(tx, Address(account.api.id, user), thread)
     return Event(
         place=str(place),
         persona=place.resident or account.persona,

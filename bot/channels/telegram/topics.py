@@ -10,7 +10,7 @@ There are three kinds of topic:
 
 from dataclasses import asdict, dataclass
 
-from bot.channels.telegram.account import Account, Place
+from bot.channels.telegram.account import Account, Address
 from bot.channels.telegram.api import TelegramError
 from bot.home.home import Home
 from bot.store.journal import Journal, Tx
@@ -21,14 +21,14 @@ OPENING_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class View:
+class ImplicitTopic:
     """The implicit topic that the owner used last."""
 
     thread: int
     opened: int = 0  # by Telegram's clock, if opening it was the last use
 
 
-async def place_of(tx: Tx, chat: Place, thread: int | None) -> Place:
+async def place_of(tx: Tx, chat: Address, thread: int | None) -> Address:
     """The place whose conversation a thread of this chat belongs to."""
     if thread is None or await _is_implicit(tx, chat, thread):
         return chat
@@ -36,7 +36,7 @@ async def place_of(tx: Tx, chat: Place, thread: int | None) -> Place:
     return chat._replace(topic=f"@{name}" if name else str(thread))
 
 
-async def known(tx: Tx, place: Place) -> int | None:
+async def known(tx: Tx, place: Address) -> int | None:
     """The thread to write in. None is the chat itself, or a persona's topic not yet made."""
     if place.resident:
         thread: int | None = await tx.marks.get(f"topic:{place}")
@@ -47,14 +47,14 @@ async def known(tx: Tx, place: Place) -> int | None:
     return view.thread if view else None
 
 
-async def follow_owner(tx: Tx, chat: Place, message: Json) -> None:
+async def follow_owner(tx: Tx, chat: Address, message: Json) -> None:
     """Note where in a private chat the owner has just written, or tapped a button."""
     thread = message.get("message_thread_id") if message.get("is_topic_message") else None
     date = int(message.get("date", 0))
     if _opens_implicit_topic(message):
         thread = int(message.get("message_thread_id") or message["message_id"])
         await _mark_implicit(tx, chat, thread)
-        await _set_view(tx, chat, View(thread, opened=date))
+        await _set_view(tx, chat, ImplicitTopic(thread, opened=date))
     elif thread is None:
         view = await _view(tx, chat)
         if view and date - view.opened > OPENING_SECONDS:
@@ -63,14 +63,14 @@ async def follow_owner(tx: Tx, chat: Place, message: Json) -> None:
         if await _has_missed_opening(tx, chat, thread, message):
             await _mark_implicit(tx, chat, thread)
         if await _is_implicit(tx, chat, thread):
-            await _set_view(tx, chat, View(thread))
+            await _set_view(tx, chat, ImplicitTopic(thread))
 
 
 def _opens_implicit_topic(message: Json) -> bool:
     return bool(message.get("forum_topic_created", {}).get("is_name_implicit"))
 
 
-async def _has_missed_opening(tx: Tx, chat: Place, thread: int, message: Json) -> bool:
+async def _has_missed_opening(tx: Tx, chat: Address, thread: int, message: Json) -> bool:
     """Whether the message shows that its topic is implicit, by replying to the topic's start.
 
     A topic that already holds a conversation keeps it, or its work would be out of reach.
@@ -81,27 +81,27 @@ async def _has_missed_opening(tx: Tx, chat: Place, thread: int, message: Json) -
     return not await tx.inbox.latest_at(own_place, tx.session.now(), 1)
 
 
-async def _is_implicit(tx: Tx, chat: Place, thread: int) -> bool:
+async def _is_implicit(tx: Tx, chat: Address, thread: int) -> bool:
     return bool(await tx.marks.get(f"implicit:{chat.room}:{thread}"))
 
 
-async def _mark_implicit(tx: Tx, chat: Place, thread: int) -> None:
+async def _mark_implicit(tx: Tx, chat: Address, thread: int) -> None:
     await tx.marks.set(f"implicit:{chat.room}:{thread}", True)
 
 
-async def _view(tx: Tx, chat: Place) -> View | None:
+async def _view(tx: Tx, chat: Address) -> ImplicitTopic | None:
     stored = await tx.marks.get(f"view:{chat.room}")
-    return View(**stored) if stored else None
+    return ImplicitTopic(**stored) if stored else None
 
 
-async def _set_view(tx: Tx, chat: Place, view: View | None) -> None:
+async def _set_view(tx: Tx, chat: Address, view: ImplicitTopic | None) -> None:
     if view:
         await tx.marks.set(f"view:{chat.room}", asdict(view))
     else:
         await tx.marks.remove(f"view:{chat.room}")
 
 
-async def ensure(journal: Journal, home: Home, account: Account, place: Place) -> int | None:
+async def ensure(journal: Journal, home: Home, account: Account, place: Address) -> int | None:
     """The thread to write in, or None for the chat itself. Hold the chat's lock."""
     if (thread := await known(journal.read, place)) or not place.topic:
         return thread
@@ -123,7 +123,7 @@ async def ensure(journal: Journal, home: Home, account: Account, place: Place) -
     return thread
 
 
-async def forget(journal: Journal, place: Place, thread: int) -> None:
+async def forget(journal: Journal, place: Address, thread: int) -> None:
     """Stop writing in a thread that was deleted or closed."""
 
     async def remove(tx: Tx) -> None:

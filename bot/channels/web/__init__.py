@@ -1,1 +1,1 @@
-"""The keep: the dashboard. Only `hosting` may be imported by a home that leaves it off."""
+"""The dashboard. Only `hosting` may be imported by a home that leaves it off."""

@@ -13,7 +13,7 @@ from bot.store.keys import SECONDS
 from bot.store.migrate import StoreError
 
 routes = web.RouteTableDef()
-OPEN = ("/enter", "/keep.css", "/keep.js", "/keep.svg")
+OPEN = ("/enter", "/dashboard.css", "/dashboard.js", "/dashboard.svg")
 """The sign-in page and what it loads. They are the same for every home."""
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -31,23 +31,23 @@ HEADERS = {
 async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
     rt, changes = runtime(request), request.method not in ("GET", "HEAD")
     if not _is_our_host(request):
-        return web.Response(status=403, text=rt.home.say("keep.wrong_host"))
+        return web.Response(status=403, text=rt.home.say("dashboard.wrong_host"))
     if (changes or "Origin" in request.headers) and not _is_our_origin(request):
-        return refusal(request, 403, "keep.forged")
+        return refusal(request, 403, "dashboard.forged")
     try:
         if request.path in OPEN:
             return await handler(request)
         if not await view.is_signed_in(request):
-            return refusal(request, 401, "keep.signed_out")
+            return refusal(request, 401, "dashboard.signed_out")
         if changes and not await _has_token(request):
-            return refusal(request, 403, "keep.forged")
+            return refusal(request, 403, "dashboard.forged")
         return await handler(request)
     except web.HTTPNotFound:
-        return refusal(request, 404, "keep.not_found")
+        return refusal(request, 404, "dashboard.not_found")
     except web.HTTPRequestEntityTooLarge:
-        return refusal(request, 413, "keep.too_large")
+        return refusal(request, 413, "dashboard.too_large")
     except StoreError as error:
-        return refusal(request, 503, "keep.failed", error=error)
+        return refusal(request, 503, "dashboard.failed", error=error)
 
 
 async def harden(request: web.Request, response: web.StreamResponse) -> None:
@@ -87,7 +87,7 @@ async def enter(request: web.Request) -> web.Response:
     journal, key = runtime(request).journal, await field(request.clone(client_max_size=999), "key")
     async with journal.write() as tx:
         if not await tx.keys.holds("link", key):
-            return refusal(request, 401, "keep.link_spent")
+            return refusal(request, 401, "dashboard.link_spent")
         await tx.keys.end("link", key)
         session = await tx.keys.issue("session")
     response = view.redirect("/")
@@ -111,9 +111,9 @@ async def leave(request: web.Request) -> web.Response:
     return response
 
 
-@routes.get("/keep.css")
-@routes.get("/keep.js")
-@routes.get("/keep.svg")
+@routes.get("/dashboard.css")
+@routes.get("/dashboard.js")
+@routes.get("/dashboard.svg")
 @routes.get("/pages.css")
 async def static(request: web.Request) -> web.FileResponse:
     path = view.FOLDER / "static" / request.path.removeprefix("/")

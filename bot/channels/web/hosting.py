@@ -48,7 +48,7 @@ async def link(rt: Runtime) -> str:
 
 
 async def invitation(rt: Runtime) -> str:
-    return rt.home.say("keep.link", minutes=SECONDS["link"] // 60, link=await link(rt))
+    return rt.home.say("dashboard.link", minutes=SECONDS["link"] // 60, link=await link(rt))
 
 
 @contextlib.asynccontextmanager
@@ -78,7 +78,9 @@ async def follow_settings(rt: Runtime) -> None:
                     changed.clear()
         except Exception as error:
             known = isinstance(error, CannotListenError)
-            await _report(rt, error.args[0] if known else Phrase("keep.failed", error=repr(error)))
+            await _report(
+                rt, error.args[0] if known else Phrase("dashboard.failed", error=repr(error))
+            )
             await asyncio.sleep(RETRY_SECONDS)
 
 

@@ -48,5 +48,5 @@ async def _bind(runner: web.AppRunner, host: str, port: int) -> None:
         await web.TCPSite(runner, host, port).start()
     except OSError as error:
         why = os.strerror(error.errno) if error.errno and error.errno > 0 else error
-        trouble = Phrase("keep.cannot_listen", host=host, port=port, error=why)
+        trouble = Phrase("dashboard.cannot_listen", host=host, port=port, error=why)
         raise CannotListenError(trouble) from error

@@ -30,7 +30,7 @@ async def submit(request: web.Request, form: Form | None) -> web.Response:
     rt, text = runtime(request), (await field(request, "text")).strip()
     name = await field(request, "persona")
     if len(text) > MAX_CHARS:
-        return refusal(request, 413, "keep.too_large")
+        return refusal(request, 413, "dashboard.too_large")
     if not (persona := rt.home.find(name) if name else rt.home.secretary):
         return refusal(request, 404, "team.unknown", name=name)
     if not form and text.lower().startswith("/to ") and (other := rt.home.find(text[4:])):

@@ -16,7 +16,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bot.agent import budget, receipts
 from bot.agent.runtime import Runtime
-from bot.channels.telegram.markdown import parse
+from bot.channels.markdown import parse
 from bot.home.text import age, clip, flatten, visible
 
 RUNTIME = web.AppKey("runtime", Runtime)
@@ -64,6 +64,7 @@ async def field(request: web.Request, name: str) -> str:
 
 def cookie_name(request: web.Request) -> str:
     """Cookies ignore ports, so two homes on one machine need two names."""
+    # Browsers hold cookies with this prefix, so changing it would sign every owner out.
     return "keep-" + hashlib.sha256(bytes(runtime(request).loader.root)).hexdigest()[:8]
 
 

@@ -1,1 +1,1 @@
-from tests.support.keep import chromium, keep  # noqa: F401
+from tests.support.dashboard import chromium, dashboard  # noqa: F401

@@ -9,14 +9,14 @@ def touch(name):
     return call("shell", command=f"touch {name}", why=MARKUP)
 
 
-def test_sign_in_chat_and_approve_a_card_with_no_telegram(team, keep):
+def test_sign_in_chat_and_approve_a_card_with_no_telegram(team, dashboard):
     team.write("personas/ops.md", "The creed of ops.")
     team.workspace("ops").mkdir(parents=True)
     reply = Reply(f"**Done** {MARKUP}", held="end")
     team.model.on("ops", "tidy up", touch("x"), reply)
-    page = keep.start().page(signed_in=False)
+    page = dashboard.start().page(signed_in=False)
     expect(page.get_by_role("alert")).to_contain_text("not signed in")
-    page.goto(keep.link())
+    page.goto(dashboard.link())
     page.get_by_role("button", name="Sign in").click()
     page.locator(".node", has_text="ops").click()
     page.get_by_label("Message ops").fill("tidy up")
@@ -31,10 +31,10 @@ def test_sign_in_chat_and_approve_a_card_with_no_telegram(team, keep):
     assert page.locator("#log img, #log [href^=javascript]").count() == 0
 
 
-def test_cards_close_on_both_sides_and_typing_outlives_them(team, keep):
+def test_cards_close_on_both_sides_and_typing_outlives_them(team, dashboard):
     ops = team.hire("ops")
     team.model.on("ops", "tidy up", touch("a"), touch("b"), touch("c"), "Left alone")
-    page = keep.start().page("/cards")
+    page = dashboard.start().page("/cards")
     ops.say("tidy up")
     first = ops.card()
     page.get_by_role("button", name="Approve").click()
@@ -55,10 +55,10 @@ def test_cards_close_on_both_sides_and_typing_outlives_them(team, keep):
     assert sorted(path.name for path in team.workspace("ops").iterdir()) == ["a", "b"]
 
 
-def test_typing_survives_composition_refreshes_reloads_and_an_outage(team, keep):
+def test_typing_survives_composition_refreshes_reloads_and_an_outage(team, dashboard):
     ops = team.hire("ops")
     team.model.on("ops", "from my phone", "Heard you")
-    page = keep.start().page("/chat/ops")
+    page = dashboard.start().page("/chat/ops")
     box, keyboard = page.get_by_label("Message ops"), page.context.new_cdp_session(page)
     box.focus()
     keyboard.send("Input.imeSetComposition", {"text": "ni", "selectionStart": 2, "selectionEnd": 2})
@@ -75,13 +75,13 @@ def test_typing_survives_composition_refreshes_reloads_and_an_outage(team, keep)
     expect(box).to_have_value("你好")
 
 
-def test_the_chart_is_live_and_fifty_personas_fit_a_phone(team, keep):
+def test_the_chart_is_live_and_fifty_personas_fit_a_phone(team, dashboard):
     for number in range(49):
         team.hire(f"專案{number}", shared=True)
     secretary, report = team.hire("secretary"), Reply("Fixed", held="end")
     team.model.on("secretary", "the feed", call("delegate", to="專案48", task="Mend it"), "Asked")
     team.model.on("專案48", "Mend it", report)
-    page = keep.start().page(width=390)
+    page = dashboard.start().page(width=390)
     secretary.say("the feed")
     expect(page.locator("#chart li").first).to_contain_text("from secretary")
     expect(page.locator("#chart li").first).to_contain_text("working")

@@ -23,32 +23,34 @@ def table(html):
     return [re.findall(r'"number">(.*?)<', row) for row in rows]
 
 
-def test_the_chart_and_its_table_split_each_day_by_persona_or_model(team, keep):
-    team.hire("ops"), keep.start()
+def test_the_chart_and_its_table_split_each_day_by_persona_or_model(team, dashboard):
+    team.hire("ops"), dashboard.start()
     spend(team, (0, "ops", "a", 3), (0, "dev", "a", 1), (1, "ops", "b", 2), (8, "ops", "b", 9))
-    html = keep.get("/cost?days=7").text
+    html = dashboard.get("/cost?days=7").text
     assert figures(html)[:2] == ["$6.00", "75%"] and "A &lt;job&gt;" in html
     assert table(html) == [["$4.00", "$3.00", "$1.00"], ["$2.00", "$2.00", "–"]]
     assert re.findall(r'height="([\d.]+)"><title>', html) == ["90.0", "135.0", "45.0"]
-    assert table(keep.get("/cost?days=7&by=model").text)[0] == ["$4.00", "$4.00", "–"]
-    assert figures(keep.get("/cost").text)[0] == "$15.00"
-    assert {keep.get(f"/cost?{query}").status_code for query in ("days=0", "by=chain")} == {400}
+    assert table(dashboard.get("/cost?days=7&by=model").text)[0] == ["$4.00", "$4.00", "–"]
+    assert figures(dashboard.get("/cost").text)[0] == "$15.00"
+    assert {dashboard.get(f"/cost?{query}").status_code for query in ("days=0", "by=chain")} == {
+        400
+    }
 
 
-def test_an_unknown_price_is_never_zero_and_small_spenders_share_a_series(team, keep):
-    team.hire("ops"), keep.start()
-    assert figures(keep.get("/cost").text) == ["–"] * 4
+def test_an_unknown_price_is_never_zero_and_small_spenders_share_a_series(team, dashboard):
+    team.hire("ops"), dashboard.start()
+    assert figures(dashboard.get("/cost").text) == ["–"] * 4
     spend(team, (1, "ops", "local", None))
-    html = keep.get("/cost").text.partition("<main")[2]
+    html = dashboard.get("/cost").text.partition("<main")[2]
     assert figures(html)[0] == "unknown" and "<circle" in html and "$0" not in html
     spend(team, *[(0, f"p{n}", "a", n) for n in range(1, 8)])
-    html = keep.get("/cost").text
+    html = dashboard.get("/cost").text
     assert "$28.00 +\xa0unknown" in html
     assert "Spent, at least" in html and [row[-1] for row in table(html)] == ["$3.00", "unknown"]
 
 
-def test_cards_per_task_count_only_finished_work_and_its_parts_once(team, keep):
-    team.hire("ops"), keep.start()
+def test_cards_per_task_count_only_finished_work_and_its_parts_once(team, dashboard):
+    team.hire("ops"), dashboard.start()
     tasks = [("done", 1, None), ("done", 1, 1), ("done", 2, None), ("blocked", 3, None)]
     for state, chain, parent in tasks:
         task = Task(title="t", state=state, chain=chain, parent=parent, progress=team.now())
@@ -56,4 +58,4 @@ def test_cards_per_task_count_only_finished_work_and_its_parts_once(team, keep):
     card = {"kind": "x", "persona": "ops", "conversation": 1, "summary": "", "choice": "deny"}
     store(team, "cards", *(Card(chain=n, body=[], choices={}, **card) for n in (1, 1, 1, 3)))
     spend(team)
-    assert figures(keep.get("/cost").text)[2:] == ["1.5", "3.0"]
+    assert figures(dashboard.get("/cost").text)[2:] == ["1.5", "3.0"]

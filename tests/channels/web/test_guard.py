@@ -8,9 +8,9 @@ from bot.store import keys
 
 
 @pytest.fixture
-def door(team, keep):
-    keep.chat = team.hire("ops")
-    return keep.start()
+def door(team, dashboard):
+    dashboard.chat = team.hire("ops")
+    return dashboard.start()
 
 
 def routes(team):
@@ -31,7 +31,7 @@ def test_every_route_refuses_a_request_without_a_session(team, door):
         headers = {"Origin": door.url, "Cookie": f"{cookie}={session}"}
         answers = {(m, p): door.http.request(m, door.url + p, headers=headers) for m, p in table}
         admitted = {route for route, answer in answers.items() if answer.status_code != 401}
-        public = ("/enter", "/keep.css", "/keep.js", "/keep.svg")
+        public = ("/enter", "/dashboard.css", "/dashboard.js", "/dashboard.svg")
         assert admitted == {(method, path) for method in ("GET", "HEAD") for path in public}
         assert not any(">ops<" in answer.text for answer in answers.values())
 
@@ -47,20 +47,23 @@ def test_every_post_needs_our_origin_and_the_token(team, door):
     assert "/status" not in door.get("/chat/ops").text
 
 
-def test_only_our_own_names_are_answered(team, keep):
+def test_only_our_own_names_are_answered(team, dashboard):
     team.hire("ops")
-    keep.start(url="https://Keep.example:443/")
-    assert keep.link().startswith("https://keep.example/enter#")
-    hosts = {"keep.example": 200, "localhost:9000": 200, "[::1]:1": 200, "other.example": 403}
+    dashboard.start(url="https://Dashboard.example:443/")
+    assert dashboard.link().startswith("https://dashboard.example/enter#")
+    hosts = {"dashboard.example": 200, "localhost:9000": 200, "[::1]:1": 200, "other.example": 403}
     hosts["127.0.0.1.other.example"] = 403
-    assert {h: keep.get("/enter", headers={"Host": h}).status_code for h in hosts} == hosts
-    data, headers = {"key": keep.link().partition("#")[2]}, {"Origin": "https://keep.example"}
-    entered = keep.http.post(f"{keep.url}/enter", data=data, headers=headers)
+    assert {h: dashboard.get("/enter", headers={"Host": h}).status_code for h in hosts} == hosts
+    data, headers = (
+        {"key": dashboard.link().partition("#")[2]},
+        {"Origin": "https://dashboard.example"},
+    )
+    entered = dashboard.http.post(f"{dashboard.url}/enter", data=data, headers=headers)
     assert "Secure" in entered.headers["Set-Cookie"]
 
 
 def test_every_answer_carries_the_content_policy(door):
-    for path in ("/", "/enter", "/keep.js", "/missing"):
+    for path in ("/", "/enter", "/dashboard.js", "/missing"):
         policy = door.get(path).headers["Content-Security-Policy"]
         assert policy == guard.HEADERS["Content-Security-Policy"] and "unsafe" not in policy
 

@@ -10,14 +10,14 @@ FILE, TEXT = "memory/ops.md", "## Facts\n- The vault is blue\n- 備份在每週�
 
 
 @pytest.fixture
-def ops(team, keep):
+def ops(team, dashboard):
     team.hire("ops"), team.write(FILE, TEXT)
-    return keep.start()
+    return dashboard.start()
 
 
-def editor(keep, path="/memory/ops/edit"):
+def editor(dashboard, path="/memory/ops/edit"):
     """The editor's address and the text in its box."""
-    page = keep.get(path, follow_redirects=True)
+    page = dashboard.get(path, follow_redirects=True)
     text = re.search(r"<textarea[^>]*>\n(.*)</textarea>", page.text, re.DOTALL)[1]
     return page.url.raw_path.decode(), text
 

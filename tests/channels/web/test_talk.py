@@ -10,12 +10,12 @@ from tests.support.replies import call
 
 
 @pytest.fixture
-def alone(team, keep):
+def alone(team, dashboard):
     """A home with no Telegram token."""
     for name in ("ops", "史官"):
         team.write(f"personas/{name}.md", f"The creed of {name}.")
         team.workspace(name).mkdir(parents=True)
-    return keep.start()
+    return dashboard.start()
 
 
 def test_with_no_token_posts_for_the_owner_arrive_and_the_outbox_empties(team, alone):

@@ -14,7 +14,7 @@ routes = web.RouteTableDef()
 PAGE = 60
 
 
-class Entry(NamedTuple):
+class ChatEntry(NamedTuple):
     at: float
     kind: str  # typed, heard, post or card
     row: object
@@ -46,20 +46,20 @@ async def page(request: web.Request) -> web.Response:
     )
 
 
-async def _entries(rt: Runtime, name: str, until: float) -> list[Entry]:
+async def _entries(rt: Runtime, name: str, until: float) -> list[ChatEntry]:
     """Oldest first. A card is shown once, where it was last sent, as it stands now."""
     read, place, limit = rt.journal.read, PREFIX + name, PAGE * 2
     typed = await read.inbox.latest_at(place, until, limit)
     heard = await read.inbox.latest_heard(name, until, limit)
-    entries = [Entry(event.at, "typed", event) for event in reversed(typed)]
-    entries += [Entry(e.at, "heard", e) for e in reversed(heard) if not _repeats(e, typed)]
+    entries = [ChatEntry(event.at, "typed", event) for event in reversed(typed)]
+    entries += [ChatEntry(e.at, "heard", e) for e in reversed(heard) if not _repeats(e, typed)]
     posts = (await read.outbox.latest_with(name, place, until, limit))[::-1]
     last = {post.card: post for post in posts}
     for post in posts:
         if not post.card:
-            entries.append(Entry(post.at, "post", post))
+            entries.append(ChatEntry(post.at, "post", post))
         elif last[post.card] is post:
-            entries.append(Entry(post.at, "card", shown(rt, await read.cards.get(post.card))))
+            entries.append(ChatEntry(post.at, "card", shown(rt, await read.cards.get(post.card))))
     return sorted(entries, key=lambda entry: entry.at)
 
 

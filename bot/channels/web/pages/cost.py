@@ -22,7 +22,7 @@ Split = Literal["persona", "model"]
 
 
 @dataclass(frozen=True)
-class Day:
+class DayColumn:
     date: date
     total: Spend
     parts: list[Spend]  # one for each named series, then one for all the others
@@ -53,10 +53,10 @@ async def page(request: web.Request) -> web.Response:
     )
 
 
-async def _day(tx: Tx, home: Home, day: date, split: Split, series: list[str]) -> Day:
+async def _day(tx: Tx, home: Home, day: date, split: Split, series: list[str]) -> DayColumn:
     spent = await tx.usage.by(split, home.midnight(day), home.midnight(day + timedelta(1)))
     others = _sum(spend for name, spend in spent.items() if name not in series)
-    return Day(day, _sum(spent.values()), [*(spent.get(n, Spend()) for n in series), others])
+    return DayColumn(day, _sum(spent.values()), [*(spent.get(n, Spend()) for n in series), others])
 
 
 def _sum(spends: Iterable[Spend]) -> Spend:

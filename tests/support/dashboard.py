@@ -1,10 +1,10 @@
 """The dashboard of a running team. tests/channels/web/conftest.py offers these as fixtures.
 
-    def test_a_page(team, keep):
+    def test_a_page(team, dashboard):
         team.hire("ops")
-        keep.start()
-        assert "ops" in keep.get("/").text  # a signed-in HTTP client; `post` adds the CSRF token
-        page = keep.page("/cards")  # a signed-in page in Chromium, or the test is skipped
+        dashboard.start()
+        assert "ops" in dashboard.get("/").text  # a signed-in client; `post` adds the CSRF token
+        page = dashboard.page("/cards")  # a signed-in page in Chromium, or the test is skipped
 
 A script error, a breach of the content policy or a request to another host fails the test.
 """
@@ -22,7 +22,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--no-
 NO_NAMES = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
-class Keep:
+class Dashboard:
     def __init__(self, team, browser):
         self.team, self._browser = team, browser
         self.http = httpx.Client(trust_env=False, timeout=PATIENCE)
@@ -106,7 +106,7 @@ def chromium():
 
 
 @pytest.fixture
-def keep(team, request):
-    keep = Keep(team, lambda: request.getfixturevalue("chromium"))
-    yield keep
-    keep.close()
+def dashboard(team, request):
+    dashboard = Dashboard(team, lambda: request.getfixturevalue("chromium"))
+    yield dashboard
+    dashboard.close()

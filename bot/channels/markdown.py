@@ -20,21 +20,21 @@ if TYPE_CHECKING:
     from markdown_it.rules_inline import StateInline
 
 
-class Look(NamedTuple):
+class TextStyle(NamedTuple):
     """An entity type, with a link's URL or a block's language as its detail."""
 
     kind: str
     detail: str = ""
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     text: str
-    looks: tuple[Look, ...] = ()
+    looks: tuple[TextStyle, ...] = ()
 
 
-BOLD, CODE, QUOTED = Look("bold"), Look("code"), Look("blockquote")
-EMPHASIS = {"strong": BOLD, "em": Look("italic"), "s": Look("strikethrough")}
-NEWLINE = Run("\n")
+BOLD, CODE, QUOTED = TextStyle("bold"), TextStyle("code"), TextStyle("blockquote")
+EMPHASIS = {"strong": BOLD, "em": TextStyle("italic"), "s": TextStyle("strikethrough")}
+NEWLINE = TextRun("\n")
 WIDEST_COLUMN = 40
 LONGEST_WORD = 200
 
@@ -61,29 +61,29 @@ LINK = re.compile(
 )
 
 
-def parse(source: str) -> list[Run]:
+def parse(source: str) -> list[TextRun]:
     return list(_blocks(deque(re.split(r"\r\n?|\n", source)), quoted=False))
 
 
-def _blocks(lines: deque[str], *, quoted: bool) -> Iterator[Run]:
+def _blocks(lines: deque[str], *, quoted: bool) -> Iterator[TextRun]:
     while lines:
         yield from _block(lines, quoted=quoted)
         if lines:
             yield NEWLINE
 
 
-def _block(lines: deque[str], *, quoted: bool) -> Iterator[Run]:
+def _block(lines: deque[str], *, quoted: bool) -> Iterator[TextRun]:
     """Takes one block off the front of `lines`."""
     if fence := FENCE.match(lines[0]):
         yield from _fenced(fence, lines)
     elif QUOTE.match(lines[0]) and not quoted:  # Telegram's quotes do not nest
         inner = deque(QUOTE.split(line, 1)[1] for line in _take(lines, QUOTE.match))
-        yield from (Run(text, (QUOTED, *looks)) for text, looks in _blocks(inner, quoted=True))
+        yield from (TextRun(text, (QUOTED, *looks)) for text, looks in _blocks(inner, quoted=True))
     elif heading := HEADING.match(lines[0]):
         yield from _inline(lines.popleft()[heading.end() :], BOLD)
     elif RULE.fullmatch(lines[0]):
         lines.popleft()
-        yield Run("———")
+        yield TextRun("———")
     elif _starts_table(lines):
         yield _table(lines)
     else:
@@ -104,26 +104,26 @@ def _continues_paragraph(lines: deque[str]) -> bool:
     return bool(line.strip()) and not any(s(line) for s in starts) and not _starts_table(lines)
 
 
-def _fenced(fence: re.Match[str], lines: deque[str]) -> Iterator[Run]:
+def _fenced(fence: re.Match[str], lines: deque[str]) -> Iterator[TextRun]:
     opening, lead, marker, info = lines.popleft(), fence[1], fence[2], fence[3].strip()
     body = list(_take(lines, lambda line: marker not in line or line.strip().strip(marker[0])))
     closing = [lines.popleft()] if lines else []
     if not "".join(body).strip():
-        yield Run("\n".join([opening, *body, *closing]))
+        yield TextRun("\n".join([opening, *body, *closing]))
         return
     if lead.strip():
-        yield from (Run(lead.rstrip()), NEWLINE)
+        yield from (TextRun(lead.rstrip()), NEWLINE)
     body = [line[: len(lead)].lstrip() + line[len(lead) :] for line in body]
     if not LANGUAGE.fullmatch(info):
         body, info = [info, *body], ""
-    yield Run("\n".join(body), (Look("pre", info),))
+    yield TextRun("\n".join(body), (TextStyle("pre", info),))
 
 
 def _starts_table(lines: deque[str]) -> bool:
     return len(lines) > 1 and "|" in lines[0] and bool(TABLE_RULE.fullmatch(lines[1]))
 
 
-def _table(lines: deque[str]) -> Run:
+def _table(lines: deque[str]) -> TextRun:
     head, rule = _cells(lines.popleft()), _cells(lines.popleft())
     rows = [head, *map(_cells, _take(lines, lambda line: "|" in line))]
     widths: dict[int, int] = {}
@@ -138,7 +138,7 @@ def _table(lines: deque[str]) -> Run:
 
     drawn = [" | ".join(pad(*cell) for cell in enumerate(row)).rstrip() for row in rows]
     drawn.insert(1, "-+-".join("-" * width for width in widths.values()))
-    return Run("\n".join(drawn), (Look("pre"),))
+    return TextRun("\n".join(drawn), (TextStyle("pre"),))
 
 
 def _cells(line: str) -> list[str]:
@@ -166,22 +166,22 @@ def _width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)
 
 
-def _inline(source: str, *outer: Look) -> Iterator[Run]:
+def _inline(source: str, *outer: TextStyle) -> Iterator[TextRun]:
     if not MARKUP.search(source):
-        yield Run(source, outer)
+        yield TextRun(source, outer)
         return
     parser = _parser()
     depth = Counter(outer)
-    link: tuple[Look, ...] = ()
+    link: tuple[TextStyle, ...] = ()
     for token in parser.inline.parse(source, parser, {}, []):
         if token.tag in EMPHASIS:
             depth[EMPHASIS[token.tag]] += token.nesting
         elif token.tag == "a":
-            link = (Look("text_link", token.info),) if token.nesting > 0 else ()
+            link = (TextStyle("text_link", token.info),) if token.nesting > 0 else ()
         elif token.tag == "code" and not link:  # Telegram lets code share no other inline style
-            yield Run(token.content, (CODE,))
+            yield TextRun(token.content, (CODE,))
         else:
-            yield Run(token.content, (*link, *(look for look, n in depth.items() if n)))
+            yield TextRun(token.content, (*link, *(look for look, n in depth.items() if n)))
 
 
 @functools.cache
