@@ -2,7 +2,7 @@
 
 from bot.channels.commands.base import Ask, Command
 from bot.channels.telegram import topics
-from bot.channels.telegram.account import PREFIX, Place
+from bot.channels.telegram.account import PREFIX, Address
 from bot.channels.telegram.api import NO_PREVIEW, Api
 from bot.channels.web import hosting
 
@@ -14,15 +14,15 @@ async def web(ask: Ask) -> None:
         ask.say("dashboard.ended")
     elif ask.argument:
         ask.say("dashboard.usage")
-    elif not here.startswith(PREFIX) or Place.parse(here).chat < 0:
+    elif not here.startswith(PREFIX) or Address.parse(here).chat < 0:
         ask.say("dashboard.private_only")
     elif not hosting.is_served(ask.rt):
         ask.say("dashboard.off")
     else:
-        await _send_link(ask, Place.parse(here))
+        await _send_link(ask, Address.parse(here))
 
 
-async def _send_link(ask: Ask, place: Place) -> None:
+async def _send_link(ask: Ask, place: Address) -> None:
     """Not through the outbox, which would store it. A link that is lost can be asked for again."""
     home, settings = ask.home, ask.home.settings
     text = await hosting.invitation(ask.rt)
