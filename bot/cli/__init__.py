@@ -24,7 +24,10 @@ def main() -> None:
 
 
 def _perform(words: list[str]) -> None:
-    """The service would hold the parser's 4 MB for months, so its own two forms do without it."""
+    """Run the command that the words name.
+
+    The two forms that start the service skip the parser, whose 4 MB it would hold for months.
+    """
     match words:
         case ["run"]:
             _run(None)

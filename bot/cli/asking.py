@@ -20,7 +20,10 @@ Check = Callable[[Home], Coroutine[Any, Any, str | None]]
 
 
 def confirm(question: str, default: bool) -> bool:
-    """It waits for Enter, or the Enter after a "y" would answer the next question too."""
+    """Ask a yes-or-no question.
+
+    It waits for Enter, or the Enter after a "y" would answer the next question too.
+    """
     return bool(questionary.confirm(question, default=default, auto_enter=False).unsafe_ask())
 
 
@@ -30,7 +33,7 @@ def text(question: str, proposed: str = "") -> str:
 
 
 def pick(question: str, names: Sequence[str], proposed: str, notes: Sequence[str] = ()) -> str:
-    """One of the names, typed in any case or by its number."""
+    """Ask for one of the names, typed in any case or by its number."""
     answers = {name.lower(): name for name in names}
     for number, name in enumerate(names, 1):
         answers[str(number)] = name
@@ -41,7 +44,7 @@ def pick(question: str, names: Sequence[str], proposed: str, notes: Sequence[str
 
 
 def obtain(root: Path, name: str, question: str, check: Check) -> None:
-    """A value that is set already is verified, and not asked for."""
+    """Ask for a secret, check it and save it. One that is already set is only checked."""
     home, asking = load(root).now, sys.stdin.isatty()
     if name in home.secrets:
         if not (problem := asyncio.run(check(home))):

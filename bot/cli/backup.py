@@ -9,8 +9,8 @@ import zipfile
 from datetime import datetime
 from pathlib import Path
 
-from bot.cli.backup_contents import FOREIGN, Contents
-from bot.cli.backup_secrets import Traces
+from bot.cli.backup_contents import FOREIGN, BackupContents
+from bot.cli.backup_secrets import SecretValues
 from bot.cli.common import Refusal, existing_home, home_path
 from bot.home.home import STATE
 from bot.home.loader import Loader
@@ -61,17 +61,17 @@ def _pack(root: Path, scratch: Path, secrets: bool) -> list[str]:
         scratch / "archive", "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
     ) as archive:
         archive.comment = os.fsencode(root)
-        traces = Traces(root)
+        secret_values = SecretValues(root)
         if (root / "state.db").exists():
             migrate.copy(root / "state.db", scratch / "state.db")
             if not secrets:
-                traces.clear_journal(scratch / "state.db")
+                secret_values.clear_journal(scratch / "state.db")
             archive.write(scratch / "state.db", "state.db")
-        contents = Contents(root, scratch)
+        contents = BackupContents(root, scratch)
         for path in contents.files():
             name = path.relative_to(root)
             try:
-                if not secrets and (_is_secret(name) or traces.are_in(name)):
+                if not secrets and (_is_secret(name) or secret_values.are_in(name)):
                     contents.omit(path, "which holds a secret, or may")
                 else:
                     archive.write(path, name)
@@ -85,7 +85,7 @@ def _pack(root: Path, scratch: Path, secrets: bool) -> list[str]:
 
 
 def _is_secret(name: Path) -> bool:
-    """A persona or a skill may have any name, `gcloud` too."""
+    """Whether a path looks secret, ignoring a persona's or skill's name, such as `gcloud`."""
     return looks_secret(Path(*name.parts[2:]) if name.parts[0] in NAMED else name)
 
 

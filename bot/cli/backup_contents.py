@@ -14,8 +14,11 @@ EARLIER_BACKUPS = ("backups", "retinue-*.zip")  # they may hold secrets
 FOREIGN = ("workspaces", "mailbox")  # written by others, so a link there may lead anywhere
 
 
-class Contents:
-    """`omissions` has a line for each thing left out, once `files` has been read to its end."""
+class BackupContents:
+    """The files that go into a backup.
+
+    `omissions` has a line for each thing left out, once `files` has been read to its end.
+    """
 
     def __init__(self, root: Path, scratch: Path) -> None:
         self.omissions: list[str] = []
@@ -51,7 +54,10 @@ class Contents:
             yield from self._walk(child, above)
 
     def _reason_to_omit(self, path: Path, above: set[Path]) -> str | None:
-        """The home's own files are often links into a dotfiles folder, so those are followed."""
+        """Return why a path is left out, or None if it is packed.
+
+        The home's own files are often links into a dotfiles folder, so those are followed.
+        """
         top, *inner = path.relative_to(self._root).parts
         if path in self._earlier:
             return "an earlier backup"

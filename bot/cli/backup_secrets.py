@@ -19,7 +19,7 @@ ASSIGNMENT = re.compile(r"""([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"([^"]*)"|'([
 NAMED_VALUE = re.compile(r"\b(?:password|passwd)[ \t]+(\S{4,})")  # as in .netrc
 
 
-class Traces:
+class SecretValues:
     """The values of the secret files that tools have read or changed."""
 
     def __init__(self, root: Path) -> None:
@@ -71,12 +71,16 @@ def _names_a_secret(command: str) -> bool:
 
 
 def _values(line: str) -> Iterator[str]:
-    """What may be secret in a line. Masking a setting such as `production` would garble prose."""
+    """Yield what may be secret in a line.
+
+    Short values and plain words are skipped: masking `production` would garble prose.
+    """
     assignments = ASSIGNMENT.findall(line)
     for name, *spellings in assignments:
         value = "".join(spellings)
         is_word = value.isalpha() and value.islower()
-        if len(value) >= 6 if SECRET_NAME.search(name) else len(value) >= 8 and not is_word:
+        has_secret_name = SECRET_NAME.search(name)
+        if (has_secret_name and len(value) >= 6) or (len(value) >= 8 and not is_word):
             yield value
     yield from NAMED_VALUE.findall(line)
     if re.fullmatch(r"\s*\S{8,}\s*", line) and not any(len(each[3]) > 1 for each in assignments):

@@ -36,6 +36,7 @@ def check(*, json: bool = False) -> None:
 
 
 def _unread(home: Home) -> Iterator[str]:
+    """Yield a warning for each file that is ignored or cannot be read in full."""
     yield from (f"{file} {remedy}." for file, remedy in strays(home.root))
     for name in ("env", "env.txt", ".env.txt"):
         if (home.root / name).is_file():
@@ -46,7 +47,7 @@ def _unread(home: Home) -> Iterator[str]:
 
 
 def _warnings(home: Home) -> Iterator[str]:
-    """Names that lead nowhere yet. The rest of the home works without them."""
+    """Yield a warning for each name that refers to nothing. The rest of the home still works."""
     if "secretary" in home.settings.model_fields_set and not home.find(home.settings.secretary):
         yield f"nobody is called {home.settings.secretary}, so {home.secretary.name} is secretary."
     for name in home.whitelist.personas:

@@ -9,7 +9,7 @@ from bot.home.slips import strays
 
 
 class Refusal(Exception):
-    """Its text is shown as it is, and the command exits non-zero."""
+    """A command cannot go on. The message is shown as it is, and the exit status is non-zero."""
 
 
 def choose_home(given: Path | None) -> None:

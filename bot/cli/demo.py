@@ -26,7 +26,7 @@ POST = "Write the opening announcement for the shop's blog."
 ANNOUNCEMENT = "# We open on Monday\n\nDoors open at nine. The first fifty coffees are on us.\n"
 
 
-class Scripted:
+class DemoModel:
     """Stands in for the model, and for nothing else."""
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
@@ -77,7 +77,7 @@ def demo(*, web: bool = False) -> None:
         Open the dashboard on a team in the middle of its work instead.
     """
     print("This is the real Retinue in a throwaway home. Only the model is scripted.")
-    asyncio.run(_show() if web else _play())
+    asyncio.run(_serve_dashboard() if web else _play())
     print("\nThat was the demo. Its home has been deleted.")
 
 
@@ -88,7 +88,7 @@ async def throwaway() -> AsyncIterator[App]:
         starter.set_setting(root, "model", MODEL)
         starter.set_setting(root, "prices", f"{{{MODEL}: {{input: 0, output: 0}}}}")
         starter.set_setting(root, "web", "{port: 0}")
-        async with open_app(root, {}, models={"anthropic": Scripted()}) as app:
+        async with open_app(root, {}, models={"anthropic": DemoModel()}) as app:
             yield app
 
 
@@ -101,15 +101,15 @@ async def _play() -> None:
         await _scene(screen, "4. The digest, which also comes each morning", "/digest")
 
 
-async def _show() -> None:
+async def _serve_dashboard() -> None:
     async with throwaway() as app:
         for persona, line in (("secretary", HELLO), ("secretary", LAUNCH), ("keeper", NOTE)):
-            await _leave(app, persona, line)
+            await _send_from_dashboard(app, persona, line)
         await serve(app)
 
 
-async def _leave(app: App, persona: str, line: str) -> None:
-    """As if typed in the dashboard, and seen through to its answer or its card."""
+async def _send_from_dashboard(app: App, persona: str, line: str) -> None:
+    """Send a line as if typed in the dashboard, and wait for its answer or its card."""
     async with terminal(app, persona) as screen:
         screen.place = f"web:{persona}"
         with contextlib.redirect_stdout(None):

@@ -53,13 +53,13 @@ def run(name: str, /, *request: str, project: str = "") -> None:
         given = {"typed": name, "request": text, "project": project, "asked": home.secretary.name}
         return await starting.run(tx, home, place, **given)
 
-    _see_through(start)
+    _run_and_exit(start)
 
 
 @pipeline.command
 def rerun(number: Number, stage: str = "", /) -> None:
     """Run again from a stage, or from where a run stopped, keeping what came before."""
-    _see_through(partial(starting.rerun, number=number, stage=stage))
+    _run_and_exit(partial(starting.rerun, number=number, stage=stage))
 
 
 @pipeline.command(name="list")
@@ -108,24 +108,28 @@ def _print(found: Json, json: bool, lines: list[str]) -> None:
     print(jsonlib.dumps(found, indent=2, ensure_ascii=False) if json else "\n".join(lines))
 
 
-def _see_through(start: Start) -> None:
+def _run_and_exit(start: Start) -> None:
+    """Start a run, follow it, and exit with a status that says how it ended."""
     logging.basicConfig(level=logging.ERROR, format="%(levelname)s %(message)s")
     if (outcome := asyncio.run(_follow(start))) != "done":
         sys.exit(1 if outcome else WAITING)
 
 
 async def _follow(start: Start) -> str | None:
-    """With nobody at the terminal, a run that the service can carry reports to Telegram."""
+    """Start a run and wait for it. Return its outcome, or None if it is left waiting.
+
+    With nobody at the terminal, a run that the service can carry on reports to Telegram.
+    """
     async with open_app(existing_home()) as app:
         rt, home = app.rt, app.rt.home
         away = home.on_telegram and locks.is_served(home.root) and not sys.stdin.isatty()
         row = await _start(rt, start, OWNER if away else f"terminal:{home.secretary.name}")
         try:
             async with terminal(app, home.secretary.name) as screen:
-                await (_rest(rt, row) if away else _attend(rt, row, screen))
+                await (_wait_until_idle(rt, row) if away else _attend(rt, row, screen))
         finally:
             if not away:
-                await rt.journal.insist(partial(_leave, home, row))
+                await rt.journal.insist(partial(_hand_over, home, row))
                 locks.ring(home.root)
         row = await rt.journal.read.conversations.get(row.id)
         if row.ended is None:
@@ -147,8 +151,8 @@ async def _start(rt: Runtime, start: Start, place: str) -> Conversation:
 
 
 async def _attend(rt: Runtime, row: Conversation, screen: Terminal) -> None:
-    """Input is read only once there is a card to answer."""
-    await _rest(rt, row, screen)
+    """Show the run in the terminal, and read input once there is a card to answer."""
+    await _wait_until_idle(rt, row, screen)
     typing = asyncio.create_task(_answer(rt, row, screen))
     try:
         while not typing.done() and not (await rt.journal.read.conversations.get(row.id)).ended:
@@ -161,10 +165,11 @@ async def _attend(rt: Runtime, row: Conversation, screen: Terminal) -> None:
 async def _answer(rt: Runtime, row: Conversation, screen: Terminal) -> None:
     if (await rt.journal.read.conversations.get(row.id)).ended is None:
         await screen.run()
-        await _rest(rt, row, screen)
+        await _wait_until_idle(rt, row, screen)
 
 
-async def _rest(rt: Runtime, row: Conversation, screen: Terminal | None = None) -> None:
+async def _wait_until_idle(rt: Runtime, row: Conversation, screen: Terminal | None = None) -> None:
+    """Wait until the run has ended or is waiting for the owner."""
     while True:
         async with rt.journal.write() as tx:  # for one consistent reading
             resting = await (await Run.load(tx, rt.home, row.id)).rests()
@@ -175,8 +180,8 @@ async def _rest(rt: Runtime, row: Conversation, screen: Terminal | None = None) 
         await asyncio.sleep(POLL_SECONDS * 4)
 
 
-async def _leave(home: Home, row: Conversation, tx: Tx) -> None:
-    """A run that outlives this terminal carries on wherever the owner can be reached."""
+async def _hand_over(home: Home, row: Conversation, tx: Tx) -> None:
+    """Move an unfinished run's progress and cards to wherever the owner can be reached."""
     left = await Run.load(tx, home, row.id)
     if left.row.ended is not None:
         return

@@ -54,7 +54,7 @@ def set_up(root: Path) -> None:
         if chosen == CLAUDE_CODE and not _accepts_terms(home):
             continue
         try:
-            _adopt(root, chosen)
+            _switch_to(root, chosen)
             return
         except ModelError as error:
             print(f"That does not work: {_reason(error)}.")
@@ -71,7 +71,10 @@ def _provider(home: Home) -> str:
 
 
 def _verify(home: Home) -> None:
-    """A server of one's own may be started later, so its silence stops nothing."""
+    """Check the configured key and model, and print any problem.
+
+    A failure stops nothing, since a local server may be started later.
+    """
     model = home.settings.resolve(home.settings.model)
     _obtain_key(home.root, _provider(home))
     if is_ready(home := load(home.root).now):
@@ -81,9 +84,9 @@ def _verify(home: Home) -> None:
             print(f"{model} does not work: {_reason(error)}. See `retinue doctor`.")
 
 
-def _adopt(root: Path, provider: str) -> None:
+def _switch_to(root: Path, provider: str) -> None:
     if provider in KEYLESS and provider != CLAUDE_CODE:
-        _locate(root, provider)
+        _ask_address(root, provider)
     if not _obtain_key(root, provider):
         return
     model = _choose_model(home := load(root).now, provider)
@@ -98,7 +101,7 @@ def _accepts_terms(home: Home) -> bool:
     return asking.confirm("Use Claude Code all the same?", False)
 
 
-def _locate(root: Path, provider: str) -> None:
+def _ask_address(root: Path, provider: str) -> None:
     known = load(root).now.settings.providers.of(provider).base_url or ""
     try:
         url = TypeAdapter(Url).validate_python(asking.text("Its address, with /v1", known))
@@ -112,7 +115,7 @@ def _locate(root: Path, provider: str) -> None:
 
 
 def _obtain_key(root: Path, provider: str) -> bool:
-    """False if one is needed and the owner skipped it."""
+    """Ask for the provider's key. Return False if it needs one and the owner skipped it."""
     if name := load(root).now.settings.providers.of(provider).key_env:
         question = f"API key for {provider} (or Enter to skip):"
         asking.obtain(root, name, question, partial(_key_problem, provider, name))
@@ -131,7 +134,10 @@ async def _key_problem(provider: str, name: str, home: Home) -> str | None:
 
 
 def _choose_model(home: Home, provider: str) -> str:
-    """The middle model if it is on offer, which leaves a stronger one for reviews."""
+    """Return the model to use, asking if the provider has no default on offer.
+
+    The default is the middle model, which leaves a stronger one for reviews.
+    """
     if provider == _provider(home) and provider not in KEYLESS:
         return home.settings.resolve(home.settings.model)
     usual, names = home.settings.providers.of(provider).middle, asyncio.run(_names(home, provider))

@@ -40,15 +40,21 @@ def run() -> None:
 
 
 def _allow_sockets() -> None:
-    """Each bot holds up to three, and a process may begin with a limit as low as 256."""
+    """Raise the limit on open files.
+
+    Each bot holds up to three sockets, and a process may begin with a limit as low as 256.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
     if 0 <= soft < wanted:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
-def _settle() -> None:
-    """What is loaded by now stays. Leaving it out makes collections short, and so frequent."""
+def _freeze_heap() -> None:
+    """Exclude what is loaded by now from garbage collection.
+
+    It stays in memory anyway. Without it collections are short, so they can be frequent.
+    """
     gc.collect(1)
     gc.freeze()
     gc.collect()
@@ -63,7 +69,7 @@ async def _run() -> None:
                 log.warning("No bot token is set, so only `retinue chat` reaches the team")
         elif not home.settings.owners:
             log.warning("`owners` is empty, so nobody is heard. Stop, and pair with `retinue init`")
-        serving = asyncio.create_task(app.serve(_settle))
+        serving = asyncio.create_task(app.serve(_freeze_heap))
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
                 asyncio.get_running_loop().add_signal_handler(number, serving.cancel)

@@ -51,10 +51,11 @@ class Unit:
 
     @property
     def name(self) -> str:
-        """A home other than the usual one has units of its own."""
+        """The unit's name. A home other than the usual one gets a suffix of its own."""
         usual = self.root == Path("~/.retinue").expanduser().resolve()
         suffix = "" if usual else "-" + hashlib.sha256(os.fsencode(self.root)).hexdigest()[:6]
-        return "retinue" + "-watchdog" * (self.job == "watchdog") + suffix
+        base = "retinue-watchdog" if self.job == "watchdog" else "retinue"
+        return base + suffix
 
     @property
     def argv(self) -> list[str]:
@@ -76,10 +77,10 @@ class Systemd:
 
     def start(self, unit: Unit) -> None:
         for words in (["daemon-reload"], ["enable", unit.name], ["restart", unit.name]):
-            _must("systemctl", "--user", *words)
+            _run_or_refuse("systemctl", "--user", *words)
 
     def stop(self, unit: Unit) -> None:
-        _must("systemctl", "--user", "disable", "--now", unit.name)
+        _run_or_refuse("systemctl", "--user", "disable", "--now", unit.name)
 
     def running(self, unit: Unit) -> bool:
         return _run("systemctl", "--user", "is-active", unit.name).returncode == 0
@@ -101,7 +102,7 @@ class Launchd:
 
     def start(self, unit: Unit) -> None:
         self.stop(unit)
-        _must("launchctl", "bootstrap", f"gui/{os.getuid()}", str(self.file(unit)))
+        _run_or_refuse("launchctl", "bootstrap", f"gui/{os.getuid()}", str(self.file(unit)))
 
     def stop(self, unit: Unit) -> None:
         """Unload the agent, and wait until it has gone.
@@ -140,7 +141,7 @@ def _run(*argv: str) -> subprocess.CompletedProcess[str]:
         return subprocess.CompletedProcess(argv, 127, "", str(error))
 
 
-def _must(*argv: str) -> None:
+def _run_or_refuse(*argv: str) -> None:
     if (done := _run(*argv)).returncode:
         raise Refusal(
             f"`{' '.join(argv)}` failed: {done.stderr.strip()}\nWithout a service manager, run "
@@ -159,9 +160,9 @@ def install() -> None:
     manager, units = _units()
     root = units[0].root
     stored = load(root, {}).now.secrets
-    if lost := [
-        name for name, value in load(root).now.secrets.items() if stored.get(name) != value
-    ]:
+    in_shell = load(root).now.secrets
+    lost = [name for name, value in in_shell.items() if stored.get(name) != value]
+    if lost:
         raise Refusal(
             f"A service cannot see this shell's {', '.join(lost)}. Put it in {root}/.env."
         )

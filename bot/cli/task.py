@@ -35,7 +35,8 @@ def add(*words: Word, label: str = "") -> None:
         A persona, a pipeline or a key of `board.labels`. Without it, the secretary assigns.
     """
     labels, text = tasks.labelled(_text(words))
-    labels = [*filter(None, [label.lstrip("#")]), *labels]
+    if given := label.lstrip("#"):
+        labels = [given, *labels]
 
     async def work(tx: Tx, home: Home) -> list[str]:
         if not text:
@@ -43,7 +44,10 @@ def add(*words: Word, label: str = "") -> None:
         if labels and not planning.target(home, labels):
             raise Refusal(home.say("board.nobody", name=", ".join(labels)))
         posted = await tasks.post(tx, home, text, labels=labels, origin="cli")
-        return [home.say("board.posted", id=posted.id, title=posted.title), *_waits(home)]
+        return [
+            home.say("board.posted", id=posted.id, title=posted.title),
+            *_note_if_not_running(home),
+        ]
 
     _print(work)
 
@@ -71,7 +75,10 @@ def comment(number: Number, *words: Word) -> None:
 
     async def work(tx: Tx, home: Home) -> list[str]:
         await tasks.leave_comment(tx, found := await _find(tx, number), text)
-        return [home.say("board.commented", id=number, title=found.title), *_waits(home)]
+        return [
+            home.say("board.commented", id=number, title=found.title),
+            *_note_if_not_running(home),
+        ]
 
     _print(work)
 
@@ -105,7 +112,7 @@ async def _find(tx: Tx, number: int) -> Task:
     return found
 
 
-def _waits(home: Home) -> list[str]:
+def _note_if_not_running(home: Home) -> list[str]:
     return [] if locks.is_served(home.root) else ["It waits until `retinue run` is started."]
 
 

@@ -40,7 +40,7 @@ async def _web(sign_out: bool) -> None:
 
 
 async def serve(app: App) -> None:
-    """Until stopped. Turns are advanced here whenever no service does it."""
+    """Serve the dashboard until stopped, and advance turns whenever no service does."""
     try:
         async with hosting.serving(app.rt):
             standing_in = asyncio.gather(app.stand_in(), _follow_service(app))
@@ -55,7 +55,10 @@ async def serve(app: App) -> None:
 
 
 async def _follow_service(app: App) -> None:
-    """Standing in reloads the home by itself, but only while there is no service."""
+    """Reload the home after each edit while the service runs.
+
+    When there is no service, `App.stand_in` does the reloading.
+    """
     async for _ in edits(app.root):
         if locks.is_served(app.root):
             await asyncio.to_thread(app.rt.loader.reload)

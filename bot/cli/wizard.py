@@ -109,7 +109,10 @@ def _report_on_service(home: Home, models: ModelReport) -> None:
 
 
 def _wait_until_served(root: Path) -> None:
-    """So that the test card goes out through the service, and tests the service's network."""
+    """Wait for the service to start.
+
+    The test card then goes out through the service, and so tests the service's network.
+    """
     deadline = time.monotonic() + START_SECONDS
     while not locks.is_served(root) and time.monotonic() < deadline:
         time.sleep(0.2)
@@ -169,10 +172,8 @@ async def _token_problem(home: Home) -> str | None:
 
 
 async def _pair(home: Home) -> int:
-    api, code = (
-        Api(home.token(home.secretary) or "", home.settings.telegram.api_url),
-        pairing.new_code(),
-    )
+    api = Api(home.token(home.secretary) or "", home.settings.telegram.api_url)
+    code = pairing.new_code()
     try:
         with locks.serving(home.root):
             me = await api.call("getMe")

@@ -98,6 +98,6 @@ def shipped() -> Wording:
 
 
 def parse_wording(file: str, text: str) -> Wording:
-    """A section that the owner's file leaves out is the shipped one."""
+    """Parse `checks.yaml`. A section that it leaves out is taken from the shipped file."""
     own = Document(file, text).read(Wording)
     return shipped().model_copy(update={key: getattr(own, key) for key in own.model_fields_set})

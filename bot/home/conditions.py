@@ -25,7 +25,7 @@ ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
 class Type(Enum):
-    """Each value is how a message names the type."""
+    """The type of a part of a condition. Each value is how a message names it."""
 
     NUMBER = "a number"
     FLAG = "true or false"

@@ -16,7 +16,7 @@ _SECRET_WORD = r"(?:passw(?:or)?d|passphrase|secret|token|api[_-]?key|(?:access|
 
 
 def _shapes(*patterns: str) -> tuple[re.Pattern[str], ...]:
-    """In each pattern, the one group is the credential."""
+    """Compile patterns in which the one group is the credential."""
     return tuple(re.compile(pattern, re.VERBOSE | re.ASCII) for pattern in patterns)
 
 

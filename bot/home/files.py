@@ -11,7 +11,7 @@ MAX_BYTES = 1_000_000
 
 
 def read_text(root: Path, file: str) -> str:
-    """One of the owner's settings files; a missing one is empty."""
+    """Return the text of one of the owner's files, or "" if it is missing."""
     try:
         if (root / file).stat().st_size > MAX_BYTES:
             raise HomeError(Fault(file, 1, "", f"is past the limit of {MAX_BYTES:,} bytes"))
@@ -30,7 +30,10 @@ def read_text(root: Path, file: str) -> str:
 
 
 def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
-    """After a crash the file is whole, old or new. A link is followed, and the mode is kept."""
+    """Replace a file so that a crash leaves it whole, either old or new.
+
+    A link is followed, and the mode is kept.
+    """
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     if mode is None and path.exists():

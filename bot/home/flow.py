@@ -47,6 +47,7 @@ def misnamed(files: list[Path]) -> dict[Path, Fault]:
 
 
 def problems(pipeline: Pipeline) -> Problems:
+    """Yield each mistake in a pipeline, with its location in the file."""
     for number, stage in enumerate(pipeline.stages):
         found = [*_form(stage), *_order(pipeline, stage), *_loops(pipeline, stage)]
         if not found:
@@ -101,14 +102,13 @@ def _references(pipeline: Pipeline, stage: Stage) -> Problems:
     }
     for key, refs in (sooner | later).items():
         for ref in refs:
-            if fault := _unknown(
-                pipeline, ref, earlier | {stage.name} if key in later else earlier
-            ):
+            known = earlier | {stage.name} if key in later else earlier
+            if fault := _unknown(pipeline, ref, known):
                 yield (key,), fault
 
 
 def _conditions(pipeline: Pipeline, stage: Stage) -> Problems:
-    """Each condition must be well typed, and name only what has run by the time it is tested."""
+    """Check that each condition is well typed, and names only what has run when it is tested."""
     earlier = pipeline.before(stage.name)
     texts: dict[Location, str | None] = {("when",): stage.when}
     for number, back in enumerate(stage.back):
@@ -144,18 +144,22 @@ def _unknown(pipeline: Pipeline, ref: str, stages: set[str]) -> str | None:
 
 
 def _calls(stage: Stage) -> Problems:
-    """A value is quoted as it goes into a command, which protects it only outside other quoting."""
+    """Check that no call runs in the background, and that no placeholder is inside quotes.
+
+    A value is quoted as it goes into a command, which protects it only outside other quoting.
+    """
     for number, call in enumerate(stage.calls):
         if "background" in call.get("shell", {}):
             yield ("calls", number), "a stage waits for its calls; remove `background`"
         command = str(call.get("shell", {}).get("command", ""))
         for found in PLACEHOLDER.finditer(command):
-            if not _bare(command[: found.start()]):
+            if not _ends_unquoted(command[: found.start()]):
                 remedy = "put it outside quotes, brackets, comments and here-documents"
                 yield ("calls", number), f"{found[0]} is quoted for you; {remedy}"
 
 
-def _bare(lead: str) -> bool:
+def _ends_unquoted(lead: str) -> bool:
+    """Whether what follows this start of a command is outside all quoting."""
     try:
         shlex.split(lead)
     except ValueError:

@@ -65,7 +65,7 @@ class Home:
 
     @property
     def on_telegram(self) -> bool:
-        """If not, what is meant for the owner must be shown by another channel."""
+        """Whether the owner can be reached on Telegram. If not, another channel must do it."""
         return bool(self.settings.owners and self.bots)
 
     def model_of(self, persona: Persona, chosen: str | None = None) -> str:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without(module: str) -> Iterator[None]:
-    """Within this, the module seems not to be installed, unless it is loaded already."""
+    """Make a module seem not to be installed within the block, unless it is loaded already."""
     sys.modules.setdefault(module, None)  # type: ignore[arg-type]
     try:
         yield

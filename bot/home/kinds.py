@@ -22,7 +22,7 @@ def _variable(name: str) -> str:
 
 
 def keyword(value: object) -> str:
-    """In any case or width, and with `no` for `off`."""
+    """Normalise a keyword's case and width, and read `no` and its like as `off`."""
     word = unicodedata.normalize("NFKC", str(value)).lower()
     return "off" if word in OFF else word
 

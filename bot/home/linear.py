@@ -10,7 +10,10 @@ from bot.home.schema import Many, Strict
 
 
 def _user(user: str) -> str:
-    """Anyone can change their name in Linear, so a name proves nothing."""
+    """Validate a user's email address or id.
+
+    Anyone can change their name in Linear, so a name proves nothing.
+    """
     user = user.strip().lower()
     if not re.fullmatch(r"[^@\s,]+@[^@\s,]+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", user):
         raise ValueError("list Linear users by email address or id, as [a@x.com, b@x.com]")

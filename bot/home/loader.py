@@ -54,14 +54,17 @@ class Loader:
         self._thorough = validators is not None  # or it may take a broken file for a good one
         self._environ = environ
         self._tools = tools or {}
-        self._kept = root / STATE / "good" if lenient else None
+        self._good_folder = root / STATE / "good" if lenient else None
         self._good: dict[str, tuple[str, Any]] = {}
         self._faults: list[Fault] = []
         self._loading = threading.Lock()
         self.now = self._load()
 
     def reload(self) -> Home:
-        """From any thread, since a file near its limits takes seconds to parse."""
+        """Read the home again. If it cannot be loaded, keep the last one and record the faults.
+
+        Any thread may call this, since a file near its limits takes seconds to parse.
+        """
         with self._loading:
             try:
                 self.now = self._load()
@@ -79,7 +82,7 @@ class Loader:
             raise HomeError(*self._faults)
         self._use_proxies(stored)
         secrets = self._secrets(stored, settings, personas.values())
-        self._faults += _missing(personas.values(), secrets)
+        self._faults += _token_faults(personas.values(), secrets)
         self._faults += _unknown_servers(personas.values(), settings)
         self._faults += self._unfinished_servers(settings, secrets)
         home = Home(
@@ -104,18 +107,28 @@ class Loader:
             text = read_text(self.root, file)
             if file not in self._good or self._good[file][0] != text:
                 self._good[file] = text, parse(file, text)
-                self._keep(file, text)
+                self._save_good_version(file, text)
         except HomeError as error:
             self._faults += error.faults
-            if file not in self._good and self._kept and (text := read_text(self._kept, file)):
+            if (
+                file not in self._good
+                and self._good_folder
+                and (text := read_text(self._good_folder, file))
+            ):
                 with contextlib.suppress(HomeError):
                     self._good[file] = text, parse(file, text)
         return cast(T, self._good[file][1]) if file in self._good else None
 
-    def _keep(self, file: str, text: str) -> None:
-        if self._kept and self._thorough and file != ".env" and read_text(self._kept, file) != text:
+    def _save_good_version(self, file: str, text: str) -> None:
+        """Save a file's good version, so that it stays in force after a restart."""
+        if (
+            self._good_folder
+            and self._thorough
+            and file != ".env"
+            and read_text(self._good_folder, file) != text
+        ):
             with contextlib.suppress(OSError):  # a full disk must not stop a good edit
-                write_atomically(self._kept / file, text.encode(), 0o600)
+                write_atomically(self._good_folder / file, text.encode(), 0o600)
 
     def _settings(self, file: str, text: str) -> Settings:
         # An editor that saves in two steps leaves an empty file, and defaults would drop the owner.
@@ -196,7 +209,7 @@ class Loader:
     def _secrets(
         self, stored: dict[str, str], settings: Settings, personas: Iterable[Persona]
     ) -> dict[str, str]:
-        """Only variables that the home names are taken from the process environment."""
+        """Return `.env`, overridden by those variables of the environment that the home names."""
         named = {SHARED_TOKEN, *settings.variables, *stored}
         for persona in personas:
             named.update(persona.profile.env, filter(None, [persona.profile.token_env]))
@@ -214,7 +227,7 @@ def _refuse(document: Document, problems: Problems) -> None:
         raise HomeError(*faults)
 
 
-def _missing(personas: Iterable[Persona], secrets: Mapping[str, str]) -> Iterable[Fault]:
+def _token_faults(personas: Iterable[Persona], secrets: Mapping[str, str]) -> Iterable[Fault]:
     odd = "does not look like a bot token (123456:ABC…); copy it again from BotFather"
     if SHARED_TOKEN in secrets and not TOKEN_SHAPE.fullmatch(secrets[SHARED_TOKEN]):
         yield Fault(".env", 1, SHARED_TOKEN, odd)
@@ -248,9 +261,8 @@ def _shared_tokens(home: Home) -> Iterable[Fault]:
     holders: dict[str, Persona] = {}
     for persona in home.personas.values():
         if token := home.token(persona):
-            if persona is not home.secretary and not home.secrets.get(
-                persona.profile.token_env or ""
-            ):
+            own_token = home.secrets.get(persona.profile.token_env or "")
+            if persona is not home.secretary and not own_token:
                 continue
             if (other := holders.setdefault(token, persona)) is not persona:
                 problem = (

@@ -40,7 +40,7 @@ def usable_name(name: str) -> str:
 
 
 def _seconds(timeout: float) -> float:
-    """Some clients count milliseconds."""
+    """Return a timeout in seconds. A very large one is milliseconds, as some clients count."""
     return timeout / 1000 if timeout > LONGEST else timeout
 
 
@@ -61,20 +61,21 @@ class McpServer(Strict):
         return translated(data) if isinstance(data, dict) else data
 
     @model_validator(mode="after")
-    def _one_way_in(self) -> Self:
+    def _check_transport(self) -> Self:
         if bool(self.command) == bool(self.url):
             raise ValueError("give either a command or a url")
         if self.type and (self.type == "stdio") != bool(self.command):
             raise ValueError("type stdio goes with a command, and http or sse with a url")
         if self.url and not self.url.startswith(("http://", "https://", "${")):
             raise ValueError("write the url with http:// or https:// in front")
-        if (self.env or self.args or self.cwd) if self.url else self.headers:
+        has_command_keys = self.env or self.args or self.cwd
+        if (self.url and has_command_keys) or (self.command and self.headers):
             raise ValueError("args, env and cwd go with a command, and headers with a url")
         return self
 
     @field_serializer("args", "env", "url", "headers", when_used="json")
     def _hidden(self, value: Any) -> Any:
-        """People paste keys into any of these."""
+        """Hide a value when the settings are printed, since people paste keys into these fields."""
         return _mapped(value, lambda t: t if not t or REFERENCE.fullmatch(t) else "[hidden]")
 
     @property
@@ -116,7 +117,7 @@ class McpServer(Strict):
         return sorted(needed - PUBLIC - secrets.keys())
 
     def filled(self, secrets: Mapping[str, str]) -> Self:
-        """With each `${NAME}` replaced by its value."""
+        """Return a copy with each `${NAME}` replaced by its value."""
         known = {name: os.environ.get(name, "") for name in PUBLIC} | dict(secrets)
 
         def fill(text: str) -> str:

@@ -75,7 +75,10 @@ def read(file: str, text: str) -> Document:
 
 
 def _replace_lists(settings: dict[str, Any], servers: dict[str, Any]) -> None:
-    """A list that is no mapping is left for the settings to refuse."""
+    """Replace the other clients' server lists with one `mcpServers`.
+
+    A list that is no mapping is left for the settings to refuse.
+    """
     for key in UNUSED:
         settings.pop(key, None)
     for key in WRAPPERS:

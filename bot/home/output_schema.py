@@ -95,7 +95,9 @@ def written(value: Any) -> str:
         return "\n".join(_field(name, inner) for name, inner in value.items())
     if isinstance(value, list):
         return "\n".join("- " + written(item).replace("\n", "\n  ") for item in value) or "(none)"
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
 
 
 def _field(name: str, value: Any) -> str:

@@ -36,7 +36,7 @@ class Profile(Strict):
 
 
 KEYS = "|".join(Profile.model_fields)
-ASTRAY = re.compile(
+MISPLACED_SETTING = re.compile(
     rf"[-–—\s]*+({KEYS})[:：]|(.*\n){{0,4}}?[^\S\n]*+[-–—]++\s*+(?<=\n)(?i:{KEYS})[:：]"
 )
 """A setting at the start of the prose, or under a line of dashes near it."""
@@ -57,6 +57,7 @@ class Persona:
 
 
 def fold(name: str) -> str:
+    """Normalise a name for comparison: its width, its case and a leading `@`."""
     return unicodedata.normalize("NFKC", name).casefold().strip().removeprefix("@")
 
 
@@ -83,9 +84,12 @@ def split_front_matter(file: str, text: str) -> tuple[Document, str]:
 
 
 def _body(file: str, text: str, start: int) -> str:
-    """Settings that are taken for prose would be lost silently, a sandbox among them."""
+    """Return the prose from `start` on. Raise HomeError if it begins with settings.
+
+    Settings that are taken for prose would be lost silently, a sandbox among them.
+    """
     body = text[start:].strip()
-    if found := ASTRAY.match(body[:1000]):
+    if found := MISPLACED_SETTING.match(body[:1000]):
         line = text.count("\n", 0, text.index(body, start) + found.end()) + 1
         problem = "put a line of --- (three hyphens) above and below the settings, once, at the top"
         raise HomeError(Fault(file, line, "", problem))

@@ -49,7 +49,7 @@ class Item(Strict):
 
 
 class Back(Strict):
-    """Without `when`, it is taken if the stage fails."""
+    """A return to earlier stages. Without `when`, it is taken if the stage fails."""
 
     to: Annotated[Many[str], Field(min_length=1)]
     when: ConditionText | None = None
@@ -83,7 +83,7 @@ class Stage(Strict):
 
     @property
     def kinds(self) -> list[Kind]:
-        """A valid stage has exactly one."""
+        """The kinds of stage that its keys imply. A valid stage has exactly one."""
         given: dict[Kind, object] = {
             "agent": self.role or self.persona,
             "calls": self.calls,
@@ -95,7 +95,10 @@ class Stage(Strict):
 
     @property
     def shape(self) -> dict[str, Any]:
-        """A reviewer's reply is its scores, so it has nowhere to put a fix."""
+        """The schema of the stage's output.
+
+        A reviewer's reply is its scores, so it has nowhere to put a fix.
+        """
         score = {"reason": "text", "score": "number (0 to 10)"}
         scores = {"scores": dict.fromkeys(self.checklist, score)} if self.checklist else {}
         return self.output | scores or {"text": "text"}
@@ -124,6 +127,7 @@ class Pipeline(Strict):
 
     @cached_property
     def needs(self) -> dict[str, tuple[str, ...]]:
+        """For each stage, the stages that it directly waits for."""
         above = [(), *((stage.name,) for stage in self.stages)]
         return {s.name: above[n] if s.after is None else s.after for n, s in enumerate(self.stages)}
 

@@ -21,7 +21,7 @@ def _checked_workspace(name: str) -> str:
 
 
 class Provider(Strict):
-    """An alias that is left empty means the home's own model."""
+    """One provider's settings. An alias that is left empty means the home's own model."""
 
     base_url: Url | None = None
     key_env: Variable | None = None

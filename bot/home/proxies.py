@@ -52,9 +52,10 @@ class Proxies:
 
 
 def read(*sources: Mapping[str, str]) -> Proxies:
-    """The first source that sets a proxy wins, and lower case wins within it, as in curl.
+    """Return the proxies that the sources set.
 
-    The NO_PROXY lists of all sources count.
+    The first source that sets a proxy wins, and lower case wins within it, as in curl. The NO_PROXY
+    lists of all sources count.
     """
     urls: dict[str, str] = {}
     bypass: list[str] = []
@@ -165,7 +166,9 @@ def as_started(environ: Mapping[str, str]) -> dict[str, str]:
     """The environment without the changes that `export` made."""
     with _lock:
         original = dict(environ)
-        for name, (before, after) in _replaced.items() if environ is os.environ else ():
+        if environ is not os.environ:
+            return original
+        for name, (before, after) in _replaced.items():
             if original.get(name) == after:
                 original.pop(name, None)
                 if before is not None:

@@ -17,7 +17,10 @@ def _path(root: Path) -> Path:
 
 
 def beat(root: Path, now: float, troubles: Troubles) -> None:
-    """Setting a file's time works on a full disk too."""
+    """Record the time and the current problems.
+
+    The time is the file's modification time, which can be set on a full disk too.
+    """
     if not (root / STATE).is_dir():  # writing would make a home that has gone anew
         return
     with contextlib.suppress(OSError):
@@ -28,6 +31,7 @@ def beat(root: Path, now: float, troubles: Troubles) -> None:
 
 
 def last(root: Path) -> tuple[float, Troubles]:
+    """Return the time of the last heartbeat and its problems, or 0 and none."""
     try:
         return _path(root).stat().st_mtime, json.loads(_path(root).read_bytes())
     except (OSError, ValueError):

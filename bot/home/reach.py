@@ -14,15 +14,15 @@ NAME = re.compile(r"(?=.*[a-z])[\w-]+(\.[\w-]+)*")
 ORIGIN = re.compile(r"(https?)://(\[[\da-f:.]+\]|[a-z\d_.-]+)(:\d{1,5})?")
 
 
-def _parts(entry: str) -> tuple[str, int | None]:
+def _split_port(entry: str) -> tuple[str, int | None]:
     ported = re.fullmatch(r"(\[.+\]|[^:]+):(\d+)", entry)
     host, port = (ported[1], int(ported[2])) if ported else (entry, None)
     return host.strip("[]").rstrip(".").lower(), port
 
 
-def _place(entry: str) -> str:
+def _host_or_network(entry: str) -> str:
     try:
-        if not NAME.fullmatch(host := _parts(entry)[0]):
+        if not NAME.fullmatch(host := _split_port(entry)[0]):
             ip_network(host, strict=False)
     except ValueError:
         examples = "nas.local, 127.0.0.1:4000 or 192.168.1.0/24"
@@ -31,7 +31,7 @@ def _place(entry: str) -> str:
 
 
 def _origin(url: str) -> str:
-    """As a browser writes it in `Origin`."""
+    """Validate the dashboard's address, and return it as a browser writes it in `Origin`."""
     if not (parts := ORIGIN.fullmatch(url.lower())):
         raise ValueError("write only a host and a port, such as http://my-server:8765")
     usual = {"http": ":80", "https": ":443"}[parts[1]]
@@ -58,7 +58,7 @@ class Web(Strict):
     search_url: Url | None = None
     key_env: Variable = "BRAVE_API_KEY"
     model: Annotated[str, Field(pattern=r"^anthropic/.+")] = "anthropic/cheap"
-    private: Many[Annotated[str, AfterValidator(_place)]] = ()
+    private: Many[Annotated[str, AfterValidator(_host_or_network)]] = ()
     seconds: Count = 30
     max_bytes: Annotated[int, Field(ge=1000)] = 3_000_000
 
@@ -79,7 +79,7 @@ class Web(Strict):
 
     def lists(self, host: str, address: Address, port: int) -> bool:
         """Whether `private` names the host, or covers the address that it has."""
-        places = (place for place, only in map(_parts, self.private) if only in (None, port))
+        places = (place for place, only in map(_split_port, self.private) if only in (None, port))
         return any(
             place == host.rstrip(".")
             if NAME.fullmatch(place)

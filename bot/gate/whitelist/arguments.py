@@ -18,7 +18,7 @@ class Value(NamedTuple):
 
 @dataclass
 class Arguments:
-    """Spelt so that every option parser reads them as we did.
+    """A command's arguments, respelt so that every option parser reads them as we did.
 
     Bundles are split, abbreviations completed, a long flag's value attached, and flags put first:
     `git config KEY --get` and `xxd FILE -p` would take a late flag as something to write.
@@ -32,7 +32,7 @@ class Arguments:
     values: list[Value] = field(default_factory=list)
 
     def leading(self, words: list[str]) -> list[str]:
-        """Takes the flags ahead of a subcommand, and returns the rest."""
+        """Take the flags ahead of a subcommand, and return the other words."""
         rest = iter(words)
         for word in rest:
             if not _is_flag(word):
@@ -41,6 +41,7 @@ class Arguments:
         return []
 
     def take(self, words: list[str], rule: Rule) -> None:
+        """Sort the words into flags and operands. Raise Miss for one that the rule lacks."""
         rest, kinds = iter(words), _kinds(rule.operands)
         ordered = rule.style in ("words", "text")
         for word in rest:
@@ -58,7 +59,10 @@ class Arguments:
                 if kind is None or (_is_flag(word) and kind != "TEXT"):
                     raise self.refuse(word)
                 self.values.append(Value(kind, word))
-                (self.flags if ordered else self.operands).append(word)
+                if ordered:
+                    self.flags.append(word)
+                else:
+                    self.operands.append(word)
         if rule.needs and not self.names.intersection(rule.needs.split()):
             raise miss("form", command=self.label)
 
@@ -82,7 +86,10 @@ class Arguments:
                 self._add(f"-{letter}", None, rest)
 
     def _complete(self, name: str) -> str:
-        """Only GNU programs abbreviate. To `rg`, `--pre` is not short for `--pretty`."""
+        """Return the full name of an abbreviated long flag.
+
+        Only GNU programs abbreviate. To `rg`, `--pre` is not short for `--pretty`.
+        """
         known = self.syntax.known
         if name in known or self.syntax.style != "gnu" or len(name) < SHORTEST_ABBREVIATION:
             return name
@@ -109,8 +116,10 @@ class Arguments:
         apart = attached is None and flag.kinds == ("NUMBER",)
         if len(values) == 1 and name.startswith("--") and not apart:
             self.flags.append(f"{name}={values[0]}")
+        elif flag.optional:
+            self.flags.append(name + "".join(values))
         else:
-            self.flags += [name + "".join(values)] if flag.optional else [name, *values]
+            self.flags += [name, *values]
 
 
 def _is_flag(word: str) -> bool:

@@ -21,13 +21,19 @@ MAX_LINES = 8
 
 
 def doomed(line: str, bounds: Bounds) -> str:
-    """A hash of the names that a line deletes: a glob may match others by the time of the tap."""
-    names = b"\0".join(os.fsencode(one) for one in _found(line, bounds) if isinstance(one, Path))
+    """Return a hash of the names that a line deletes.
+
+    An approval is tied to it, since a glob may match other files by the time of the tap.
+    """
+    names = b"\0".join(
+        os.fsencode(one) for one in _unique_targets(line, bounds) if isinstance(one, Path)
+    )
     return hashlib.sha256(names).hexdigest() if names else ""
 
 
 def deletions(line: str, bounds: Bounds) -> list[Phrase]:
-    found = _found(line, bounds)
+    """Describe what a line would delete, one phrase for each target."""
+    found = _unique_targets(line, bounds)
     deadline = time.monotonic() + SECONDS
     lines = [
         Phrase("whitelist.deletes_unknown", command=one)
@@ -40,7 +46,7 @@ def deletions(line: str, bounds: Bounds) -> list[Phrase]:
     return lines
 
 
-def _found(line: str, bounds: Bounds) -> Sequence[Path | str]:
+def _unique_targets(line: str, bounds: Bounds) -> Sequence[Path | str]:
     if too_long(line):
         return []
     try:
@@ -50,7 +56,7 @@ def _found(line: str, bounds: Bounds) -> Sequence[Path | str]:
 
 
 def _targets(commands: list[Command], folder: Path) -> Iterator[Path | str]:
-    """Paths, or the command itself where its words do not say."""
+    """Yield each path to be deleted, or the command's text if its words do not name the paths."""
     expander = Expander()
     for command in commands:
         words = command.words[1:] if command.words[0] == "sudo" else command.words
@@ -89,7 +95,7 @@ def _describe(path: Path, bounds: Bounds, deadline: float) -> Phrase:
     if not is_dir(path):
         return Phrase("whitelist.deletes_file", path=shown, size=_size(path.lstat().st_size))
     count = size = 0
-    for entry in _everything(path):
+    for entry in _file_sizes(path):
         if time.monotonic() > deadline:
             return Phrase("whitelist.deletes_large", path=shown, count=count, size=_size(size))
         if entry is not None:
@@ -97,8 +103,8 @@ def _describe(path: Path, bounds: Bounds, deadline: float) -> Phrase:
     return Phrase("whitelist.deletes_folder", path=shown, count=count, size=_size(size))
 
 
-def _everything(top: Path) -> Iterator[int | None]:
-    """Each file's size, and None for a folder, so that the caller can stop at any point."""
+def _file_sizes(top: Path) -> Iterator[int | None]:
+    """Yield each file's size, and None for a folder, so that the caller can stop at any point."""
     pending = [str(top)]
     while pending:
         try:

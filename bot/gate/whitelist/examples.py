@@ -1,4 +1,4 @@
-"""Holding every rule to its own examples when the whitelist loads."""
+"""Checking every rule against its own examples when the whitelist loads."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,7 +14,10 @@ Problem = tuple[Location, str]
 
 
 def check_examples(whitelist: Whitelist) -> list[Problem]:
-    """Examples are judged in an empty workspace, so the result depends on the file alone."""
+    """Return a problem for each unknown operand kind and each example that fails.
+
+    Examples are judged in an empty workspace, so the result depends on the file alone.
+    """
     bounds = Bounds(Path("/nonexistent/workspace"), Path("/nonexistent/home"), "")
     problems: list[Problem] = []
     for name, program in whitelist.programs.items():

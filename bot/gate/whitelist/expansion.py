@@ -21,7 +21,7 @@ class Matched(str):
 
 
 class Expander:
-    """One for each line, because the limits hold for the line as a whole."""
+    """Expands the words of one line. The limits on its work hold for the line as a whole."""
 
     def __init__(self) -> None:
         self.listed: list[Path] = []  # the folders that globs have looked into
@@ -85,7 +85,10 @@ class Expander:
 
 
 def _tilde(word: str) -> str:
-    """Bash also expands one in a word shaped like an assignment, after its `=` or any `:`."""
+    """Expand a leading `~`, and raise Miss for the other forms that bash expands.
+
+    Bash also expands one in a word shaped like an assignment, after its `=` or any `:`.
+    """
     if re.match(r"~[+\-0-9]+(/|$)|[A-Za-z_]\w*+(\[[^=]*+|\+)?=(.*:)?~", word, re.DOTALL):
         raise miss("syntax", word=word.translate(UNMASK))
     return os.path.expanduser(word)  # noqa: PTH111 (Path would drop a trailing slash)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bot.gate.verdict import Decision, Ruling
 from bot.gate.whitelist.arguments import Arguments
-from bot.gate.whitelist.kinds import Place
+from bot.gate.whitelist.kinds import OperandChecker
 from bot.gate.whitelist.syntax import Miss
 from bot.home import credentials
 from bot.home.secret_files import looks_secret
@@ -36,32 +36,32 @@ SUMMARY_FLAGS = {"--stat", "--shortstat", "--numstat", "--name-only", "--name-st
 OBJECT_ID = re.compile(r"[0-9a-fA-F]{4,64}(?![\w./-])")
 
 
-def check(given: Arguments, place: Place) -> None:
+def check(given: Arguments, checker: OperandChecker) -> None:
     """Raise Miss if the command may print a credential or a secret file's content."""
     command = given.label.split()[1:]
     words = [word for word in given.operands if word != "--"]
     if command[:1] == ["config"]:
-        _check_settings(place, _keys_shown(given, words))
+        _check_settings(checker, _keys_shown(given, words))
     elif command[:1] == ["remote"] and (words or command[1:] == ["get-url"] or given.names):
-        _check_settings(place, r"^(remote\..*url|url\..*insteadof)$")
+        _check_settings(checker, r"^(remote\..*url|url\..*insteadof)$")
     elif command == ["stash", "show"] and _prints_patch(given):
         listing = _git(
-            place, "stash", "show", "--include-untracked", "--no-renames", *NAMES_ONLY, *words
+            checker, "stash", "show", "--include-untracked", "--no-renames", *NAMES_ONLY, *words
         )
         _check_names(listing)
     elif command == ["log"] and "--follow" in given.names and given.names & PATCH_FLAGS:
-        listing = _git(place, "log", "--follow", "--format=", *NAMES_ONLY, *given.operands)
+        listing = _git(checker, "log", "--follow", "--format=", *NAMES_ONLY, *given.operands)
         _check_names(listing)
     elif command == ["log"] and "-L" in given.names:  # it follows renames too
         for _, word in (value for value in given.values if value.kind == "REVISION"):
             file = word.rpartition(":")[2]
-            _check_names(_git(place, "log", "--follow", "--format=", *NAMES_ONLY, "--", file))
+            _check_names(_git(checker, "log", "--follow", "--format=", *NAMES_ONLY, "--", file))
     elif command in (["show"], ["diff"], ["grep"], ["blame"], ["cat-file"]):
-        _check_objects(place, [word for kind, word in given.values if kind == "REVISION"])
+        _check_objects(checker, [word for kind, word in given.values if kind == "REVISION"])
 
 
 def _prints_patch(given: Arguments) -> bool:
-    """Given any option but a summary's, `git stash show` prints the patch."""
+    """Whether `git stash show` prints the patch, as it does with any option but a summary's."""
     is_summary = not given.names or given.names & SUMMARY_FLAGS
     return not is_summary or bool(given.names & PATCH_FLAGS)
 
@@ -72,8 +72,8 @@ def _keys_shown(given: Arguments, words: list[str]) -> str:
     return words[0] if "--get-regexp" in given.names else f"^{re.escape(words[0])}$"
 
 
-def _check_settings(place: Place, keys: str) -> None:
-    listing = _git(place, "config", "--null", "--get-regexp", "--", keys)
+def _check_settings(checker: OperandChecker, keys: str) -> None:
+    listing = _git(checker, "config", "--null", "--get-regexp", "--", keys)
     if credentials.in_git_config(listing.replace("\n", "=").replace("\0", "\n")):
         raise _ask("git_credential")
 
@@ -84,14 +84,14 @@ def _check_names(listing: str) -> None:
             raise _ask("secret", path=name.strip("\n"))
 
 
-def _check_objects(place: Place, words: list[str]) -> None:
-    """A file or folder given by its hash has no name to judge, so look its names up."""
+def _check_objects(checker: OperandChecker, words: list[str]) -> None:
+    """Raise Miss if a hash stands for a secret file or folder, or for one with no known name."""
     for found in filter(None, map(OBJECT_ID.match, words)):
-        if _git(place, "cat-file", "-t", found[0]).strip() not in ("blob", "tree"):
+        if _git(checker, "cat-file", "-t", found[0]).strip() not in ("blob", "tree"):
             continue
         history = ("--all", "--reflog", "-m", "-t", "--format=", f"--find-object={found[0]}")
-        names = _git(place, "log", *history, "--no-renames", *NAMES_ONLY)
-        for entry in _git(place, "ls-files", "--stage", "-z", ":/").split("\0"):
+        names = _git(checker, "log", *history, "--no-renames", *NAMES_ONLY)
+        for entry in _git(checker, "ls-files", "--stage", "-z", ":/").split("\0"):
             if f" {found[0].lower()}" in entry.partition("\t")[0]:
                 names += "\0" + entry.partition("\t")[2]
         if not names.strip("\0\n"):
@@ -99,14 +99,14 @@ def _check_objects(place: Place, words: list[str]) -> None:
         _check_names(names)
 
 
-def _git(place: Place, *arguments: str) -> str:
+def _git(checker: OperandChecker, *arguments: str) -> str:
     """What git prints. If it fails, the command that is being judged fails in the same way."""
     env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
     env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
     try:
         done = subprocess.run(
             [*GIT, *arguments],
-            cwd=place.folder,
+            cwd=checker.folder,
             env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,

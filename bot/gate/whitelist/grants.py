@@ -70,29 +70,33 @@ def _split(prefix: str) -> list[str]:
 
 
 def _covers(grant: list[str], step: Step) -> bool:
-    """Granting `make` for a build does not grant `make deploy`."""
+    """Whether a grant covers a command. Granting `make` does not grant `make deploy`."""
     words = [*step.assignments, *step.argv]
     if words[: len(grant)] != grant or len(grant) <= len(step.assignments):
         return False
-    return not _goes_further(step.argv, len(grant) - len(step.assignments))
+    return not _has_irreversible_rest(step.argv, len(grant) - len(step.assignments))
 
 
 def _prefix(argv: list[str]) -> list[str] | None:
-    prefix = _shortest(argv) if argv else None
-    if not prefix or any(map(_irreversible, prefix)) or _goes_further(argv, len(prefix)):
+    prefix = _shortest_prefix(argv) if argv else None
+    if not prefix or any(map(_irreversible, prefix)) or _has_irreversible_rest(argv, len(prefix)):
         return None
     return prefix
 
 
-def _goes_further(argv: list[str], length: int) -> bool:
-    """A build tool takes any number of targets. Elsewhere only the next word can be a verb."""
+def _has_irreversible_rest(argv: list[str], length: int) -> bool:
+    """Whether the words after a prefix of this length name something irreversible.
+
+    A build tool takes any number of targets. Elsewhere only the next word can be a verb.
+    """
     if argv[0] == "git" and length > 1:
         return False
     rest = argv[length:]
     return any(map(_irreversible, rest if TAKES_TARGETS.fullmatch(program_of(argv)) else rest[:1]))
 
 
-def _shortest(argv: list[str]) -> list[str] | None:
+def _shortest_prefix(argv: list[str]) -> list[str] | None:
+    """Return the shortest prefix that says what a command does, or None if none may be offered."""
     program = program_of(argv)
     for length in (2, 1):
         if LAUNCHERS.fullmatch(" ".join([program, *argv[1:length]])):
@@ -111,6 +115,9 @@ def _shortest(argv: list[str]) -> list[str] | None:
 
 
 def _irreversible(word: str) -> bool:
-    """By any part of a name, such as `deploy:prod` or `./release.sh`. Test files are not verbs."""
+    """Whether any part of a word is an irreversible verb, as in `deploy:prod` or `./release.sh`.
+
+    The name of a test file does not count.
+    """
     parts = re.split(r"[^a-z0-9]+", word.rpartition("/")[2].lower())
     return not {"test", "spec"} & set(parts) and any(map(IRREVERSIBLE.fullmatch, parts))

@@ -26,6 +26,7 @@ class Judgement:
 
 
 def judge(line: str, whitelist: Whitelist, bounds: Bounds) -> Judgement:
+    """Return the objections to a line or, if there are none, the script to run in its place."""
     steps, rulings = examine(line, whitelist, bounds)
     if rulings:
         return Judgement(rulings)
@@ -75,7 +76,12 @@ def _objections(
 
 
 def _ranked(rulings: Iterable[Ruling]) -> tuple[Ruling, ...]:
-    """A few of each sort, so that a long line makes a card that can still be read."""
+    """Return the distinct rulings, strictest first.
+
+    Only a few of each sort are kept, so that a long line makes a card that can still be read.
+    """
     distinct = list({str(ruling.reason): ruling for ruling in rulings}.values())
-    firm = sorted((one for one in distinct if not one.grantable), key=lambda one: -one.decision)
-    return (*firm[:MAX_REASONS], *[one for one in distinct if one.grantable][:MAX_REASONS])
+    grantable = [one for one in distinct if one.grantable]
+    firm = [one for one in distinct if not one.grantable]
+    firm.sort(key=lambda one: -one.decision)
+    return (*firm[:MAX_REASONS], *grantable[:MAX_REASONS])

@@ -18,8 +18,11 @@ from bot.home.words import Phrase
 
 
 @dataclass
-class Place:
-    """Where one command runs. A path that may not be read raises its own ruling."""
+class OperandChecker:
+    """Checks operands in the folder where one command runs.
+
+    A path that may not be read raises Miss, with the ruling on that path.
+    """
 
     bounds: Bounds
     folder: Path
@@ -46,25 +49,30 @@ class Place:
         return True
 
     def file(self, word: str) -> bool:
-        """To binutils, `@FILE` means the arguments in FILE."""
+        """Check a file to be read. Refuse `@FILE`: to binutils it means the arguments in FILE."""
         return self.read(word) and not word.startswith("@")
 
     def name(self, word: str) -> bool:
-        """`ls -l *` may show that a secret or a link exists, but not look inside a folder."""
+        """Check a path whose name is shown, but not its content.
+
+        `ls -l *` may show that a secret or a link exists, but not look inside a folder.
+        """
         path = self.folder / word
         return self.read(path.parent if isinstance(word, Matched) and not is_dir(path) else word)
 
     def enter(self, word: str) -> bool:
+        """Check a folder, and make it the one that later operands are relative to."""
         self.read(word)
         self.folder = resolve(self.folder / word)
         return True
 
     def whole(self, word: str) -> bool:
+        """Check a path and everything under it."""
         self.read(word)
         return all(self.read(entry.path) for entry in self.walk(self.folder / word))
 
     def revision(self, word: str) -> bool:
-        """To git a word may be a revision, a path, or `REVISION:PATH` from the repository's top."""
+        """Check a git operand: a revision, a path, or `REVISION:PATH` from the repository's top."""
         top = self.repository()
         if word.startswith((":!", ":^", ":(exclude)")):
             return True
@@ -73,7 +81,10 @@ class Place:
         return self.read(word) and not word.startswith(":(")
 
     def repository(self) -> Path:
-        """Its top. If that holds the home, its history may hold every private file."""
+        """Return the top of the repository, or the folder if it is in none.
+
+        Raise Miss if the repository holds the home, since its history may hold every private file.
+        """
         folders = (self.folder, *self.folder.parents)
         top = next((one for one in folders if os.path.lexists(one / ".git")), None)
         if top:
@@ -81,6 +92,7 @@ class Place:
         return top or self.folder
 
     def without_home(self, folder: Path) -> None:
+        """Raise Miss if the folder holds the home."""
         if within(self.bounds.real_home, folder):
             reason = Phrase("whitelist.holds_home", path=folder)
             raise Miss(Ruling(Decision.ASK, reason))
@@ -102,16 +114,16 @@ def is_dir(path: os.PathLike[str]) -> bool:
     return os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
 
 
-KINDS: dict[str, Callable[[Place, str], bool]] = {
-    "TEXT": lambda place, word: True,
-    "NUMBER": lambda place, word: bool(re.fullmatch(r"[+-]?[0-9][0-9.]*[A-Za-z]{0,3}", word)),
-    "FILE": Place.file,
-    "NAME": Place.name,
-    "FOLDER": Place.enter,
-    "TREE": Place.read,
-    "WHOLE": Place.whole,
-    "REVISION": Place.revision,
-    "SED": lambda place, word: scripts.sed(word),
-    "AWK": lambda place, word: scripts.awk(word),
-    "JQ": lambda place, word: scripts.jq(word),
+KINDS: dict[str, Callable[[OperandChecker, str], bool]] = {
+    "TEXT": lambda checker, word: True,
+    "NUMBER": lambda checker, word: bool(re.fullmatch(r"[+-]?[0-9][0-9.]*[A-Za-z]{0,3}", word)),
+    "FILE": OperandChecker.file,
+    "NAME": OperandChecker.name,
+    "FOLDER": OperandChecker.enter,
+    "TREE": OperandChecker.read,
+    "WHOLE": OperandChecker.whole,
+    "REVISION": OperandChecker.revision,
+    "SED": lambda checker, word: scripts.sed(word),
+    "AWK": lambda checker, word: scripts.awk(word),
+    "JQ": lambda checker, word: scripts.jq(word),
 }

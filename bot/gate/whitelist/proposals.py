@@ -70,7 +70,10 @@ def suggest(
 
 
 def add_rule(text: str, persona: str, rule_yaml: str) -> str:
-    """Inserts lines and touches no other, so comments and layout survive. Raises HomeError."""
+    """Return the whitelist's text with a persona's rule added, or raise HomeError.
+
+    It inserts lines and touches no other, so comments and layout survive.
+    """
     lines = text.splitlines()
     for key, items in Document(FILE, rule_yaml).data.items():
         before = Document(FILE, "\n".join(lines)).data
@@ -84,7 +87,10 @@ def add_rule(text: str, persona: str, rule_yaml: str) -> str:
 
 
 def _can_be_a_rule(step: Step) -> bool:
-    """A glob means other files next time, and a bare interpreter runs whatever it is fed."""
+    """Whether an exact rule for this command would be safe.
+
+    A glob means other files next time, and a bare interpreter runs whatever it is fed.
+    """
     if not step.argv or any(map(GLOB.search, step.command.words)):
         return False
     text = " ".join(step.argv)
@@ -135,7 +141,7 @@ def _suggest(calls: Counter[Past], whitelist: Whitelist, bounds: Bounds) -> Iter
 
 
 def _insert(lines: list[str], keys: list[str], present: list[Any], new: list[Any]) -> None:
-    """Finds or makes each key in turn, then puts the items first under the last."""
+    """Find or make each key in turn, then put the new items first under the last key."""
     start, indent = 0, 0
     for key in keys:
         row = _find(lines, key, start, indent)

@@ -41,9 +41,14 @@ def nested(command: Command) -> list[Command]:
 def denials(
     commands: Iterable[Command], whitelist: Whitelist, persona: str, *, anywhere: bool
 ) -> Iterator[Ruling]:
-    """A denied command's words count in order, with anything between: `git -C x push`."""
+    """Yield a ruling for each command that the owner has denied.
+
+    A denied command's words count in order, with anything between: `git -C x push`.
+    """
     denied = [one for section in whitelist.sections(persona) for one in section.deny.commands]
-    for command in commands if denied else ():
+    if not denied:
+        return
+    for command in commands:
         words = [word.translate(UNMASK) for word in command.words]
         names = [word.rpartition("/")[2] for word in (words if anywhere else words[:1])]
         for text in denied:
@@ -56,7 +61,10 @@ def denials(
 
 
 class Screen:
-    """Takes every word for a path, since nothing says which ones an unknown program writes to."""
+    """Looks for protected paths in the commands of one line.
+
+    It takes every word for a path, since nothing says which ones an unknown program writes to.
+    """
 
     def __init__(self, bounds: Bounds) -> None:
         self._bounds = bounds
@@ -66,7 +74,10 @@ class Screen:
         self._parts = 0
 
     def paths(self, command: Command, folder: Path, *, reads: bool) -> Iterator[Ruling]:
-        """With `reads`, a secret or an outside path counts as well as a protected one."""
+        """Yield a ruling for each protected path that a command names.
+
+        With `reads`, a secret or an outside path counts as well as a protected one.
+        """
         targets = [target for _, target in command.redirects]
         for word in self._candidates([*command.assignments, *command.words[1:], *targets], folder):
             path = folder / word
@@ -82,7 +93,10 @@ class Screen:
                     yield ruling
 
     def guessed(self, commands: Iterable[Command], folder: Path) -> Iterator[Ruling]:
-        """A `cd` may or may not take effect, so both folders are tried."""
+        """Yield the same rulings for commands that were guessed, not parsed.
+
+        A `cd` may or may not take effect, so both folders are tried.
+        """
         current = folder
         for command in commands:
             if self._parts > MAX_PATHS:
@@ -110,7 +124,10 @@ class Screen:
                         yield from self._expand(part, folder)
 
     def _may_matter(self, word: str, folder: Path) -> bool:
-        """Prose in a long here-document is passed over: a new name in the workspace is no risk."""
+        """Whether a word could name a protected path.
+
+        Prose in a long here-document is skipped, since a new name in the workspace is no risk.
+        """
         if re.search(r"[/~*?{]|\[.+\]|^\.", word) or os.path.lexists(f"{folder}/{word}"):
             return True
         if folder not in self._guarded:
@@ -125,7 +142,7 @@ class Screen:
 
 
 def _is_real(path: Path) -> bool:
-    """Text such as `/api/users` is no path; a new file in a folder that exists is one."""
+    """Whether a path or its folder exists. Text such as `/api/users` is no path."""
     if os.path.lexists(path):
         return path != Path("/")
     return path.parent != Path("/") and os.path.lexists(path.parent) and " " not in path.name

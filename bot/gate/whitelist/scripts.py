@@ -4,7 +4,10 @@ import re
 
 
 def _regex(delimiter: str) -> str:
-    """A delimiter inside brackets makes the end unclear, so only the idiom `[^/]` has one."""
+    """Return a pattern that matches a sed regular expression and its closing delimiter.
+
+    A delimiter inside brackets makes the end unclear, so only the idiom `[^/]` has one.
+    """
     bracket = rf"\[\^?+\]?+(?:\[:[a-z]+:\]|[^\]\[\n{delimiter}])*+\]"
     return rf"(?:\\.|\[\^{delimiter}\]|{bracket}|[^\\\[\n{delimiter}])*+{delimiter}"
 
@@ -26,14 +29,19 @@ JQ_REACHES_OUT = re.compile(r"(?<![.A-Za-z_])(env|ENV|import|include|modulemeta)
 
 
 def sed(script: str) -> bool:
+    """Whether a sed script only reads and prints."""
     return bool(SED.fullmatch(script))
 
 
 def awk(script: str) -> bool:
-    """`>` compares until the first `print`. From there on, it and `|` may redirect."""
+    """Whether an awk program only reads and prints.
+
+    `>` compares until the first `print`. From there on, it and `|` may redirect.
+    """
     printing = script.partition("print")[2].replace("||", "")
     return not AWK_REACHES_OUT.search(script) and not re.search(r"[>|]", printing)
 
 
 def jq(script: str) -> bool:
+    """Whether a jq filter reads nothing but its input."""
     return not JQ_REACHES_OUT.search(script)

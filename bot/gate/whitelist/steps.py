@@ -13,7 +13,7 @@ from bot.gate.verdict import Ruling
 from bot.gate.whitelist import git_secrets
 from bot.gate.whitelist.arguments import Arguments
 from bot.gate.whitelist.expansion import GLOB, Expander
-from bot.gate.whitelist.kinds import Place
+from bot.gate.whitelist.kinds import OperandChecker
 from bot.gate.whitelist.searches import SKIPS
 from bot.gate.whitelist.syntax import UNMASK, Command, Miss, miss, parse
 from bot.home.whitelist import Program, Rule, Section, Whitelist
@@ -24,6 +24,8 @@ MAX_DEPTH = 40
 
 @dataclass
 class Step:
+    """One command of a line, with the rule that allows it or the objection to it."""
+
     command: Command
     folder: Path
     argv: list[str] = field(default_factory=list)  # empty unless only a rule may be lacking
@@ -47,21 +49,21 @@ class Step:
 def check(
     line: str, whitelist: Whitelist, bounds: Bounds, sections: Sequence[Section] | None = None
 ) -> list[Step]:
-    """Raises Miss if the line is not understood."""
+    """Return a step for each command of a line. Raise Miss if the line is not understood."""
     commands = parse(line)
     rules = _Rules(whitelist, sections or whitelist.sections(bounds.persona))
     expander, folder = Expander(), bounds.root
     steps: list[Step] = []
     for position, command in enumerate(commands):
-        step, place = Step(command, folder), Place(bounds, folder, expander)
+        step, checker = Step(command, folder), OperandChecker(bounds, folder, expander)
         try:
-            _expand(step, place, steps)
-            rules.match(step, place)
+            _expand(step, checker, steps)
+            rules.match(step, checker)
         except Miss as missed:
             step.objection = missed.ruling
         if step.argv[:1] == ["cd"]:
             _require_certainty(commands, position)
-            folder = _change_folder(step, place)
+            folder = _change_folder(step, checker)
         steps.append(step)
     return steps
 
@@ -71,8 +73,8 @@ def join(steps: Iterable[Step]) -> str:
     return " ".join(parts).removesuffix(" ;")
 
 
-def _expand(step: Step, place: Place, earlier: list[Step]) -> None:
-    command, expander = step.command, place.expander
+def _expand(step: Step, checker: OperandChecker, earlier: list[Step]) -> None:
+    command, expander = step.command, checker.expander
     # Globs are expanded now, so they would miss the files that an earlier command makes.
     if not all(one.read_only for one in earlier):
         for word in filter(GLOB.search, command.words):
@@ -81,15 +83,15 @@ def _expand(step: Step, place: Place, earlier: list[Step]) -> None:
         raise miss("syntax", word=command.words[0].translate(UNMASK))
     expander.listed.clear()
     argv = expander.words(command.words, step.folder)
-    step.redirects = "".join(_redirect(*redirect, place) for redirect in command.redirects)
+    step.redirects = "".join(_redirect(*redirect, checker) for redirect in command.redirects)
     for folder in expander.listed:
-        place.read(folder)
+        checker.read(folder)
     step.argv = argv
 
 
-def _redirect(operator: str, target: str, place: Place) -> str:
-    words = place.expander.words([target], place.folder)
-    reads = operator in ("<", "0<") and len(words) == 1 and place.read(words[0])
+def _redirect(operator: str, target: str, checker: OperandChecker) -> str:
+    words = checker.expander.words([target], checker.folder)
+    reads = operator in ("<", "0<") and len(words) == 1 and checker.read(words[0])
     joins = re.fullmatch("[12]?>&", operator) and words in (["1"], ["2"])
     discards = re.fullmatch("[12&]?>>?", operator) and words == [os.devnull]
     if not (reads or joins or discards):
@@ -98,7 +100,7 @@ def _redirect(operator: str, target: str, place: Place) -> str:
 
 
 def _require_certainty(commands: list[Command], position: int) -> None:
-    """Every later command must run in the new folder, or not run at all."""
+    """Raise Miss unless every command after a `cd` runs in the new folder, or not at all."""
     start = position
     while start and commands[start - 1].joiner != ";":
         start -= 1
@@ -110,7 +112,7 @@ def _require_certainty(commands: list[Command], position: int) -> None:
         raise miss("folder")
 
 
-def _change_folder(step: Step, place: Place) -> Path:
+def _change_folder(step: Step, checker: OperandChecker) -> Path:
     target = step.argv[1] if step.argv[1:] else str(Path.home())
     if len(step.argv) > 2 or target.startswith("-") or step.assignments:
         raise miss("form", command="cd")
@@ -118,7 +120,7 @@ def _change_folder(step: Step, place: Place) -> Path:
     if len(folder.parts) > MAX_DEPTH:
         raise miss("too_much", word=target)
     try:
-        place.read(folder)
+        checker.read(folder)
     except Miss as missed:
         step.rule, step.objection = None, missed.ruling
     # What follows was checked in that folder, so it must not run if the folder is not there.
@@ -131,14 +133,14 @@ class _Rules:
     whitelist: Whitelist
     sections: Sequence[Section]
 
-    def match(self, step: Step, place: Place) -> None:
-        """Any one rule is enough. If none fits, the objection is that of the nearest."""
+    def match(self, step: Step, checker: OperandChecker) -> None:
+        """Give the step the first rule that fits. If none does, raise the nearest one's Miss."""
         name = step.argv[0]
         misses = [(0, miss("program", command=self._label(step.argv)))]
         for section in self.sections:
             for prefix, rule in section.by_program.get(name, ()):
                 try:
-                    if script := self._apply(rule, prefix, step, replace(place)):
+                    if script := self._apply(rule, prefix, step, replace(checker)):
                         step.rule, step.script = rule, script + step.redirects
                         return
                 except Miss as missed:
@@ -149,38 +151,40 @@ class _Rules:
         has_subcommand = len(argv) > 1 and re.fullmatch("[a-z-]+", argv[1])
         return " ".join(argv[: 2 if has_subcommand else 1])
 
-    def _apply(self, rule: Rule, prefix: list[str], step: Step, place: Place) -> str | None:
+    def _apply(
+        self, rule: Rule, prefix: list[str], step: Step, checker: OperandChecker
+    ) -> str | None:
         name, *rest = step.argv
         # A rule that writes needs the program as it is, without the read-only settings.
-        program = (None if rule.writes else self.whitelist.programs.get(name)) or _as_it_is()
+        program = (None if rule.writes else self.whitelist.programs.get(name)) or _plain_program()
         ahead, given = Arguments(name, program), Arguments(" ".join(prefix), rule)
         if program.flags and prefix[1:] and not prefix[1].startswith("-"):
             rest = ahead.leading(rest)
         if rest[: len(prefix) - 1] != prefix[1:]:
             return None
         given.take(rest[len(prefix) - 1 :], rule)
-        self._admit(step, place, ahead, given)
+        self._admit(step, checker, ahead, given)
         if name == "git" and not rule.writes:
-            git_secrets.check(given, place)
+            git_secrets.check(given, checker)
         if rule.skips_secrets:
-            SKIPS[rule.skips_secrets](given, place)
+            SKIPS[rule.skips_secrets](given, checker)
         head = [name, *program.added, *ahead.flags, *prefix[1:], *rule.added]
         settings = [*step.assignments, *map("=".join, program.env.items())]
         return _quote(settings, [*head, *given.flags, *given.operands])
 
-    def _admit(self, step: Step, place: Place, *groups: Arguments) -> None:
+    def _admit(self, step: Step, checker: OperandChecker, *groups: Arguments) -> None:
         patterns, variables = self.whitelist.kinds, self.whitelist.variables
         for name, _, value in (word.partition("=") for word in step.assignments):
-            if not place.admits(variables.get(name, ""), value, patterns):
+            if not checker.admits(variables.get(name, ""), value, patterns):
                 raise miss("variable", word=name)
         for group in groups:
             for kind, word in group.values:
-                if not place.admits(kind, word, patterns):
+                if not checker.admits(kind, word, patterns):
                     raise group.refuse(word)
 
 
 @cache
-def _as_it_is() -> Program:
+def _plain_program() -> Program:
     return Program()
 
 

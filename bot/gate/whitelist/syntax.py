@@ -46,20 +46,21 @@ MASK, UNMASK = str.maketrans(SPECIAL, MASKED), str.maketrans(MASKED, SPECIAL)
 
 
 class Miss(Exception):
-    """Something is not shown to be harmless."""
+    """Raised when part of a line cannot be shown to be harmless."""
 
     def __init__(self, ruling: Ruling) -> None:
         self.ruling = ruling
 
 
 def miss(name: str, **values: str) -> Miss:
+    """Return a Miss that asks the owner, and that a grant can cover."""
     reason = Phrase(f"whitelist.{name}", **{key: clip(v, 60) for key, v in values.items()})
     return Miss(Ruling(Decision.ASK, reason, grantable=True))
 
 
 @dataclass
 class Command:
-    """Words are unquoted and masked, but not yet expanded."""
+    """One simple command. Its words are unquoted and masked, but not yet expanded."""
 
     words: list[str] = field(default_factory=list)
     assignments: list[str] = field(default_factory=list)
@@ -68,6 +69,7 @@ class Command:
 
 
 def parse(line: str) -> list[Command]:
+    """Return a line's commands. Raise Miss if it holds anything but plain commands."""
     if len(line) > MAX_PARSED:
         raise miss("too_much", word=line)
     if odd := CONTROL.search(line):
@@ -106,7 +108,10 @@ def _tokens(line: str) -> Iterator[tuple[str, str]]:
 
 
 def _word(typed: str) -> str:
-    """A quote anywhere before the first plain slash, even an empty one, leaves a `~` as it is."""
+    """Remove a word's quotes, and mask the characters that they protected.
+
+    A quote anywhere before the first plain slash, even an empty one, leaves a `~` as it is.
+    """
     word = "".join(map(_unquote, PIECE.findall(typed)))
     if word.startswith("~") and re.match(r"""[^/]*['"\\]""", typed):
         return "~".translate(MASK) + word[1:]
@@ -133,8 +138,10 @@ def _commands(tokens: Iterator[tuple[str, str]]) -> Iterator[Command]:
                 raise miss("syntax", word=text)
             command.redirects.append((text, target))
         elif kind == "word":
-            assigns = not command.words and ASSIGNMENT.match(text)
-            (command.assignments if assigns else command.words).append(text)
+            if not command.words and ASSIGNMENT.match(text):
+                command.assignments.append(text)
+            else:
+                command.words.append(text)
         elif command.words:
             command.joiner = joiner = text.replace("\n", ";")
             yield command
