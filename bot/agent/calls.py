@@ -16,6 +16,7 @@ from bot.gate.gate import Planned
 from bot.gate.request import request_card
 from bot.gate.verdict import Decision
 from bot.home.text import clip
+from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
 from bot.store.rows import Call, Effect, Output
@@ -29,6 +30,7 @@ INTERRUPTED = (
     "Interrupted, outcome unknown: the service stopped while this was running. It was not run "
     "again. Check what happened before you repeat it."
 )
+MAX_READS_AT_ONCE = 16
 Drafts = Mapping[Path, str]
 
 
@@ -64,6 +66,8 @@ class Calls:
             return False
         if _unanswered(planned):
             return await self._ask(job, planned, calls[1:], denied)
+        if _is_plain_read(planned):
+            return await self._run_reads(await self._with_next_reads(job, planned, calls, denied))
         return await self._run(job, planned)
 
     async def _plan(self, job: Job, call: Call, drafts: Drafts) -> Planned | str:
@@ -136,10 +140,7 @@ class Calls:
 
     async def _run(self, job: Job, planned: Planned) -> bool:
         tool, call, verdict = planned.tool, planned.context.call, planned.verdict
-        noted: dict[str, Any] = _described(planned) | {"repeatable": tool.repeatable}
-        if call.verdict != "approved":
-            granted = verdict.judge == "grant"
-            noted |= {"verdict": "granted" if granted else "allowed", "judge": verdict.judge}
+        noted = _at_start(planned)
         if tool.spawns:
             noted["marker"] = process.marker(job.home.root, call.chain, call.id)
         context = replace(planned.context, call=replace(call, **noted), permit=verdict.permit)
@@ -157,6 +158,40 @@ class Calls:
         call = await self._journal.insist(lambda tx: settle(tx, call, result))
         if result.later:
             self._background.follow(call, partial(_attempt, result.later, context))
+        return True
+
+    async def _with_next_reads(
+        self, job: Job, first: Planned, calls: list[Call], denied: list[Call]
+    ) -> list[Planned]:
+        """Return `first` and the plain reads that directly follow it, each judged by the gate."""
+        reads = [first]
+        for call in calls[1:MAX_READS_AT_ONCE]:
+            if call.tool != first.tool.name or call.card:
+                break
+            planned = await self._plan(job, call, {})
+            if isinstance(planned, str) or not _is_plain_read(planned) or _refusal(planned, denied):
+                break
+            reads.append(planned)
+        return reads
+
+    async def _run_reads(self, reads: list[Planned]) -> bool:
+        """Run reads in order, with one commit for their starts and one for their results."""
+        async with self._journal.write() as tx:
+            started = [
+                await tx.calls.change(read.context.call, state="started", **_at_start(read))
+                for read in reads
+            ]
+        results = []
+        for read, call in zip(reads, started, strict=True):
+            context = replace(read.context, call=call, permit=read.verdict.permit)
+            result = await _attempt(partial(read.tool.run, read.args, context), context)
+            results.append(replace(result, output=None))  # a whole file, which only scripts use
+
+        async def store(tx: Tx) -> None:
+            for call, result in zip(started, results, strict=True):
+                await settle(tx, call, result)
+
+        await self._journal.insist(store)
         return True
 
     async def _remark(self, context: Context, result: Result) -> None:
@@ -262,6 +297,23 @@ def _explained(error: Exception) -> str:
     if not isinstance(error, OSError | ValueError):
         log.error("A tool failed", exc_info=error)
     return f"The tool failed: {type(error).__name__}: {error}"
+
+
+def _is_plain_read(planned: Planned) -> bool:
+    """Whether a model's call only reads a file, and needs no card."""
+    tool, call = planned.tool, planned.context.call
+    if call.scripted or call.card or planned.verdict.decision is not Decision.ALLOW:
+        return False
+    return tool.repeatable and Trait.READS_WORKSPACE in tool.traits
+
+
+def _at_start(planned: Planned) -> dict[str, Any]:
+    """Return what a call's row records when the call starts."""
+    noted = _described(planned) | {"repeatable": planned.tool.repeatable}
+    if planned.context.call.verdict != "approved":
+        judge = planned.verdict.judge
+        noted |= {"verdict": "granted" if judge == "grant" else "allowed", "judge": judge}
+    return noted
 
 
 def _described(planned: Planned) -> dict[str, Any]:

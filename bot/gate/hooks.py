@@ -8,6 +8,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from bot.gate import shipped_hooks
 from bot.gate.verdict import Decision, Ruling
 from bot.home.text import clip
 from bot.home.words import Phrase
@@ -77,13 +78,16 @@ async def _run(hook: Path, context: Context, more: Json) -> process.Finished:
     call, home = context.call, context.home
     event = {"persona": call.persona, "tool_name": call.tool, "tool_input": call.input}
     event |= {"cwd": str(context.workspace), **more}
+    text = json.dumps(event, ensure_ascii=False)
+    if done := shipped_hooks.run(hook, text):
+        return done
     try:
         return await process.run(
             [sys.executable, str(hook)] if hook.suffix == ".py" else [str(hook)],
             cwd=home.root,
             env=environment.minimal() | {"RETINUE_HOME": str(home.root), "PYTHONUTF8": "1"},
             seconds=home.settings.limits.hook_seconds,
-            stdin=json.dumps(event, ensure_ascii=False).encode(errors="replace"),
+            stdin=text.encode(errors="replace"),
             separate_errors=True,
         )
     except OSError as error:
