@@ -1,5 +1,7 @@
 """Stages that run commands: scripted calls, and another agent's command line as the model."""
 
+import pytest
+
 from tests.support.pipelines import begin, ended, prompts, role, script, write
 
 BACK = {"to": "writer", "times": 2}
@@ -74,3 +76,17 @@ def test_another_try_skips_a_file_that_the_first_one_wrote(team):
 def test_a_setting_is_an_input(team):
     begin(team, calls("echo {{settings.site}}"), settings={"site": "it's here"})
     assert ended(team).state["result"] == "it's here"
+
+
+@pytest.mark.parametrize(("button", "sent"), [("Try again", 1), ("Start over", 2)])
+def test_a_retry_repeats_a_command_that_succeeded_only_if_asked_to(team, button, sent):
+    team.write("workspaces/ops/send", "#!/bin/sh\necho once >> sent\n", 0o755)
+    ops = begin(team, calls("./send", "cat one", "cat two"), grants={"commands": ["./send"]})
+    assert "Calls that succeeded: 1" in ops.card("Try again").text
+    team.write("workspaces/ops/one", "first")
+    ops.tap("Try again")
+    card = ops.expect("Calls that succeeded: 2")
+    team.write("workspaces/ops/two", "second")
+    ops.tap(button, card)
+    assert ended(team).state["result"] == "second"
+    assert team.read("workspaces/ops/sent") == "once\n" * sent

@@ -39,6 +39,9 @@ async def escalate(run: Run, stage: Stage, reasons: list[Phrase]) -> None:
     state = run.steps[stage.name].state
     targets = () if state.get("route") is None else stage.back[state["route"]].to
     listed = "\n".join(f"• {run.home.say(reason)}" for reason in reasons)
+    if done := run.resume_at(stage):
+        listed = f"{run.home.say('pipeline.resumes', count=done)}\n\n{listed}"
+        choices.insert(1, "start_over")
     work = run.shown(tuple(name for name in targets if name != stage.name))
     question = run.home.say("pipeline.failed", stage=stage.name)
     await _raise(run, stage, question, listed, "reply_notes", choices, work)

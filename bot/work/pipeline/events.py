@@ -1,5 +1,7 @@
 """What moves a run on: its start, the end of a stage's turn, and the owner's answer."""
 
+from itertools import takewhile
+
 from bot.agent import runs, script
 from bot.agent.calls import INTERRUPTED
 from bot.agent.runtime import Ended, Runtime, workspace_of
@@ -97,6 +99,11 @@ async def _calls_ended(run: Run, stage: Stage, ended: Ended) -> None:
     calls = await run.tx.calls.of_turn(ended.turn.id)
     failed = next((call for call in calls if call.failed), None)
     await run.record(stage, sources=[call.source for call in calls if call.source])
+    succeeded = list(takewhile(lambda call: call.state == "done" and not call.failed, calls))
+    planned = len(ended.conversation.setup["script"])
+    skipped = len(stage.calls) - planned  # an earlier try made those
+    if len(succeeded) < planned and (skipped or any(map(_unsafe_to_repeat, succeeded))):
+        await run.record(stage, resume_at=skipped + len(succeeded))
     if ended.failure and not (failed and _ran(failed)):
         await asking.escalate(run, stage, [ended.failure])
         return
@@ -110,6 +117,13 @@ async def _calls_ended(run: Run, stage: Stage, ended: Ended) -> None:
         for call in filter(None, [failed])
     ]
     await flow.judge(run, stage, failures)
+
+
+def _unsafe_to_repeat(call: Call) -> bool:
+    """Reads change nothing, and writing the same text again does no harm."""
+    if call.tool == "shell":
+        return "command" in call.effect
+    return not call.repeatable and call.tool != "write_file"
 
 
 def _ran(call: Call) -> bool:
@@ -152,6 +166,8 @@ async def _resume(run: Run, stage: Stage, answer: Answer) -> None:
     else:
         route = 0 if stage.sign_off else run.steps[stage.name].state.get("route")
         back = Back(to=(stage.name,)) if route is None else stage.back[route]
+        if answer.choice != "start_over" and (done := run.resume_at(stage)):
+            await run.note(resuming=run.row.state.get("resuming", {}) | {stage.name: done})
         await _forgive(run, stage)
         await flow.go_back(run, stage, back, answer.text)
 

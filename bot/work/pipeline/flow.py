@@ -54,8 +54,11 @@ async def start_stage(run: Run, stage: Stage) -> None:
 
 async def _begin_work(run: Run, stage: Stage) -> None:
     tx = run.tx
+    resuming = dict(run.row.state.get("resuming", {}))
+    if done := resuming.pop(stage.name, 0):
+        await run.note(resuming=resuming)
     try:
-        step = briefs.step_for(run, stage)
+        step = briefs.step_for(run, stage.model_copy(update={"calls": stage.calls[done:]}))
     except Unfit as error:
         run.steps[stage.name] = await tx.conversations.add(run.blank_step(stage))
         await asking.escalate(run, stage, [error.why])

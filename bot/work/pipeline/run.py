@@ -118,6 +118,14 @@ class Run:
             found.update(await questions.sources_of(self.tx, step), step.state.get("sources", []))
         return sorted(found)
 
+    def resume_at(self, stage: Stage) -> int:
+        """How many of a failed stage's calls the owner's retry leaves out, since they are done.
+
+        A stage that failed by one of its returns begins again where that return says.
+        """
+        state = self.steps[stage.name].state
+        return int(state.get("resume_at", 0)) if state.get("route") is None else 0
+
     def over(self, name: str) -> bool:
         return name in self.steps and self.steps[name].outcome in OVER
 
