@@ -53,6 +53,14 @@ class Calls(Table[Call]):
             *(chain, conversation, tool),
         )
 
+    async def succeeded_in(self, window: int) -> list[Call]:
+        """Those of every turn that has a message in the window."""
+        return await self._all(
+            "turn IN (SELECT turn FROM messages WHERE window = ?) "
+            "AND state = 'done' AND NOT failed",
+            window,
+        )
+
     async def clear_denials(self, chain: int) -> None:
         await self.session.run("UPDATE calls SET sticks = 0 WHERE chain = ? AND sticks", chain)
 

@@ -14,9 +14,10 @@ from pydantic import Field
 from bot.home import credentials, diffs
 from bot.home.files import write_atomically
 from bot.home.tool_traits import Trait
+from bot.home.words import Phrase
 from bot.models import media
 from bot.store.rows import Effect, Output
-from bot.tools import display
+from bot.tools import display, unread_lines
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
 BOM = "\ufeff"
@@ -165,7 +166,11 @@ class Change(Tool[W], Generic[W]):
         if after == before:
             return Action(f"leave {context.shown(path)} as it is", reads=(path,), binding=binding)
         detail = await asyncio.to_thread(diff, context.shown(path), before, after)
-        return action(detail, writes={path: after}, binding=binding)
+        asks: tuple[Phrase, ...] = ()
+        replaces = before and isinstance(args, WriteArgs)
+        if replaces and (count := await unread_lines.dropped(context, path, before or "", after)):
+            asks = (Phrase("gate.drops_unread", count=count),)
+        return action(detail, writes={path: after}, binding=binding, asks=asks)
 
     async def run(self, args: W, context: Context) -> Result:
         path = context.path(args.path).resolve()
