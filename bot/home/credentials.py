@@ -52,10 +52,10 @@ def holds(text: str, shapes: tuple[re.Pattern[str], ...] = CERTAIN) -> bool:
     return any(shape.search(text) for shape in shapes)
 
 
-def mask(text: str, shapes: tuple[re.Pattern[str], ...] = CERTAIN) -> str:
+def mask(text: str, shapes: tuple[re.Pattern[str], ...] = CERTAIN, mask: str = HIDDEN) -> str:
     """Replace each credential with a mask, and keep the text around it and the line numbers."""
     for shape in shapes:
-        text = shape.sub(_masked, text)
+        text = shape.sub(lambda found: _masked(found, mask), text)
     return text
 
 
@@ -64,10 +64,10 @@ def mask_output(script: str, text: str) -> str:
     return mask(text, LIKELY if REPORTS.search(f"{script} ") else CERTAIN)
 
 
-def _masked(found: re.Match[str]) -> str:
+def _masked(found: re.Match[str], mask: str) -> str:
     before = found.string[found.start() : found.start(1)]
     after = found.string[found.end(1) : found.end()]
-    return before + re.sub(r"[^\r\n]+", HIDDEN, found[1]) + after
+    return before + re.sub(r"[^\r\n]+", mask, found[1]) + after
 
 
 def in_git_config(text: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from bot.home.home import Home
 from bot.home.secrets import MARK
 from bot.tools.base import ToolError
 
@@ -18,6 +19,11 @@ CUT_NOTE = re.compile(
         | \d+\ more\ characters\.\ To\ read\ on )""",
     re.VERBOSE | re.MULTILINE,
 )
+
+
+def with_mask_note(home: Home, text: str) -> str:
+    """The text of a saved record, with a closing note if a secret is masked in it."""
+    return f"{text}\n\n{home.say('turn.masked_record')}" if MASK.search(text) else text
 
 
 def refuse_masks(argument: str) -> None:

@@ -23,6 +23,7 @@ from bot.home.text import visible
 from bot.home.words import Phrase, Unfit
 from bot.store.board import Task
 from bot.team.notices import contained, notify
+from bot.tools.display import with_mask_note
 from bot.work.board import planning, tasks
 
 ORIGIN = "mailbox"
@@ -153,10 +154,10 @@ async def _follow(rt: Runtime, folder: Path, path: Path) -> None:
     elif task.state == "done" or task.cancelled:
         _result_of(path).unlink(missing_ok=True)
         tray, text = ("failed", task.reason) if task.cancelled else ("done", task.result)
-        await _file(path, _free(folder / tray / _plain(path).name), text)
+        await _file(rt, path, _free(folder / tray / _plain(path).name), text)
     elif task.state == "blocked" and path.parent.name == "doing":
         text = home.say("board.is_blocked", id=task.id, title=task.title, why=task.reason)
-        await _file(path, folder / "blocked" / path.name, text)
+        await _file(rt, path, folder / "blocked" / path.name, text)
     elif task.state != "blocked" and path.parent.name == "blocked":
         _result_of(path).unlink(missing_ok=True)
         await _move(path, folder / "doing" / path.name)
@@ -184,7 +185,7 @@ async def _refuse(rt: Runtime, folder: Path, path: Path, why: Phrase) -> None:
         if not await tx.marks.get(mark):
             await tx.marks.set(mark, True)
             await notify(tx, home, ORIGIN, home.secretary.name, visible(said), urgent=True)
-    await _file(path, _free(folder / "failed" / name), said)
+    await _file(rt, path, _free(folder / "failed" / name), said)
     async with rt.journal.write() as tx:
         await tx.marks.remove(mark)
 
@@ -233,8 +234,9 @@ def _name(rt: Runtime, path: Path) -> str:
     return os.fsencode(path.relative_to(rt.home.root)).decode(errors="replace")
 
 
-async def _file(path: Path, target: Path, result: str) -> None:
+async def _file(rt: Runtime, path: Path, target: Path, result: str) -> None:
     """The result comes first, so whoever sees the file can read it."""
+    result = with_mask_note(rt.home, rt.journal.redact(result))
     data = f"{result}\n".encode(errors="replace")
     await asyncio.to_thread(write_atomically, _result_of(target), data)
     await _move(path, target)

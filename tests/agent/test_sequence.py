@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.gate.steps import begin, results
+from tests.gate.steps import begin, put, results, shell, started, write
 from tests.support.replies import tool
 
 
@@ -30,3 +30,26 @@ def test_a_failed_check_raises_no_card_for_the_delete(team, ops):
     begin(team, ops, reply("ls archive/ledger", "rm ledger"))
     assert results(team, ops)[1].startswith("Not run")
     assert team.read("workspaces/ops/ledger") == "the only copy"
+
+
+def test_a_denied_copy_is_not_followed_by_a_granted_overwrite(team):
+    ops = started(team, grants={"edits": True})
+    ledger = put(team, "ledger", "the only copy")
+    begin(team, ops, [shell("cp ledger kept"), write("ledger", "")])
+    ops.tap("Deny")
+    assert results(team, ops)[1].startswith("Not run")
+    assert ledger.read_text() == "the only copy"
+
+
+def test_a_copy_that_a_crash_cut_short_is_not_followed_by_the_delete(team):
+    ops = team.hire("ops")
+    ledger = put(team, "ledger", "the only copy")
+    team.spawn()
+    begin(team, ops, reply("echo begun > kept; sleep 60; cp ledger kept", "rm ledger"))
+    ops.tap("Approve")
+    team.wait(lambda: team.read("workspaces/ops/kept"), "the copy's start")
+    team.kill()
+    team.start()
+    copy, delete = results(team, ops)
+    assert copy.startswith("Interrupted") and delete.startswith("Not run")
+    assert ledger.read_text() == "the only copy"

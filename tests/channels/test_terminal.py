@@ -1,9 +1,13 @@
 """`retinue chat`, with and without the service."""
 
+import re
+
 import pytest
 
 from bot.channels.terminal import Terminal
+from tests.channels.test_buttons import book
 from tests.support.replies import call
+from tests.work.test_unattended import within
 
 TOUCH = call("shell", command="touch x", why="asked")
 
@@ -71,3 +75,13 @@ def test_a_model_cannot_move_the_cursor(team, screen):
     team.model.default = "safe\x1b[2J\rtext"
     shown = screen.type("hello")
     assert "safe" in shown and "\x1b" not in shown and "\r" not in shown
+
+
+def test_an_old_number_spares_the_schedule_that_took_its_place(team, screen):
+    first = book(team, "first")
+    delete = re.search(r"\[(/\d+) Delete", screen.type("/schedules"))[1]
+    screen.type(delete)
+    within(team, lambda rt, tx: tx.session.run("DELETE FROM sqlite_sequence"))  # as a restore does
+    assert book(team, "second").id == first.id
+    assert "out of date" in screen.type(delete)
+    assert within(team, lambda rt, tx: tx.schedules.find(first.id))

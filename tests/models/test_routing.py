@@ -145,6 +145,13 @@ def consult(team):
     return consult
 
 
+def test_the_card_and_the_cost_report_say_that_a_command_is_not_counted(team, consult):
+    ops = consult("echo fine")
+    assert "budget" in ops.card().text
+    ops.say("/cost")
+    assert "no budget can count it" in ops.expect("is not in these figures").text
+
+
 def test_a_command_asks_first_and_gets_the_brief_as_text_and_no_key(team, consult):
     ops = consult("cat > brief; env; echo NOISE >&2; echo $((6 * 7))nd")
     assert "without cards" in ops.card().text and not team.read("workspaces/ops/brief")

@@ -10,7 +10,7 @@ import pytest
 
 from bot.tools.web import http
 from tests.gate.steps import begin, cards, results, started
-from tests.support import web
+from tests.support import pipelines, web
 from tests.support.replies import HttpError, Reply, call, tool
 
 site = web.site
@@ -292,3 +292,13 @@ def test_anthropic_s_search_is_one_separate_billed_request(team, site):
     assert len(asked) == 3 and asked[0].heard == "harbour"
     spent = team.run(lambda app: app.rt.journal.read.usage.by("model", 0))
     assert spent["anthropic/claude-haiku-5-5"].dollars == pytest.approx(0.01, abs=0.001)
+
+
+def test_the_words_no_results_are_not_a_pipeline_s_value(team, site):
+    site.route("/search", lambda connection: connection.send(200, {"results": []}))
+    find = {"name": "find", "calls": {"web_search": {"query": "otters"}}}
+    save = {"name": "save", "calls": {"write_file": {"path": "hits", "content": "{{find}}"}}}
+    pipelines.write(team, find, save, grants={"edits": True})
+    online(team, site).say("/run flow go")
+    pipelines.ended(team)
+    assert (team.workspace("ops") / "hits").read_text() == ""

@@ -17,7 +17,7 @@ from bot.models import cost, search
 from bot.models.base import ModelError
 from bot.models.providers import Providers
 from bot.models.search import Hit
-from bot.store.rows import Call, Json
+from bot.store.rows import Call, Json, Output
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 from bot.tools.web import http, links
 
@@ -63,7 +63,8 @@ class WebSearch(Tool[SearchArgs]):
         engine = {"searxng": _searxng, "brave": _brave, "anthropic": self._anthropic}[web.search]
         try:
             async with asyncio.timeout(web.seconds):
-                return Result(_listing(await engine(args.query, context), context), source=SOURCE)
+                found = _listing(await engine(args.query, context), context)
+                return Result(found or "No results.", source=SOURCE, output=Output(text=found))
         except TimeoutError:
             why = f"no answer within {web.seconds} seconds."
         except (ToolError, ModelError) as error:
@@ -133,7 +134,7 @@ def _listing(hits: list[Hit], context: Context) -> str:
         if not is_denied(url, context):
             entries.setdefault(url, f"{clip(hit.title, 200)}\nURL: {url}\n  {clip(hit.text, 400)}")
     best = enumerate([*entries.values()][:RESULTS], 1)
-    return "\n\n".join(f"{rank}. {entry.rstrip()}" for rank, entry in best) or "No results."
+    return "\n\n".join(f"{rank}. {entry.rstrip()}" for rank, entry in best)
 
 
 def is_denied(url: httpx.URL, context: Context) -> bool:

@@ -13,6 +13,7 @@ from bot.home.text import Span, clip, visible
 from bot.store.actions import Spend
 from bot.store.rows import Button, Conversation, Post
 from bot.team.notices import contained
+from bot.tools.display import with_mask_note
 from bot.work.pipeline.run import Run
 
 log = logging.getLogger(__name__)
@@ -111,9 +112,10 @@ async def tick(rt: Runtime) -> None:
 
 def _keep(run: Run, name: str, text: str) -> None:
     """The journal has all of this too, so a folder that cannot be written stops nothing."""
+    text = run.tx.session.redact(text)
+    if name.endswith(".md"):
+        text = with_mask_note(run.home, text)
     try:
-        write_atomically(
-            folder(run) / name, run.tx.session.redact(text).encode(errors="replace") + b"\n"
-        )
+        write_atomically(folder(run) / name, text.encode(errors="replace") + b"\n")
     except OSError as error:
         log.warning("%s of run %d was not written: %s", name, run.row.id, error)
