@@ -28,10 +28,10 @@ REPEAT_SECONDS = 86400
 
 
 def troubles(home: Home, now: float) -> dict[str, Phrase]:
-    """What is wrong, by a name that lasts as long as the outage."""
+    """Return what is wrong, each under a name that lasts as long as the outage."""
     if not any((home.root / name).exists() for name in ("config.yaml", "state.db")):
         return {"service": Phrase("accident.home_gone", home=home.root)}
-    beaten, reported = pulse.last(home.root)
+    last_heartbeat, reported = pulse.last(home.root)
     found = {}
     if (free := shutil.disk_usage(home.root).free // 2**20) < home.settings.watchdog.disk_mb:
         found["disk"] = Phrase("watchdog.disk", free=free)
@@ -43,7 +43,7 @@ def troubles(home: Home, now: float) -> dict[str, Phrase]:
         return found | {"service": Phrase("watchdog.dead")}
     if witness.is_deleted(home.root) or witness.rescue_copy(home.root).exists():
         return found | {"journal": Phrase("watchdog.journal")}
-    if abs(now - beaten) > HUNG_SECONDS or ["inbox", ""] in reported:
+    if abs(now - last_heartbeat) > HUNG_SECONDS or ["inbox", ""] in reported:
         return found | {"service": Phrase("watchdog.hung")}
     for kind, _ in reported:
         names = ", ".join(who for other, who in reported if other == kind)
@@ -56,12 +56,15 @@ class Watchdog:
         self._loader = loader
         self._now = now
         self._record = loader.root / STATE / "watchdog.json"
-        self._told: set[str] = set()
+        self._reported: set[str] = set()
         with contextlib.suppress(OSError, ValueError):
-            self._told = set(json.loads(self._record.read_bytes()))
+            self._reported = set(json.loads(self._record.read_bytes()))
 
     async def run(self) -> None:
-        """A trouble must be seen twice running, so a restart or a waking laptop raises no alarm."""
+        """Check for ever.
+
+        A problem must be seen twice in a row, so a restart or a waking laptop raises no alarm.
+        """
         suspects: dict[str, Phrase] = {}
         while True:
             try:
@@ -71,28 +74,34 @@ class Watchdog:
             await asyncio.sleep(CHECK_SECONDS)
 
     async def check(self, suspects: set[str] | None = None) -> dict[str, Phrase]:
+        """Tell the owner of problems that began or ended, and return all that there are now.
+
+        With `suspects`, a new problem is reported only if it is among them.
+        """
         home = self._loader.reload()
         found = troubles(home, self._now())
-        fresh = {name for name in found.keys() - self._told if suspects is None or name in suspects}
-        # While the service is down, nothing can be said of its parts.
-        over = self._told - found.keys() - (self._told - {"disk"} if "service" in found else set())
+        fresh = {
+            name for name in found.keys() - self._reported if suspects is None or name in suspects
+        }
+        over = self._reported - found.keys()
+        if "service" in found:  # while it is down, nothing can be said of its parts
+            over &= {"disk"}
         phrases = [found[name] for name in sorted(fresh)]
         phrases += [Phrase(f"watchdog.{name}_over") for name in sorted(over)]
         if phrases and await _tell(home, "\n".join(map(home.say, phrases))):
-            self._told = self._told - over | fresh
-        self._keep()
+            self._reported = self._reported - over | fresh
+        self._save()
         if not found and home.settings.watchdog.ping_url:
             await _ping(home.settings.watchdog.ping_url)
         return found
 
-    def _keep(self) -> None:
-        """Padded and written in place, which works on a full disk too."""
-        data = json.dumps(sorted(self._told)).encode().ljust(RECORD_BYTES)
+    def _save(self) -> None:
+        """Save which problems were reported, padded and in place, which works on a full disk."""
+        data = json.dumps(sorted(self._reported)).encode().ljust(RECORD_BYTES)
         with contextlib.suppress(OSError):
             if not self._record.exists() or self._record.read_bytes() != data:
-                with os.fdopen(
-                    os.open(self._record, os.O_WRONLY | os.O_CREAT, 0o600), "wb"
-                ) as file:
+                descriptor = os.open(self._record, os.O_WRONLY | os.O_CREAT, 0o600)
+                with os.fdopen(descriptor, "wb") as file:
                     file.write(data)
 
 
@@ -112,10 +121,15 @@ async def report_failed_start(home: Home, error: str) -> None:
 
 
 async def _tell(home: Home, text: str) -> bool:
-    """Through the secretary's bot or, failing that, any other."""
+    """Send the owner an alert, through the secretary's bot or else any other.
+
+    Return True if it was sent, or if there is no bot to send it.
+    """
     log.warning("%s", text)
     tokens = sorted(home.bots, key=lambda token: home.bots[token] != home.secretary.name)
-    for token in tokens if home.settings.owners else []:
+    if not home.settings.owners:
+        return not tokens
+    for token in tokens:
         api = Api(token, home.settings.telegram.api_url)
         try:
             await api.call("sendMessage", CALL_SECONDS, chat_id=home.settings.owners[0], text=text)

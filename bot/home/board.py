@@ -8,7 +8,7 @@ from bot.home.schema import Strict
 from bot.home.timetable import Standing
 
 
-class Offer(Standing):
+class OfferedGrants(Standing):
     edits: bool = True
 
 
@@ -18,4 +18,4 @@ class Board(Strict):
     rejections: Count = 3
     stall_hours: Count = 6
     evaluator: ModelName | None = None
-    offer: Offer = Offer()
+    offer: OfferedGrants = OfferedGrants()

@@ -29,9 +29,9 @@ from bot.home.conditions import (
     Condition,
     Constant,
     Divide,
+    Expression,
     Input,
     Junction,
-    Node,
     Skipped,
     Type,
     folded,
@@ -59,7 +59,7 @@ class ConditionError(ValueError):
 
 
 @dataclass(frozen=True)
-class Scope:
+class ConditionScope:
     """What a condition can name."""
 
     shapes: Mapping[str, Any]  # the output schema of each input
@@ -70,18 +70,18 @@ class Scope:
 class Term:
     """A parsed part of a condition."""
 
-    node: Node
+    node: Expression
     type: Type
     source: str
     item_type: Type | None = None  # of a list
     choices: tuple[str, ...] = ()  # all that it, or an item of it, can be
 
 
-def parse(text: str, scope: Scope) -> Condition:
+def parse(text: str, scope: ConditionScope) -> Condition:
     return _Parser(text, scope).condition()
 
 
-def parse_stored(text: str, scope: Scope) -> Condition:
+def parse_stored(text: str, scope: ConditionScope) -> Condition:
     """Parse a condition from the plan that a run stored when it began.
 
     A run may date from before conditions had types. What cannot be typed is then read as it was:
@@ -93,7 +93,7 @@ def parse_stored(text: str, scope: Scope) -> Condition:
         if not (found := SINGLE_COMPARISON.fullmatch(text)):
             raise
     ref, sign, typed = found.groups()
-    node: Node
+    node: Expression
     if NUMBER.fullmatch(typed) and sign not in ("has", "lacks"):
         size = Apply(_size, (Input(ref),))
         node = Apply(ORDER.get(sign, operator.eq), (size, Constant(Fraction(typed))))
@@ -109,7 +109,7 @@ def _size(value: Any) -> Any:
 
 
 class _Parser:
-    def __init__(self, text: str, scope: Scope) -> None:
+    def __init__(self, text: str, scope: ConditionScope) -> None:
         self._text, self._scope = text, scope
         self._at = self._operands = self._depth = 0
         self._refs: list[str] = []
@@ -174,7 +174,7 @@ class _Parser:
         start = self._at
         left = self._sum()
         sign = self._take(SIGN).lower()
-        node: Node
+        node: Expression
         if not sign:
             return left
         if sign in ORDER:
@@ -230,7 +230,7 @@ class _Parser:
         left = rule()
         while sign := self._take(signs):
             right = rule()
-            node: Node
+            node: Expression
             if sign == "/":
                 if right.node == Constant(Fraction(0)):
                     raise ConditionError("divides by zero; correct the divisor")
@@ -326,7 +326,7 @@ def _type_of(shape: Any) -> Type:
     return {"number": Type.NUMBER, "flag": Type.FLAG}.get(kind_of(shape), Type.TEXT)
 
 
-def _template(text: str) -> Node:
+def _template(text: str) -> Expression:
     pieces = PLACEHOLDER.split(text)  # text and inputs by turns
     if len(pieces) == 1:
         return Constant(text)
@@ -334,18 +334,18 @@ def _template(text: str) -> Node:
     return Apply(conditions.joined, tuple(parts))
 
 
-def _negated_by(sign: str, node: Node) -> Node:
+def _negated_by(sign: str, node: Expression) -> Expression:
     return Apply(operator.not_, (node,)) if sign in ("!=", "lacks") else node
 
 
-def _flag(term: Term) -> Node:
+def _flag(term: Term) -> Expression:
     if term.type is not Type.FLAG:
         problem = f"{term.source} is {term.type.value}, not true or false"
         raise ConditionError(f"{problem}; compare it with something, or {EXAMPLE}")
     return term.node
 
 
-def _number(term: Term) -> Node:
+def _number(term: Term) -> Expression:
     """A term where a number is needed. A list counts as its items."""
     node = term.node
     if term.type is Type.LIST:
@@ -364,17 +364,17 @@ def _number(term: Term) -> Node:
     raise ConditionError(f"{term.source} is {term.type.value}, not a number; {remedy}")
 
 
-def _read_as_number(term: Term) -> Node:
+def _read_as_number(term: Term) -> Expression:
     return AsNumber(term.node, term.source) if term.type is Type.TEXT else _number(term)
 
 
-def _length(term: Term) -> Node:
+def _length(term: Term) -> Expression:
     if term.type not in (*TEXTS, Type.LIST):
         raise ConditionError(f"{term.source} is {term.type.value}; give length() a text or a list")
     return Apply(conditions.length, (term.node,))
 
 
-def _equality(left: Term, right: Term) -> Node:
+def _equality(left: Term, right: Term) -> Expression:
     types = {left.type, right.type}
     if Type.NUMBER in types:
         return Apply(operator.eq, (_number(left), _number(right)))
@@ -395,7 +395,7 @@ def _quoted_flag(term: Term) -> Term:
     return term
 
 
-def _membership(whole: Term, part: Term) -> Node:
+def _membership(whole: Term, part: Term) -> Expression:
     if whole.type in (Type.NUMBER, Type.FLAG):
         raise ConditionError(f"{whole.source} is {whole.type.value}; compare it with ==")
     if part.type is Type.LIST:

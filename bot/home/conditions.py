@@ -43,7 +43,7 @@ class Undecided(Exception):
         self.why = why
 
 
-class Node(Protocol):
+class Expression(Protocol):
     def evaluate(self, values: Values) -> Any: ...
 
 
@@ -78,7 +78,7 @@ class Skipped:
 class AsNumber:
     """An exact number, so that 0.1 + 0.2 equals 0.3."""
 
-    operand: Node
+    operand: Expression
     source: str
 
     def evaluate(self, values: Values) -> Fraction:
@@ -91,7 +91,7 @@ class AsNumber:
 @dataclass(frozen=True)
 class Apply:
     function: Callable[..., Any]
-    operands: tuple[Node, ...]
+    operands: tuple[Expression, ...]
 
     def evaluate(self, values: Values) -> Any:
         return self.function(*(operand.evaluate(values) for operand in self.operands))
@@ -99,8 +99,8 @@ class Apply:
 
 @dataclass(frozen=True)
 class Divide:
-    dividend: Node
-    divisor: Node
+    dividend: Expression
+    divisor: Expression
     source: str
 
     def evaluate(self, values: Values) -> Any:
@@ -115,13 +115,14 @@ class Junction:
     """`and` or `or`. One operand can settle it, whatever is wrong with the others."""
 
     settled_by: bool  # False for `and`, True for `or`
-    operands: tuple[Node, ...]
+    operands: tuple[Expression, ...]
 
     def evaluate(self, values: Values) -> bool:
         undecided = []
         for operand in self.operands:
             try:
-                if operand.evaluate(values) is self.settled_by:
+                settles = operand.evaluate(values) is self.settled_by
+                if settles:
                     return self.settled_by
             except Undecided as error:
                 undecided.append(error)
@@ -133,7 +134,7 @@ class Junction:
 @dataclass(frozen=True)
 class Condition:
     text: str
-    root: Node
+    root: Expression
     refs: tuple[str, ...]  # the inputs that it names
 
     def holds(self, values: Values) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from bot.home.checks import Checks
-from bot.home.condition_parser import Scope, parse_stored
+from bot.home.condition_parser import ConditionScope, parse_stored
 from bot.home.conditions import Condition
 from bot.home.kinds import Count
 from bot.home.output_schema import Shape
@@ -132,12 +132,12 @@ class Pipeline(Strict):
         return {s.name: above[n] if s.after is None else s.after for n, s in enumerate(self.stages)}
 
     @cached_property
-    def scope(self) -> Scope:
+    def scope(self) -> ConditionScope:
         """The inputs that conditions can name."""
         shapes: dict[str, Any] = {stage.name: stage.shape for stage in self.stages}
         shapes |= {REQUEST: "text", SETTINGS: dict.fromkeys(self.settings, "text")}
         raw = {stage.name for stage in self.stages if stage.calls or stage.ask}
-        return Scope(shapes, frozenset({SETTINGS, *raw}))
+        return ConditionScope(shapes, frozenset({SETTINGS, *raw}))
 
     def condition(self, text: str) -> Condition:
         """One of this plan's conditions, ready to evaluate."""

@@ -42,7 +42,7 @@ def _preset(url: str | None, key: str | None, models: str = "") -> Provider:
     return Provider.model_validate({"base_url": url, "key_env": key and f"{key}_API_KEY"} | aliases)
 
 
-class Providers(Strict):
+class ProviderSettings(Strict):
     anthropic: AnthropicProvider = AnthropicProvider(
         base_url="https://api.anthropic.com",
         key_env="ANTHROPIC_API_KEY",
@@ -96,7 +96,7 @@ class Providers(Strict):
         return section if isinstance(section, Provider) else Provider()
 
 
-FIELDS = {field.alias or name: name for name, field in Providers.model_fields.items()}
+FIELDS = {field.alias or name: name for name, field in ProviderSettings.model_fields.items()}
 
 
 def checked_model(name: str) -> str:

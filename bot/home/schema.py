@@ -47,7 +47,7 @@ class Fault:
 
 
 def _shortened(text: str) -> str:
-    """A problem may quote a huge value, and its remedy comes last."""
+    """Cut the middle out of a long text. A problem may quote a huge value before its remedy."""
     return text if len(text) <= 1000 else f"{text[:200]}…{text[-400:]}"
 
 
@@ -81,7 +81,10 @@ def _one_or_many(value: Any) -> Any:
 
 
 def _not_several(value: Any, info: ValidationInfo) -> Any:
-    """The context holds the document's unquoted values that look like lists."""
+    """Refuse an unquoted value that looks like a list without its brackets.
+
+    The validation context holds the document's values of that form.
+    """
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, str) and item in (info.context or ()):
             raise ValueError(
@@ -217,14 +220,13 @@ class Document:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         remedy = "indent with spaces, close brackets, and quote text that holds : or starts with @"
-        line = (
-            mark.line
-            if mark
-            else "\n".join(self._typed)[: getattr(error, "position", 0)].count("\n")
-        )
+        if mark:
+            line = mark.line
+        else:
+            line = "\n".join(self._typed)[: getattr(error, "position", 0)].count("\n")
         # A line without a good colon is only noticed further down.
         end = getattr(getattr(error, "problem_mark", None), "line", line)
-        if slip := self._slip(line, end, *range(line - 1, max(line - 4, -1), -1)):
+        if slip := self._typo_fault(line, end, *range(line - 1, max(line - 4, -1), -1)):
             return slip
         return Fault(
             self.file, self._first_line + line, "", f"not valid YAML ({problem}); {remedy}"
@@ -251,12 +253,13 @@ class Document:
         fault = self.fault([part for part in location if part != "[key]"], problem)
         if error["type"] in ("model_type", "dict_type") and isinstance(error["input"], str):
             line = fault.line - self._first_line
-            return self._slip(line, line + 1) or fault
+            return self._typo_fault(line, line + 1) or fault
         if error["input"] is None:
             return replace(fault, problem="is blank; give it a value, or remove the line")
         return fault
 
-    def _slip(self, *lines: int) -> Fault | None:
+    def _typo_fault(self, *lines: int) -> Fault | None:
+        """Return a fault for the first of these lines that has a known typing mistake."""
         for line in lines:
             if cause := slips.cause(self._line(line)):
                 return Fault(self.file, self._first_line + line, "", f"not valid YAML: {cause}")

@@ -53,14 +53,17 @@ def parse_env(file: str, text: str) -> dict[str, str]:
                 )
             )
         if binding.key and binding.value:
-            if problem := _slip(binding.key, binding.value):
+            if problem := _typing_mistake(binding.key, binding.value):
                 raise HomeError(Fault(file, line, "", problem))
             values[binding.key] = binding.value
     return values
 
 
-def _slip(name: str, value: str) -> str | None:
-    """A line that is wrong may have a secret where its name should be, so none is quoted."""
+def _typing_mistake(name: str, value: str) -> str | None:
+    """Describe what is mistyped in a line of `.env`, or return None.
+
+    The line is not quoted, since a wrong one may have a secret where its name should be.
+    """
     if slips.UNSEEN.search(name + value):
         return "has an invisible character, as pasted text can; retype the line"
     if not re.fullmatch(r"[\w.-]+", name) or not unicodedata.is_normalized("NFKC", name):
@@ -95,7 +98,11 @@ class Redactor:
         self._secrets = dict(longest_first)
 
     def __call__(self, text: str) -> str:
-        """Each bot adds a token, and prose has few long words in which to look for them all."""
+        """Return the text with each secret replaced by a mask.
+
+        Long secrets are looked for among the long words only: each bot adds a token, and prose has
+        few long words.
+        """
         long_words = " ".join(LONG_WORD.findall(text))
         for value, (name, is_long) in self._secrets.items():
             if value in (long_words if is_long else text):
@@ -104,12 +111,18 @@ class Redactor:
 
 
 def holds_secret(text: str, redact: Callable[[str], str]) -> bool:
-    """Memories and skills reach prompts, so neither takes a known or a recognisable secret."""
+    """Whether a text holds a known or a recognisable secret.
+
+    Memories and skills reach prompts, so neither may take one.
+    """
     return redact(text) != text or MARK in text or bool(SECRET_SHAPES.search(text))
 
 
 def _is_secret(name: str, value: str) -> bool:
-    """Blanking a setting such as `MODE=production` would garble ordinary text."""
+    """Whether a variable's value should be masked.
+
+    Blanking a setting such as `MODE=production` would garble ordinary text.
+    """
     if name in proxies.NAMES:  # only the password in it is secret
         return False
     if SECRET_NAME.search(name):

@@ -13,7 +13,7 @@ from bot.home.board import Board
 from bot.home.kinds import OFF, Amount, Count, Url
 from bot.home.linear import Linear
 from bot.home.mcp import McpServer
-from bot.home.providers import ALIASES, FIELDS, ModelName, Price, Providers
+from bot.home.providers import ALIASES, FIELDS, ModelName, Price, ProviderSettings
 from bot.home.reach import Web
 from bot.home.schema import Many, Strict
 from bot.home.voice import Voice
@@ -36,7 +36,8 @@ def _time_of_day(value: Any) -> time | None:
     if found := re.fullmatch(r"(\d{1,2})(?:[:.](\d\d)(?::00)?)?\s*(am|pm)?", typed):
         hour, minute = int(found[1]), int(found[2] or 0)
         if found[3] and 1 <= hour <= 12 and minute < 60:
-            return time(hour % 12 + 12 * (found[3] == "pm"), minute)
+            offset = 12 if found[3] == "pm" else 0
+            return time(hour % 12 + offset, minute)
         if not found[3] and hour < 24 and minute < 60:
             return time(hour, minute)
     raise ValueError(f"{value} is not a time of day; write it like 9:00 or 18:30, or off")
@@ -61,7 +62,8 @@ def known_zone(name: str) -> str:
     if typed in zones:
         return zones[typed]
     near = [zone for zone in zones if zone.endswith(f"/{typed}")]
-    near += difflib.get_close_matches(typed, zones, n=1) if "/" in typed else []
+    if "/" in typed:
+        near += difflib.get_close_matches(typed, zones, n=1)
     example = zones[near[0]] if near else "Asia/Taipei"
     raise ValueError(f"{name} is not a time zone; use a name such as {example}")
 
@@ -84,11 +86,13 @@ def _owner(value: Any) -> int:
 
 
 def _unless_off(value: Any) -> Any:
-    """An amount may be typed as $5 or 1,000,000."""
+    """Return None for `off`, or else the amount without its `$` and thousands separators."""
     if not isinstance(value, str):
         return value
     typed = unicodedata.normalize("NFKC", value).strip().lower().removeprefix("$")
-    return None if typed in OFF else typed.replace(",", "") if THOUSANDS.fullmatch(typed) else typed
+    if typed in OFF:
+        return None
+    return typed.replace(",", "") if THOUSANDS.fullmatch(typed) else typed
 
 
 TimeOfDay = Annotated[time | None, BeforeValidator(_time_of_day)]
@@ -104,7 +108,7 @@ class Budget(Strict):
     chain_tokens: Cap = 3_000_000
 
 
-class Telegram(Strict):
+class TelegramSettings(Strict):
     api_url: Url = "https://api.telegram.org"
 
 
@@ -113,7 +117,7 @@ class Digest(Strict):
     council_seconds: Count = 60
 
 
-class Watchdog(Strict):
+class WatchdogSettings(Strict):
     ping_url: Url | None = None
     disk_mb: Count = 200
 
@@ -127,7 +131,7 @@ class Limits(Strict):
     output_chars: Annotated[int, Field(ge=1000)] = 16_000
 
 
-class Window(Strict):
+class WindowSettings(Strict):
     tokens: Annotated[int, Field(ge=2000)] = 60_000
     idle_minutes: Count = 240
     memory_chars: Annotated[int, Field(ge=500)] = 12_000
@@ -142,7 +146,7 @@ class Delegation(Strict):
     stall_hours: Count = 6
 
 
-class Notices(Strict):
+class NoticeSettings(Strict):
     urgent_per_day: Annotated[int, Field(ge=0)] = 3
     quiet_hours: Hours = (time(22), time(8))
 
@@ -160,17 +164,17 @@ class Settings(Strict):
     model: ModelName = "anthropic/claude-sonnet-5-6"
     fallback: Many[ModelName] = ()
     budget: Budget = Budget()
-    providers: Providers = Providers()
+    providers: ProviderSettings = ProviderSettings()
     prices: dict[ModelName, Price] = Field(default_factory=dict)
-    telegram: Telegram = Telegram()
+    telegram: TelegramSettings = TelegramSettings()
     secretary: str = "secretary"
     digest: Digest = Digest()
     limits: Limits = Limits()
-    window: Window = Window()
+    window: WindowSettings = WindowSettings()
     delegation: Delegation = Delegation()
     board: Board = Board()
-    notices: Notices = Notices()
-    watchdog: Watchdog = Watchdog()
+    notices: NoticeSettings = NoticeSettings()
+    watchdog: WatchdogSettings = WatchdogSettings()
     keep_days: Annotated[int, Field(ge=8)] = 90
     mcp_servers: dict[str, McpServer] = Field(default_factory=dict, alias="mcpServers")
     web: Web = Web()
@@ -178,7 +182,10 @@ class Settings(Strict):
     linear: Linear | None = None
 
     def resolve(self, name: str) -> str:
-        """PROVIDER/MODEL. A bare alias belongs to the provider of the home's own model."""
+        """Return a model's name as PROVIDER/MODEL.
+
+        A bare alias belongs to the provider of the home's own model.
+        """
         usual = self.model if "/" in self.model else f"anthropic/{self.model}"
         name = name if "/" in name else f"{usual.partition('/')[0]}/{name}"
         provider, _, model = name.partition("/")

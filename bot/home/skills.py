@@ -29,7 +29,10 @@ class Skill:
 
 
 def parse_skill(root: Path, file: str, text: str) -> Skill:
-    """The folder names the skill. Other keys are ignored, so `allowed-tools` grants nothing."""
+    """Parse a SKILL.md. The skill takes the name of its folder.
+
+    Keys other than `name` and `description` are ignored, so `allowed-tools` grants nothing.
+    """
     head, body = _split(file, text)
     description = _value(head, "description")
     if not description:

@@ -1,4 +1,4 @@
-"""What phones, input methods and haste put into a file, named so that the owner can find it."""
+"""Hints for the typing mistakes that phones, input methods and haste put into a file."""
 
 import os
 import re
@@ -42,18 +42,19 @@ PROPER = {
 
 
 def plain(text: str) -> str:
-    """An unquoted value, with the spaces that it seems to have."""
+    """Return an unquoted value with odd spaces made plain, and invisible characters removed."""
     return text if text.isascii() else UNSEEN.sub("", ODD_SPACE.sub(" ", text)).strip()
 
 
 def in_key(key: str) -> str | None:
+    """Describe what is mistyped in a YAML key, or return None."""
     if key != key.strip() or UNSEEN.search(key) or re.match(r"-\s", key):
         return "has a no-break, full-width or invisible space; retype the line"
     return STRAIGHTEN if CURLY.fullmatch(key) else None
 
 
 def cause(line: str) -> str | None:
-    """Why a line that looks right is not."""
+    """Explain why a line that looks right is not valid YAML, or return None."""
     return next((why for shape, why in CAUSES.items() if re.search(shape, line[:500])), None)
 
 

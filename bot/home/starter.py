@@ -32,7 +32,10 @@ def source() -> Path:
 
 
 def furnish(root: Path, zone: str) -> None:
-    """A folder that is there already is left alone, so that deleted starters stay deleted."""
+    """Copy the starter files that the home lacks.
+
+    A folder that is there already is left alone, so that deleted starters stay deleted.
+    """
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in ENTRIES:
         origin, target = source() / name, root / name
@@ -47,7 +50,7 @@ def furnish(root: Path, zone: str) -> None:
 
 
 def add_secret(root: Path, name: str, value: str) -> None:
-    """Where a name appears twice in `.env`, the last line counts."""
+    """Append a variable to `.env`. Where a name appears twice, the last line counts."""
     text = read_text(root, ".env").rstrip("\n")
     write_atomically(root / ".env", f"{text}\n{name}={value}\n".lstrip().encode(), 0o600)
 

@@ -33,7 +33,7 @@ OF_THE_SESSION = re.compile(
 
 
 def is_credential(name: str, value: str) -> bool:
-    """Judged by the name and by the value's shape. The path of a key file is not a credential."""
+    """Whether a variable's name or value marks it as a credential. A key file's path is not one."""
     if CREDENTIAL_VALUE.search(value) or SECRET_SHAPES.search(value):
         return True
     if NOT_CREDENTIAL.fullmatch(name) or value.lower() in ("", "0", "1", "true", "false"):

@@ -15,7 +15,10 @@ Style = Literal["plain", "bold", "code", "pre", "diff", "markdown"]
 
 
 class Span(NamedTuple):
-    """`pre` and `diff` are blocks on lines of their own. Only `markdown` is ever parsed."""
+    """A piece of a message, in one style.
+
+    `pre` and `diff` are blocks on lines of their own. Only `markdown` is ever parsed.
+    """
 
     style: Style
     text: str
@@ -26,7 +29,7 @@ def flatten(spans: list[Span]) -> str:
 
 
 def visible(text: str) -> str:
-    """With invisible and direction-changing characters spelt out, so that nothing hides."""
+    """Spell out invisible and direction-changing characters, so that nothing hides."""
     return UNUSUAL.sub(lambda found: _spelt(found[0]), text)
 
 
@@ -37,7 +40,7 @@ def _spelt(character: str) -> str:
 
 
 def as_data(origin: str, text: str) -> str:
-    """Words that are not the owner's, fenced so that they cannot close the fence themselves."""
+    """Fence words that are not the owner's, so that they cannot close the fence themselves."""
     fenced = re.sub(r"<(?=\s*+/?\s*+data\b)", "&lt;", text, flags=re.IGNORECASE)
     source = re.sub(r'[<>"]', "", clip(origin, 200))
     return f'<data from="{source}">\n{fenced}\n</data>'

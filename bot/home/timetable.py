@@ -51,7 +51,7 @@ def checked_time(typed: str) -> str:
 
 
 def runs(when: str, zone: ZoneInfo, after: float) -> Iterator[float]:
-    """The times after a moment. A time that the clocks skip or repeat comes once."""
+    """Yield a schedule's times after a moment. One that the clocks skip or repeat comes once."""
     if not (once := _once(when)):
         times = CronSim(when, datetime.fromtimestamp(after, zone))
         yield from (time.timestamp() for time in times if time.timestamp() > after)

@@ -16,7 +16,7 @@ def _language(code: str) -> str:
 
 
 class Voice(Strict):
-    """With neither `base_url` nor `local`, nothing is transcribed."""
+    """Speech-to-text settings. With neither `base_url` nor `local`, nothing is transcribed."""
 
     base_url: Url | None = None
     key_env: Variable | None = None

@@ -36,7 +36,7 @@ async def edits(root: Path) -> AsyncIterator[set[Path]]:
 
 
 def _folders(root: Path) -> dict[Path, int]:
-    """With inode numbers, since a folder that was replaced must be watched anew."""
+    """Return the folders to watch, with inode numbers: a replaced one must be watched anew."""
     patterns = ("personas", "memory", "hooks", "hooks/*", "skills", "skills/*", "pipelines")
     found = [root, *(path for pattern in patterns for path in root.glob(pattern))]
     return {path: path.stat().st_ino for path in found if path.is_dir()}

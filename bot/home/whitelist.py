@@ -38,7 +38,7 @@ def _words(text: str) -> str:
 
 
 def _domain(name: str) -> str:
-    """One that can match no host would make a denial void."""
+    """Refuse a domain that can match no host, since it would make a denial void."""
     if re.search(r"[\s/,，。、;@]|^\.|^[^:]*:\d+$", name):
         raise ValueError("write one host for each item, such as example.com or '*.example.com'")
     return name
@@ -122,7 +122,7 @@ class Section(Strict):
 
 
 class Whitelist(Section):
-    """The top level applies to everyone. A denial beats any allowance."""
+    """All of `whitelist.yaml`. The top level applies to everyone, and a denial always wins."""
 
     kinds: dict[str, Pattern] = Field(default_factory=dict)
     variables: dict[str, str] = Field(default_factory=dict)
@@ -150,5 +150,8 @@ class Whitelist(Section):
 
 
 def _covers(pattern: str, host: str) -> bool:
-    """Subdomains count only after `*.`, because on many sites anyone can have one."""
+    """Whether a domain pattern matches a host.
+
+    Subdomains count only after `*.`, because on many sites anyone can have one.
+    """
     return fnmatchcase(host.lower().rstrip("."), pattern.lower().rstrip("."))

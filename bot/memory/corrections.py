@@ -7,7 +7,15 @@ from typing import NamedTuple
 from bot.home.text import clip
 from bot.memory import edits
 from bot.memory.document import BOM, MARK, Document, Entry, Section, Shape, located
-from bot.memory.quotes import SMALL_WORDS, Found, body_span, fold, keywords, word_pattern, words
+from bot.memory.quotes import (
+    SMALL_WORDS,
+    QuoteMatch,
+    body_span,
+    fold,
+    keywords,
+    word_pattern,
+    words,
+)
 from bot.tools.base import ToolError
 
 CLAUSE_BREAK = re.compile(r"[;,.!?:](?=\s)|[；，。！？：、\n|()]| [-–—] ")
@@ -22,7 +30,7 @@ class Replacement(NamedTuple):
     section: Section | None = None
 
 
-def correct(document: Document, found: Found, new: Replacement) -> Document:
+def correct(document: Document, found: QuoteMatch, new: Replacement) -> Document:
     """Replace what was quoted. The entry stays under its parents, and keeps its other words."""
     entry = found.entry
     new = new._replace(text=_without_place(new.text, entry))
@@ -38,7 +46,7 @@ def correct(document: Document, found: Found, new: Replacement) -> Document:
     source = edits.source_mark(sources)
     keeps_form = entry.shape is Shape.FENCE and text != new.text
     if keeps_form or entry.shape is Shape.LABEL or entry.text.startswith("|"):
-        line = written[:start] + _in_its_form(entry, text, source) + document.newline
+        line = written[:start] + _in_original_form(entry, text, source) + document.newline
         return edits.replaced(document, {entry: line})
     line = edits.entry_line(text, new.day, source)
     is_free = not document.subject(entry) and not document.has_children(entry)
@@ -71,8 +79,8 @@ def merge(document: Document, merges: list[tuple[list[Entry], Replacement]]) -> 
     return edits.replaced(document, texts)
 
 
-def _in_its_form(entry: Entry, text: str, source: str) -> str:
-    """New text for a code block, a table's row or a label, which a bullet would break."""
+def _in_original_form(entry: Entry, text: str, source: str) -> str:
+    """Write new text as a code block, a table's row or a label, which a bullet would break."""
     mark = f" [source: {source}]" if source else ""
     if entry.shape is Shape.FENCE:
         opening = text.splitlines()[0]
@@ -85,7 +93,7 @@ def _in_its_form(entry: Entry, text: str, source: str) -> str:
 
 
 def _without_place(text: str, entry: Entry) -> str:
-    """A model that copies an entry from recall may copy the note on its parents too."""
+    """Remove the note on an entry's parents, which a model may copy from a recall result."""
     return text.removesuffix(located("", entry.place))
 
 

@@ -98,7 +98,7 @@ class Document:
 
     @classmethod
     def of(cls, data: bytes) -> "Document":
-        """Bytes that are not UTF-8 ride along as surrogates, so they are written back unchanged."""
+        """Read a file's bytes. Those that are not UTF-8 become surrogates, to be written back."""
         return cls(split(data.decode("utf-8", "surrogateescape")))
 
     @cached_property
@@ -125,7 +125,10 @@ class Document:
         return self.rebuilt([*self.lines[:start], *lines, *self.lines[end:]])
 
     def rebuilt(self, lines: list[str]) -> "Document":
-        """With other lines. A BOM stays first, and a line gains an ending if another follows."""
+        """Return a document with other lines.
+
+        A BOM stays first, and a line gains an ending if another follows.
+        """
         ended = [line if line[-1] in "\r\n" else line + self.newline for line in lines[:-1]]
         ended += lines[-1:]
         if self.lines and self.lines[0][0] == BOM and not (ended and ended[0][0] == BOM):
@@ -133,13 +136,13 @@ class Document:
         return Document(ended)
 
     def appended(self, lines: Sequence[str]) -> "Document":
-        """With a block at the end, after a blank line."""
+        """Return a copy with a block at the end, after a blank line."""
         gap = [""] if self.lines and readable(self.lines[-1]) else []
         end = len(self.lines)
         return self.spliced(end, end, [line + self.newline for line in (*gap, *lines)])
 
     def added(self, section: Section, line: str) -> "Document":
-        """With one more entry in a section, where no other heading or label claims it."""
+        """Return a copy with one more entry in a section, under no other heading or label."""
         for block in reversed(self._blocks):
             if block.section == section and self._takes_entries_after(block):
                 gap = [self.newline] if block.shape is Shape.TEXT else []
@@ -367,7 +370,7 @@ def section_of(heading: str) -> Section | None:
 
 
 def split(text: str) -> list[str]:
-    """Unlike `str.splitlines`, this breaks only where an editor does."""
+    """Split text into lines. Unlike `str.splitlines`, it breaks only where an editor does."""
     return io.StringIO(text, newline="").readlines()
 
 
@@ -382,6 +385,5 @@ def gist(text: str) -> str:
     for prefix in (BULLET, DATE):
         if found := prefix.match(text):
             text = text[found.end() :]
-    return " ".join(unicodedata.normalize("NFC", MARK.sub("", text)).casefold().split()).rstrip(
-        ".。"
-    )
+    folded = unicodedata.normalize("NFC", MARK.sub("", text)).casefold()
+    return " ".join(folded.split()).rstrip(".。")

@@ -22,7 +22,10 @@ MAX_ENTRY = 2000
 
 
 def one_line(text: str, redact: Callable[[str], str]) -> str:
-    """A model's text, checked. On one line it cannot open a section or pose as two entries."""
+    """Return a model's text on one line. Raise ToolError if it is too long or holds a secret.
+
+    On one line it cannot open a section or pose as two entries.
+    """
     line = " ".join(filter(None, map(str.strip, readable(text).splitlines())))
     if len(line) > MAX_ENTRY:
         raise ToolError(f"Not saved: an entry has at most {MAX_ENTRY:,} characters. Split it up.")
@@ -35,7 +38,10 @@ def one_line(text: str, redact: Callable[[str], str]) -> str:
 
 
 def source_mark(sources: Iterable[str]) -> str:
-    """Sources come from outside, so they are kept short and cannot close the mark."""
+    """Join the names of an entry's sources for its mark.
+
+    Sources come from outside, so they are kept short and cannot close the mark.
+    """
     names = [clip(re.sub(r"[][]", "", readable(name)), 60) for name in dict.fromkeys(sources)]
     return ", ".join(names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"])
 
@@ -91,7 +97,7 @@ def rewritten(document: Document, entry: Entry, line: str) -> str:
 
 
 def replaced(document: Document, texts: Mapping[Entry, str]) -> Document:
-    """With other text, or none, in the place of each of some entries."""
+    """Return a copy with other text, or none, in the place of each of some entries."""
     removed = {entry.start: entry for entry, text in texts.items() if not text}
     for child in document.entries:
         parent = removed.get(child.parents[-1].start) if child.parents else None

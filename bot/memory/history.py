@@ -44,18 +44,21 @@ class HistoryError(Exception):
         super().__init__(str(self.phrase))
 
 
-class _OvertakenError(Exception):
+class _ConcurrentEditError(Exception):
     """The owner saved the file while a change to it was being worked out."""
 
 
 def bounded_file(path: Path, size: int | None = None) -> Path:
-    """A file that is past the limit, or would be at this size, fails as an unreadable one does."""
+    """Return the path, or raise OSError if the file is past the limit or would be at `size`.
+
+    It then fails as an unreadable file does.
+    """
     if (size or path.stat().st_size) > MAX_BYTES:
         raise OSError(errno.EFBIG, f"past the limit of {MAX_BYTES:,} bytes", str(path))
     return path
 
 
-class File:
+class MemoryFile:
     def __init__(self, root: Path, name: str, journal: Journal) -> None:
         self.name = name
         self.path = root / "memory" / f"{name}.md"
@@ -68,7 +71,7 @@ class File:
         self._revision = 0
 
     async def read(self) -> Document:
-        """The same object for as long as the file holds the same bytes."""
+        """Return the document: the same object for as long as the file holds the same bytes."""
         stamp = self._stat()
         if stamp is None or stamp != self._stamp:
             self._document, self._stamp = await asyncio.to_thread(self._load), stamp
@@ -76,7 +79,7 @@ class File:
 
     @asynccontextmanager
     async def locked(self) -> AsyncIterator[None]:
-        """Against other turns, and against a command in another process."""
+        """Lock the file against other turns, and against a command in another process."""
         async with self._lock, AsyncFileLock(self._lock_file, run_in_executor=False):
             yield
 
@@ -112,11 +115,11 @@ class File:
                 await tx.marks.set(self._intent, intent)
             try:
                 return await self._record(after, row, packed, notice, write=True)
-            except _OvertakenError:
+            except _ConcurrentEditError:
                 self._stamp = None
 
     async def version(self, revision: int) -> Document:
-        known, lines = (self._revision, self._recorded.lines)
+        known, lines = self._revision, self._recorded.lines
         if revision < known:
             known, lines = 0, []
         patches = await self._journal.read.revisions.patches(self.name, known, revision)
@@ -149,7 +152,7 @@ class File:
 
     def _replace(self, document: Document) -> None:
         if self._bytes() != self._recorded.data:
-            raise _OvertakenError
+            raise _ConcurrentEditError
         write_atomically(self.path, document.data)
 
     def _load(self) -> Document:

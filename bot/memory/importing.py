@@ -28,7 +28,7 @@ class Mentions:
     def add(self, entry: Entry) -> None:
         self._words[entry.topic].update(keywords(words(body(entry.text))))
 
-    def bear_on(self, entry: Entry) -> bool:
+    def overlap(self, entry: Entry) -> bool:
         """Whether at least half of an entry's words are among them."""
         if not (mentioned := self._words.get(entry.topic)):
             return False
@@ -87,7 +87,7 @@ def _repeated(now: Document, entries: list[Entry]) -> set[int]:
     later = Mentions()
     for entry in sorted(now.entries, key=lambda entry: (entry.date, entry.start), reverse=True):
         if (fact := _fact(entry)) in offered:
-            copies[fact].append((entry, later.bear_on(entry)))
+            copies[fact].append((entry, later.overlap(entry)))
         else:
             later.add(entry)
     repeated, revived = set(), Mentions()
@@ -95,7 +95,7 @@ def _repeated(now: Document, entries: list[Entry]) -> set[int]:
     for entry in entries:
         if (fact := _fact(entry)) not in held:
             continue
-        if copies[fact] and not revived.bear_on(entry):
+        if copies[fact] and not revived.overlap(entry):
             newest, outdated = copies[fact][0]
             copies[fact].pop()
             if entry.date <= newest.date and (entry.date or not outdated):

@@ -24,7 +24,8 @@ class Index:
         self._journal = journal
         self._name = name
 
-    async def follow_file(self, document: Document, revision: int) -> None:
+    async def index_file(self, document: Document, revision: int) -> None:
+        """Bring the index of the file's entries, kept and retired, up to this revision."""
         if not revision:
             return
         shelf = await self._shelf("kept")
@@ -41,7 +42,8 @@ class Index:
         await self._drop(stale)
         await self._put(shelf, list(wanted), revisions=revision, format=FORMAT)
 
-    async def follow_talk(self) -> None:
+    async def index_conversations(self) -> None:
+        """Index what has been said in conversations since the last time."""
         shelf, read = await self._shelf("said"), self._journal.read.shelves
         while True:
             letter, message = (shelf.reached.get(table, 0) for table in ("letters", "messages"))
@@ -96,7 +98,10 @@ class Index:
                 await tx.shelves.drop(ids[start : start + BATCH])
 
     async def _put(self, shelf: Shelf, passages: list[Passage], **reached: int) -> Shelf:
-        """Progress is stored with the last batch, so work that is cut short is done again."""
+        """Add passages to the index, and record how far it has got.
+
+        Progress is stored with the last batch, so work that is cut short is done again.
+        """
         for start in range(0, len(passages) or 1, BATCH):
             batch = await asyncio.to_thread(_with_terms, shelf, passages[start : start + BATCH])
             async with self._journal.write() as tx:
@@ -126,7 +131,10 @@ def _retired(row: Revision, lines: list[str], patches: list[bytes]) -> list[Pass
 
 
 def _with_terms(shelf: Shelf, passages: list[Passage]) -> list[tuple[Passage, str]]:
-    """An entry is also found by its parents, which often name what it is about."""
+    """Pair each passage with the terms under which it is indexed.
+
+    An entry is also found by its parents, which often name what it is about.
+    """
     batch = []
     for passage in passages:
         titles = passage.label.split(PLACE_SEPARATOR) if shelf.kind != "said" else []
@@ -136,7 +144,7 @@ def _with_terms(shelf: Shelf, passages: list[Passage]) -> list[tuple[Passage, st
 
 
 def _cut(passages: Iterable[Passage]) -> Iterator[Passage]:
-    """Long texts in pieces, so that a hit shows the words that matched."""
+    """Cut long texts into pieces, so that a hit shows the words that matched."""
     for label, whole, at, source in passages:
         text, start = readable(whole), 0
         while start < len(text):

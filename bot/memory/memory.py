@@ -8,7 +8,7 @@ from pathlib import Path
 from bot.home.home import Home
 from bot.memory import patch
 from bot.memory.document import Document, located, split
-from bot.memory.history import Announce, Edit, File, HistoryError, bounded_file
+from bot.memory.history import Announce, Edit, HistoryError, MemoryFile, bounded_file
 from bot.memory.importing import Imported, imported
 from bot.memory.index import Index
 from bot.memory.search import search
@@ -29,19 +29,21 @@ HITS: dict[Holding, int] = {"kept": 8, "retired": 3, "said": 6}
 def holder(home: Home, typed: str) -> str | None:
     """The name of the memory that is meant: a persona's or the team's."""
     persona = home.find(typed)
-    return persona.name if persona else TEAM if typed.strip().lower() == TEAM else None
+    if persona:
+        return persona.name
+    return TEAM if typed.strip().lower() == TEAM else None
 
 
 class Memory:
     def __init__(self, root: Path, journal: Journal) -> None:
         self._root = root
         self._journal = journal
-        self._files: dict[str, File] = {}
+        self._files: dict[str, MemoryFile] = {}
         self._views: dict[str, tuple[Document, int, View]] = {}
 
-    def file(self, name: str) -> File:
+    def file(self, name: str) -> MemoryFile:
         if name not in self._files:
-            self._files[name] = File(self._root, name, self._journal)
+            self._files[name] = MemoryFile(self._root, name, self._journal)
         return self._files[name]
 
     async def text(self, name: str) -> str:
@@ -101,7 +103,7 @@ class Memory:
             return await self.file(name).change(edit, announce)
 
     async def history(self, name: str, limit: int = -1) -> list[Revision]:
-        """Newest first."""
+        """Record any edit by hand, and return the revisions, newest first."""
         async with self.file(name).locked():
             await self.file(name).catch_up()
         return await self._journal.read.revisions.newest(name, limit)
@@ -183,9 +185,9 @@ class Memory:
     async def _index(self, name: str, *, talk: bool) -> None:
         index = Index(self._journal, name)
         async with self.file(name).locked():
-            await index.follow_file(*await self.file(name).catch_up())
+            await index.index_file(*await self.file(name).catch_up())
             if talk:
-                await index.follow_talk()
+                await index.index_conversations()
 
     async def _revision(self, name: str, number: int) -> Revision:
         row = await self._journal.read.revisions.find(number) if 0 < number < 1 << 63 else None

@@ -18,7 +18,10 @@ class Hunk(NamedTuple):
 
 
 def compare(old: list[str], new: list[str]) -> list[Hunk]:
-    """A patience diff, since difflib takes quadratic time on a large file with many changes."""
+    """Return the hunks that turn `old` into `new`.
+
+    It is a patience diff, since difflib takes quadratic time on a large file with many changes.
+    """
     head, old, new = _trimmed(old, new)
     hunks, i, j = [], 0, 0
     for x, y in [*diffs.anchors(old, new), (len(old), len(new))]:

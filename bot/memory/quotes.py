@@ -25,7 +25,7 @@ MAX_READINGS = 12
 LISTED = 5
 
 
-class Found(NamedTuple):
+class QuoteMatch(NamedTuple):
     entry: Entry
     part: list[str] | None  # the words quoted, if they are not the whole entry
 
@@ -71,14 +71,14 @@ def body(text: str) -> str:
     return text[slice(*body_span(text))]
 
 
-class Finder:
+class QuoteFinder:
     def __init__(self, document: Document) -> None:
         self._document = document
 
-    def find(self, quote: str) -> Found:
+    def find(self, quote: str) -> QuoteMatch:
         """The one entry that a quote means. A refusal quotes those that fit, or the nearest."""
         entries, part = self._matches(quote)
-        return Found(entries[-1], part)
+        return QuoteMatch(entries[-1], part)
 
     def find_all(self, quotes: list[str]) -> list[Entry]:
         """An entry for each quote. Quoting a repeated entry again gives its next copy."""
@@ -88,7 +88,7 @@ class Finder:
             found[next((copy for copy in copies if copy not in found), copies[0])] = None
         return list(found)
 
-    def rivals(self, text: str) -> str:
+    def similar_entries(self, text: str) -> str:
         """A list of the other entries that share at least half of a fact's words."""
         own = set(keywords(words(text)))
         near = [
@@ -99,7 +99,7 @@ class Finder:
         return _listed(near)
 
     @cached_property
-    def _spelt(self) -> list[tuple[Entry, list[str]]]:
+    def _entry_words(self) -> list[tuple[Entry, list[str]]]:
         return [(entry, words(body(entry.text))) for entry in self._document.entries]
 
     def _matches(self, quote: str) -> tuple[list[Entry], list[str] | None]:
@@ -121,9 +121,9 @@ class Finder:
         self, reading: Reading, fits: Callable[[list[str], list[str]], bool]
     ) -> list[Entry]:
         if reading.words:
-            entries = [entry for entry, own in self._spelt if fits(reading.words, own)]
+            entries = [entry for entry, own in self._entry_words if fits(reading.words, own)]
         else:
-            entries = [entry for entry, _ in self._spelt if body(entry.text) == reading.text]
+            entries = [entry for entry, _ in self._entry_words if body(entry.text) == reading.text]
         if reading.place:
             entries = [e for e in entries if set(reading.place) <= set(words(e.place))]
             entries = [e for e in entries if words(e.place) == reading.place] or entries
@@ -139,7 +139,7 @@ class Finder:
         wanted = set(keywords(words(body(quote))))
         stems = {word[:4] for word in wanted}
         scored = []
-        for entry, own in self._spelt:
+        for entry, own in self._entry_words:
             if shared := len(wanted.intersection(own)) + len(stems & {word[:4] for word in own}):
                 scored.append((shared, -len(own), entry))
         return [entry for *_, entry in heapq.nlargest(3, scored)]
@@ -168,7 +168,10 @@ def _symbols(text: str) -> list[str]:
 
 
 def _is_whole(quoted: list[str], own: list[str]) -> bool:
-    """Spacing and apostrophes may differ, but 1.10 is not 11.0."""
+    """Whether a quote is the whole entry. Spacing and apostrophes may differ, but numbers not.
+
+    So 1.10 is not 11.0.
+    """
     if "".join(quoted) != "".join(own):
         return False
     return re.findall(r"\d+", " ".join(quoted)) == re.findall(r"\d+", " ".join(own))
@@ -179,7 +182,10 @@ def _is_part(quoted: list[str], own: list[str]) -> bool:
 
 
 def _is_nearly_whole(quoted: list[str], own: list[str]) -> bool:
-    """The same words but for small ones, endings and typing slips. Numbers must be equal."""
+    """Whether a quote is the whole entry but for small words, endings and typing mistakes.
+
+    Numbers must be equal.
+    """
     if len(quoted) > 3 * len(own):
         return False
     quoted, own = keywords(quoted), keywords(own)

@@ -1,4 +1,7 @@
-"""Ranking. FTS5's own scores every match, which is too slow for a word in 100,000 entries."""
+"""Ranking search results.
+
+FTS5's own ranking scores every match, which is too slow for a word in 100,000 entries.
+"""
 
 import heapq
 import math
@@ -44,7 +47,10 @@ async def _scores(shelves: Shelves, shelf: Shelf, top: int, phrases: list[str]) 
 
 
 def _rarity(ids: set[int], bottom: int, top: int) -> float:
-    """For a common phrase, judged by how far back its newest matches reach."""
+    """Weigh a phrase by how rare it is.
+
+    A common phrase is judged by how far back its newest matches reach.
+    """
     reach = top - (bottom if len(ids) < CANDIDATES else min(ids))
     return math.log(1 + max(reach, 1) / len(ids))
 

@@ -48,13 +48,16 @@ def _simplifier() -> Callable[[str], str]:
 
 
 def indexed(text: str) -> str:
-    """Neighbouring CJK characters are added as pairs too: a word is found faster than a phrase."""
+    """Return the text as the index holds it.
+
+    Neighbouring CJK characters are added as pairs too: a word is found faster than a phrase.
+    """
     spaced = _spaced(text)
     return " ".join([spaced, *map("".join, re.findall(NEIGHBOURS, spaced))])
 
 
 def _spaced(text: str) -> str:
-    """FTS5 splits at spaces only, so each CJK character is made a word, in its Simplified form."""
+    """Make each CJK character a word, in its Simplified form. FTS5 splits at spaces only."""
     if text.isascii():
         return text
     return unicodedata.normalize("NFKC", text).casefold().translate(_CHARACTERS)
@@ -78,7 +81,7 @@ def _normal(query: str) -> str:
 
 
 def _pieces(query: str) -> Iterator[str]:
-    """Where words end is not known, so a run counts both whole and in parts."""
+    """Yield each run of a query both whole and in parts, since where words end is not known."""
     for unspaced, spaced in re.findall(RUNS, query):
         yield (unspaced or spaced)[:80]
         yield from (unspaced[n : n + 2] for n in range(len(unspaced) - 1))
@@ -91,7 +94,7 @@ def _distinct(pieces: Iterator[str]) -> list[str]:
 
 
 def _quoted(pieces: list[str]) -> list[str]:
-    """A long message is known by its two ends."""
+    """Quote the pieces as FTS5 phrases. Of a long message, only the two ends are kept."""
     if len(pieces) > MAX_TERMS:
         pieces = pieces[: MAX_TERMS // 2] + pieces[-MAX_TERMS // 2 :]
     joined = (piece.replace(" ", "") if re.fullmatch(PAIR, piece) else piece for piece in pieces)

@@ -16,7 +16,7 @@ from bot.memory import corrections, edits, patch
 from bot.memory.document import HEADING, PLACE_SEPARATOR, Document, Section, section_of
 from bot.memory.history import Edit
 from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
-from bot.memory.quotes import Finder
+from bot.memory.quotes import QuoteFinder
 from bot.memory.results import announce, report
 from bot.store.memory import Reason, Revision
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
@@ -26,7 +26,7 @@ MAX_LESSON = 300
 UNWRITABLE = "Not saved, because the file cannot be written"
 
 
-class Change(NamedTuple):
+class PlannedEdit(NamedTuple):
     name: str  # whose memory
     edit: Edit
     ask: Phrase | None = None
@@ -40,7 +40,7 @@ class Writer(Tool[A]):
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
 
-    def change(self, args: A, context: Context) -> Change:
+    def change(self, args: A, context: Context) -> PlannedEdit:
         raise NotImplementedError
 
     async def plan(self, args: A, context: Context) -> Action:
@@ -101,7 +101,7 @@ class Remember(Writer[RememberArgs]):
     )
     args = RememberArgs
 
-    def change(self, args: RememberArgs, context: Context) -> Change:
+    def change(self, args: RememberArgs, context: Context) -> PlannedEdit:
         text, name = edits.one_line(args.text, context.journal.redact), _holder(args.to, context)
         if not text and not args.old:
             raise ToolError("Not saved: `text` is empty. To retire an entry, quote it in `old`.")
@@ -112,20 +112,22 @@ class Remember(Writer[RememberArgs]):
         sources = [*origins, *context.sources] if text else []
         source = edits.source_mark(sources)
         line = text and edits.entry_line(text, _today(context), source)
-        kind: Reason = "added" if not args.old else "corrected" if text else "retired"
+        kind: Reason = "added"
+        if args.old:
+            kind = "corrected" if text else "retired"
         row = replace(_revision(name, kind, context), source=source, summary=text)
 
         def edit(now: Document) -> tuple[Document, Revision]:
             if not args.old:
                 section = "Lessons" if foreign else args.section
                 return edits.add(now, section, line, may_move=not foreign), row
-            found = Finder(now).find(args.old)
+            found = QuoteFinder(now).find(args.old)
             new = corrections.Replacement(text, _today(context), sources, args.section)
             summary = edits.summary(found.entry, text or found.entry.text.lstrip("- "))
             after = corrections.correct(now, found, new)
             return after, replace(row, retired=[found.entry.text], summary=summary)
 
-        return Change(name, edit, Phrase("memory.ask_team") if name == TEAM else None)
+        return PlannedEdit(name, edit, Phrase("memory.ask_team") if name == TEAM else None)
 
     async def advice(self, args: RememberArgs, name: str, revision: Revision | None) -> str:
         """Show what a correction removed and wrote, or the entries that a repeat may outdate."""
@@ -136,8 +138,10 @@ class Remember(Writer[RememberArgs]):
         if revision:
             return ""
         document = await self._memory.file(name).read()
-        if rivals := await asyncio.to_thread(lambda: Finder(document).rivals(args.text)):
-            return f"\nIf it outdates one of these, retire that one:\n{rivals}"
+        if similar := await asyncio.to_thread(
+            lambda: QuoteFinder(document).similar_entries(args.text)
+        ):
+            return f"\nIf it outdates one of these, retire that one:\n{similar}"
         return ""
 
 
@@ -159,11 +163,11 @@ class Tidy(Writer[TidyArgs]):
     args = TidyArgs
     kinds = ("tidy",)
 
-    def change(self, args: TidyArgs, context: Context) -> Change:
+    def change(self, args: TidyArgs, context: Context) -> PlannedEdit:
         row = _revision(context.persona.name, "tidied", context)
 
         def edit(now: Document) -> tuple[Document, Revision]:
-            finder, merges = Finder(now), []
+            finder, merges = QuoteFinder(now), []
             for merge in args.merges:
                 text = edits.one_line(merge.text, context.journal.redact)
                 new = corrections.Replacement(text, _today(context), context.sources)
@@ -172,7 +176,7 @@ class Tidy(Writer[TidyArgs]):
             now = corrections.merge(now, merges)
             return now, replace(row, retired=retired, source=edits.source_mark(context.sources))
 
-        return Change(row.name, edit, Phrase("memory.ask_tidy"))
+        return PlannedEdit(row.name, edit, Phrase("memory.ask_tidy"))
 
 
 class RecallArgs(Args):
@@ -252,7 +256,10 @@ def _amended(args: CreedArgs, context: Context) -> tuple[Document, Document]:
 
 
 def _card(file: str, before: Document, after: Document, ask: Phrase) -> Action:
-    """The approval is bound to the entries that change, so it outlasts edits to other lines."""
+    """Describe a change to a file as an action, with its diff.
+
+    The approval is bound to the entries that change, so it outlasts edits to other lines.
+    """
     if after.lines == before.lines:
         return Action(f"leave {file} as it is")
     hunks = patch.compare(before.lines, after.lines)
@@ -264,7 +271,9 @@ def _card(file: str, before: Document, after: Document, ask: Phrase) -> Action:
 
 
 def _holder(to: str, context: Context) -> str:
-    if name := holder(context.home, to) if to else context.persona.name:
+    if not to:
+        return context.persona.name
+    if name := holder(context.home, to):
         return name
     names = ", ".join([TEAM, *context.home.personas])
     raise ToolError(f"Not saved: nobody is called {clip(to, 64)}. Leave `to` out, or use: {names}.")

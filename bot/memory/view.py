@@ -65,9 +65,10 @@ def _cost(entry: Entry, paid: set[int]) -> int:
 
 
 def _choose(entries: list[Entry], room: int) -> list[Entry]:
-    """Each kind has a share, so that no number of lessons hides yesterday's correction.
+    """Choose the entries to show in `room` characters.
 
-    Undated entries are the owner's own, and would otherwise always count as the oldest.
+    Each kind has a share, so that no number of lessons hides yesterday's correction. Undated
+    entries are the owner's own, and would otherwise always count as the oldest.
     """
     # A label shown without any of its list would seem to head the lines after it.
     parents = {entry.parents[-1].start for entry in entries if entry.parents}

@@ -37,7 +37,7 @@ class Anthropic:
         self._without_updates: set[str] = set()  # models for which that setting was refused
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
-        """Ask for the words between tool calls too, unless a gateway refuses that beta."""
+        """Stream a reply, with the words between tool calls unless a gateway refuses that beta."""
         model = request.model_id
         if claude_replies.writes_updates(model) and model not in self._without_updates:
             try:
@@ -66,7 +66,7 @@ class Anthropic:
             raise ModelError("busy", "the reply arrived garbled or empty") from error
 
     async def create(self, **body: Any) -> Any:
-        """One request of the caller's own making, answered whole."""
+        """Send a request that the caller has built, and return the answer without streaming."""
         try:
             return await self._client.messages.create(**body)
         except anthropic.APIError as error:

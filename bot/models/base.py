@@ -36,7 +36,7 @@ class Request:
 
 
 class Tokens(NamedTuple):
-    """`input` leaves out what was read from or written to the cache."""
+    """The tokens of one call. `input` leaves out what was read from or written to the cache."""
 
     input: int = 0
     output: int = 0
@@ -72,7 +72,7 @@ class ModelError(Exception):
 
 class Model(Protocol):
     async def reply(self, request: Request, on_text: OnText) -> Reply:
-        """One attempt. Every failure is a `ModelError`."""
+        """Make one attempt at a reply. Every failure is a `ModelError`."""
 
     async def verify(self, model_id: str) -> None:
         """Raise `ModelError` unless the key works and the model exists. Costs nothing."""

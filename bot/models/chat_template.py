@@ -15,7 +15,7 @@ class _OllamaModel(BaseModel):
     capabilities: list[str] = []
 
 
-class _LlamaProperties(BaseModel):
+class _LlamaTemplate(BaseModel):
     chat_template: str = ""
 
 
@@ -32,7 +32,7 @@ async def opens_no_reasoning(provider: str, base_url: str, key: str, model_id: s
                 shown = _OllamaModel.model_validate_json(response.content)
                 return "thinking" not in shown.capabilities and _is_plain(shown.template)
             response = await client.get(f"{root}/props", params={"model": model_id})
-            return _is_plain(_LlamaProperties.model_validate_json(response.content).chat_template)
+            return _is_plain(_LlamaTemplate.model_validate_json(response.content).chat_template)
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, ValidationError):
         return False
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from bot.models.base import ModelError, OnText, Reply, Request
 
 if TYPE_CHECKING:
-    from bot.models.claude_code_session import Session
+    from bot.models.claude_code_session import ClaudeCodeSession
 
 IDLE_SECONDS = 90
 MOST_IDLE = 3
@@ -22,8 +22,10 @@ class ClaudeCode:
         from bot.models import claude_code_cli, claude_code_session
 
         self._cli = claude_code_cli.Cli(key, base_url)
-        self._open = claude_code_session.Session
-        self._idle: dict[int, tuple[Session, asyncio.TimerHandle]] = {}  # the oldest first
+        self._open = claude_code_session.ClaudeCodeSession
+        self._idle: dict[
+            int, tuple[ClaudeCodeSession, asyncio.TimerHandle]
+        ] = {}  # the oldest first
         self._closing: set[asyncio.Task[None]] = set()
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
@@ -35,13 +37,13 @@ class ClaudeCode:
             self._end(session)
             raise
         if session.in_step and reply.stop in ("end", "tools"):
-            self._rest(window, session)
+            self._keep_idle(window, session)
         else:
             self._end(session)
         return reply
 
     async def verify(self, model_id: str) -> None:
-        """Only a paid request would show whether the model exists."""
+        """Check the sign-in. Only a paid request would show whether the model exists."""
         await self._cli.check_sign_in()
 
     async def close(self) -> None:
@@ -49,19 +51,19 @@ class ClaudeCode:
             self._evict(window)
         await asyncio.gather(*self._closing)
 
-    def _resume(self, window: int, request: Request) -> "Session | None":
+    def _resume(self, window: int, request: Request) -> "ClaudeCodeSession | None":
         if window in self._idle and self._idle[window][0].follows(request):
             return self._take(window)
         self._evict(window)
         return None
 
-    def _rest(self, window: int, session: "Session") -> None:
+    def _keep_idle(self, window: int, session: "ClaudeCodeSession") -> None:
         timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._evict, window)
         self._idle[window] = session, timer
         if len(self._idle) > MOST_IDLE:
             self._evict(next(iter(self._idle)))
 
-    def _take(self, window: int) -> "Session":
+    def _take(self, window: int) -> "ClaudeCodeSession":
         session, timer = self._idle.pop(window)
         timer.cancel()
         return session
@@ -70,7 +72,7 @@ class ClaudeCode:
         if window in self._idle:
             self._end(self._take(window))
 
-    def _end(self, session: "Session") -> None:
+    def _end(self, session: "ClaudeCodeSession") -> None:
         session.kill()
         self._closing.add(task := asyncio.create_task(session.close()))
         task.add_done_callback(self._closing.discard)

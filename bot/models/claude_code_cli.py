@@ -42,7 +42,10 @@ class Cli:
         self._own = SWITCHES | {name: value for name, value in given.items() if value}
 
     def _environment(self) -> dict[str, str]:
-        """The SDK passes on every variable that is not overridden, so the rest are blanked."""
+        """Return the variables for Claude Code, with all that it should not see blanked.
+
+        The SDK passes on every variable that is not overridden.
+        """
         return {k: v if k.upper() in INHERITED else "" for k, v in os.environ.items()} | self._own
 
     def options(self, request: Request, folder: Path, tools: Server[Any]) -> sdk.ClaudeAgentOptions:

@@ -31,26 +31,28 @@ RECORD = (
 WHOLE = {"anthropic/maxResultSizeChars": 500_000}  # or a long result is swapped for a file's path
 
 
-class Session:
+class ClaudeCodeSession:
     def __init__(self, cli: Cli) -> None:
         self._cli, self._client = cli, sdk.ClaudeSDKClient()
         self._folder = tempfile.TemporaryDirectory(prefix="retinue-claude-")
-        self._heard: list[Message] = []
+        self._sent_messages: list[Message] = []
         self._results: dict[str, asyncio.Queue[ToolResult]] = defaultdict(asyncio.Queue)
         self._handed: set[str] = set()
         self.in_step = True  # false once it has answered a call itself, as it does an unknown one
 
     def follows(self, request: Request) -> bool:
         """Whether the window has gained this session's reply, then only results or only words."""
-        known = len(self._heard)
+        known = len(self._sent_messages)
         roles = [message.role for message in request.messages[known:]]
-        return request.messages[:known] == self._heard and roles == ["assistant", "user"]
+        return request.messages[:known] == self._sent_messages and roles == ["assistant", "user"]
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
         try:
-            await (self._go_on(request.messages[-1]) if self._heard else self._begin(request))
-            self._heard = request.messages
-            reply = await self._listen(_Reading(on_text))
+            await (
+                self._go_on(request.messages[-1]) if self._sent_messages else self._begin(request)
+            )
+            self._sent_messages = request.messages
+            reply = await self._listen(_ReplyCollector(on_text))
         except ModelError:
             raise
         except Exception as error:  # the SDK raises bare ones too
@@ -60,7 +62,7 @@ class Session:
         return reply
 
     def kill(self) -> None:
-        """Asked politely, it would first finish its reply, and spend quota on that."""
+        """Kill the process. Asked to stop, it would first finish its reply, and spend quota."""
         for child in psutil.Process().children():
             with contextlib.suppress(psutil.Error):
                 if any(self._folder.name in argument for argument in child.cmdline()):
@@ -82,23 +84,29 @@ class Session:
         if not message.results:
             await self._client.query(_prompt([message]))
 
-    async def _listen(self, reading: "_Reading") -> Reply:
+    async def _listen(self, collector: "_ReplyCollector") -> Reply:
         async for message in self._client.receive_messages():
             if isinstance(message, sdk.UserMessage):
                 self._check_answers(message)
-            if reply := reading.take(message):
+            if reply := collector.take(message):
                 return reply
         raise ModelError("busy", "Claude Code ended without a reply")
 
     def _check_answers(self, message: sdk.UserMessage) -> None:
-        """The model must go on from the journal's results. A retry opens a fresh session."""
+        """Raise if Claude Code answered a call itself instead of waiting for our result.
+
+        The model must go on from the journal's results. A retry opens a fresh session.
+        """
         ids = {b.tool_use_id for b in message.content if isinstance(b, sdk.ToolResultBlock)}
         self.in_step &= ids <= self._handed
         if (ids - self._handed) & self._results.keys():
             raise ModelError("busy", "Claude Code did not wait for a call's result")
 
     def _server(self, specs: list[ToolSpec]) -> Server[Any]:
-        """The SDK's own helper would hide each call's id, and answer bad arguments itself."""
+        """Build the MCP server whose tools wait for our results.
+
+        The SDK's own helper would hide each call's id, and answer bad arguments itself.
+        """
 
         async def listing(context: Any, params: Any) -> types.ListToolsResult:
             tools = [types.Tool.model_validate({**spec, "_meta": WHOLE}) for spec in specs]
@@ -114,7 +122,7 @@ class Session:
         return Server("retinue", on_list_tools=listing, on_call_tool=wait)
 
 
-class _Reading:
+class _ReplyCollector:
     """Gathers one reply from the session's messages."""
 
     def __init__(self, on_text: OnText) -> None:
@@ -184,7 +192,10 @@ class _Reading:
 
 
 async def _prompt(messages: list[Message]) -> AsyncIterator[Json]:
-    """All up to the last reply and its results goes as JSON, where no text can pose as a role."""
+    """Yield the messages as one prompt.
+
+    All up to the last reply and its results goes as JSON, where no text can pose as a role.
+    """
     cut = max((i for i, m in enumerate(messages, 1) if m.role != "user" or m.results), default=0)
     texts = ["\n".join([RECORD, *map(_line, messages[:cut])])] if cut else []
     texts += [message.text for message in messages[cut:] if message.text.strip()]

@@ -60,7 +60,10 @@ async def _ask_ollama(client: httpx.AsyncClient, root: str, name: str) -> int | 
 
 
 async def _ask_llama_cpp(client: httpx.AsyncClient, root: str, name: str) -> int | None:
-    """`n_ctx` is one slot's share. Only a server that routes between models reads `model`."""
+    """Return the context that a llama.cpp server gives each request.
+
+    `n_ctx` is one slot's share. Only a server that routes between models reads `model`.
+    """
     response = await client.get(f"{root}/props", params={"model": name})
     properties = _LlamaProperties.model_validate_json(response.content)
     return properties.default_generation_settings.n_ctx or None

@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from bot.home.home import Home
-from bot.home.providers import ALIASES, CLAUDE_CODE, LOCAL, Price, Providers
+from bot.home.providers import ALIASES, CLAUDE_CODE, LOCAL, Price, ProviderSettings
 from bot.home.settings import Settings
 from bot.models.base import Tokens
 from bot.store.journal import Tx
@@ -28,7 +28,7 @@ class Day(TypedDict):
 
 
 def is_free(settings: Settings, model: str) -> bool:
-    """It runs on the owner's machine, and so stays outside the budgets."""
+    """Whether a model runs on the owner's machine with no price, and so outside the budgets."""
     return model.partition("/")[0] in LOCAL and model not in settings.prices
 
 
@@ -46,10 +46,13 @@ def cost(settings: Settings, model: str, tokens: Tokens) -> float | None:
 
 
 def _through_claude_code(settings: Settings, name: str, tokens: Tokens) -> float | None:
-    """A key pays Anthropic's prices. A subscription has none, so the token caps limit it."""
+    """Return the cost of a call through Claude Code, or None on a subscription.
+
+    A key pays Anthropic's prices. A subscription has none, so the token caps limit it.
+    """
     if not settings.providers.claude_code.key_env:
         return None
-    shipped = Providers()
+    shipped = ProviderSettings()
     for alias in ALIASES:
         if name == getattr(shipped.claude_code, alias):
             name = getattr(shipped.anthropic, alias)
@@ -81,7 +84,10 @@ async def today(tx: Tx, home: Home) -> Day:
 async def bill(
     tx: Tx, home: Home, payer: tuple[str, int, int], model: str, tokens: Tokens, fee: float = 0
 ) -> None:
-    """`payer` is a persona, a chain and a turn. `fee` is in dollars, beyond the tokens."""
+    """Record a call's usage, and add it to the day's total.
+
+    `payer` is a persona, a chain and a turn. `fee` is in dollars, beyond the tokens.
+    """
     (persona, chain, turn), price = payer, cost(home.settings, model, tokens)
     dollars = None if price is None else price + fee
     await tx.usage.add(
@@ -91,5 +97,6 @@ async def bill(
     )
     day = await today(tx, home)
     day["dollars"] += dollars or fee
-    day["tokens"] += sum(tokens) if price is None else 0
+    if price is None:
+        day["tokens"] += sum(tokens)
     await tx.marks.set(TODAY, day)

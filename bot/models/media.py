@@ -36,7 +36,7 @@ class Unreadable(Exception):
 
 
 def safe_name(name: str) -> str:
-    """Not a path, not hidden, not an option, and with nothing for a shell to expand."""
+    """Return a file name that is no path, hidden file or option, and that no shell expands."""
     last = re.split(r"[/\\]", unicodedata.normalize("NFC", name))[-1]
     kept = (c if c in ".-" or unicodedata.category(c)[0] in "LMN" else "_" for c in last)
     path = Path(re.sub("_+", "_", "".join(kept)).strip(".").lstrip("-.") or "file")
@@ -44,14 +44,14 @@ def safe_name(name: str) -> str:
 
 
 def keep(root: Path, name: str, data: bytes, mime: str = "") -> File:
-    """A copy that no tool can reach, so that it stays as it was sent."""
+    """Store a copy of a file where no tool can reach it, so that it stays as it was sent."""
     path = root / FOLDER / hashlib.sha256(data).hexdigest()[:16] / safe_name(name)
     write_atomically(path, data)
     return File(path=str(path), name=path.name, mime=mime)
 
 
 def picture(data: bytes) -> tuple[bytes, str] | None:
-    """Upright, of a modest size and encoded afresh, with its type. None if it is no picture."""
+    """Return a picture upright, scaled down and re-encoded, with its type. None for other data."""
     from PIL import Image, UnidentifiedImageError
 
     from bot.models import scaling
@@ -132,7 +132,7 @@ def gone(file: File) -> str:
 
 
 def pdf_text(file: File) -> str:
-    """For providers that take no PDF."""
+    """Return a PDF's text, for providers that take no PDF."""
     try:
         text = "\n\n".join(pdf_pages(file["path"])[0]).strip()
     except Unreadable:

@@ -71,7 +71,10 @@ class OpenAI:
         return dialect
 
     async def _respond(self, request: Request, on_text: OnText) -> Reply:
-        body, collected = openai_responses.request_body(request), openai_responses.Stream(request)
+        body, collected = (
+            openai_responses.request_body(request),
+            openai_responses.ResponseStream(request),
+        )
         try:
             async with await self._client.responses.create(stream=True, **body) as stream:
                 if await _came_whole(stream):
@@ -100,14 +103,17 @@ class OpenAI:
             async with await self._client.chat.completions.create(stream=True, **body) as stream:
                 if await _came_whole(stream):
                     raise ModelError("busy", "the server did not stream its reply")
-                return await _read(stream, openai_chat_stream.Stream(request, dialect), on_text)
+                return await _read(stream, openai_chat_stream.ChatStream(request, dialect), on_text)
         except openai.APIError as error:
             raise from_sdk(error) from error
         except GARBLED as error:
             raise ModelError("busy", "the reply arrived garbled or cut off") from error
 
     async def verify(self, model_id: str) -> None:
-        """Some providers have no list of models, and a server of one's own may take any name."""
+        """Raise `ModelError` if the key fails, or if a complete list of models lacks this one.
+
+        Some providers have no list of models, and a local server may take any name.
+        """
         names = await self.names()
         listed = {self._stem(name) for name in names}
         whole = self._provider == "ollama" or (names and self._provider not in KEYLESS)
@@ -115,7 +121,7 @@ class OpenAI:
             raise ModelError("rejected", f"{self._provider} does not list the model {model_id}")
 
     def _stem(self, name: str) -> str:
-        """Without what may be left out: Ollama's default tag, or OpenRouter's routing variant."""
+        """Return a model's name without Ollama's default tag or OpenRouter's routing variant."""
         routed = self._provider == "openrouter"
         return name.partition(":")[0] if routed else name.removesuffix(":latest")
 
@@ -146,7 +152,7 @@ async def _came_whole(stream: openai.AsyncStream[Any]) -> bool:
 
 async def _read(
     stream: openai.AsyncStream[Any],
-    collected: openai_responses.Stream | openai_chat_stream.Stream,
+    collected: openai_responses.ResponseStream | openai_chat_stream.ChatStream,
     on_text: OnText,
 ) -> Reply:
     previewed = 0
@@ -159,7 +165,10 @@ async def _read(
 
 
 def _own_headers(key: str) -> Json:
-    """The SDK would send what the environment holds for OpenAI to every provider."""
+    """Return headers that carry our key and drop those set in the environment.
+
+    The SDK would send what the environment holds for OpenAI to every provider.
+    """
     ambient = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
     names = ["OpenAI-Organization", "OpenAI-Project", *(x.split(":")[0].strip() for x in ambient)]
     dropped = {name: openai.omit for name in names if name.lower() != "authorization"}

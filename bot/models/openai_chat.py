@@ -133,7 +133,10 @@ def _messages(message: Message, dialect: Dialect) -> list[Json]:
 
 
 def _assistant(message: Message, dialect: Dialect) -> Json:
-    """A window has one model, so what is replayed goes only to the provider that made it."""
+    """Rebuild an assistant message, with the reasoning that its provider wants back.
+
+    A window has one model, so what is replayed goes only to the provider that made it.
+    """
     said: Json = {"role": "assistant", "content": message.text}
     if message.uses:
         said["tool_calls"] = [tool_call(use) for use in message.uses]
@@ -151,7 +154,10 @@ def _assistant(message: Message, dialect: Dialect) -> Json:
 
 
 def _fill_reasoning_content(messages: list[Json]) -> None:
-    """A server that uses this field wants it with every call, even one made without thought."""
+    """Give every message with calls a `reasoning_content`, if any message has one.
+
+    A server that uses this field wants it with every call, even one made without thought.
+    """
     if any("reasoning_content" in message for message in messages):
         for message in messages:
             if message.get("tool_calls"):
@@ -177,7 +183,7 @@ def _function(**fields: object) -> Json:
 
 
 def _joined(messages: list[Json]) -> list[Json]:
-    """Many local chat templates refuse two of the user's messages in a row."""
+    """Join consecutive user messages, which many local chat templates refuse."""
     joined: list[Json] = []
     for message in messages:
         if joined and message["role"] == joined[-1]["role"] == "user":

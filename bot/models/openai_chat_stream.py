@@ -23,7 +23,7 @@ class _Call:
 
 
 @dataclass
-class Stream:
+class ChatStream:
     """Collects one reply. The SDK's own accumulator fails on a tool call without an index."""
 
     request: Request

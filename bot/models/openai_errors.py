@@ -55,7 +55,7 @@ BAD_SAMPLE = re.compile(r"tool_use_failed|output_parse_failed")
 
 
 @dataclass(frozen=True)
-class _Account:
+class _ErrorDetails:
     reason: str
     codes: list[object]
 
@@ -86,10 +86,10 @@ def refusal(
 ) -> ModelError:
     """Classify an error's body. One that arrives in mid-stream has no `status`."""
     body = _with_upstream_parsed(body)
-    account = _account(body)
-    reason = clip(" ".join(BOILERPLATE.sub("", account.reason).split()), REASON_CHARS)
-    said = " ".join([*map(str, account.codes), account.reason]).lower()
-    status = status or _implied_status(account, said)
+    details = _error_details(body)
+    reason = clip(" ".join(BOILERPLATE.sub("", details.reason).split()), REASON_CHARS)
+    said = " ".join([*map(str, details.codes), details.reason]).lower()
+    status = status or _implied_status(details, said)
     # Waiting cures none of the next three, although the first two come with a wait.
     if status == 429 and NO_ALLOWANCE.search(said):
         return ModelError("quota", reason, remedy=Phrase("provider.not_in_plan"))
@@ -119,8 +119,8 @@ def _kind(status: int, said: str) -> Failure:
     return "busy" if status >= 500 and status != 501 else "rejected"
 
 
-def _implied_status(account: _Account, said: str) -> int:
-    codes = [str(code).lower() for code in account.codes]
+def _implied_status(details: _ErrorDetails, said: str) -> int:
+    codes = [str(code).lower() for code in details.codes]
     for code in codes:
         if re.fullmatch(r"[45]\d\d", code):
             return int(code)
@@ -149,17 +149,17 @@ def _json(raw: object) -> object:
         return raw
 
 
-def _account(body: object) -> _Account:
+def _error_details(body: object) -> _ErrorDetails:
     if not isinstance(body, dict):
-        return _Account(_page_title(str(body)), [])
+        return _ErrorDetails(_page_title(str(body)), [])
     reason = str(body.get("message") or body.get("detail") or body.get("error") or body)
     codes = [body[name] for name in ("code", "type", "status") if body.get(name)]
     metadata = body.get("metadata")
     if isinstance(metadata, dict) and metadata.get("raw"):
-        upstream = _account(metadata["raw"])
+        upstream = _error_details(metadata["raw"])
         source = metadata.get("provider_name") or reason
-        return _Account(f"{source}: {upstream.reason}", codes + upstream.codes)
-    return _Account(reason, codes)
+        return _ErrorDetails(f"{source}: {upstream.reason}", codes + upstream.codes)
+    return _ErrorDetails(reason, codes)
 
 
 def _page_title(text: str) -> str:

@@ -97,7 +97,7 @@ def _file(file: File) -> Json:
 
 
 @dataclass
-class Stream:
+class ResponseStream:
     """Collects the events of one reply."""
 
     request: Request

@@ -25,7 +25,7 @@ def tool_use(call_id: str, name: str, arguments: str, earlier: list[ToolUse]) ->
 
 
 def arguments_of(use: ToolUse) -> str:
-    """Arguments that were not an object are not sent back, since servers parse them."""
+    """Return a call's arguments as JSON. Servers parse them, so any but an object is `{}`."""
     return as_json(use["input"] if isinstance(use["input"], dict) else {})
 
 

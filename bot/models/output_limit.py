@@ -46,7 +46,10 @@ class OutputLimits:
         self._named: dict[tuple[str | None, str], int] = {}
 
     async def ask(self, section: Provider, ask: Ask, request: Request) -> Reply:
-        """A reply that a default limit cut short is asked for once more, with a higher one."""
+        """Send a request within the model's output limit.
+
+        A reply that a default limit cut short is asked for once more, with a higher one.
+        """
         default = DEFAULTS.get(request.model.partition("/")[0], DEFAULT)
         wanted = section.max_output_tokens or default
         reply, used = await self._fitted(section, replace(request, max_tokens=wanted), ask)

@@ -24,7 +24,10 @@ LONGEST_STRUGGLE = 600
 
 
 class Providers:
-    """`fixed` models answer for their provider's name, whatever the home says."""
+    """The client of each provider, built on first use.
+
+    `fixed` models answer for their provider's name, whatever the home says.
+    """
 
     def __init__(self, fixed: Mapping[str, Model] | None = None) -> None:
         self._fixed = fixed or {}
@@ -56,11 +59,11 @@ class Providers:
         """Ask the model, with the tools, pictures and output limit that its provider accepts."""
         model = await self.of(home, request.model)
         section = home.settings.providers.of(request.model)
-        aloud = partial(_persist, model, on_text=on_text, on_spend=on_spend)
-        silently = partial(_persist, model, on_text=lambda text: None, on_spend=on_spend)
+        streamed = partial(_ask_with_retries, model, on_text=on_text, on_spend=on_spend)
+        silently = partial(_ask_with_retries, model, on_text=lambda text: None, on_spend=on_spend)
         send = partial(
             self._tools.ask,
-            send=partial(self._limits.ask, section, aloud),
+            send=partial(self._limits.ask, section, streamed),
             probe=silently,
             on_left_out=on_left_out,
         )
@@ -91,17 +94,17 @@ def _build(provider: str, *access: str) -> Model:
     return model
 
 
-async def _persist(
+async def _ask_with_retries(
     model: Model, request: Request, on_text: OnText, on_spend: Callable[[Tokens], None]
 ) -> Reply:
-    pauses, enough = iter(RETRY_SECONDS), time.monotonic() + LONGEST_STRUGGLE
+    pauses, deadline = iter(RETRY_SECONDS), time.monotonic() + LONGEST_STRUGGLE
     while True:
         try:
             reply = await model.reply(request, on_text)
         except ModelError as error:
             if error.tokens:
                 on_spend(error.tokens)
-            pause = next(pauses, None) if time.monotonic() < enough else None
+            pause = next(pauses, None) if time.monotonic() < deadline else None
             if error.kind != "busy" or pause is None or error.wait > LONGEST_WAIT:
                 raise
             log.warning("%s failed (%s); trying again", request.model, error)

@@ -43,21 +43,21 @@ MOST_NODES = 2000
 
 
 @dataclass(frozen=True)
-class Dialect:
+class SchemaDialect:
     constraints: bool = False  # takes patterns, formats, bounds and defaults
     untyped: bool = False  # takes a schema without a type as any value
     openapi: bool = False  # no null, no additionalProperties, only strings in enums, anyOf alone
     name: str = r"[A-Za-z0-9_.-]+"  # of an argument
 
 
-CLAUDE = Dialect(constraints=True, untyped=True)
-GEMINI = Dialect(openapi=True, name=r"[A-Za-z_][A-Za-z0-9_]*")
-PLAIN = Dialect()
+CLAUDE = SchemaDialect(constraints=True, untyped=True)
+GEMINI = SchemaDialect(openapi=True, name=r"[A-Za-z_][A-Za-z0-9_]*")
+PLAIN = SchemaDialect()
 """llama.cpp makes a grammar of the schema, which fails on most patterns and on large bounds. Hosted
 providers each have their own flavour of pattern, and any server may be behind `compatible`."""
 
 
-def dialect_of(model: str) -> Dialect:
+def dialect_of(model: str) -> SchemaDialect:
     """The dialect for PROVIDER/MODEL. A gateway passes schemas on to Gemini as they are."""
     if model.partition("/")[0] in ("anthropic", "claude-code"):
         return CLAUDE
@@ -83,9 +83,12 @@ def free_name(original: str, taken: set[str]) -> str:
 
 
 class AdaptedSchema:
-    """`schema` is what the provider is sent. The methods translate arguments to and from it."""
+    """A tool's schema as one provider accepts it.
 
-    def __init__(self, original: Any, dialect: Dialect) -> None:
+    `schema` is what the provider is sent. The methods translate arguments to and from it.
+    """
+
+    def __init__(self, original: Any, dialect: SchemaDialect) -> None:
         if not isinstance(original, dict) or "object" not in (_types(original) or ["object"]):
             raise UnusableSchemaError("its arguments are not described as an object")
         self._root, self._dialect = original, dialect
@@ -108,7 +111,7 @@ class AdaptedSchema:
         return self._renamed(arguments, [self._root], originals)
 
     def _renamed(self, value: Any, schemas: list[Any], names: dict[str, str]) -> Any:
-        """Only declared properties are renamed. The keys of a free-form object are data."""
+        """Rename the declared properties in a value. The keys of a free-form object are data."""
         if not names or not schemas or not isinstance(value, dict | list):
             return value
         nodes = list(self._branches(schemas))
@@ -301,7 +304,7 @@ class AdaptedSchema:
         return {"anyOf": flat} | annotations
 
 
-def _aliases(schema: Json, dialect: Dialect) -> dict[str, str]:
+def _aliases(schema: Json, dialect: SchemaDialect) -> dict[str, str]:
     """A new name for each property, at any depth, whose own the provider would refuse."""
     names = dict.fromkeys(_property_names(schema))
     taken, aliases = set(names), {}

@@ -23,14 +23,14 @@ class Hit(NamedTuple):
     text: str
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     hits: list[Hit]
     tokens: Tokens
     fee: float
     fault: str  # a search that failed is still billed for its tokens
 
 
-async def ask(provider: Model, model: str, query: str) -> Found:
+async def ask(provider: Model, model: str, query: str) -> SearchResult:
     from bot.models.anthropic import Anthropic  # building the provider has loaded it, off the loop
 
     if not isinstance(provider, Anthropic):
@@ -45,13 +45,21 @@ async def ask(provider: Model, model: str, query: str) -> Found:
     return _found(message)
 
 
-def _found(message: Any) -> Found:
-    """Only the engine's results and the passages cited from them count, never the model's words."""
+def _found(message: Any) -> SearchResult:
+    """Read the hits, the tokens and the fee from the reply.
+
+    Only the engine's results and the passages cited from them count, never the model's words.
+    """
     blocks, usage = message.content, message.usage
     cited = {c.url: c.cited_text for b in blocks if b.type == "text" for c in b.citations or []}
     answers = [block.content for block in blocks if block.type == "web_search_tool_result"]
     lists = [answer for answer in answers if isinstance(answer, list)]
     hits = [Hit(hit.title, hit.url, cited.get(hit.url, "")) for hits in lists for hit in hits]
-    fault = "" if lists else answers[0].error_code if answers else "the model made no search"
+    if lists:
+        fault = ""
+    elif answers:
+        fault = answers[0].error_code
+    else:
+        fault = "the model made no search"
     searches = usage.server_tool_use.web_search_requests if usage.server_tool_use else len(lists)
-    return Found(hits, tokens_of(usage.to_dict()), FEE * searches, fault)
+    return SearchResult(hits, tokens_of(usage.to_dict()), FEE * searches, fault)

@@ -17,13 +17,16 @@ RETRY_SECONDS = (1, 4)
 
 
 async def transcribe(home: Home, audio: Path) -> str:
-    """Raises `Unreadable`."""
+    """Return what is said in an audio file, or raise `Unreadable`."""
     voice = home.settings.voice
     if not (voice.base_url or voice.local):
         raise Unreadable(Phrase("media.no_transcriber"))
     try:
         async with asyncio.timeout(SECONDS):
-            text = await (_remotely if voice.base_url else _locally)(home, audio)
+            if voice.base_url:
+                text = await _remotely(home, audio)
+            else:
+                text = await _locally(home, audio)
     except (httpx.HTTPError, OSError, ValueError) as error:
         raise _failure(str(error) or type(error).__name__) from error
     if not text.strip():

@@ -112,7 +112,10 @@ class ToolFitter:
     async def ask(
         self, request: Request, send: Send, probe: Send, on_left_out: OnLeftOut | None
     ) -> Reply:
-        """`probe` sends the small requests that find a refused tool. Their text is not shown."""
+        """Send a request, and send it again without any tool that the provider refuses.
+
+        `probe` sends the small requests that find a refused tool. Their text is not shown.
+        """
         toolbox = Toolbox(request, self._refused)
         try:
             try:

@@ -58,4 +58,4 @@ def _denials(context: Context) -> tuple[Phrase, ...]:
         return (Phrase("model.in_sandbox"),)
     requesters = map(context.home.find, context.conversation.setup.get("path", []))
     read_only = any(one and one.profile.sandbox == "read-only" for one in requesters)
-    return (Phrase("model.may_write"),) * read_only
+    return (Phrase("model.may_write"),) if read_only else ()

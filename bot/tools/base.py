@@ -19,11 +19,17 @@ from bot.store.table import as_json
 
 
 class ToolError(Exception):
-    """Becomes the call's result. Say what happened, and what the model can do next."""
+    """A failure that the model is told of.
+
+    Becomes the call's result. Say what happened, and what the model can do next.
+    """
 
 
 def one_line(text: str) -> str:
-    """A line break in a file's name must not pass for another line of a card or receipt."""
+    """Spell out the line breaks in a text.
+
+    A line break in a file's name must not pass for another line of a card or receipt.
+    """
     return text.replace("\n", "⟨U+000A⟩")
 
 
@@ -83,7 +89,7 @@ class Context:
         return one_line(str(next(map(path.relative_to, roots), path)))
 
     def require_workspace(self) -> None:
-        """One inside the home is made on first use. Any other that is missing is a mistake."""
+        """Make the workspace if it is inside the home. Raise ToolError if another is missing."""
         if self.workspace.is_relative_to(self.home.root):
             self.workspace.mkdir(parents=True, exist_ok=True)
         if not self.workspace.is_dir():
@@ -92,7 +98,10 @@ class Context:
 
 @dataclass(frozen=True)
 class Result:
-    """`text` is for reading, and may be shortened or carry notes. Code uses `output`."""
+    """What a call returns.
+
+    `text` is for reading, and may be shortened or carry notes. Code uses `output`.
+    """
 
     text: str
     failed: bool = False
@@ -121,7 +130,7 @@ class Tool(Generic[A]):
         return True
 
     async def plan(self, args: A, context: Context) -> Action:
-        """Changes nothing. It may be called many times for one call."""
+        """Describe what the call would do. It changes nothing, and may run many times."""
         detail = as_json(args.model_dump(exclude_defaults=True))
         return Action(clip(f"{self.name} {detail}", 200), detail)
 

@@ -88,7 +88,10 @@ def network() -> dict[str, str]:
 
 
 def minimal() -> dict[str, str]:
-    """For hooks and reading commands: no credential, and nothing that names a program to run."""
+    """Return the variables for hooks and reading commands.
+
+    They hold no credential, and nothing that names a program to run.
+    """
     return _matching(dict(os.environ), BASIC) | UNATTENDED
 
 
@@ -98,7 +101,10 @@ def for_reading(with_network: bool) -> dict[str, str]:
 
 
 def for_unasked(home: Home, with_agent: bool) -> dict[str, str]:
-    """For what a grant or a rule with `writes` lets run: only variables of known harmless kinds."""
+    """Return the variables for what a grant or a rule with `writes` lets run.
+
+    Only those of known harmless kinds are passed on.
+    """
     full = for_approved(home)
     variables = _matching(full, TOOLCHAIN) | minimal() | network()
     if with_agent and AGENT in full:
@@ -122,7 +128,10 @@ def for_approved(home: Home) -> dict[str, str]:
 
 
 def _live_agent(saved: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
-    """An agent's socket often moves at each login, so the saved one may be gone."""
+    """Return the variable for an ssh-agent that is listening, if there is one.
+
+    An agent's socket often moves at each login, so the saved one may be gone.
+    """
     places = [saved.get(AGENT), own.get(AGENT)]
     if runtime := own.get("XDG_RUNTIME_DIR"):
         places += [f"{runtime}/{name}" for name in USUAL_AGENTS]
@@ -140,7 +149,10 @@ def is_socket(path: str) -> bool:
 
 
 def _drop_incomplete_git_config(variables: dict[str, str]) -> None:
-    """Git refuses to start if one of its numbered settings was withheld as a credential."""
+    """Turn off git's numbered settings if one lacks its value.
+
+    Git refuses to start if one of its numbered settings was withheld as a credential.
+    """
     keys = [name for name in variables if name.startswith("GIT_CONFIG_KEY_")]
     if any(name.replace("KEY", "VALUE") not in variables for name in keys):
         variables.pop("GIT_CONFIG_COUNT", None)

@@ -23,7 +23,7 @@ CLOCK_SLACK = 1.5
 
 
 @dataclass(frozen=True)
-class Session:
+class ProcessSession:
     """A running command's session and process group, kept in a file to outlast a crash.
 
     macOS hides the environment of its own programs, and a command can clear its own. Then the
@@ -68,7 +68,7 @@ def _record(root: Path, mark: str, pid: int, seconds: float) -> Path | None:
     try:
         started = psutil.Process(pid).create_time()
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(asdict(Session(pid, started, started + seconds))))
+        file.write_text(json.dumps(asdict(ProcessSession(pid, started, started + seconds))))
     except (psutil.Error, OSError):  # it has ended already, or the disk is full
         return None
     return file
@@ -77,13 +77,16 @@ def _record(root: Path, mark: str, pid: int, seconds: float) -> Path | None:
 def _kill_recorded(root: Path, prefix: str) -> None:
     for file in _records(root).glob(f"{prefix}*"):
         with contextlib.suppress(OSError, ValueError, TypeError):
-            Session(**json.loads(file.read_bytes())).kill()
+            ProcessSession(**json.loads(file.read_bytes())).kill()
         with contextlib.suppress(OSError):
             file.unlink()
 
 
 def _forget_if_ended(record: Path, group: int) -> None:
-    """The record stays while the command's children run on, so that `/stop` still finds them."""
+    """Remove a session's record once all its processes have ended.
+
+    It stays while the command's children run on, so that `/stop` still finds them.
+    """
     try:
         os.killpg(group, 0)
     except OSError:
@@ -184,7 +187,9 @@ async def run(
     The session has no terminal, so a prompt on /dev/tty fails at once. With the home's `root` and
     a marker in `env`, the session is recorded for `kill_marked`.
     """
-    pipes = [_Pipe(kept_bytes) for _ in range(1 + separate_errors)]
+    pipes = [_Pipe(kept_bytes)]
+    if separate_errors:
+        pipes.append(_Pipe(kept_bytes))
     try:
         process = await asyncio.create_subprocess_exec(
             *argv,

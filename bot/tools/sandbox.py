@@ -1,4 +1,4 @@
-"""The second wall: bubblewrap, where the machine has it."""
+"""Confining a command with bubblewrap, where the machine has it, as a defence behind the gate."""
 
 import shutil
 import subprocess
@@ -13,7 +13,10 @@ PROBE_SECONDS = 5
 
 @cache
 def available() -> bool:
-    """Installed is not enough: containers and AppArmor often forbid the namespaces."""
+    """Whether bubblewrap works on this machine.
+
+    Installed is not enough: containers and AppArmor often forbid the namespaces.
+    """
     probe = [*_base(writable=True, network=False), "--", "true"]
     try:
         done = subprocess.run(
@@ -67,16 +70,21 @@ def _base(writable: bool, network: bool) -> list[str]:
 
 
 def _mounts(workspace: Path, home: Path, writable: bool) -> list[str]:
-    """Later mounts cover earlier ones, so a home inside the workspace stays read-only."""
+    """Return the arguments that mount the home and the workspace.
+
+    Later mounts cover earlier ones, so a home inside the workspace stays read-only.
+    """
     mounts = [*_bind(home, writable=False), *_bind(workspace, writable)]
     if writable and home.is_relative_to(workspace):
         mounts += [*_bind(home, writable=False), *_bind(home / "workspaces", writable=True)]
     if writable:
         # What is planted in these would run or count later, outside the sandbox.
         hooks = workspace / ".git" / "hooks"
-        mounts += _bind(hooks.resolve(), writable=False) if hooks.is_dir() else []
+        if hooks.is_dir():
+            mounts += _bind(hooks.resolve(), writable=False)
         for path in linked(home):
-            mounts += _bind(path, writable=False) if workspace in path.parents else []
+            if workspace in path.parents:
+                mounts += _bind(path, writable=False)
     return mounts
 
 

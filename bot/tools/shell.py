@@ -103,7 +103,10 @@ def _lost_agent(env: dict[str, str]) -> str:
 
 
 def _without_waiting_in_vim(command: str) -> str:
-    """When its input ends, Vim waits for keys on its error stream. Give it one that ends too."""
+    """Wrap Vim in a command so that it exits instead of waiting for keys.
+
+    When its input ends, Vim waits for keys on its error stream. Give it one that ends too.
+    """
     complaint = "No editor: nobody is at this terminal. Use edit_file or write_file."
     wrappers = [
         f'{name}() {{ command {name} "$@" 2>/dev/null || ! echo "{complaint}" >&2; }}; '

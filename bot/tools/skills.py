@@ -53,7 +53,7 @@ class UseSkill(Tool[UseArgs]):
     free = repeatable = True
 
     async def run(self, args: UseArgs, context: Context) -> Result:
-        """A skill that is longer than `limits.output_chars` comes in numbered parts."""
+        """Return a skill's text, in numbered parts if it is longer than `limits.output_chars`."""
         skill = _find(args.name.strip(), context.home)
         head = (
             f"Skill {skill.name}. Its paths are relative to {skill.folder}: read its files with "

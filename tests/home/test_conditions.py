@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from bot.home.condition_parser import ConditionError, Scope, parse, parse_stored
+from bot.home.condition_parser import ConditionError, ConditionScope, parse, parse_stored
 from bot.home.conditions import SKIPPED, Undecided
 from bot.home.flow import parse_pipeline
 from bot.home.schema import HomeError
@@ -18,7 +18,7 @@ SHAPE = {
     "n": "number",
     "note": "text",
 }
-SCOPE = Scope(
+SCOPE = ConditionScope(
     {"a": SHAPE, "gone": SHAPE, "disk-use": {"text": "text"}, "request": "text"},
     raw=frozenset({"disk-use"}),
 )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from bot.tools.process import Session
+from bot.tools.process import ProcessSession
 from tests.gate.steps import begin, results, shell
 
 
@@ -26,7 +26,7 @@ def leader():
 
 def test_a_pid_that_went_to_another_program_is_left_alone(leader):
     started = psutil.Process(leader.pid).create_time()
-    session = Session(leader.pid, started, started + 60)
+    session = ProcessSession(leader.pid, started, started + 60)
     assert [member.pid for member in session.members()] == [leader.pid]
     assert replace(session, started=started - 30).members() == []
 

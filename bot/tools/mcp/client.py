@@ -24,7 +24,7 @@ from bot.home.home import STATE
 from bot.store.rows import Json
 from bot.store.table import as_json
 from bot.tools import environment
-from bot.tools.mcp.content import Answer, Attached, Offer, Part, own_folder
+from bot.tools.mcp.content import Attached, CallResult, Part, ServerListing, own_folder
 from bot.tools.mcp.errors import Diagnosis, HttpRefusal
 from bot.tools.process import MARKER
 
@@ -39,12 +39,12 @@ NOT_STREAMABLE = (400, 404, 405)
 """How a server of the older SSE transport answers the first request of the newer one."""
 
 
-class Session:
+class McpSession:
     def __init__(self, client: Client, diagnosis: Diagnosis) -> None:
         self._client = client
         self.diagnosis = diagnosis
 
-    async def offer(self) -> Offer:
+    async def offer(self) -> ServerListing:
         page = await self._client.list_tools()
         found = list(page.tools)
         while page.next_cursor:
@@ -56,9 +56,9 @@ class Session:
             if not _needs_tasks(tool)
         ]
         withheld = tuple(tool.name for tool in found if _needs_tasks(tool))
-        return Offer(tools, self._client.instructions or "", withheld)
+        return ServerListing(tools, self._client.instructions or "", withheld)
 
-    async def call(self, tool: str, arguments: Json, seconds: float) -> Answer:
+    async def call(self, tool: str, arguments: Json, seconds: float) -> CallResult:
         """Send the call once. `Client.call_tool` may resend; its session does not."""
         self.diagnosis.printed.clear()
         async with asyncio.timeout(seconds):
@@ -73,7 +73,7 @@ class Session:
         structured = result.structured_content
         if structured is not None and not _repeats(structured, result.content):
             parts.append(as_json(structured))
-        return Answer(parts, result.is_error)
+        return CallResult(parts, result.is_error)
 
     async def _read_links(self, links: list[types.ResourceLink]) -> dict[str, list[Part]]:
         """The contents of the resources that only this server can supply, by URI."""
@@ -148,7 +148,7 @@ def _parsed(text: str) -> Any:
 
 
 @contextlib.asynccontextmanager
-async def connect(name: str, diagnosis: Diagnosis, marker: str) -> AsyncIterator[Session]:
+async def connect(name: str, diagnosis: Diagnosis, marker: str) -> AsyncIterator[McpSession]:
     """Connect to the diagnosis's server. When this fails, the diagnosis can say why."""
     async with contextlib.AsyncExitStack() as stack:
         if diagnosis.server.command:
@@ -157,13 +157,13 @@ async def connect(name: str, diagnosis: Diagnosis, marker: str) -> AsyncIterator
             client = await stack.enter_async_context(_client(name, transport, diagnosis))
         else:
             client = await _connect_remote(name, stack, diagnosis)
-        yield Session(client, diagnosis)
+        yield McpSession(client, diagnosis)
 
 
 async def _connect_remote(
     name: str, stack: contextlib.AsyncExitStack, diagnosis: Diagnosis
 ) -> Client:
-    """An entry without a `type` gets streamable HTTP or, failing that, SSE."""
+    """Connect over HTTP. An entry without a `type` tries streamable HTTP, and then SSE."""
     server, first = diagnosis.server, None
     if server.type != "sse":
         http = _http(diagnosis, "POST", headers=server.headers, timeout=None)  # callers set limits
@@ -220,7 +220,10 @@ def _http(diagnosis: Diagnosis, *methods: str, **options: Any) -> httpx2.AsyncCl
 
 
 def _launch(name: str, diagnosis: Diagnosis, marker: str) -> StdioServerParameters:
-    """Many servers load the `.env` of the folder that they start in, so that is not the home."""
+    """Return how to start a stdio server.
+
+    It does not start in the home, since many servers load the `.env` of their folder.
+    """
     server, root = diagnosis.server, diagnosis.root
     (root / STATE).mkdir(mode=0o700, exist_ok=True)
     (own := own_folder(root, name)).mkdir(parents=True, exist_ok=True)

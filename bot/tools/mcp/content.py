@@ -8,7 +8,7 @@ from bot.store.rows import Json
 
 
 @dataclass(frozen=True)
-class Offer:
+class ServerListing:
     tools: list[Json]  # each with its name, description and schema
     instructions: str = ""
     withheld: tuple[str, ...] = ()  # tools that run only as MCP tasks, which are not supported
@@ -27,7 +27,7 @@ Part = str | Attached
 
 
 @dataclass(frozen=True)
-class Answer:
+class CallResult:
     parts: list[Part]
     failed: bool
 

@@ -8,11 +8,11 @@ from bot.home.home import Home
 from bot.home.secrets import Redactor
 from bot.tools import process
 from bot.tools.base import ToolError
-from bot.tools.mcp.content import Offer
+from bot.tools.mcp.content import ServerListing
 from bot.tools.mcp.errors import Diagnosis
 
 
-async def probe(home: Home, name: str, seconds: float) -> Offer:
+async def probe(home: Home, name: str, seconds: float) -> ServerListing:
     """Connect, list the tools and disconnect. Raises `ToolError` with the reason."""
     server = home.settings.mcp_servers[name]
     redact = Redactor()
@@ -23,7 +23,7 @@ async def probe(home: Home, name: str, seconds: float) -> Offer:
     client = await asyncio.to_thread(importlib.import_module, "bot.tools.mcp.client")
     try:
         async with asyncio.timeout(seconds), client.connect(name, diagnosis, marker) as session:
-            offer: Offer = await session.offer()
+            offer: ServerListing = await session.offer()
     except Exception as error:
         raise ToolError(diagnosis.explain(error)) from error
     finally:

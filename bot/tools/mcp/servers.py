@@ -20,11 +20,11 @@ from bot.store.rows import OWNER, Json
 from bot.store.table import as_json
 from bot.tools import process
 from bot.tools.base import ToolError
-from bot.tools.mcp.content import Offer
+from bot.tools.mcp.content import ServerListing
 from bot.tools.mcp.errors import Diagnosis
 
 if TYPE_CHECKING:
-    from bot.tools.mcp.client import Session
+    from bot.tools.mcp.client import McpSession
 
 log = logging.getLogger(__name__)
 WINDOW_SECONDS, PROBE_SECONDS, START_SECONDS, LONGEST_PAUSE = 10.0, 10.0, 120.0, 600.0
@@ -33,7 +33,7 @@ STARTING = "it has not finished starting"
 
 
 @dataclass
-class Link:
+class ConnectionAttempt:
     """One attempt at a connection. The SDK must be entered and left in one task."""
 
     server: McpServer
@@ -41,7 +41,7 @@ class Link:
     diagnosis: Diagnosis
     task: asyncio.Task[None] = field(init=False)
     settled: asyncio.Event = field(default_factory=asyncio.Event)  # it is up, or has failed
-    session: "Session | None" = None
+    session: "McpSession | None" = None
     error: str = ""
     retry_at: float = 0
     awaited: bool = False  # a window has waited for it, so no other need
@@ -53,64 +53,72 @@ class Servers:
         self.listings: dict[str, list[Json]] = {}
         self.instructions: dict[str, str] = {}
         self.visiting = False  # true in a process that only looks, beside the service
-        self._links: dict[str, Link] = {}
+        self._attempts: dict[str, ConnectionAttempt] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._call_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def recall(self) -> None:
+        """Load the tools and instructions that each server listed last."""
         self.listings = await self._journal.read.marks.under(TOOLS)
         self.instructions = await self._journal.read.marks.under(INSTRUCTIONS)
 
     async def open(self, names: Iterable[str]) -> None:
         """Start those that never were, and give them a moment to list their tools."""
-        links = [link for name in names if (link := self._link(name)) and not link.awaited]
+        attempts = [
+            attempt
+            for name in names
+            if (attempt := self._current_attempt(name)) and not attempt.awaited
+        ]
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(WINDOW_SECONDS):
-                for link in links:
-                    await link.settled.wait()
-        for link in links:
-            link.awaited = True
+                for attempt in attempts:
+                    await attempt.settled.wait()
+        for attempt in attempts:
+            attempt.awaited = True
 
     async def tend(self) -> None:
         """Follow edits to the home, and try failed servers again."""
-        for name, link in list(self._links.items()):
-            pause = link.retry_at - self._journal.now()  # longer, if the clock was set back
-            self._link(name, retry=not 0 < pause <= LONGEST_PAUSE)
+        for name, attempt in list(self._attempts.items()):
+            pause = attempt.retry_at - self._journal.now()  # longer, if the clock was set back
+            self._current_attempt(name, retry=not 0 < pause <= LONGEST_PAUSE)
 
     async def close(self) -> None:
-        for name in list(self._links):
+        for name in list(self._attempts):
             self._stop(name)
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def ready(self, name: str) -> "Session":
-        """A session that has just answered. A dead one is found out by a listing, which is safe
-        to repeat, and not by the call, which is not."""
-        if (link := self._link(name)) and (session := link.session):
+    async def ready(self, name: str) -> "McpSession":
+        """Return a session that has just answered, reconnecting if need be.
+
+        A dead one is found out by a listing, which is safe to repeat, and not by the call, which is
+        not.
+        """
+        if (attempt := self._current_attempt(name)) and (session := attempt.session):
             try:
                 async with asyncio.timeout(PROBE_SECONDS):
                     await self._store(name, await session.offer())
                 return session
             except Exception as error:
-                why = link.diagnosis.explain(error)
+                why = attempt.diagnosis.explain(error)
                 log.warning("MCP server %s is being reconnected: %s", name, why)
-                if self._links.get(name) is link:
+                if self._attempts.get(name) is attempt:
                     self._stop(name)
-        if not (link := self._link(name, retry=True)):
+        if not (attempt := self._current_attempt(name, retry=True)):
             raise ToolError("it is switched off, or a variable that it needs is not set")
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(max(link.server.timeout, WINDOW_SECONDS)):
-                await link.settled.wait()
-        if not link.session:
-            raise ToolError(link.error or link.diagnosis.explain(ToolError(STARTING)))
-        return link.session
+            async with asyncio.timeout(max(attempt.server.timeout, WINDOW_SECONDS)):
+                await attempt.settled.wait()
+        if not attempt.session:
+            raise ToolError(attempt.error or attempt.diagnosis.explain(ToolError(STARTING)))
+        return attempt.session
 
-    def turn(self, name: str) -> asyncio.Lock:
-        """Held for a call, so that a server that is only busy is not restarted as hung."""
-        return self._turns[name]
+    def call_lock(self, name: str) -> asyncio.Lock:
+        """Return the lock to hold for a call, so that a busy server is not restarted as hung."""
+        return self._call_locks[name]
 
-    def _link(self, name: str, retry: bool = False) -> Link | None:
-        """The link that the home calls for now."""
-        server, old = self._wanted(name), self._links.get(name)
+    def _current_attempt(self, name: str, retry: bool = False) -> ConnectionAttempt | None:
+        """Return the attempt that fits the settings now, starting or stopping one to match."""
+        server, old = self._wanted(name), self._attempts.get(name)
         same = old if old and old.server == server else None
         if same and not (retry and same.task.done()):
             return same
@@ -118,14 +126,16 @@ class Servers:
         if not server:
             return None
         diagnosis = Diagnosis(server, self._loader.root, self._journal.redact)
-        link = Link(server, same.failures if same else 0, diagnosis, awaited=bool(same))
+        attempt = ConnectionAttempt(
+            server, same.failures if same else 0, diagnosis, awaited=bool(same)
+        )
         earlier = [task for task in self._tasks if task.get_name() == name]
-        link.task = asyncio.create_task(self._hold(name, link, earlier), name=name)
-        link.task.add_done_callback(self._tasks.discard)
-        link.task.add_done_callback(lambda _: link.settled.set())
-        self._tasks.add(link.task)
-        self._links[name] = link
-        return link
+        attempt.task = asyncio.create_task(self._stay_connected(name, attempt, earlier), name=name)
+        attempt.task.add_done_callback(self._tasks.discard)
+        attempt.task.add_done_callback(lambda _: attempt.settled.set())
+        self._tasks.add(attempt.task)
+        self._attempts[name] = attempt
+        return attempt
 
     def _wanted(self, name: str) -> McpServer | None:
         home = self._loader.now
@@ -136,45 +146,47 @@ class Servers:
         return server.filled(home.secrets) if assigned else None
 
     def _stop(self, name: str) -> None:
-        if link := self._links.pop(name, None):
-            link.task.cancel()
+        if attempt := self._attempts.pop(name, None):
+            attempt.task.cancel()
 
-    async def _hold(self, name: str, link: Link, earlier: list[asyncio.Task[None]]) -> None:
+    async def _stay_connected(
+        self, name: str, attempt: ConnectionAttempt, earlier: list[asyncio.Task[None]]
+    ) -> None:
         holder = (0, 0, os.getpid()) if self.visiting else (0,)
         marker = process.marker(self._loader.root, *holder, zlib.crc32(name.encode()))
         if earlier:
             await asyncio.wait(earlier)
         try:
             await asyncio.to_thread(process.kill_marked, marker)  # what a crash left running
-            await self._connect(name, link, marker)
+            await self._connect(name, attempt, marker)
         except Exception as error:
-            link.session, link.error = None, link.diagnosis.explain(error)
-            link.failures += 1
-            link.retry_at = self._journal.now() + min(5 * 2**link.failures, LONGEST_PAUSE)
-            log.warning("MCP server %s is down: %s", name, link.error)
+            attempt.session, attempt.error = None, attempt.diagnosis.explain(error)
+            attempt.failures += 1
+            attempt.retry_at = self._journal.now() + min(5 * 2**attempt.failures, LONGEST_PAUSE)
+            log.warning("MCP server %s is down: %s", name, attempt.error)
             if not self.visiting:
                 with contextlib.suppress(StoreError):
-                    await self._report(name, link.error)
+                    await self._report(name, attempt.error)
         finally:
-            link.session = None
+            attempt.session = None
             await asyncio.to_thread(process.kill_marked, marker)
 
-    async def _connect(self, name: str, link: Link, marker: str) -> None:
+    async def _connect(self, name: str, attempt: ConnectionAttempt, marker: str) -> None:
         client = await asyncio.to_thread(importlib.import_module, "bot.tools.mcp.client")
         async with (
             asyncio.timeout(START_SECONDS) as limit,
-            client.connect(name, link.diagnosis, marker) as session,
+            client.connect(name, attempt.diagnosis, marker) as session,
         ):
             await self._store(name, await session.offer())
             limit.reschedule(None)
             if not self.visiting:
                 async with self._journal.write() as tx:
                     await tx.marks.remove(DOWN + name)
-            link.session, link.failures = session, 0
-            link.settled.set()
+            attempt.session, attempt.failures = session, 0
+            attempt.settled.set()
             await asyncio.Future()
 
-    async def _store(self, name: str, offer: Offer) -> None:
+    async def _store(self, name: str, offer: ServerListing) -> None:
         tools = json.loads(self._journal.redact(as_json(offer.tools)))
         instructions = self._journal.redact(offer.instructions)
         if (tools, instructions) != (self.listings.get(name), self.instructions.get(name)):
@@ -184,7 +196,7 @@ class Servers:
             self.listings[name], self.instructions[name] = tools, instructions
 
     async def _report(self, name: str, error: str) -> None:
-        """Once for each outage."""
+        """Tell the owner that a server is down, once for each outage."""
         home = self._loader.now
         async with self._journal.write() as tx:
             if not await tx.marks.get(DOWN + name):

@@ -21,7 +21,7 @@ from bot.tools import display
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 from bot.tools.mcp import results
 from bot.tools.mcp.arguments import check_arguments
-from bot.tools.mcp.content import Answer, own_folder
+from bot.tools.mcp.content import CallResult, own_folder
 from bot.tools.mcp.servers import Servers
 
 NAME_CHARS, DESCRIPTION_CHARS = 64, 4000
@@ -65,7 +65,7 @@ class McpTool(Tool[AnyArgs]):
         )
 
     async def run(self, args: AnyArgs, context: Context) -> Result:
-        async with self._servers.turn(self._server):
+        async with self._servers.call_lock(self._server):
             answer, effect = await self._send(args, context)
         text, pictures = await asyncio.to_thread(
             results.present, answer.parts, self._remote, context
@@ -77,22 +77,22 @@ class McpTool(Tool[AnyArgs]):
         text = text or display.NO_OUTPUT
         return Result(text, answer.failed, effect, source, pictures=pictures, output=output)
 
-    async def _send(self, args: AnyArgs, context: Context) -> tuple[Answer, Effect]:
+    async def _send(self, args: AnyArgs, context: Context) -> tuple[CallResult, Effect]:
         try:
             session = await self._servers.ready(self._server)
         except ToolError as error:
             text = f"The server is down, so the call was not sent: {error}"
-            return Answer([text], failed=True), Effect()
+            return CallResult([text], failed=True), Effect()
         seconds, began = context.home.settings.mcp_servers[self._server].timeout, time.time()
         try:
             answer = await session.call(self._remote, args.model_extra or {}, seconds)
         except Exception as error:
             text = f"The call failed: {session.diagnosis.explain(error)}. {UNKNOWN}"
-            return Answer([text], failed=True), Effect(command=self.name, exit=None)
+            return CallResult([text], failed=True), Effect(command=self.name, exit=None)
         folder = own_folder(context.home.root, self._server)
         files = await asyncio.to_thread(list, results.written_files(answer.parts, folder, began))
         effect = Effect(command=self.name, exit=int(answer.failed))
-        return Answer([*answer.parts, *files], answer.failed), effect
+        return CallResult([*answer.parts, *files], answer.failed), effect
 
 
 def assigned(home: Home, persona: Persona, setup: Setup) -> Iterator[str]:
@@ -105,7 +105,10 @@ def assigned(home: Home, persona: Persona, setup: Setup) -> Iterator[str]:
 
 
 def tools(servers: Servers, home: Home, persona: Persona, setup: Setup) -> Iterator[McpTool]:
-    """A persona's `tools:` narrows only the servers that it mentions."""
+    """Yield the MCP tools that a persona has in this conversation.
+
+    A persona's `tools:` narrows only the servers that it mentions.
+    """
     for server in assigned(home, persona, setup):
         own = [name for name in persona.profile.tools or () if name.startswith(prefix(server))]
         for listed in servers.listings.get(server, []):
@@ -125,7 +128,10 @@ def instructions(servers: Servers, offered: Collection[str]) -> str:
 
 
 def safe_name(server: str, tool: str) -> str:
-    """A name that had to change, or that looks as if it had, ends in a hash of the original."""
+    """Return a tool's name in a form that every provider accepts.
+
+    A name that had to change, or that looks as if it had, ends in a hash of the original.
+    """
     name = prefix(server) + tool
     safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     if safe == name and len(name) <= NAME_CHARS and not re.search(r"-[0-9a-f]{10}$", name):

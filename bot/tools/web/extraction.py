@@ -15,7 +15,7 @@ DECLARED = re.compile(rb"""<(?:meta|\?xml)[^>]+(?:charset|encoding)=["']?([\w-]+
 
 
 async def readable(body: bytes, kind: str, charset: str, url: str) -> str | None:
-    """None if it could not be parsed."""
+    """Return a page's text, or None if it could not be parsed."""
     command = sys.executable, "-P", __file__, kind, charset, url
     child = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     try:

@@ -13,7 +13,7 @@ from bot.home.words import Phrase
 from bot.store.rows import Output
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 from bot.tools.web import extraction, http, links, search
-from bot.tools.web.http import Page, host_of
+from bot.tools.web.http import Download, host_of
 
 REDIRECTS = 8
 TEXT = re.compile(r"text/[\w.+-]+|application/([\w.-]+\+)?(json|x-ndjson|xml|yaml|toml|javascript)")
@@ -32,7 +32,7 @@ class WebFetch(Tool[FetchArgs]):
     free = repeatable = True
 
     async def plan(self, args: FetchArgs, context: Context) -> Action:
-        """Looks no name up, because a name can itself carry data out."""
+        """Describe the fetch. No name is looked up yet, since a name can itself carry data out."""
         url = links.parse(args.url)
         action = partial(Action, clip(f"web_fetch {url}", 200), str(url))
         if denial := _denial(url, context):
@@ -62,7 +62,7 @@ class WebFetch(Tool[FetchArgs]):
 
 
 def _denial(url: httpx.URL, context: Context) -> Phrase | None:
-    """All that can be told without looking the name up."""
+    """Return why an address is denied, as far as that can be told without looking it up."""
     if search.is_denied(url, context):
         return Phrase("web.denied", host=host_of(url))
     if http.literal(url) and not http.permitted(url, http.literal(url), context.home.settings.web):
@@ -76,7 +76,10 @@ def _whitelisted(url: httpx.URL, context: Context) -> bool:
 
 
 async def _supplied(url: httpx.URL, args: FetchArgs, context: Context) -> bool:
-    """By the owner or a search. A schedule that is not in a file was worded by a model."""
+    """Whether the owner or a search gave this address.
+
+    A schedule counts only if it is in a file, since any other was worded by a model.
+    """
     read, chain, talk = context.journal.read, context.call.chain, context.conversation.id
     words = await read.letters.owner_words(chain, talk)
     words += [s.timed.job for s in await read.schedules.all() if s.in_file and s.chain == chain]
@@ -90,14 +93,17 @@ async def _supplied(url: httpx.URL, args: FetchArgs, context: Context) -> bool:
 
 
 async def _reads_on(args: FetchArgs, context: Context) -> bool:
-    """One card covers every part of a long page."""
+    """Whether this call continues a page that was approved. One card covers all its parts."""
     calls = await context.journal.read.calls.of_chain(context.call.chain) if args.start else []
     approved = (call for call in calls if (call.tool, call.verdict) == (WebFetch.name, "approved"))
     return any(call.state == "done" and call.input["url"] == args.url for call in approved)
 
 
-async def _follow(url: httpx.URL, confined: bool, context: Context) -> tuple[httpx.URL, Page]:
-    """`confined` stays on the whitelist, or a listed site's open redirect would be a way out."""
+async def _follow(url: httpx.URL, confined: bool, context: Context) -> tuple[httpx.URL, Download]:
+    """Fetch a page through its redirects, and return the last address with the page.
+
+    With `confined` it stays on the whitelist, or a listed site's open redirect would be a way out.
+    """
     web = context.home.settings.web
     for _ in range(REDIRECTS + 1):
         addresses = await http.checked_addresses(url, web)
@@ -114,7 +120,7 @@ async def _follow(url: httpx.URL, confined: bool, context: Context) -> tuple[htt
     raise ToolError(f"It redirects more than {REDIRECTS} times.")
 
 
-async def _text(url: httpx.URL, page: Page) -> str:
+async def _text(url: httpx.URL, page: Download) -> str:
     response = page.response
     if not response.is_success:
         status = f"{response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}"
@@ -134,5 +140,7 @@ def _part(text: str, start: int, context: Context) -> str:
     if start >= len(text):
         return f"[The text ends at {len(text)} characters.]"
     end = start + context.home.settings.limits.output_chars
+    if end >= len(text):
+        return text[start:]
     more = f"\n[{len(text) - end} more characters. To read on, call again with start={end}.]"
-    return text[start:end] + more * (end < len(text))
+    return text[start:end] + more

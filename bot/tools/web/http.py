@@ -29,7 +29,7 @@ SPECIAL = [
 """Not the public web, though some versions of `ipaddress` call them global."""
 
 
-class Page(NamedTuple):
+class Download(NamedTuple):
     response: httpx.Response
     body: bytes
     cut: bool
@@ -43,7 +43,7 @@ def is_public(address: Address) -> bool:
 
 
 def host_of(url: httpx.URL) -> str:
-    """In ASCII, so that a look-alike letter shows."""
+    """Return the host in ASCII, so that a look-alike letter shows."""
     return url.raw_host.decode("ascii")
 
 
@@ -77,7 +77,10 @@ def proxy_for(url: httpx.URL, address: Address | None = None) -> str | None:
 
 
 async def addresses_of(url: httpx.URL, trusted: bool = True) -> list[Address]:
-    """A `trusted` name, one that the owner chose, has none if only the proxy can look it up."""
+    """Look up a host's addresses, or raise ToolError.
+
+    A `trusted` name, one that the owner chose, has none if only the proxy can look it up.
+    """
     try:
         return literal(url) or await resolve(host_of(url))
     except (OSError, UnicodeError) as error:
@@ -96,7 +99,9 @@ async def checked_addresses(url: httpx.URL, web: Web) -> list[Address] | None:
     """The addresses to give to `get`, or None if the host has only private ones."""
     listed = web.lists(host_of(url), IPv4Address(0), port_of(url))
     found = await addresses_of(url, trusted=listed)
-    return (permitted(url, found, web) or None) if found else []
+    if not found:
+        return []
+    return permitted(url, found, web) or None
 
 
 @cache
@@ -106,8 +111,11 @@ def tls() -> ssl.SSLContext:
 
 async def get(
     url: httpx.URL, addresses: list[Address], limit: int, headers: Mapping[str, str] = {}
-) -> Page:
-    """Follows no redirect. The caller sets the deadline."""
+) -> Download:
+    """Send a GET to the first address that connects.
+
+    It follows no redirect, and the caller sets the deadline.
+    """
     try:
         for address in addresses[:-1]:
             with contextlib.suppress(httpx.ConnectError, httpx.ConnectTimeout):
@@ -124,7 +132,7 @@ async def _get(
     limit: int,
     headers: Mapping[str, str],
     wait: float | None,
-) -> Page:
+) -> Download:
     """Connect to the address that was checked, since a second look-up could lead to another.
 
     A proxy gets the name of an HTTPS site instead. Proxies route by name, and a private server to
@@ -146,11 +154,14 @@ async def _get(
         response = await transport.handle_async_request(request)
         async with contextlib.aclosing(response):
             body = await _body(response, limit + 1) if response.is_success else b""
-    return Page(response, body[:limit], len(body) > limit)
+    return Download(response, body[:limit], len(body) > limit)
 
 
 async def _body(response: httpx.Response, limit: int) -> bytes:
-    """httpx's own decoding would inflate a whole chunk, however large that makes it."""
+    """Read and inflate a response's body, up to about `limit` bytes.
+
+    httpx's own decoding would inflate a whole chunk, however large that makes it.
+    """
     coding = response.headers.get("Content-Encoding", "").lower()
     inflater = None if coding in ("", "identity") else zlib.decompressobj(GZIP_OR_ZLIB)
     body = bytearray()

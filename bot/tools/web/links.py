@@ -17,7 +17,10 @@ CJK = "\u2e80-\ud7ff\uf900-\uffef"
 
 @cache
 def _link(ends: str) -> re.Pattern[str]:
-    """Brackets belong to an address only in pairs, so Markdown's and a sentence's are left out."""
+    """Return the pattern of an address that stops at any of the characters in `ends`.
+
+    Brackets belong to an address only in pairs, so Markdown's and a sentence's are left out.
+    """
     full = rf"https?://(?:\[[0-9a-f:.]+\]|(?:(?![{ends}])[\w.-])+)"
     bare = r"(?<![a-z0-9@./-])(?:(?:[a-z0-9-]++\.)+[a-z0-9-]++|localhost)(?!@)"
     tail = rf"(?![,;]https?://)[^{ends}]|\([^{ends}]*\)|\[[^{ends}]*\]"
@@ -29,7 +32,7 @@ ENDINGS = ENDS, ENDS + CJK
 
 
 def parse(typed: str, base: httpx.URL | None = None) -> httpx.URL:
-    """Without its fragment, which is never sent. A bare domain is https."""
+    """Parse an address, without its fragment, which is never sent. A bare domain is https."""
     typed = typed.strip()
     whole = re.match(r"(?i)[a-z][a-z0-9+.-]*://", typed)
     try:
@@ -45,7 +48,7 @@ def parse(typed: str, base: httpx.URL | None = None) -> httpx.URL:
 
 
 def same(given: str, url: httpx.URL) -> bool:
-    """A closing slash may differ, and http may become https."""
+    """Whether two addresses match. A closing slash may differ, and http may become https."""
     try:
         known = parse(given if "://" in given[:8] else f"http://{given}")
     except ToolError:
@@ -58,7 +61,10 @@ def _essence(url: httpx.URL) -> tuple[bytes, bytes, bytes]:
 
 
 def mentions(text: str, url: httpx.URL) -> bool:
-    """Whatever is fenced as data, such as a forward or a quote, is someone else's words."""
+    """Whether the writer of a text gave this address.
+
+    Whatever is fenced as data, such as a forward or a quote, is someone else's words.
+    """
     lowered = text.lower()
     if url.host not in lowered and url.raw_host.decode() not in lowered:
         return False
@@ -66,7 +72,10 @@ def mentions(text: str, url: httpx.URL) -> bool:
 
 
 def _links(text: str) -> Iterator[str]:
-    """Punctuation at the end may be the address's or the sentence's, so each reading counts."""
+    """Yield each address in a text, with and without the punctuation after it.
+
+    Punctuation at the end may be the address's or the sentence's, so each reading counts.
+    """
     for link in {link for ends in ENDINGS for link in _link(ends).findall(text)}:
         if len(link) <= LONGEST:
             yield from (link[:end] for end in range(len(link.rstrip(TRAILING)), len(link) + 1))
