@@ -64,7 +64,10 @@ def diff(name: str, before: str | None, after: str) -> str:
 def _lines(text: str) -> list[str]:
     """Split at line feeds only: `splitlines` would also split at form feeds and the like."""
     *whole, last = text.split("\n")
-    return [f"{line}\n" for line in whole] + [last] * bool(last)
+    lines = [f"{line}\n" for line in whole]
+    if last:
+        lines.append(last)
+    return lines
 
 
 class ReadArgs(Args):
@@ -106,7 +109,10 @@ def _picture(path: Path, context: Context) -> Result | None:
 
 
 def _identity(path: Path, context: Context, *texts: str | None) -> str:
-    """Relative to the home, so that a card still holds when a backup is restored elsewhere."""
+    """Return what an approval is bound to: the file's path, and a hash of each text.
+
+    The path is relative to the home, so that a card still holds after a restore elsewhere.
+    """
     return " ".join([os.path.relpath(path.resolve(), context.home.root), *map(digest, texts)])
 
 
@@ -126,7 +132,8 @@ def _page(text: str, args: ReadArgs, context: Context) -> str:
     room, page = context.home.settings.limits.output_chars, ""
     for number, line in enumerate(islice(lines, args.line - 1, None), args.line):
         if len(page) + len(line) > room:
-            rest = f"the file has {len(lines):,} lines; go on with line={number + (not page)}"
+            following = number if page else number + 1  # a line past the limit is shown cut
+            rest = f"the file has {len(lines):,} lines; go on with line={following}"
             return f"{page or line[:room]}\n[Cut here: {rest}]"
         page += line
     return page if page.strip() else f"(no text here; the file has {len(lines):,} lines)"
@@ -148,7 +155,7 @@ class EditArgs(Args):
 W = TypeVar("W", WriteArgs, EditArgs)
 
 
-class Change(Tool[W], Generic[W]):
+class FileChangeTool(Tool[W], Generic[W]):
     free = True  # the rules for its path do the asking
 
     def rewrite(self, args: W, before: str | None) -> str:
@@ -158,7 +165,8 @@ class Change(Tool[W], Generic[W]):
         context.require_workspace()
         path = (named := context.path(args.path)).resolve()
         summary = f"{self.name} {context.shown(path)}"
-        action = partial(Action, summary, why=args.why, links=(named,) * (named != path))
+        links = (named,) if named != path else ()
+        action = partial(Action, summary, why=args.why, links=links)
         if not context.readable(path) and (blind := self._blind(args, path, context)):
             return action(blind, writes={path: ""}, binding=_identity(path, context))
         before, after = self._texts(args, path, context)
@@ -205,19 +213,22 @@ class Change(Tool[W], Generic[W]):
         return before, after
 
 
-class WriteFile(Change[WriteArgs]):
+class WriteFile(FileChangeTool[WriteArgs]):
     name = "write_file"
     traits = Trait.EDITS_FILES | Trait.TAKES_WHY | Trait.RECORDS
     description = "Create or replace a text file. The owner sees the diff."
     args = WriteArgs
 
     def rewrite(self, args: WriteArgs, before: str | None) -> str:
-        """Models are not shown a byte order mark, so they cannot be meaning to remove one."""
-        text = _like(before or "", args.content)
+        """Return the new text with the file's line ends and byte order mark.
+
+        Models are not shown that mark, so they cannot be meaning to remove it.
+        """
+        text = _with_line_ends_of(before or "", args.content)
         return BOM + text.removeprefix(BOM) if before and before.startswith(BOM) else text
 
 
-class EditFile(Change[EditArgs]):
+class EditFile(FileChangeTool[EditArgs]):
     name = "edit_file"
     traits = Trait.EDITS_FILES | Trait.TAKES_WHY | Trait.RECORDS
     description = "Replace the one occurrence of `old` in a file. The owner sees the diff."
@@ -236,7 +247,11 @@ class EditFile(Change[EditArgs]):
         at = text.index(old)
         start, end = _offset(before, text, at), _offset(before, text, at + len(old))
         found = before[start:end]
-        return before[:start] + _like(found if "\n" in found else before, args.new) + before[end:]
+        return (
+            before[:start]
+            + _with_line_ends_of(found if "\n" in found else before, args.new)
+            + before[end:]
+        )
 
 
 def _offset(original: str, text: str, at: int) -> int:
@@ -246,7 +261,7 @@ def _offset(original: str, text: str, at: int) -> int:
     return len(original) - len(rest) + column
 
 
-def _like(existing: str, text: str) -> str:
-    """Models are shown line feeds, so give their text the line ends that the file uses."""
+def _with_line_ends_of(existing: str, text: str) -> str:
+    """Give a text the line ends that the file uses, since models are shown line feeds only."""
     windows = 0 < existing.count("\r\n") == existing.count("\n")
     return text.replace("\r\n", "\n").replace("\n", "\r\n") if windows else text

@@ -110,7 +110,7 @@ async def _brave(query: str, context: Context) -> list[Hit]:
 async def _json(
     url: httpx.URL, headers: dict[str, str], remedies: dict[int, str], context: Context
 ) -> Json:
-    """The owner chose this address, so it may be a private one."""
+    """Fetch a search engine's answer. The owner chose its address, so it may be a private one."""
     limit = context.home.settings.web.max_bytes
     page = await http.get(url, await http.addresses_of(url), limit, headers)
     if (status := page.response.status_code) != 200:
@@ -143,7 +143,10 @@ def is_denied(url: httpx.URL, context: Context) -> bool:
 
 
 def supplied(call: Call, url: httpx.URL) -> bool:
-    """An engine may answer with a link made from the query, and the model wrote that."""
+    """Whether a search returned this address, other than by echoing the query.
+
+    An engine may answer with a link made from the query, and the model wrote that.
+    """
     if not any(links.same(found, url) for found in URL_LINE.findall(call.result)):
         return False
     query = call.input["query"].strip()
