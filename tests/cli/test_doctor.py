@@ -31,7 +31,8 @@ def test_every_provider_in_use_is_checked_and_no_other(team):
     team.use("ollama", "groq", "compatible", "gemini")
     team.configure(fallback=["groq/small", "ollama/gone"])
     ops = team.hire("ops", model="compatible/mine")
-    team.start(), ops.say("/doctor")
+    team.start()
+    ops.say("/doctor")
     shown = ops.expect("no fault with ollama/big").text
     assert "no fault with groq/small" in shown and "✗ ollama/gone cannot be used" in shown
     assert "OLLAMA_CONTEXT_LENGTH" in shown and "price of compatible/mine is unknown" in shown

@@ -22,7 +22,9 @@ SERVED = [name for name in provider.OFFERED if name != "claude-code"]
 @pytest.fixture
 def choose(team, monkeypatch):
     """Gives the home that results. It starts with no key, and with every address on loopback."""
-    team.use("anthropic", *SERVED), team.hire("ops", shared=True), team.write(".env", "")
+    team.use("anthropic", *SERVED)
+    team.hire("ops", shared=True)
+    team.write(".env", "")
     team.write("config.yaml", f"# Mine\n{team.read('config.yaml')}digest:\n  at: 9:30  # early\n")
     for name in [name for name in os.environ if name.endswith("_API_KEY")]:
         monkeypatch.delenv(name)

@@ -84,7 +84,8 @@ def test_a_missing_persona_is_a_warning_and_pipelines_are_listed(team, faults, c
     out, err = capsys.readouterr()
     assert json.loads(out)["pipelines"]["flow"]["project"] == "site"
     assert "called poet" in err and "project site" in err
-    list_(), stats()
+    list_()
+    stats()
     assert capsys.readouterr().out == "flow: \n  verse\nNo run has ended in that time.\n"
 
 

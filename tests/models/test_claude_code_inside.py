@@ -69,7 +69,8 @@ def ask(team, text="hello", on_text=lambda text: None, key=API_KEY, **fields):
 def test_only_our_tools_are_offered_and_the_live_session_gets_a_whole_result(team, ann):
     team.write("workspaces/ann/a", "line\n" * 2000 + "THE END")
     team.model.on("ann", "read", call("read_file", path="a"), "Read")
-    ann.say("read"), ann.expect("Read")
+    ann.say("read")
+    ann.expect("Read")
     window = team.run(lambda app: app.rt.journal.read.windows.get(1))
     result = team.run(lambda app: app.rt.journal.read.messages.of(1))[-2].results[0]
     last = team.model.asked("ann")[-1]
@@ -85,7 +86,8 @@ def test_a_call_to_one_of_its_own_tools_runs_nothing_and_gets_our_answer(team, a
         return "Astray" if prompt.results else call("Bash", command=f"touch {tmp_path}/x")
 
     team.model.default = step
-    ann.say("go"), ann.expect("Understood")
+    ann.say("go")
+    ann.expect("Understood")
     assert not (tmp_path / "x").exists() and not ann.containing("Astray")
 
 
@@ -158,7 +160,8 @@ def test_a_failure_is_given_its_kind(team, step, kind):
 def test_stop_ends_the_process_which_held_no_secret(team, ann, monkeypatch):
     monkeypatch.setenv("SOME_TOKEN", "hunter2")
     team.model.on("ann", "think", Reply("Thinking", held="end"))
-    ann.say("think"), team.model.expect("ann")
+    ann.say("think")
+    team.model.expect("ann")
     (program,) = programs()
     folder = Path(program.cwd())
     assert "hunter2" not in str(program.environ()) and "creed" not in str(program.cmdline())
@@ -169,19 +172,24 @@ def test_stop_ends_the_process_which_held_no_secret(team, ann, monkeypatch):
 def test_a_waiting_card_keeps_no_process(team, ann, monkeypatch):
     monkeypatch.setattr(claude_code, "IDLE_SECONDS", 0.1)
     team.model.on("ann", "count", COUNT, "Counted")
-    ann.say("count"), ann.card()
+    ann.say("count")
+    ann.card()
     team.wait(lambda: not programs(), "the idle process to go")
-    ann.tap("Approve"), ann.expect("Counted")
+    ann.tap("Approve")
+    ann.expect("Counted")
     assert team.read("workspaces/ann/count") == "ran\n"
 
 
 def test_idle_sessions_are_few_and_one_that_died_is_replaced(team, ann, monkeypatch):
     monkeypatch.setattr(claude_code, "MOST_IDLE", 1)
-    team.shared.say("hi"), team.shared.expect("ok")
-    ann.say("my cat is Miso"), ann.expect("ok")
+    team.shared.say("hi")
+    team.shared.expect("ok")
+    ann.say("my cat is Miso")
+    ann.expect("ok")
     team.wait(lambda: len(programs()) == 1, "the older process to go")
     programs()[0].kill()
-    ann.say("who is my cat"), ann.expect("ok", nth=2)
+    ann.say("who is my cat")
+    ann.expect("ok", nth=2)
     assert "Miso" in team.model.expect("ann", "who is my cat").heard
 
 
@@ -211,8 +219,10 @@ def test_a_spent_quota_parks_the_turn_until_the_reset(team, ann, monkeypatch):
     monkeypatch.setattr(sdk.ClaudeSDKClient, "receive_messages", as_a_subscriber)
     spent = HttpError(429, "rate_limit_error", "Limit reached", {"retry-after": 7200})
     team.model.on("ann", "hello", spent, "Back again")
-    ann.say("hello"), ann.expect("This work goes on at")
-    team.advance(minutes=110), team.tick()
+    ann.say("hello")
+    ann.expect("This work goes on at")
+    team.advance(minutes=110)
+    team.tick()
     assert len(team.model.prompts) == 1 and not programs()
     team.advance(minutes=11)
     ann.expect("Back again")
@@ -228,12 +238,14 @@ def test_an_unusual_stop_is_passed_on(team, why, stop):
 def test_a_killed_service_leaves_no_process_and_its_card_still_works(team, hired):
     team.model.on("ann", "count", COUNT)
     team.spawn(fresh=True)
-    hired.say("count"), hired.card()
+    hired.say("count")
+    hired.card()
     team.kill()
     team.wait(lambda: not programs(), "the orphan to end")
     team.model.default = "Counted"
     team.start()
-    hired.tap("Approve"), hired.expect("Counted")
+    hired.tap("Approve")
+    hired.expect("Counted")
     assert team.read("workspaces/ann/count") == "ran\n"
 
 

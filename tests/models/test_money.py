@@ -32,7 +32,8 @@ def paused(team, start):
     """The day's dollar is spent in mid-turn. The turn's last words are `Finished`."""
     ops = start(daily=1)
     team.model.on("ops", "work", costing(1.2, LOOK), "Finished")
-    ops.say("work"), ops.card("Add $1.00")
+    ops.say("work")
+    ops.card("Add $1.00")
     return ops
 
 
@@ -42,14 +43,18 @@ def test_a_budget_warns_once_at_80_percent_and_pauses_at_100(team, start):
     team.model.on("ops", "work", *steps)
     ops.say("work")
     assert "budget of $1.00 is spent ($1.01)" in ops.card("Add").text
-    team.advance(minutes=2), team.tick()
+    team.advance(minutes=2)
+    team.tick()
     [warning] = ops.containing("spending is at")
     assert "$0.81" in warning.text and warning.silent
     assert len(team.model.prompts) == 4 and len(ops.containing("is spent")) == 1
 
 
 def test_a_raise_works_after_a_restart_and_is_itself_kept(team, paused):
-    team.restart(), paused.tap("Add"), paused.expect("Finished"), team.restart()
+    team.restart()
+    paused.tap("Add")
+    paused.expect("Finished")
+    team.restart()
     team.model.on("ops", "more", costing(1, LOOK))
     paused.say("more")
     assert "budget of $2.20 is spent" in paused.card("Add").text
@@ -58,25 +63,40 @@ def test_a_raise_works_after_a_restart_and_is_itself_kept(team, paused):
 @pytest.mark.parametrize("waits", [True, False])
 def test_a_new_day_lets_the_work_go_on(team, paused, waits):
     if waits:
-        paused.tap("Wait"), paused.expect("until tomorrow"), team.advance(hours=1), team.tick()
+        paused.tap("Wait")
+        paused.expect("until tomorrow")
+        team.advance(hours=1)
+        team.tick()
     assert not paused.containing("Finished")
-    team.advance(hours=11), paused.expect("Finished"), team.settle()
+    team.advance(hours=11)
+    paused.expect("Finished")
+    team.settle()
     [card] = paused.containing("is spent")
     assert not card.buttons
 
 
 def test_an_owner_who_chose_to_wait_and_then_writes_is_asked_again(team, paused):
-    paused.tap("Wait"), team.settle(), paused.say("are you there"), team.settle()
-    team.advance(minutes=1), paused.tap("Add"), paused.expect("Finished")
+    paused.tap("Wait")
+    team.settle()
+    paused.say("are you there")
+    team.settle()
+    team.advance(minutes=1)
+    paused.tap("Add")
+    paused.expect("Finished")
 
 
 def test_that_question_comes_at_once(team, paused):
-    paused.tap("Wait"), team.settle(), paused.say("are you there"), team.settle()
+    paused.tap("Wait")
+    team.settle()
+    paused.say("are you there")
+    team.settle()
     assert len(paused.containing("is spent")) == 2
 
 
 def test_a_local_model_is_outside_the_budget(team, paused):
-    paused.say("/model ollama/small"), paused.expect("Finished"), team.settle()
+    paused.say("/model ollama/small")
+    paused.expect("Finished")
+    team.settle()
     assert not paused.containing("is spent")[0].buttons
 
 
@@ -84,7 +104,10 @@ def test_one_card_serves_all_the_work_that_the_day_s_budget_holds_up(team, start
     blog, ops = team.hire("blog"), start(daily=1)
     team.model.on("ops", "work", costing(1, LOOK), "Finished")
     team.model.on("blog", "write", "Written")
-    ops.say("work"), ops.card("Add"), blog.say("write"), blog.tap("Add")
+    ops.say("work")
+    ops.card("Add")
+    blog.say("write")
+    blog.tap("Add")
     assert blog.expect("Written") and ops.expect("Finished") and ops.expect("Raised")
 
 
@@ -98,26 +121,36 @@ def test_a_chain_s_budget_covers_its_delegates(team, start, choice):
     assert "“work” has spent its budget of $2.00" in ops.card(choice).text
     ops.tap(choice)
     if choice == "Stop":
-        team.model.on("ops", "other", "A new chain"), team.settle(), ops.say("other")
+        team.model.on("ops", "other", "A new chain")
+        team.settle()
+        ops.say("other")
         assert ops.expect("A new chain") and len(team.model.asked("bob")) == 1
     else:
-        team.model.expect("ops", "GOLD"), team.settle(), ops.say("/trace 1")
+        team.model.expect("ops", "GOLD")
+        team.settle()
+        ops.say("/trace 1")
         assert "bob" in ops.expect("$1.50").text
 
 
 def test_an_unknown_price_is_shown_as_unknown_and_falls_under_the_token_cap(team, start):
     ops = start(priced=False, daily_tokens="1,000,000")
     team.model.on("ops", "work", costing(1, LOOK), "Finished")
-    ops.say("work"), ops.card("Add 1,000,000 tokens"), ops.say("/cost")
+    ops.say("work")
+    ops.card("Add 1,000,000 tokens")
+    ops.say("/cost")
     assert "$" not in ops.expect("Today: unknown").text
-    ops.tap("Add"), ops.expect("Finished")
+    ops.tap("Add")
+    ops.expect("Finished")
 
 
 def test_cost_is_shown_by_persona_model_and_task_with_the_cache_hit_rate(team, start):
     ops = start()
     usage = {"input_tokens": 250_000, "cache_read_input_tokens": 750_000, "output_tokens": 250_000}
     team.model.on("ops", "work", Reply("Finished", usage=usage))
-    ops.say("/cost"), ops.expect("0 calls"), ops.say("work"), ops.expect("Finished")
+    ops.say("/cost")
+    ops.expect("0 calls")
+    ops.say("work")
+    ops.expect("Finished")
     ops.say("/cost")
     shown = ops.expect("cache 75%").text
     for name in ("Today", "ops", "openai/big", "#1 work"):

@@ -31,7 +31,8 @@ READ = {"name": "read", "description": "Reads", "input_schema": {"type": "object
 @pytest.fixture
 def client(team):
     """Awaits `use(model)` with a provider's client."""
-    team.use(*DIALECTS), team.hire("ops")
+    team.use(*DIALECTS)
+    team.hire("ops")
 
     async def using(provider, use):
         models = providers.Providers()
@@ -271,7 +272,8 @@ def test_nothing_that_the_environment_holds_for_openai_reaches_a_provider(team, 
         monkeypatch.setenv(f"OPENAI_{name}", "AMBIENT")
     monkeypatch.setenv("OPENAI_BASE_URL", f"{team.model.url}/elsewhere")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Proxy: AMBIENT\nauthorization: Bearer AMBIENT")
-    ask("groq", "ok"), ask("ollama", "ok")
+    ask("groq", "ok")
+    ask("ollama", "ok")
     groq, ollama = (str(prompt.headers) for prompt in team.model.prompts)
     assert "AMBIENT" not in groq + ollama and API_KEY in groq and API_KEY not in ollama
 

@@ -23,7 +23,8 @@ def models(team):
 
 def talk(team, chat, text):
     team.model.on("ops", text, f"Heard {text}")
-    chat.say(text), chat.expect(f"Heard {text}")
+    chat.say(text)
+    chat.expect(f"Heard {text}")
     return models(team)[-1]
 
 
@@ -41,7 +42,8 @@ def start(team):
 
 @pytest.mark.parametrize("provider", [*HOSTED, "claude-code"])
 def test_each_preset_has_priced_models_and_reviews_use_another_if_it_can(team, provider):
-    team.copy("personas"), team.configure(model=f"{provider}/middle")
+    team.copy("personas")
+    team.configure(model=f"{provider}/middle")
     home = Loader(team.home, environ={}).now
     named = {home.settings.resolve(alias) for alias in ALIASES}
     assert all(name.startswith(f"{provider}/") for name in named)
@@ -59,12 +61,17 @@ def test_an_alias_never_leaves_a_local_home_unless_it_names_another_provider():
 
 def test_model_shows_and_switches_for_this_chat_and_outlasts_a_restart(team, start):
     ops = start("anthropic", "groq")
-    ops.say("/model"), ops.expect(f"uses anthropic/{SONNET}"), ops.tap("cheap")
+    ops.say("/model")
+    ops.expect(f"uses anthropic/{SONNET}")
+    ops.tap("cheap")
     assert ops.expect("uses anthropic/claude-haiku") and "haiku" in talk(team, ops, "one")
-    ops.say("/model Groq/Big"), ops.expect("uses groq/Big"), team.restart()
+    ops.say("/model Groq/Big")
+    ops.expect("uses groq/Big")
+    team.restart()
     assert talk(team, ops, "two") == "Big" and "Heard one" in team.model.asked("ops")[-1].text
     for nth, wrong in enumerate(["nowhere/x", "groq/", "groq/a b", "command/x"], 1):
-        ops.say(f"/model {wrong}"), ops.expect("Write /model", nth)
+        ops.say(f"/model {wrong}")
+        ops.expect("Write /model", nth)
     ops.say("/model Default")
     assert talk(team, ops, "three") == SONNET
 
@@ -73,9 +80,11 @@ def test_an_outage_moves_to_a_fresh_window_reruns_nothing_and_is_said_once(team,
     ops = start("anthropic", "gemini", fallback=["gemini/big"])
     counting = call("shell", command="echo ran >> count; echo $((6 * 7))nd", why="asked")
     team.model.on("ops", "count it", counting, "Counted")
-    ops.say("count it"), ops.card()
+    ops.say("count it")
+    ops.card()
     team.model.down[SONNET] = HttpError()
-    ops.tap("Approve"), ops.expect("Counted")
+    ops.tap("Approve")
+    ops.expect("Counted")
     moved = team.model.asked("ops")[-1]
     assert len(moved.turns) == 1 and "count it" in moved.text and "42nd" in moved.text
     assert team.read("workspaces/ops/count") == "ran\n"
@@ -83,16 +92,19 @@ def test_an_outage_moves_to_a_fresh_window_reruns_nothing_and_is_said_once(team,
     assert talk(team, ops, "one") == "big" and models(team).count(SONNET) == tries
     team.advance(minutes=11)
     assert talk(team, ops, "two") == "big" and models(team).count(SONNET) > tries
-    team.model.down.clear(), team.advance(minutes=11)
+    team.model.down.clear()
+    team.advance(minutes=11)
     assert talk(team, ops, "three") == SONNET and len(ops.containing("stands in")) == 1
 
 
 def test_when_every_model_is_down_retry_asks_them_all_again(team, start):
     ops = start("openai", fallback=["openai/small"])
     team.model.down = {"big": SPENT, "small": HttpError(503)}
-    ops.say("hello"), ops.card("Retry")
+    ops.say("hello")
+    ops.card("Retry")
     del team.model.down["small"]
-    team.model.on("ops", "hello", "Back"), ops.tap("Retry")
+    team.model.on("ops", "hello", "Back")
+    ops.tap("Retry")
     assert ops.expect("Back") and len(ops.containing("stands in")) == 1
 
 
@@ -103,7 +115,8 @@ def test_models_that_fail_slowly_do_not_pass_a_turn_round_for_ever(team, start):
 
     ops = start("openai", fallback=["openai/small", "openai/third"])
     team.model.default = slowly
-    ops.say("hello"), ops.card("Retry")
+    ops.say("hello")
+    ops.card("Retry")
     assert models(team) == ["big", "small", "third"]
 
 
@@ -118,7 +131,8 @@ def test_a_provider_that_hangs_is_left_without_more_tries(team, start, monkeypat
 def test_a_persona_can_refuse_the_home_s_fallback(team, start):
     ops = start("ollama", "openai", fallback=["openai/small"], profile={"fallback": []})
     team.model.down["big"] = HttpError(503)
-    ops.say("hello"), ops.card("Retry")
+    ops.say("hello")
+    ops.card("Retry")
     assert set(models(team)) == {"big"}
 
 
@@ -126,7 +140,8 @@ def test_a_persona_can_refuse_the_home_s_fallback(team, start):
 def test_a_spent_quota_parks_the_work(team, start, way_out):
     ops = start("openai")
     team.model.on("ops", "hello", SPENT, "At last")
-    ops.say("hello"), ops.expect("This work goes on at")
+    ops.say("hello")
+    ops.expect("This work goes on at")
     ops.say(way_out) if way_out.startswith("/") else team.advance(hours=2)
     assert ops.expect("At last") and len(models(team)) == 2
 
@@ -139,7 +154,8 @@ def consult(team):
         job = call("consult", task="judge $(touch planted)", model=f"command/{name}")
         team.model.on("ops", "review", job)
         chat = team.hire("ops", **profile)
-        team.start(), chat.say("review")
+        team.start()
+        chat.say("review")
         return chat
 
     return consult
@@ -155,7 +171,8 @@ def test_the_card_and_the_cost_report_say_that_a_command_is_not_counted(team, co
 def test_a_command_asks_first_and_gets_the_brief_as_text_and_no_key(team, consult):
     ops = consult("cat > brief; env; echo NOISE >&2; echo $((6 * 7))nd")
     assert "without cards" in ops.card().text and not team.read("workspaces/ops/brief")
-    team.restart(), ops.tap("Approve")
+    team.restart()
+    ops.tap("Approve")
     seen = team.model.expect("ops", "42nd").latest
     assert "judge $(touch planted)" in team.read("workspaces/ops/brief")
     assert not (team.workspace("ops") / "planted").exists()
@@ -181,14 +198,16 @@ def test_the_requester_hears_why_a_command_gave_nothing(team, consult, line, cho
     [({"name": "gone"}, "no command/gone"), ({"sandbox": "read-only"}, "in a sandbox")],
 )
 def test_an_unknown_command_or_a_sandboxed_persona_raises_no_card(team, consult, case, heard):
-    consult("touch ran", **case), team.model.expect("ops", heard)
+    consult("touch ran", **case)
+    team.model.expect("ops", heard)
 
 
 def test_a_read_only_persona_cannot_start_a_command_through_a_teammate(team, consult):
     inspector = team.hire("inspector", sandbox="read-only")
     team.model.on("inspector", "audit", call("delegate", to="ops", task="look again"))
     team.model.on("ops", "look again", call("consult", task="fix", model="command/other"))
-    consult("touch ran"), inspector.say("audit")
+    consult("touch ran")
+    inspector.say("audit")
     team.model.expect("ops", "this task is read-only")
 
 
@@ -208,7 +227,8 @@ asyncio.run(main())
 
 @pytest.mark.parametrize(("provider", "sdk"), [("anthropic", "anthropic"), ("ollama", "openai")])
 def test_an_sdk_is_imported_only_when_the_home_uses_it(team, provider, sdk):
-    team.use(provider), team.hire("ops")
+    team.use(provider)
+    team.hire("ops")
     command = [sys.executable, "-c", USE, team.home]
     assert subprocess.check_output(command, env=team.child_environ(), text=True) == f"\n{sdk}\n"
 

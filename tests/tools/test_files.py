@@ -13,7 +13,8 @@ def ops(team):
 
 def test_reading_is_free_inside_and_asks_outside_or_for_a_secret(team, ops, tmp_path):
     (outside := tmp_path / "diary").write_text("dear diary")
-    put(team, "a"), put(team, "server.pem")
+    put(team, "a")
+    put(team, "server.pem")
     (team.workspace("ops") / "link").symlink_to(outside)
     begin(team, ops, read("a"), read(outside), read("link"), read("server.pem"))
     for label in ("Approve", "Deny", "Deny"):
@@ -55,7 +56,8 @@ def test_a_change_keeps_the_files_form_and_mode(team, ops, before, change, after
 
 def test_a_call_that_cannot_work_says_why_and_costs_no_card(team):
     ops = started(team)
-    put(team, "a", "x x\n"), put(team, "big", "x" * 2_000_001)
+    put(team, "a", "x x\n")
+    put(team, "big", "x" * 2_000_001)
     put(team, "image").write_bytes(b"\xff\xd8")
     faults = {
         "occurs 2 times": edit("a", "x", "y"),
@@ -83,7 +85,8 @@ def test_a_workspace_behind_a_link_has_short_names(team, tmp_path):
 
 def test_writing_what_a_file_holds_succeeds_and_asks_only_if_reading_it_would(team):
     ops = started(team)
-    put(team, "a", "x\r\n"), put(team, "server.pem", "x\n")
+    put(team, "a", "x\r\n")
+    put(team, "server.pem", "x\n")
     begin(team, ops, write("a", "x\n"), write("server.pem", "x\n"))
     ops.tap("Approve")
     assert all("already holds" in result for result in results(team, ops))

@@ -66,7 +66,8 @@ def test_output_is_capped_noted_when_empty_and_ends_with_a_failure(team, ops):
 
 
 def test_pretty_printing_json_runs_no_code_of_the_workspace(team, ops):
-    put(team, "json/__init__.py", "print('ran')"), put(team, "a.json", '{"a":1}')
+    put(team, "json/__init__.py", "print('ran')")
+    put(team, "a.json", '{"a":1}')
     begin(team, ops, shell("python3 -m json.tool a.json"))
     assert results(team, ops) == ['{\n    "a": 1\n}']
 
