@@ -11,7 +11,7 @@ from bot.gate.whitelist.expansion import Expander
 from bot.gate.whitelist.judgement import too_long
 from bot.gate.whitelist.kinds import is_dir
 from bot.gate.whitelist.screen import nested, program_of
-from bot.gate.whitelist.syntax import UNMASK, Command, Miss, guess, parse
+from bot.gate.whitelist.syntax import UNMASK, Miss, SimpleCommand, guess, parse
 from bot.home.text import clip
 from bot.home.words import Phrase
 
@@ -55,7 +55,7 @@ def _unique_targets(line: str, bounds: Bounds) -> Sequence[Path | str]:
         return [_text(command) for command in guess(line) if _may_delete(command)][:1]
 
 
-def _targets(commands: list[Command], folder: Path) -> Iterator[Path | str]:
+def _targets(commands: list[SimpleCommand], folder: Path) -> Iterator[Path | str]:
     """Yield each path to be deleted, or the command's text if its words do not name the paths."""
     expander = Expander()
     for command in commands:
@@ -77,11 +77,11 @@ def _operands(words: list[str]) -> list[str]:
     return [word for word in words[:end] if word and word[0] != "-"] + words[end + 1 :]
 
 
-def _may_delete(command: Command) -> bool:
+def _may_delete(command: SimpleCommand) -> bool:
     return any(program_of([word]) in {*DELETERS, "-delete"} for word in command.words)
 
 
-def _text(command: Command) -> str:
+def _text(command: SimpleCommand) -> str:
     return clip(" ".join(command.words).translate(UNMASK), 80)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from bot.gate.paths import Bounds, resolve
 from bot.gate.verdict import Decision, Ruling
 from bot.gate.whitelist.expansion import Expander
-from bot.gate.whitelist.syntax import UNMASK, Command, Miss, guess
+from bot.gate.whitelist.syntax import UNMASK, Miss, SimpleCommand, guess
 from bot.home.whitelist import Whitelist
 from bot.home.words import Phrase
 
@@ -31,7 +31,7 @@ def program_of(words: list[str]) -> str:
     return words[0].rpartition("/")[2]
 
 
-def nested(command: Command) -> list[Command]:
+def nested(command: SimpleCommand) -> list[SimpleCommand]:
     """The commands that may be inside its arguments, as with `sudo` or `bash -c`."""
     if not RUNS_ANOTHER.fullmatch(program_of(command.words)):
         return []
@@ -39,7 +39,7 @@ def nested(command: Command) -> list[Command]:
 
 
 def denials(
-    commands: Iterable[Command], whitelist: Whitelist, persona: str, *, anywhere: bool
+    commands: Iterable[SimpleCommand], whitelist: Whitelist, persona: str, *, anywhere: bool
 ) -> Iterator[Ruling]:
     """Yield a ruling for each command that the owner has denied.
 
@@ -73,7 +73,7 @@ class Screen:
         self._guarded: dict[Path, bool] = {}
         self._parts = 0
 
-    def paths(self, command: Command, folder: Path, *, reads: bool) -> Iterator[Ruling]:
+    def paths(self, command: SimpleCommand, folder: Path, *, reads: bool) -> Iterator[Ruling]:
         """Yield a ruling for each protected path that a command names.
 
         With `reads`, a secret or an outside path counts as well as a protected one.
@@ -92,7 +92,7 @@ class Screen:
                 if ruling.decision is not Decision.ALLOW:
                     yield ruling
 
-    def guessed(self, commands: Iterable[Command], folder: Path) -> Iterator[Ruling]:
+    def guessed(self, commands: Iterable[SimpleCommand], folder: Path) -> Iterator[Ruling]:
         """Yield the same rulings for commands that were guessed, not parsed.
 
         A `cd` may or may not take effect, so both folders are tried.
@@ -104,7 +104,7 @@ class Screen:
                 return
             words = ["", *map(self._substitute, command.words)]
             for one in {folder, current}:
-                yield from self.paths(Command(words), one, reads=False)
+                yield from self.paths(SimpleCommand(words), one, reads=False)
             if "cd" in words[:-1]:
                 self._parts += len(current.parts) + words[-1].count("/")
                 current = resolve(current / os.path.expanduser(words[-1]))  # noqa: PTH111

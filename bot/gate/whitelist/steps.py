@@ -15,7 +15,7 @@ from bot.gate.whitelist.arguments import Arguments
 from bot.gate.whitelist.expansion import GLOB, Expander
 from bot.gate.whitelist.kinds import OperandChecker
 from bot.gate.whitelist.searches import SKIPS
-from bot.gate.whitelist.syntax import UNMASK, Command, Miss, miss, parse
+from bot.gate.whitelist.syntax import UNMASK, Miss, SimpleCommand, miss, parse
 from bot.home.whitelist import Program, Rule, Section, Whitelist
 
 PIPES = ("|", "|&")
@@ -26,7 +26,7 @@ MAX_DEPTH = 40
 class Step:
     """One command of a line, with the rule that allows it or the objection to it."""
 
-    command: Command
+    command: SimpleCommand
     folder: Path
     argv: list[str] = field(default_factory=list)  # empty unless only a rule may be lacking
     redirects: str = ""
@@ -99,7 +99,7 @@ def _redirect(operator: str, target: str, checker: OperandChecker) -> str:
     return f" {operator}{shlex.quote(words[0])}"
 
 
-def _require_certainty(commands: list[Command], position: int) -> None:
+def _require_certainty(commands: list[SimpleCommand], position: int) -> None:
     """Raise Miss unless every command after a `cd` runs in the new folder, or not at all."""
     start = position
     while start and commands[start - 1].joiner != ";":

@@ -59,7 +59,7 @@ def miss(name: str, **values: str) -> Miss:
 
 
 @dataclass
-class Command:
+class SimpleCommand:
     """One simple command. Its words are unquoted and masked, but not yet expanded."""
 
     words: list[str] = field(default_factory=list)
@@ -68,7 +68,7 @@ class Command:
     joiner: str = ";"  # what follows it
 
 
-def parse(line: str) -> list[Command]:
+def parse(line: str) -> list[SimpleCommand]:
     """Return a line's commands. Raise Miss if it holds anything but plain commands."""
     if len(line) > MAX_PARSED:
         raise miss("too_much", word=line)
@@ -82,7 +82,7 @@ def parse(line: str) -> list[Command]:
     return commands
 
 
-def guess(line: str) -> list[Command]:
+def guess(line: str) -> list[SimpleCommand]:
     """The likely commands of any line, nested ones included. Only ever a reason to be stricter."""
     text = CONTROL.sub(" ", line.replace("\\\n", ""))
     bare = re.sub(r"""\$?['"]|\\""", "", text)
@@ -92,7 +92,7 @@ def guess(line: str) -> list[Command]:
         if re.search(r"""['"\\]""", row):
             with contextlib.suppress(ValueError):
                 found.append(shlex.split(re.sub(r"[;&|()<>`]", " ", row)))
-    return [Command(words) for words in found if words]
+    return [SimpleCommand(words) for words in found if words]
 
 
 def _tokens(line: str) -> Iterator[tuple[str, str]]:
@@ -129,8 +129,8 @@ def _unquote(piece: str) -> str:
     return piece
 
 
-def _commands(tokens: Iterator[tuple[str, str]]) -> Iterator[Command]:
-    command, joiner = Command(), ";"
+def _commands(tokens: Iterator[tuple[str, str]]) -> Iterator[SimpleCommand]:
+    command, joiner = SimpleCommand(), ";"
     for kind, text in tokens:
         if kind == "redirect":
             following, target = next(tokens, ("", ""))
@@ -145,12 +145,12 @@ def _commands(tokens: Iterator[tuple[str, str]]) -> Iterator[Command]:
         elif command.words:
             command.joiner = joiner = text.replace("\n", ";")
             yield command
-            command = Command()
-        elif text != "\n" or command != Command():
+            command = SimpleCommand()
+        elif text != "\n" or command != SimpleCommand():
             raise miss("syntax", word=" ".join([*command.assignments, text]).translate(UNMASK))
     if command.words:
         yield command
-    elif joiner != ";" or command != Command():
+    elif joiner != ";" or command != SimpleCommand():
         raise miss("syntax", word=" ".join(command.assignments).translate(UNMASK) or joiner)
 
 
