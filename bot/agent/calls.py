@@ -14,12 +14,12 @@ from bot.agent.runtime import Job, Runtime
 from bot.gate import cards, denials, gate, hooks
 from bot.gate.gate import Planned
 from bot.gate.request import request_card
-from bot.gate.verdict import Decision
+from bot.gate.verdict import Decision, as_reason
 from bot.home.text import clip
 from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
-from bot.store.rows import Call, Effect, Output
+from bot.store.rows import Call, Effect, Judge, Output, Reason
 from bot.tools import display, process
 from bot.tools.base import Context, JournalTool, Result, ToolError
 from bot.tools.files import STALE
@@ -58,7 +58,10 @@ class Calls:
             return await self._answer(call, Result(planned, failed=True))
         denied = await self._journal.read.calls.denied_by_owner(job.chain.id)
         if refusal := _refusal(planned, denied):
-            result, judged = Result(refusal, failed=True), {"verdict": "denied", "judge": "gate"}
+            result, judged = (
+                Result(refusal, failed=True),
+                {"verdict": "denied", "judge": Judge.GATE},
+            )
             return await self._answer(call, result, **_described(planned), **judged, reason=refusal)
         if held_back:
             return await self._answer(call, Result(held_back, failed=True), **_described(planned))
@@ -334,15 +337,24 @@ def _refusal(planned: Planned, denied: list[Call]) -> str | None:
     return None
 
 
-def _shown(planned: Planned) -> list[str]:
-    """A hook may word its ask anew each time, so a second card answers it whatever it says next."""
-    reasons, again = planned.verdict.reasons, planned.context.call.verdict == "approved"
-    return [*map(str, reasons), *filter(None, map(hooks.author, reasons if again else []))]
+def _shown(planned: Planned) -> list[Reason]:
+    """List the asks that approving this call's card will answer.
+
+    A hook may word its ask anew each time, so a second card answers it whatever it says next.
+    """
+    asks = [as_reason(reason) for reason in planned.verdict.reasons]
+    if planned.context.call.verdict != "approved":
+        return asks
+    return [*asks, *filter(None, map(hooks.any_ask_by_same_hook, asks))]
 
 
 def _unanswered(planned: Planned) -> bool:
-    """An approval answers only the asks that its card showed."""
+    """Whether the gate asks something that no approved card of this call showed."""
+    if planned.verdict.decision is not Decision.ASK:
+        return False
     call = planned.context.call
     answered = call.shown if call.verdict == "approved" else []
-    asks = planned.verdict.reasons if planned.verdict.decision is Decision.ASK else []
-    return any(str(ask) not in answered and hooks.author(ask) not in answered for ask in asks)
+    return any(
+        ask not in answered and hooks.any_ask_by_same_hook(ask) not in answered
+        for ask in map(as_reason, planned.verdict.reasons)
+    )

@@ -8,9 +8,7 @@ from bot.home.providers import COMMAND
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.journal import Tx
-from bot.store.rows import Call, Conversation, Message, Output, Scripted, Setup, Turn
-
-JUDGE = "the owner, ahead"
+from bot.store.rows import Call, Conversation, Judge, Message, Output, Scripted, Setup, Turn
 
 
 def for_command(job: Conversation, text: str) -> Conversation:
@@ -43,9 +41,9 @@ async def begin(rt: Runtime, job: Job) -> None:
                 input=step["input"],
                 shown=step["approved"],
             )
-            await tx.calls.add(
-                replace(call, verdict="approved", judge=JUDGE) if call.shown else call
-            )
+            if call.shown:
+                call = replace(call, verdict="approved", judge=Judge.STANDING_APPROVAL)
+            await tx.calls.add(call)
 
 
 async def output(tx: Tx, turn: Turn) -> Output:

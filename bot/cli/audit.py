@@ -80,7 +80,7 @@ def _row(home: Home, call: Call) -> Json:
         "action": call.summary or call.tool,
         "input": call.input,
         "verdict": call.verdict or undecided,
-        "by": call.judge,
+        "by": call.judged_by,
         "reason": call.reason,
         "failed": call.failed,
         "result": call.result,

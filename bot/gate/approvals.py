@@ -12,7 +12,7 @@ from bot.home.text import Span, visible
 from bot.home.whitelist import Whitelist
 from bot.home.words import Phrase
 from bot.store.journal import Tx
-from bot.store.rows import Button, Card, Grant, Post
+from bot.store.rows import Button, Card, Grant, Judge, Post
 
 YES = re.compile(
     r"(y|yes|yeah|yep|yup|ok|okay|k|sure|go|go ahead|do it|approved?|fine|lgtm|please|"
@@ -45,7 +45,9 @@ class Approvals:
         elif choice != "approve":
             return None
         for call in await tx.calls.on_card(card.id):
-            await tx.calls.change(call, state="approved", verdict="approved", judge=answer.by)
+            await tx.calls.change(
+                call, state="approved", verdict="approved", judge=Judge.OWNER, owner=answer.owner
+            )
         return Phrase(f"card.did_{choice}")
 
     async def _say(self, tx: Tx, card: Card, answer: Answer, phrase: Phrase) -> None:
@@ -100,7 +102,8 @@ async def _refuse(tx: Tx, card: Card, answer: Answer) -> Phrase:
             call,
             state="done",
             verdict="skipped" if answer.choice == "skip" else "denied",
-            judge=answer.by,
+            judge=Judge.OWNER,
+            owner=answer.owner,
             reason=answer.text,
             sticks=answer.choice == "deny",
             result=results[answer.choice],

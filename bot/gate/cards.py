@@ -15,7 +15,7 @@ ROOM = 3400
 @dataclass(frozen=True)
 class Answer:
     choice: str  # a button's, or "reply"
-    by: str
+    owner: str  # the id of the owner who gave it
     place: str
     text: str = ""
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from bot.gate import hooks, whitelist
 from bot.gate.paths import Bounds
-from bot.gate.verdict import Decision, Ruling
+from bot.gate.verdict import Decision, Ruling, as_reason
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.words import Phrase
+from bot.store.rows import Judge
 from bot.tools.base import Action, Context, Permit, Tool
 
 
@@ -17,7 +18,7 @@ from bot.tools.base import Action, Context, Permit, Tool
 class Verdict:
     rulings: tuple[Ruling, ...]
     permit: Permit
-    judge: str = "whitelist"  # what lets it run, if nothing objects
+    judge: Judge = Judge.WHITELIST  # what lets it run, if nothing objects
 
     @property
     def decision(self) -> Decision:
@@ -26,8 +27,9 @@ class Verdict:
     @property
     def reasons(self) -> list[Phrase]:
         """The reasons for the decision, each once."""
-        found = {str(r.reason): r.reason for r in self.rulings if r.decision is self.decision}
-        return list(found.values())
+        decision = self.decision
+        reasons = [ruling.reason for ruling in self.rulings if ruling.decision is decision]
+        return list({repr(as_reason(reason)): reason for reason in reasons}.values())
 
     @property
     def grantable(self) -> bool:
@@ -129,7 +131,7 @@ class Case:
         if action.command is not None:
             return self._command(action.command).adding(*rulings)
         if free:
-            return Verdict(rulings, Permit(), "default")
+            return Verdict(rulings, Permit(), Judge.DEFAULT)
         miss = Ruling(Decision.ASK, Phrase("gate.tool_unlisted", tool=tool), grantable=True)
         return Verdict((*rulings, miss), Permit())
 
@@ -154,13 +156,17 @@ class Case:
         if self.reviewing:
             held = [prefix for prefix in held if prefix and self.home.wording.is_check(prefix)]
         if action.command is None:
-            return Verdict((), confined, "grant") if action.writes and None in held else verdict
+            return Verdict((), confined, Judge.GRANT) if action.writes and None in held else verdict
         prefixes = [prefix for prefix in held if prefix]
         rules = self.home.whitelist
         script = (
             whitelist.granted(action.command, prefixes, rules, self.bounds) if prefixes else None
         )
-        return verdict if script is None else Verdict((), replace(confined, script=script), "grant")
+        return (
+            verdict
+            if script is None
+            else Verdict((), replace(confined, script=script), Judge.GRANT)
+        )
 
 
 def _changes(action: Action, verdict: Verdict) -> bool:

@@ -12,12 +12,13 @@ from bot.gate import shipped_hooks
 from bot.gate.verdict import Decision, Ruling
 from bot.home.text import clip
 from bot.home.words import Phrase
-from bot.store.rows import Json
+from bot.store.rows import Json, Reason
 from bot.tools import environment, process
 from bot.tools.base import Context, Result
 
 log = logging.getLogger(__name__)
 REASON_CHARS = 500
+HOOK_CODES = ("gate.hook", "gate.hook_failed", "gate.hook_slow")
 
 
 async def before(context: Context) -> list[Ruling]:
@@ -52,9 +53,11 @@ async def after(context: Context, result: Result) -> Result:
     return replace(result, text="\n".join([result.text, *(f"[{remark}]" for remark in remarks)]))
 
 
-def author(reason: Phrase) -> str | None:
-    """The hook that gave a reason."""
-    return f"hook {reason.values['name']}" if reason.key.startswith("gate.hook") else None
+def any_ask_by_same_hook(ask: Reason) -> Reason | None:
+    """Return the reason that stands for every ask of this one's hook, if a hook gave it."""
+    if ask["code"] not in HOOK_CODES:
+        return None
+    return Reason(code="gate.hook_any", values={"name": ask["values"]["name"]})
 
 
 def _hooks(context: Context, stage: str) -> list[Path]:

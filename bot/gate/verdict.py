@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from bot.home.words import Phrase
+from bot.store.rows import Reason
 
 
 class Decision(IntEnum):
@@ -19,3 +20,14 @@ class Ruling:
     decision: Decision
     reason: Phrase
     grantable: bool = False
+
+
+def as_reason(phrase: Phrase) -> Reason:
+    """Turn a ruling's reason into the form that an approval stores and compares."""
+    return Reason(
+        code=phrase.key,
+        values={
+            name: as_reason(value) if isinstance(value, Phrase) else str(value)
+            for name, value in phrase.values.items()
+        },
+    )

@@ -1,6 +1,7 @@
 """How a schedule comes to be: asked for in chat and confirmed, or found in a persona's file."""
 
 import asyncio
+import json
 from itertools import islice
 
 from pydantic import Field, ValidationError
@@ -10,7 +11,7 @@ from bot.agent.runtime import Runtime
 from bot.gate import cards, grants
 from bot.gate.cards import ROOM, Answer
 from bot.gate.gate import bounds_of, explain_line
-from bot.gate.verdict import Decision
+from bot.gate.verdict import Decision, as_reason
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import Span, clip, units, visible
@@ -22,6 +23,7 @@ from bot.store.journal import Tx
 from bot.store.rows import OWNER, Attachment, Card, Chain
 from bot.store.schedules import Schedule
 from bot.team.notices import contained, notify
+from bot.tools import sandbox
 from bot.tools.base import Action, Args, Context, JournalTool, Result, ToolError
 
 
@@ -41,6 +43,19 @@ def _running(home: Home, persona: Persona, typed: str) -> list[Phrase]:
     name = pipelines.required(home, typed)
     host = Phrase("pipeline.scheduled", name=name, persona=pipelines.host(home, name, persona.name))
     return [host, *grants.described(home, home.pipelines[name].grants)]
+
+
+def _pipeline_terms(home: Home, persona: Persona, typed: str) -> str:
+    """Return the facts that `_running` shows, without its wording, to bind an approval to."""
+    name = pipelines.required(home, typed)
+    standing = home.pipelines[name].grants
+    terms = {
+        "pipeline": name,
+        "persona": pipelines.host(home, name, persona.name),
+        "grants": grants.listed(standing),
+        "confined": sandbox.available() if standing.commands else None,
+    }
+    return json.dumps(terms, ensure_ascii=False)
 
 
 class ScheduleArgs(Args):
@@ -84,7 +99,7 @@ class Book(JournalTool[ScheduleArgs]):
             clip(f"schedule {timed.name}: {timed.job}", 200),
             f"{timed.name} ({timed.when})\n{timed.job}",
             asks=(Phrase(f"schedule.asks_{kind}"), *asks),
-            binding="\n".join(map(str, running)),
+            binding=_pipeline_terms(home, persona, timed.pipeline) if timed.pipeline else "",
             notes=(
                 *running,
                 next_three(home, timed.when, context.call.at),
@@ -206,7 +221,7 @@ def _card(home: Home, row: Schedule, chain: Chain, asks: list[Phrase]) -> Card:
         ],
         choices={choice: home.say(f"card.{choice}") for choice in ("approve", "deny")},
         attachment=Attachment(name="request.txt", text=command) if long else None,
-        payload={"schedule": row.id, "asks": [str(ask) for ask in asks]},
+        payload={"schedule": row.id, "asks": [as_reason(ask) for ask in asks]},
     )
 
 

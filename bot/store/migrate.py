@@ -1,7 +1,12 @@
-"""Numbered migrations. `PRAGMA user_version` is the number of the last one applied."""
+"""Numbered migrations. `PRAGMA user_version` is the number of the last one applied.
+
+A migration is an SQL script, or a Python file with a function `upgrade(db)`. The latter imports
+nothing from `bot`, so that later changes to the code cannot change what it does.
+"""
 
 import json
 import os
+import runpy
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -12,7 +17,8 @@ from filelock import FileLock
 from bot.home.home import STATE
 from bot.store import witness
 
-MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+FOLDER = Path(__file__).parent / "migrations"
+MIGRATIONS = sorted([*FOLDER.glob("*.sql"), *FOLDER.glob("*.py")])
 SPARE_BYTES = 2**16
 FILE_COLUMNS = (
     ("inbox", "extra"),
@@ -70,8 +76,13 @@ def _upgrade(db: sqlite3.Connection, path: Path) -> None:
         copy(path, path.parent / STATE / f"state-format-{version}.db")
     db.execute("PRAGMA journal_mode = WAL")
     for number, file in enumerate(MIGRATIONS[version:], version + 1):
-        sql = file.read_text(encoding="utf-8")
-        db.executescript(f"BEGIN IMMEDIATE; {sql}\nPRAGMA user_version = {number}; COMMIT;")
+        if file.suffix == ".py":
+            db.execute("BEGIN IMMEDIATE")
+            runpy.run_path(str(file))["upgrade"](db)
+        else:
+            db.executescript(f"BEGIN IMMEDIATE; {file.read_text(encoding='utf-8')}")
+        db.execute(f"PRAGMA user_version = {number}")
+        db.commit()
 
 
 def copy(path: Path, target: Path) -> None:

@@ -1,6 +1,7 @@
 """The journal's rows. `id` and `at` are filled in when a row is added."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any, Literal, NotRequired, TypedDict
 
 from bot.home.text import Span
@@ -104,12 +105,19 @@ class Chain(Row):
         return self.origin in ("writeback", "digest")
 
 
+class Reason(TypedDict):
+    """Why the gate asked, as an approval stores it. It holds no wording, which may change."""
+
+    code: str  # the catalogue's key. Renaming one, or one of its values, takes a migration.
+    values: dict[str, "str | Reason"]
+
+
 class Scripted(TypedDict):
     """A call that code makes in a model's place. It passes the gate like any other."""
 
     tool: str
     input: Json
-    approved: list[str]  # the gate's asks that the owner has answered already
+    approved: list[Reason]  # the gate's asks that the owner has answered already
 
 
 class Setup(TypedDict, total=False):
@@ -241,6 +249,17 @@ class Output(TypedDict):
     flaw: NotRequired[Flaw]
 
 
+class Judge(StrEnum):
+    """Who or what gave a call its verdict."""
+
+    DEFAULT = "default"  # the tool needs no rule
+    WHITELIST = "whitelist"
+    GRANT = "grant"
+    GATE = "gate"  # it refused the call without a card
+    OWNER = "owner"  # on the call's own card
+    STANDING_APPROVAL = "standing_approval"  # an owner approved the schedule that made the call
+
+
 @dataclass(frozen=True, kw_only=True)
 class Call(Row):
     chain: int
@@ -255,10 +274,11 @@ class Call(Row):
     fingerprint: str = ""  # equal for the same action
     subject: str = ""  # equal for similar actions
     card: int | None = None
-    shown: list[str] = field(default_factory=list)  # the asks that its card showed
+    shown: list[Reason] = field(default_factory=list)  # the asks that its card showed
     binding: str = ""  # the state of the world that its card showed
     verdict: Literal["", "allowed", "granted", "approved", "denied", "skipped"] = ""
-    judge: str = ""  # who gave the verdict
+    judge: Judge | None = None
+    owner: str = ""  # the id of the owner who decided its card
     reason: str = ""
     sticks: bool = False  # a denial that answers the same call for the rest of the chain
     repeatable: bool = False
@@ -274,6 +294,15 @@ class Call(Row):
     def scripted(self) -> bool:
         """Whether code made it, and no model."""
         return not self.use_id
+
+    @property
+    def judged_by(self) -> str:
+        """Name the judge, for the log."""
+        if self.judge is Judge.OWNER:
+            return f"owner {self.owner}"
+        if self.judge is Judge.STANDING_APPROVAL:
+            return "the owner, ahead"
+        return str(self.judge or "")
 
 
 class Attachment(TypedDict):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.home.timetable import Timed
-from bot.store.rows import Json, Row
+from bot.store.rows import Json, Reason, Row
 from bot.store.table import Table
 
 
@@ -16,7 +16,7 @@ class Schedule(Row):
     zone: str  # the one in which `due` was worked out
     due: float | None  # None: it has no run left
     paused: bool = False
-    approved: list[str] | None = None  # the asks about its command that the owner has answered
+    approved: list[Reason] | None = None  # the asks about its command that the owner answered
     chain: int | None = None  # its latest run, or the card that asks for its command
     last: float | None = None
     failures: int = 0  # in a row

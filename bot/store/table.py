@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from bot.home.text import Span
 from bot.store.connections import Reader, Writer
-from bot.store.rows import Row
+from bot.store.rows import Judge, Row
 
 
 def _parsed(value: bytes) -> Any:
@@ -17,6 +17,7 @@ def _parsed(value: bytes) -> Any:
 
 sqlite3.register_converter("JSON", _parsed)
 sqlite3.register_converter("FLAG", lambda value: value != b"0")
+sqlite3.register_converter("JUDGE", lambda value: Judge(value.decode()))
 sqlite3.register_converter("SPANS", lambda value: [Span(*span) for span in json.loads(value)])
 
 R = TypeVar("R", bound=Row)

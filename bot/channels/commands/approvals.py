@@ -34,7 +34,7 @@ async def answer(ask: Ask, card: Card, choice: str, text: str = "") -> None:
             await cards.close_copy(tx, card, copy)
         return
     decide = ask.rt.cards[card.kind].decide
-    if verdict := await decide(tx, card, Answer(choice, ask.by, ask.event.place, text)):
+    if verdict := await decide(tx, card, Answer(choice, ask.event.sender, ask.event.place, text)):
         await cards.close(tx, await tx.cards.get(card.id), choice, ask.home.say(verdict))
         tx.signal("wake", card.conversation)
 
@@ -90,7 +90,7 @@ async def log(ask: Ask) -> None:
     lines = [
         f"{ask.home.local(call.at):%m-%d %H:%M} {call.persona}: "
         f"{clip(call.summary or call.tool, 70)} · "
-        + ask.home.say(f"gate.was_{call.verdict or call.state}", judge=call.judge)
+        + ask.home.say(f"gate.was_{call.verdict or call.state}", judge=call.judged_by)
         for call in calls
     ]
     ask.show([Span("plain", visible("\n".join(lines)) or ask.home.say("gate.empty_log"))])

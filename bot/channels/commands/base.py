@@ -28,10 +28,6 @@ class Ask:
     def home(self) -> Home:
         return self.rt.home
 
-    @property
-    def by(self) -> str:
-        return f"owner {self.event.sender}"
-
     def say(self, phrase: Phrase | str, /, **values: object) -> None:
         self.show([Span("plain", self.home.say(phrase, **values))])
 
