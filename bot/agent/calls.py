@@ -315,7 +315,7 @@ def _at_start(planned: Planned) -> dict[str, Any]:
     noted = _described(planned) | {"repeatable": planned.tool.repeatable}
     if planned.context.call.verdict != "approved":
         judge = planned.verdict.judge
-        noted |= {"verdict": "granted" if judge == "grant" else "allowed", "judge": judge}
+        noted |= {"verdict": "granted" if judge is Judge.GRANT else "allowed", "judge": judge}
     return noted
 
 
