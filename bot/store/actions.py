@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from bot.store.rows import FOREVER, Call, Grant, Message, Usage
+from bot.store.rows import FOREVER, Call, Grant, Judge, Message, Usage
 from bot.store.table import Table
 
 MADE_BY = (
@@ -43,7 +43,7 @@ class Calls(Table[Call]):
         return await self._all("marker IS NOT NULL")
 
     async def denied_by_owner(self, chain: int) -> list[Call]:
-        return await self._all("chain = ? AND verdict = 'denied' AND judge LIKE 'owner%'", chain)
+        return await self._all("chain = ? AND verdict = 'denied' AND judge = ?", chain, Judge.OWNER)
 
     async def succeeded(self, tool: str, chain: int, conversation: int) -> list[Call]:
         """In either the chain or the conversation."""
@@ -66,8 +66,9 @@ class Calls(Table[Call]):
 
     async def decided_commands(self, limit: int) -> list[Call]:
         return await self._all(
-            "card IS NOT NULL AND tool = 'shell' AND judge LIKE 'owner%' "
+            "card IS NOT NULL AND tool = 'shell' AND judge = ? "
             "AND verdict IN ('approved', 'denied') ORDER BY card DESC LIMIT ?",
+            Judge.OWNER,
             limit,
         )
 
