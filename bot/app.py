@@ -14,10 +14,11 @@ from bot import memory
 from bot.agent import budget, chat, writeback
 from bot.agent.engine import Engine
 from bot.agent.runtime import Job, Runtime
+from bot.channels import registry
 from bot.channels.commands.memory import TIDY, tidy_ending
-from bot.channels.desk import Desk
+from bot.channels.delivery import Delivery
+from bot.channels.dispatcher import Dispatcher
 from bot.channels.live_check import card as test_card
-from bot.channels.telegram.channel import Telegram
 from bot.channels.web import hosting
 from bot.gate.approvals import Approvals
 from bot.gate.cards import CardKind
@@ -144,21 +145,29 @@ class App:
         self.rt = rt
         self.root = rt.loader.root
         self._engine = Engine(rt)
-        self._desk = Desk(rt)
+        self._dispatcher = Dispatcher(rt)
 
     async def serve(self, on_loaded: Callable[[], None] = lambda: None) -> None:
         """The service. It runs until it is cancelled."""
         with locks.serving(self.root):
-            telegram = Telegram(self.rt)
-            self.rt.ticks.append(Heartbeat(self.rt, telegram.polled).tick)
-            await self._serve(telegram, on_loaded)
+            await self._serve(on_loaded)
 
-    async def _serve(self, telegram: Telegram, on_loaded: Callable[[], None]) -> None:
+    async def _serve(self, on_loaded: Callable[[], None]) -> None:
+        channels = [channel(self.rt) for channel in registry.SERVICE_CHANNELS]
+        delivery = Delivery(self.rt, channels)
+
+        def last_polls() -> dict[str, float]:
+            return {name: at for each in channels for name, at in each.last_polls().items()}
+
+        self.rt.ticks.append(Heartbeat(self.rt, last_polls, delivery.handles).tick)
         async with asyncio.TaskGroup() as group:
-            group.create_task(telegram.run())
+            for channel in channels:
+                group.create_task(channel.run())
             group.create_task(self._work())
-            await telegram.polling.wait()
-            log.info("Serving %s on %d bots", self.root, len(telegram.accounts))
+            for channel in channels:
+                await channel.started.wait()
+            group.create_task(delivery.run())
+            log.info("Serving %s on %d bots", self.root, len(last_polls()))
             group.create_task(self._follow_edits())
             group.create_task(hosting.follow_settings(self.rt))
             group.create_task(integrity.follow(self.rt))
@@ -196,7 +205,7 @@ class App:
             with locks.listening(self.root, rung.set):
                 async with asyncio.TaskGroup() as group:
                     group.create_task(self._engine.run())
-                    group.create_task(self._desk.run())
+                    group.create_task(self._dispatcher.run())
                     group.create_task(linear.follow(self.rt))
                     group.create_task(self._answer_bell(rung))
 

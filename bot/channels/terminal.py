@@ -7,12 +7,13 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
-from functools import partial
 
 from bot.agent.runtime import Runtime
+from bot.channels.base import Channel, SendOutcome
+from bot.channels.delivery import Delivery
+from bot.home.message_limits import MessageLimits
 from bot.home.text import flatten, visible
-from bot.store.journal import Tx
-from bot.store.rows import OWNER, Event, Extra, Post
+from bot.store.rows import Event, Extra, Post
 
 MAX_LINE_CHARS = 1_000_000
 LINE_TOO_LONG = (
@@ -23,8 +24,11 @@ POLL_SECONDS = 0.05
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-class Terminal:
-    """Buttons are numbered `/1`, `/2` and so on. A number is never used twice."""
+class Terminal(Channel):
+    """Prints posts and reads lines. Buttons are numbered `/1`, `/2`, and no number is reused."""
+
+    name = "terminal"
+    limits = MessageLimits()
 
     def __init__(self, rt: Runtime, persona: str, ring: Callable[[], None]) -> None:
         self._rt = rt
@@ -33,7 +37,7 @@ class Terminal:
         self.place = f"terminal:{persona}"
         self._buttons: list[tuple[Post, str]] = []  # the post that each is on, and its command
         self._cards: dict[int, Post] = {}  # those shown and still open
-        self._showing = asyncio.Lock()
+        self._delivery = Delivery(rt, [self])
 
     async def run(self) -> None:
         """Until the input ends. Piped lines each wait for the answer to the one before."""
@@ -68,16 +72,20 @@ class Terminal:
         await self.show()
 
     async def show(self) -> None:
-        home, journal = self._rt.home, self._rt.journal
-        async with self._showing:
-            for place in [self.place] if home.on_telegram else [OWNER, self.place]:
-                for post in await journal.read.outbox.waiting_for(place, 100):
-                    if text := self._text(post):
-                        print(CONTROL.sub(lambda c: visible(c[0]), text), flush=True)
-                    await journal.insist(partial(self._shown, post))
+        """Print the posts that are waiting."""
+        await self._delivery.flush()
 
-    async def _shown(self, post: Post, tx: Tx) -> None:
-        await tx.outbox.change(post, state="sent", place=self.place)
+    def owns(self, place: str) -> bool:
+        """Return whether it is this terminal's place. Others may be open for other personas."""
+        return place == self.place
+
+    def owner_place(self, persona: str) -> str:
+        return self.place
+
+    async def send(self, post: Post, following: list[Post]) -> SendOutcome:
+        if text := self._text(post):
+            print(CONTROL.sub(lambda c: visible(c[0]), text), flush=True)
+        return SendOutcome.SENT
 
     async def _watch(self) -> None:
         while True:

@@ -13,6 +13,7 @@ from cyclopts import App, Parameter, validators
 from bot.agent.receipts import money
 from bot.agent.runtime import Runtime
 from bot.app import load, open_app
+from bot.channels.delivery import service_reaches_owner
 from bot.channels.terminal import POLL_SECONDS, Terminal
 from bot.cli.common import Refusal, existing_home
 from bot.cli.cost import Days
@@ -122,7 +123,7 @@ async def _follow(start: Start) -> str | None:
     """
     async with open_app(existing_home()) as app:
         rt, home = app.rt, app.rt.home
-        away = home.on_telegram and locks.is_served(home.root) and not sys.stdin.isatty()
+        away = service_reaches_owner(home) and locks.is_served(home.root) and not sys.stdin.isatty()
         row = await _start(rt, start, OWNER if away else f"terminal:{home.secretary.name}")
         try:
             async with terminal(app, home.secretary.name) as screen:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from bot.agent.runtime import Runtime
 from bot.home import pulse
 from bot.schedule import digest
-from bot.store.rows import OWNER
 
 PATIENCE = {"polling": 180, "inbox": 300, "outbox": 600, "digest": 1800}
 """Seconds for which each thing may stand still."""
@@ -20,7 +19,14 @@ Standstill = tuple[str, str, object]
 
 
 class Heartbeat:
-    def __init__(self, rt: Runtime, polled: Callable[[], Mapping[str, float]]) -> None:
+    def __init__(
+        self,
+        rt: Runtime,
+        polled: Callable[[], Mapping[str, float]],
+        delivers: Callable[[str], bool],
+    ) -> None:
+        """`delivers` says whether the service is the one to send a place's posts."""
+        self._delivers = delivers
         self._rt = rt
         self._polled = polled
         self._last = rt.journal.now()
@@ -45,7 +51,7 @@ class Heartbeat:
         found: list[Standstill] = [("polling", *pair) for pair in self._polled().items()]
         found += [("inbox", "", event.id) for event in (await read.inbox.waiting())[:1]]
         for place in await read.outbox.waiting_places():
-            if place.startswith("telegram:") or (place == OWNER and home.bots):
+            if self._delivers(place):
                 found += [("outbox", "", post.id) for post in await read.outbox.waiting_for(place)]
         last = await read.marks.get(digest.KIND, {"day": ""})
         if last.get("owed") or last["day"] < digest.day_due(home, self._rt.journal.now()):

@@ -177,6 +177,13 @@ class Outbox(Table[Post]):
         await self.change(post, place=place)
         self.session.signals.append(("outbox", place))
 
+    async def restart_at(self, post: Post, place: str) -> None:
+        """Send a post from its first part at another place. An edit cannot move, and fails."""
+        if post.replaces:
+            await self.change(post, state="failed")
+        else:
+            await self.readdress(await self.change(post, parts=0), place)
+
     async def delivered(self, post: Post, chat: str, message: int) -> None:
         await self.session.run("REPLACE INTO deliveries VALUES (?, ?, ?)", chat, message, post.id)
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from bot.channels.telegram import account, lanes, progress
+from bot.channels.telegram import account, outgoing, progress
 from bot.store.rows import OWNER
 from tests.support.botapi import DROP, LOST_ANSWER, ApiError, bad_request, flood, outage
 from tests.support.replies import HttpError, Reply, call
@@ -219,7 +219,7 @@ def test_an_undeliverable_reply_is_reported_and_the_next_goes_out(team, urgent_p
 
 
 def test_a_message_that_fails_for_ever_on_a_healthy_bot_is_given_up(team, ops, monkeypatch):
-    monkeypatch.setattr(lanes, "MOST_TRIES", 2)
+    monkeypatch.setattr(outgoing, "MOST_TRIES", 2)
     team.model.on("ops", "first", "poison")
     ops.bot.fail("sendMessage", outage(500), times=99, containing="poison")
     ops.say("first")
@@ -227,7 +227,7 @@ def test_a_message_that_fails_for_ever_on_a_healthy_bot_is_given_up(team, ops, m
 
 
 def test_nothing_is_given_up_while_polling_is_down_too(team, monkeypatch):
-    monkeypatch.setattr(lanes, "MOST_TRIES", 1)
+    monkeypatch.setattr(outgoing, "MOST_TRIES", 1)
     ops = team.hire("ops")
     ops.bot.fail("getUpdates", outage(), times=99)
     ops.bot.fail("sendMessage", outage(), times=3)
@@ -260,7 +260,7 @@ def test_in_quiet_hours_only_an_urgent_notice_makes_a_sound(team, ops):
 
 
 def test_a_reply_outlasts_any_time_in_which_only_sending_fails(team, ops, monkeypatch):
-    monkeypatch.setattr(lanes, "MOST_TRIES", 1)
+    monkeypatch.setattr(outgoing, "MOST_TRIES", 1)
     team.model.on("ops", "ask", "the answer")
     ops.bot.fail("sendMessage", outage(502), times=4)
     ops.say("ask")

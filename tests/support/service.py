@@ -25,7 +25,7 @@ HURRIED = {
     "bot.channels.telegram.account": {"PRIVATE_SECONDS": 0.001, "GROUP_SECONDS": 0.001},
     "bot.channels.telegram.sender": {"STOP_SECONDS": 0.5},
     "bot.channels.telegram.poller": {"FIRST_WAIT": 0.05},
-    "bot.channels.telegram.lanes": {"FIRST_WAIT": 0.05},
+    "bot.channels.send_queue": {"FIRST_WAIT": 0.05},
 }
 
 

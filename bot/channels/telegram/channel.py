@@ -8,17 +8,22 @@ from collections.abc import Coroutine
 from typing import Any
 
 from bot.agent.runtime import Runtime
+from bot.channels.base import SendOutcome, ServiceChannel
 from bot.channels.commands import menu
 from bot.channels.commands.chat import TROUBLE
-from bot.channels.telegram.account import PREFIX, Account, Address
+from bot.channels.telegram.account import Account, Address
 from bot.channels.telegram.api import NO_PREVIEW, Api, TelegramError, bot_id
 from bot.channels.telegram.downloads import Downloads
-from bot.channels.telegram.lanes import Lanes
+from bot.channels.telegram.outgoing import Outgoing
 from bot.channels.telegram.poller import UpdatePoller
 from bot.channels.telegram.progress import Previews
+from bot.channels.telegram.render import MAX_ENTITIES, MAX_UNITS
+from bot.home.home import Home
+from bot.home.message_limits import MessageLimits
 from bot.home.secrets import SHARED_TOKEN
 from bot.home.words import Phrase
 from bot.store.journal import Tx
+from bot.store.rows import Post
 from bot.team.notices import notify
 
 log = logging.getLogger(__name__)
@@ -27,18 +32,21 @@ ALARM_GAP_SECONDS = 600
 """On a nearly full disk small commits succeed between the failures, and each is not news."""
 
 
-class Telegram:
+class TelegramChannel(ServiceChannel):
+    name = "telegram"
+    limits = MessageLimits(units=MAX_UNITS, spans=MAX_ENTITIES)
+
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
         self.accounts: dict[str, Account] = {}
-        self.polling = asyncio.Event()  # set once every bot has tried
+        self.started = asyncio.Event()  # set once every bot has tried
         self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._errands: set[asyncio.Task[None]] = set()
         self._troubles: set[str] = set()
         self._alarmed = -float("inf")
         self._changed = asyncio.Event()
         self._menus: dict[str, dict[str, str]] = {}
-        self._lanes = Lanes(rt, self.accounts, self._report)
+        self._outgoing = Outgoing(rt, self.accounts, self._report)
         self._downloads = Downloads(rt, self.accounts)
         self._previews = Previews(rt, self.accounts)
         rt.journal.listen("home", lambda _: self._changed.set())
@@ -46,24 +54,44 @@ class Telegram:
         rt.journal.listen("trouble", lambda error: self._errand(self._alarm(error)))
         rt.journal.listen("accident", lambda what: self._errand(self._alert(what)))
 
-    def polled(self) -> dict[str, float]:
-        """When each persona's bot last finished a poll."""
+    @staticmethod
+    def is_set_up(home: Home) -> bool:
+        return home.on_telegram
+
+    def owner_place(self, persona: str) -> str | None:
+        """Return the first owner's chat with the persona's bot, or else with any bot that works."""
+        home = self._rt.home
+        if not home.settings.owners:
+            return None
+        owner = home.settings.owners[0]
+        preferred = (home.personas.get(persona, home.secretary), home.secretary)
+        for bot in [*(bot_id(home.token(each) or "") for each in preferred), *self.accounts]:
+            account = self.accounts.get(bot)
+            if account and not account.dead and not account.chat(owner).blocked:
+                has_topics = account.shared and account.me.get("has_topics_enabled")
+                topic = f"@{persona}" if has_topics and persona != account.persona else ""
+                return str(Address(bot, owner, topic))
+        return None
+
+    async def send(self, post: Post, following: list[Post]) -> SendOutcome:
+        return await self._outgoing.send(post, following)
+
+    def last_polls(self) -> dict[str, float]:
         return {account.persona: account.polled for account in self.accounts.values()}
 
     async def run(self) -> None:
         self._troubles = set(await self._rt.journal.read.marks.under(TROUBLE))
         async with asyncio.TaskGroup() as tasks:
             await self._follow_home(tasks)
-            tasks.create_task(self._lanes.run())
             tasks.create_task(self._downloads.run())
             tasks.create_task(self._previews.run())
-            self.polling.set()
+            self.started.set()
             while True:
                 self._register_menus()
                 await self._changed.wait()
                 self._changed.clear()
                 await self._follow_home(tasks)
-                self._lanes.revive()
+                self._rt.journal.signal("outbox")  # a bot or a chat may work again
 
     async def _follow_home(self, tasks: asyncio.TaskGroup) -> None:
         home = self._rt.home
@@ -127,7 +155,7 @@ class Telegram:
         await self._rt.journal.insist(record)
 
     async def _toast(self, place: str, query: str, text: str) -> None:
-        if place.startswith(PREFIX) and (account := self.accounts.get(Address.parse(place).bot)):
+        if self.owns(place) and (account := self.accounts.get(Address.parse(place).bot)):
             await account.api.call(
                 "answerCallbackQuery", callback_query_id=query, text=text[:190] or None
             )

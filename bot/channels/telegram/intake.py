@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from bot.channels import buttons, multipart
-from bot.channels.desk import mention
+from bot.channels.dispatcher import mention
 from bot.channels.telegram import content, topics
 from bot.channels.telegram.account import Account, Address, has_own_bot
 from bot.gate import cards

@@ -8,9 +8,9 @@ import logging
 from aiohttp import web
 
 from bot.agent.runtime import Progress, Runtime
+from bot.channels.delivery import Delivery
+from bot.channels.web.channel import DashboardChannel
 from bot.channels.web.view import PREFIX, is_signed_in
-from bot.store.journal import Tx
-from bot.store.rows import OWNER
 
 log = logging.getLogger(__name__)
 routes = web.RouteTableDef()
@@ -22,6 +22,7 @@ class Live:
 
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
+        self._delivery = Delivery(rt, [DashboardChannel()])
         self._drafts: dict[tuple[str, str], str] = {}
         self.news = asyncio.Event()  # replaced each time that it is set
         self.version: object = None
@@ -52,20 +53,7 @@ class Live:
         if (version := (await journal.version(), id(self._rt.home))) != self.version:
             self.version = version
             self._announce()
-            if await self._ours(journal.read):
-                await journal.insist(self._deliver)
-
-    async def _ours(self, tx: Tx) -> list[str]:
-        alone = not self._rt.home.on_telegram
-        places = await tx.outbox.waiting_places()
-        return [p for p in places if p.startswith(PREFIX) or (alone and p == OWNER)]
-
-    async def _deliver(self, tx: Tx) -> None:
-        """Pages are drawn from the journal, so a row has arrived once it is there."""
-        for place in await self._ours(tx):
-            for post in await tx.outbox.waiting_for(place, -1):
-                here = PREFIX + post.persona if place == OWNER else place
-                await tx.outbox.change(post, state="sent", place=here)
+            await self._delivery.flush()
 
     def _note(self, progress: Progress) -> None:
         if progress.text is None:

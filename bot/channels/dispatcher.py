@@ -31,7 +31,7 @@ MENTION = re.compile(r"\s*[@＠]([^\s,:，：、]+)[\s,:，：、]*(.*)", re.DOT
 OVERTAKING = ("stop", "status", "pending", "help", "cost")
 
 
-class Desk:
+class Dispatcher:
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
         self._news = asyncio.Event()
