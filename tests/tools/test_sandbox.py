@@ -43,7 +43,7 @@ def run(argv: list[str]) -> str:
 @pytest.mark.parametrize("writable", [False, True])
 def test_only_a_writable_workspace_changes(workspace: Path, writable: bool) -> None:
     run(wrapped("touch new home/new .git/hooks/new; mv home moved", workspace, writable))
-    assert list(workspace.rglob("new")) == [workspace / "new"] * writable
+    assert list(workspace.rglob("new")) == ([workspace / "new"] if writable else [])
     assert (workspace / "home").exists()
 
 
