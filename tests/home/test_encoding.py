@@ -1,0 +1,35 @@
+"""Text from outside is made encodable where it enters."""
+
+import json
+
+import pytest
+
+from bot.home.encoding import clean, clean_json, decode_text
+from tests.gate.steps import begin, results, shell, started, write
+
+
+@pytest.mark.parametrize("data", [b"a\nb\n", b"\xef\xbb\xbfa\r\nb\r\n", b"a\rb\r"])
+def test_a_file_reads_the_same_however_it_was_saved(data):
+    assert decode_text(data) == "a\nb\n"
+
+
+def test_a_file_that_is_not_utf8_is_refused():
+    with pytest.raises(UnicodeDecodeError):
+        decode_text("café".encode("latin-1"))
+
+
+def test_lone_surrogates_are_replaced_at_any_depth():
+    parsed = json.loads(r'{"\ud83d": [1, null, {"a": "x\udc00 \ud83d\ude00"}]}')
+    assert clean_json(parsed) == {"\ufffd": [1, None, {"a": "x\ufffd 😀"}]}
+
+
+def test_a_pair_that_was_streamed_in_halves_is_joined():
+    assert clean("\ud83d" + "\ude00") == "😀"
+
+
+def test_a_lone_surrogate_in_a_models_call_does_not_stop_it(team):
+    team.copy("hooks")
+    ops = started(team, grants={"edits": True})
+    begin(team, ops, write("a.txt", "half \ud83d\n"), shell("echo 'half \ud83d'"))
+    assert "half \ufffd" in results(team, ops)[-1]
+    assert (team.workspace("ops") / "a.txt").read_text("utf-8") == "half \ufffd\n"
