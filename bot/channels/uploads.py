@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bot.home.encoding import clean, decode_text
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import as_data, clip
@@ -126,7 +127,7 @@ class UploadReader:
         if len(text) > room:
             self._found.notes.append(f"[Cut at {room:,} of {len(text):,} characters.]")
             if not saved:
-                self._save(f"{path.name}.txt", text.encode(errors="replace"))
+                self._save(f"{path.name}.txt", clean(text).encode())
 
     def _save(self, name: str, data: bytes) -> None:
         """A workspace that cannot take the file does not keep it from the model."""
@@ -140,6 +141,6 @@ class UploadReader:
 
 def _text(data: bytes) -> str | None:
     try:
-        return None if b"\0" in data else data.decode("utf-8-sig").replace("\r\n", "\n")
+        return None if b"\0" in data else decode_text(data)
     except UnicodeDecodeError:
         return None

@@ -9,6 +9,7 @@ from cyclopts import App, Parameter, validators
 
 from bot.app import open_app
 from bot.cli.common import Refusal, existing_home
+from bot.home.encoding import decode_text
 from bot.home.home import Home
 from bot.home.text import visible
 from bot.store import locks
@@ -91,7 +92,7 @@ def _standard_input() -> str:
             "Put the material in a workspace file and name that."
         )
     try:
-        text = data.decode("utf-8-sig")
+        text = decode_text(data)
     except UnicodeDecodeError:
         raise Refusal("Standard input is not UTF-8.") from None
     if "\0" in text:

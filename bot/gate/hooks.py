@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bot.gate import shipped_hooks
 from bot.gate.verdict import Decision, Ruling
+from bot.home.encoding import clean, clean_json
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.rows import Json, Reason
@@ -65,7 +66,7 @@ def _hooks(context: Context, stage: str) -> list[Path]:
     folder = context.home.root
     (folder / "state.db").stat()  # a home that has gone is not a home without hooks
     for name in ("hooks", stage):
-        if folder / name not in folder.iterdir():
+        if name not in os.listdir(folder):  # noqa: PTH208 - a Path for each entry is slow
             return []
         folder /= name
     paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
@@ -81,7 +82,7 @@ async def _run(hook: Path, context: Context, more: Json) -> process.Finished:
     call, home = context.call, context.home
     event = {"persona": call.persona, "tool_name": call.tool, "tool_input": call.input}
     event |= {"cwd": str(context.workspace), **more}
-    text = json.dumps(event, ensure_ascii=False)
+    text = clean(json.dumps(event, ensure_ascii=False))
     if done := shipped_hooks.run(hook, text):
         return done
     try:
@@ -90,7 +91,7 @@ async def _run(hook: Path, context: Context, more: Json) -> process.Finished:
             cwd=home.root,
             env=environment.minimal() | {"RETINUE_HOME": str(home.root), "PYTHONUTF8": "1"},
             seconds=home.settings.limits.hook_seconds,
-            stdin=text.encode(errors="replace"),
+            stdin=text.encode(),
             separate_errors=True,
         )
     except OSError as error:
@@ -106,7 +107,7 @@ def _ruling(name: str, done: process.Finished) -> Ruling | None:
     if '"decision"' not in done.output:
         return None
     try:
-        printed = json.loads(done.output)
+        printed = clean_json(json.loads(done.output))
         decision, reason = printed["decision"], str(printed.get("reason", ""))
     except (ValueError, TypeError, KeyError):
         return _says(Decision.ASK, name, done.output)

@@ -19,9 +19,15 @@ PER_PROCESS = ("/proc/", "/dev/fd/")
 def resolve(path: Path) -> Path:
     """Twice, because `realpath` gives up at a loop and leaves later links unfollowed."""
     try:
-        return Path(os.path.realpath(os.path.realpath(path)))
+        once = os.path.realpath(path)
+        return path if once == str(path) else Path(os.path.realpath(once))
     except (ValueError, RecursionError):
         return Path("/proc/unresolvable")
+
+
+def _resolve_entry(path: Path) -> Path:
+    """Resolve a path whose folder is already resolved, which takes one look at the disk."""
+    return resolve(path) if os.path.islink(path) else path  # noqa: PTH114 - this never raises
 
 
 def within(path: Path, folder: Path) -> bool:
@@ -121,11 +127,13 @@ class Bounds:
 
     @cached_property
     def _memory_folder(self) -> Path:
-        return resolve(self.real_home / "memory")
+        return _resolve_entry(self.real_home / "memory")
 
     @cached_property
     def _memories(self) -> tuple[Path, ...]:
-        return tuple(resolve(self._memory_folder / f"{n}.md") for n in (self.persona, "team"))
+        return tuple(
+            _resolve_entry(self._memory_folder / f"{n}.md") for n in (self.persona, "team")
+        )
 
     @cached_property
     def _skills(self) -> Path:
@@ -140,7 +148,7 @@ class Bounds:
     @cached_property
     def _private_prefixes(self) -> tuple[str, ...]:
         named = [self.real_home / name for name in (*PRIVATE, "memory")]
-        real = map(resolve, [*named, *self._memory_folder.glob("*.md")])
+        real = map(_resolve_entry, [*named, *self._memory_folder.glob("*.md")])
         return (*map(_folded, real), _folded(self.real_home / "state.db").rstrip("/"))
 
     @cached_property

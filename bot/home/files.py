@@ -5,6 +5,7 @@ import secrets
 import stat
 from pathlib import Path
 
+from bot.home.encoding import decode_text
 from bot.home.schema import Fault, HomeError
 
 MAX_BYTES = 1_000_000
@@ -15,7 +16,7 @@ def read_text(root: Path, file: str) -> str:
     try:
         if (root / file).stat().st_size > MAX_BYTES:
             raise HomeError(Fault(file, 1, "", f"is past the limit of {MAX_BYTES:,} bytes"))
-        text = (root / file).read_text(encoding="utf-8-sig")
+        text = decode_text((root / file).read_bytes())
     except FileNotFoundError:
         return ""
     except UnicodeDecodeError as error:

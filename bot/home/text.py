@@ -55,7 +55,7 @@ def fenced(text: str) -> str:
 
 def units(text: str) -> int:
     """Length in UTF-16 units, the measure that is safe for Telegram's limits."""
-    return len(text.encode("utf-16-le", "replace")) // 2
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def clip(text: str, limit: int) -> str:

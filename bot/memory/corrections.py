@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bot.home.encoding import BOM
 from bot.home.text import clip
 from bot.memory import edits
-from bot.memory.document import BOM, MARK, Document, Entry, Section, Shape, located
+from bot.memory.document import MARK, Document, Entry, Section, Shape, located
 from bot.memory.quotes import (
     SMALL_WORDS,
     QuoteMatch,

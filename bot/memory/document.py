@@ -9,6 +9,8 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
+from bot.home.encoding import BOM
+
 Section = Literal["Facts", "Decisions", "Lessons", "Open threads"]
 SECTIONS: dict[Section, str] = {
     "Facts": r"facts?|事實|事实",
@@ -16,7 +18,6 @@ SECTIONS: dict[Section, str] = {
     "Lessons": r"lessons?( learn(ed|t))?|(經驗|经验)?(教訓|教训)",
     "Open threads": r"open (threads?|questions?)|to-?dos?|(待辦|待办)(事項|事项)?",
 }
-BOM = "\ufeff"
 HEADING = re.compile(r"\ufeff?(#{1,6})(?:[^\S\r\n]+|(?<=##)(?=[^\W\d]))(.*)")
 BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 FENCE = re.compile(r"\ufeff?\s*(`{3,}+(?!.*`)|~{3,})")

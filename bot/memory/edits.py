@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 
+from bot.home.encoding import BOM
 from bot.home.secrets import holds_secret
 from bot.home.text import clip
 from bot.memory.document import (
-    BOM,
     BULLET,
     MARK,
     Document,

@@ -5,6 +5,7 @@ import contextlib
 import logging
 from pathlib import Path
 
+from bot.home.encoding import decode_text
 from bot.home.home import Home
 from bot.memory import patch
 from bot.memory.document import Document, located, split
@@ -159,7 +160,7 @@ class Memory:
     async def take_in(self, name: str, path: Path, day: str) -> Imported:
         """Append a MEMORY.md, CLAUDE.md or AGENTS.md, without secrets or what is there already."""
         try:
-            text = await asyncio.to_thread(bounded_file(path).read_text, "utf-8-sig")
+            text = decode_text(await asyncio.to_thread(bounded_file(path).read_bytes))
         except UnicodeDecodeError:
             raise HistoryError("memory.not_utf8", file=path) from None
         other, result = Document(await asyncio.to_thread(split, text)), Imported(0, 0, [])

@@ -5,8 +5,10 @@ import importlib
 import logging
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 
+from bot.home.encoding import clean, clean_json
 from bot.home.home import Home
 from bot.home.providers import CLAUDE_CODE, AnthropicProvider
 from bot.models.base import Model, ModelError, OnText, Reply, Request, Tokens
@@ -67,7 +69,14 @@ class Providers:
             probe=silently,
             on_left_out=on_left_out,
         )
-        return await self._pictures.ask(request, send)
+        reply = await self._pictures.ask(request, send)
+        return replace(
+            reply,
+            text=clean(reply.text),
+            uses=clean_json(reply.uses),
+            raw=clean_json(reply.raw),
+            detail=clean(reply.detail),
+        )
 
     async def close(self) -> None:
         for client in self._clients.values():

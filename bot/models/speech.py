@@ -7,6 +7,7 @@ from pathlib import Path
 
 import httpx
 
+from bot.home.encoding import clean_json
 from bot.home.home import Home
 from bot.home.text import clip
 from bot.home.words import Phrase
@@ -66,7 +67,7 @@ async def _post(home: Home, audio: Path) -> httpx.Response:
 
 
 def _transcript(answer: httpx.Response) -> str:
-    match answer.json() if answer.is_success else None:
+    match clean_json(answer.json()) if answer.is_success else None:
         case {"text": str(text)}:
             return text
     raise _failure(f"{answer.status_code} {answer.text}")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bot.agent.runtime import Runtime
 from bot.home import slips
+from bot.home.encoding import clean
 from bot.home.text import visible
 from bot.team.notices import notify
 
@@ -43,9 +44,9 @@ def _settled(root: Path, told: list[str], now: float) -> dict[str, str]:
     """Strays beside config.yaml are left out, since the loader reports those as faults."""
     found = {}
     for file, remedy in slips.strays(root):
-        name = file.encode(errors="replace").decode()
+        name = clean(file)
         with contextlib.suppress(FileNotFoundError):
             quiet = abs(now - (root / file).lstat().st_mtime) >= QUIET_SECONDS
             if "/" in file and (quiet or name in told):
-                found[name] = remedy.encode(errors="replace").decode()
+                found[name] = clean(remedy)
     return found

@@ -12,6 +12,7 @@ from typing import Generic, TypeVar
 from pydantic import Field
 
 from bot.home import credentials, diffs
+from bot.home.encoding import BOM
 from bot.home.files import write_atomically
 from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
@@ -20,7 +21,6 @@ from bot.store.rows import Effect, Output
 from bot.tools import display, unread_lines
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
-BOM = "\ufeff"
 MAX_EDITED_BYTES = 2_000_000
 MAX_READ_BYTES = 50_000_000
 STALE = (

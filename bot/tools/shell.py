@@ -40,7 +40,7 @@ class Shell(Tool[ShellArgs]):
     spawns = True
 
     async def plan(self, args: ShellArgs, context: Context) -> Action:
-        if "\0" in args.command or len(args.command.encode(errors="replace")) > MAX_COMMAND:
+        if "\0" in args.command or len(args.command.encode()) > MAX_COMMAND:
             raise ToolError(
                 f"Not run: a command is at most {MAX_COMMAND:,} bytes, without NUL characters. "
                 "Put long text in a file with write_file."

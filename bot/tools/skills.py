@@ -149,7 +149,6 @@ def _draft(args: SaveArgs, context: Context) -> tuple[str, str, str]:
     root, file = context.home.root, f"skills/{args.name}/SKILL.md"
     quoted = json.dumps(description, ensure_ascii=False)  # JSON strings are YAML too
     new = f"---\nname: {args.name}\ndescription: {quoted}\n---\n\n{body}\n"
-    new = new.encode("utf-8", "replace").decode()
     try:
         parse_skill(root, file, new)
         return file, read_text(root, file), new

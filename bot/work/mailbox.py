@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bot.agent.runtime import Runtime
+from bot.home.encoding import open_text
 from bot.home.files import write_atomically
 from bot.home.text import visible
 from bot.home.words import Phrase, Unfit
@@ -194,7 +195,7 @@ def _read(path: Path) -> str:
     if not stat.S_ISREG(path.lstat().st_mode):
         raise Unfit(Phrase("board.mail_link"))
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with open_text(path.open("rb")) as file:
             text = file.read(tasks.MAX_CHARS + 1)
     except UnicodeDecodeError:
         raise Unfit(Phrase("board.mail_encoding")) from None
@@ -237,7 +238,7 @@ def _name(rt: Runtime, path: Path) -> str:
 async def _file(rt: Runtime, path: Path, target: Path, result: str) -> None:
     """The result comes first, so whoever sees the file can read it."""
     result = with_mask_note(rt.home, rt.journal.redact(result))
-    data = f"{result}\n".encode(errors="replace")
+    data = f"{result}\n".encode()
     await asyncio.to_thread(write_atomically, _result_of(target), data)
     await _move(path, target)
 

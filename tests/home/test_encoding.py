@@ -5,7 +5,6 @@ import json
 import pytest
 
 from bot.home.encoding import clean, clean_json, decode_text
-from tests.gate.steps import begin, results, shell, started, write
 
 
 @pytest.mark.parametrize("data", [b"a\nb\n", b"\xef\xbb\xbfa\r\nb\r\n", b"a\rb\r"])
@@ -27,9 +26,9 @@ def test_a_pair_that_was_streamed_in_halves_is_joined():
     assert clean("\ud83d" + "\ude00") == "😀"
 
 
-def test_a_lone_surrogate_in_a_models_call_does_not_stop_it(team):
-    team.copy("hooks")
-    ops = started(team, grants={"edits": True})
-    begin(team, ops, write("a.txt", "half \ud83d\n"), shell("echo 'half \ud83d'"))
-    assert "half \ufffd" in results(team, ops)[-1]
-    assert (team.workspace("ops") / "a.txt").read_text("utf-8") == "half \ufffd\n"
+def test_a_lone_surrogate_from_telegram_or_a_model_is_replaced(team):
+    ops = team.hire("ops")
+    team.model.on("ops", "asked \ufffd", "answered \ud83d")
+    team.start()
+    ops.say("asked \ud83d")
+    ops.expect("answered \ufffd")

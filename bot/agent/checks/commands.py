@@ -53,9 +53,7 @@ def _runs(line: str, depth: int) -> tuple[Run, ...]:
 
 
 def _commands(line: str) -> Iterator[tuple[Node, Status]]:
-    pending: list[tuple[Node, Status]] = [
-        (_parser().parse(line.encode(errors="replace")).root_node, "own")
-    ]
+    pending: list[tuple[Node, Status]] = [(_parser().parse(line.encode()).root_node, "own")]
     strict = {option for option in ("pipefail", "set -e") if option in line}
     while pending:
         node, status = pending.pop()

@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 import httpx
 
+from bot.home.encoding import clean_json
 from bot.home.imports import without
 
 with without("cryptography"):  # 8 MB, for Telegram Passport
@@ -70,9 +71,10 @@ class Api:
 
     async def call(self, method: str, seconds: float | None = None, /, **parameters: Any) -> Any:
         async with self._guarded(seconds or CALL_SECONDS):
-            return await self._bot.do_api_request(
+            result = await self._bot.do_api_request(
                 method, parameters, read_timeout=None, write_timeout=None, connect_timeout=10
             )
+        return clean_json(result)
 
     async def download(self, file_id: str, megabytes: int) -> bytes:
         """A self-hosted server run with `--local` serves no files, and names a path on its disk."""

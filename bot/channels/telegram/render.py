@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bot.channels.markdown import BOLD, CODE, NEWLINE, TextRun, TextStyle, parse
+from bot.home.encoding import clean
 from bot.home.text import Span, units
 
 MAX_UNITS = 4096
@@ -40,14 +41,14 @@ def render(spans: list[Span]) -> list[Part]:
     runs = list(_runs(spans))
     text = "".join(run.text for run in runs)
     if not VISIBLE.search(text):  # a reply of bare markup, such as ">", still deserves to arrive
-        runs, text = [], "".join(_encodable(span.text) for span in spans)
+        runs, text = [], "".join(clean(span.text) for span in spans)
     return list(_split(text, _marks(runs)))
 
 
 def _runs(spans: list[Span]) -> Iterator[TextRun]:
     mid_line = after_block = False
     for style, typed in spans:
-        if not (text := _encodable(typed)):
+        if not (text := clean(typed)):
             continue
         block = style in ("pre", "diff")
         if mid_line and (block or (after_block and text[0] != "\n")):
@@ -60,11 +61,6 @@ def _runs(spans: list[Span]) -> Iterator[TextRun]:
         else:
             yield TextRun(text, (STYLES[style],) if style in STYLES else ())
         mid_line, after_block = not text.endswith("\n"), block
-
-
-def _encodable(text: str) -> str:
-    """Half of a surrogate pair cannot be sent; it becomes U+FFFD."""
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
 def _marks(runs: list[TextRun]) -> deque[Mark]:

@@ -17,7 +17,7 @@ LIST_INDENT = "    "
 
 def with_entities(text: str, entities: list[Json]) -> str:
     """Write out the formatting that changes a text's meaning. Bold and italics do not."""
-    encoded = text.encode("utf-16-le", "replace")  # offsets count UTF-16 units
+    encoded = text.encode("utf-16-le")  # offsets count UTF-16 units
 
     def between(start: int, end: int) -> str:
         return encoded[2 * start : 2 * end].decode("utf-16-le", "replace")

@@ -17,6 +17,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from bot.agent import budget, receipts
 from bot.agent.runtime import Runtime
 from bot.channels.markdown import parse
+from bot.home.encoding import clean
 from bot.home.text import age, clip, flatten, visible
 
 RUNTIME = web.AppKey("runtime", Runtime)
@@ -77,7 +78,7 @@ async def is_signed_in(request: web.Request) -> bool:
 
 
 def csrf(request: web.Request) -> str:
-    return hmac.new(session(request).encode(errors="replace"), b"csrf", "sha256").hexdigest()
+    return hmac.new(clean(session(request)).encode(), b"csrf", "sha256").hexdigest()
 
 
 async def render(
@@ -102,7 +103,7 @@ def html(
     common = {"home": home, "say": home.say, "now": now, "when": when, "path": request.path}
     text = templates.get_template(template).render(common | values)
     return web.Response(
-        body=text.encode(errors="replace"), status=status, content_type="text/html", charset="utf-8"
+        body=clean(text).encode(), status=status, content_type="text/html", charset="utf-8"
     )
 
 

@@ -8,6 +8,7 @@ from bot.gate.verdict import Decision, Ruling
 from bot.gate.whitelist.screen import Screen, denials, nested
 from bot.gate.whitelist.steps import Step, check, join
 from bot.gate.whitelist.syntax import Miss, guess, miss
+from bot.home.encoding import clean
 from bot.home.whitelist import Whitelist
 from bot.home.words import Phrase
 
@@ -59,7 +60,7 @@ def examine(
 
 
 def too_long(text: str) -> bool:
-    return len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES
+    return len(text) > MAX_BYTES or len(clean(text).encode()) > MAX_BYTES
 
 
 def _objections(

@@ -119,7 +119,7 @@ def _resource(resource: types.TextResourceContents | types.BlobResourceContents)
 def _linked(resource: types.TextResourceContents | types.BlobResourceContents) -> Part:
     part = _resource(resource)
     if isinstance(part, str) and len(part) > INLINE_LINKED_CHARS:
-        data = part.encode(errors="replace")
+        data = part.encode()
         return Attached(unquote(resource.uri), data, resource.mime_type or "text/plain")
     return part
 

@@ -56,7 +56,7 @@ def present(parts: list[Part], tool: str, context: Context) -> tuple[str, tuple[
     text = capped(whole, context.home.settings.limits.output_chars, context.journal.redact)
     if text != whole:
         name = media.safe_name(f"{tool}.txt")
-        saved = _save(name, whole.encode(errors="replace"), context, temporary=True)
+        saved = _save(name, whole.encode(), context, temporary=True)
         text += f"\n[The whole result {saved}.]"
     return text, tuple(pictures)
 

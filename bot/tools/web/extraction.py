@@ -6,12 +6,10 @@ cannot be stopped.
 
 import asyncio
 import contextlib
-import re
 import sys
 from subprocess import DEVNULL, PIPE
 
 HTML = ("text/html", "application/xhtml+xml")
-DECLARED = re.compile(rb"""<(?:meta|\?xml)[^>]+(?:charset|encoding)=["']?([\w-]+)""", re.IGNORECASE)
 
 
 async def readable(body: bytes, kind: str, charset: str, url: str) -> str | None:
@@ -28,28 +26,28 @@ async def readable(body: bytes, kind: str, charset: str, url: str) -> str | None
     return None if child.returncode else text.decode()
 
 
-def _decoded(body: bytes, charset: str) -> str:
-    declared = DECLARED.search(body[:2048])
-    try:
-        return body.decode(charset or (declared[1].decode() if declared else "utf-8"), "replace")
-    except LookupError:
-        return body.decode("utf-8", "replace")
-
-
-def _article(html: str, url: str) -> str:
+def _article(page: str | bytes, url: str) -> str | None:
+    """Return a page's title and main text, or None for a fragment or mislabelled plain text."""
     import trafilatura
 
-    if (tree := trafilatura.load_html(html)) is None:
-        return html  # a fragment, or plain text under the wrong label
+    if (tree := trafilatura.load_html(page)) is None:
+        return None
     title = " ".join(tree.findtext(".//title", "").split())
     text = trafilatura.extract(tree, url, output_format="markdown", include_links=True)
     return "\n\n".join(filter(None, [title and f"Title: {title}", text]))
 
 
 def _main(kind: str, charset: str, url: str) -> None:
-    text = _decoded(sys.stdin.buffer.read(), charset).removeprefix("\ufeff")
-    text = _article(text, url) if kind in HTML else text
-    sys.stdout.buffer.write(text.encode("utf-8", "replace"))
+    """Decode by the HTTP header's charset. Without one, trafilatura gets a page's bytes."""
+    body = sys.stdin.buffer.read()
+    try:
+        text = body.decode(charset, "replace")
+    except LookupError:  # the header names none, or an unknown one
+        text, charset = body.decode(errors="replace"), ""
+    text = text.removeprefix("\ufeff")
+    if kind in HTML and (article := _article(text if charset else body, url)) is not None:
+        text = article
+    sys.stdout.buffer.write(text.encode(errors="replace"))
 
 
 if __name__ == "__main__":

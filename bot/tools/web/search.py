@@ -9,6 +9,7 @@ from urllib.parse import unquote_plus
 import httpx
 from pydantic import Field
 
+from bot.home.encoding import clean_json
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import clip
@@ -115,7 +116,7 @@ async def _json(
     page = await http.get(url, await http.addresses_of(url), limit, headers)
     if (status := page.response.status_code) != 200:
         raise ToolError(f"HTTP {status}. {remedies.get(status, '')}")
-    answer: Json = json.loads(page.body)
+    answer: Json = clean_json(json.loads(page.body))
     return answer
 
 

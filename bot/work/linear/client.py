@@ -7,6 +7,7 @@ from typing import Any
 
 import httpx
 
+from bot.home.encoding import clean_json
 from bot.home.linear import Linear
 from bot.home.text import clip
 from bot.home.words import Phrase
@@ -104,7 +105,7 @@ class Client:
 
 def _answer(response: httpx.Response) -> Json:
     try:
-        answer: Any = response.json()
+        answer: Any = clean_json(response.json())
     except ValueError:
         return {}
     return answer if isinstance(answer, dict) else {}

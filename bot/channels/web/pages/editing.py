@@ -4,9 +4,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bot.home.encoding import BOM
 from bot.home.text import clip
 from bot.memory import patch
-from bot.memory.document import BOM, UNPRINTABLE, Document, split
+from bot.memory.document import UNPRINTABLE, Document, split
 from bot.memory.history import HistoryError
 from bot.tools.display import MASK
 

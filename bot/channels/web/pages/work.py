@@ -8,6 +8,7 @@ from aiohttp import web
 from bot.channels.web import traffic
 from bot.channels.web.pages.browsing import bad, choice, listings, named, number, show
 from bot.channels.web.view import field, runtime
+from bot.home.encoding import decode_text
 from bot.store.board import STATES
 from bot.store.listings import Listings, Page, page_of
 from bot.store.rows import Form
@@ -81,7 +82,7 @@ def _digests(folder: Path, wanted: int) -> Page[tuple[str, str]]:
 def _body(file: Path) -> str:
     """Without its title, or else why it cannot be read."""
     try:
-        text = file.read_text("utf-8-sig", "replace")
+        text = decode_text(file.read_bytes(), errors="replace")
     except OSError as error:
         return f"digests/{file.name}: {error.strerror}"
     return (text.partition("\n")[2] if text.startswith("# ") else text).strip()
