@@ -1,6 +1,5 @@
 """`retinue backup` and `retinue restore`."""
 
-import contextlib
 import os
 import shutil
 import stat
@@ -11,10 +10,9 @@ from pathlib import Path
 
 from bot.cli.backup_contents import FOREIGN, BackupContents
 from bot.cli.backup_secrets import SecretValues
+from bot.cli.backup_settings import PLACEHOLDER, TypedKeys
 from bot.cli.common import Refusal, existing_home, home_path
 from bot.home.home import STATE
-from bot.home.loader import Loader
-from bot.home.schema import HomeError
 from bot.home.secret_files import looks_secret
 from bot.models import media
 from bot.store import migrate, restored
@@ -48,8 +46,6 @@ def backup(file: Path | None = None, /, *, secrets: bool = False) -> None:
     for line in omissions:
         print(line)
     print(f"Wrote {file}, {'with' if secrets else 'without'} secrets.")
-    if not secrets and _pasted_keys(root):
-        print("It does hold the keys typed under mcpServers in config.yaml. Move them to .env.")
 
 
 def _pack(root: Path, scratch: Path, secrets: bool) -> list[str]:
@@ -61,18 +57,27 @@ def _pack(root: Path, scratch: Path, secrets: bool) -> list[str]:
         scratch / "archive", "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
     ) as archive:
         archive.comment = os.fsencode(root)
+        typed_keys = TypedKeys(root)
         secret_values = SecretValues(root)
         if (root / "state.db").exists():
             migrate.copy(root / "state.db", scratch / "state.db")
             if not secrets:
                 secret_values.clear_journal(scratch / "state.db")
             archive.write(scratch / "state.db", "state.db")
-        contents = BackupContents(root, scratch)
+        contents = BackupContents(root, scratch, secrets)
+        if not secrets and typed_keys.values:
+            contents.exclude(root / ".git", "a git history that may hold the keys in config.yaml")
         for path in contents.files():
             name = path.relative_to(root)
             try:
                 if not secrets and (_is_secret(name) or secret_values.are_in(name)):
                     contents.omit(path, "which holds a secret, or may")
+                elif not secrets and (cleared := typed_keys.without_keys(name)):
+                    member = zipfile.ZipInfo.from_file(path, name, strict_timestamps=False)
+                    archive.writestr(member, cleared, zipfile.ZIP_DEFLATED)
+                    contents.omissions.append(
+                        f"Left out the keys typed in {name}, which has {PLACEHOLDER} for each"
+                    )
                 else:
                     archive.write(path, name)
             except (FileNotFoundError, PermissionError) as error:
@@ -87,13 +92,6 @@ def _pack(root: Path, scratch: Path, secrets: bool) -> list[str]:
 def _is_secret(name: Path) -> bool:
     """Whether a path looks secret, ignoring a persona's or skill's name, such as `gcloud`."""
     return looks_secret(Path(*name.parts[2:]) if name.parts[0] in NAMED else name)
-
-
-def _pasted_keys(root: Path) -> bool:
-    with contextlib.suppress(HomeError):  # a broken home is worth a backup too
-        servers = Loader(root).now.settings.mcp_servers
-        return any(server.pasted_secrets for server in servers.values())
-    return False
 
 
 def restore(file: Path, /) -> None:

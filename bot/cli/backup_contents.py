@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from bot.cli import backup_git
 from bot.home.home import STATE
 from bot.home.loader import Loader
 from bot.home.schema import HomeError
@@ -12,6 +13,7 @@ from bot.models import media
 REBUILT = {".venv", "node_modules", "__pycache__"}
 EARLIER_BACKUPS = ("backups", "retinue-*.zip")  # they may hold secrets
 FOREIGN = ("workspaces", "mailbox")  # written by others, so a link there may lead anywhere
+MCP_FOLDERS = f"{STATE}/mcp/*"  # a server may keep its data there, and its sign-in too
 
 
 class BackupContents:
@@ -20,11 +22,21 @@ class BackupContents:
     `omissions` has a line for each thing left out, once `files` has been read to its end.
     """
 
-    def __init__(self, root: Path, scratch: Path) -> None:
+    def __init__(self, root: Path, scratch: Path, secrets: bool) -> None:
         self.omissions: list[str] = []
         self._root = root
         self._internal = {scratch, root / STATE, *root.glob("state.db*")}
-        self._earlier = {path for pattern in EARLIER_BACKUPS for path in root.glob(pattern)}
+        self._secrets = secrets
+        earlier = (path for pattern in EARLIER_BACKUPS for path in root.glob(pattern))
+        self._excluded = dict.fromkeys(earlier, "an earlier backup")
+        self._mcp_folders = [path for path in root.glob(MCP_FOLDERS) if any(path.glob("*"))]
+        if not secrets:
+            for folder in self._mcp_folders:
+                self.exclude(folder, "an MCP server's own folder; --secrets includes it")
+
+    def exclude(self, path: Path, why: str) -> None:
+        """Have `files` leave out this path, with all that is under it."""
+        self._excluded[path] = why
 
     def omit(self, path: Path, why: str) -> None:
         name = path.relative_to(self._root) if path.is_relative_to(self._root) else path
@@ -33,7 +45,8 @@ class BackupContents:
 
     def files(self) -> Iterator[Path]:
         """Every file and folder to pack."""
-        for top in sorted({*self._root.iterdir(), *self._root.glob(media.FOLDER)}):
+        tops = {*self._root.iterdir(), *self._root.glob(media.FOLDER), *self._mcp_folders}
+        for top in sorted(tops):
             yield from self._walk(top, above={self._root.resolve()})
         self._note_outside_workspaces()
 
@@ -59,13 +72,15 @@ class BackupContents:
         The home's own files are often links into a dotfiles folder, so those are followed.
         """
         top, *inner = path.relative_to(self._root).parts
-        if path in self._earlier:
-            return "an earlier backup"
+        if path in self._excluded:
+            return self._excluded[path]
         if path.is_symlink():
-            is_foreign = top in FOREIGN and bool(inner)
+            is_foreign = top in (*FOREIGN, STATE) and bool(inner)
             if is_foreign or not path.exists() or path.resolve() in above:
                 return f"a link to {path.readlink()}"
         if path.is_dir():
+            if not self._secrets and backup_git.is_repository(path):
+                return backup_git.reason_to_omit(path)
             return "which can be rebuilt" if path.name in REBUILT else None
         return None if path.is_file() else "which is not a regular file"
 
