@@ -123,3 +123,9 @@ def test_a_persona_cannot_write_to_the_mailbox_unasked(team, box):
     team.advance(minutes=1)
     team.tick()
     assert not row(team) and team.chat.containing("It is a link")
+
+
+def test_a_result_in_which_a_secret_is_masked_says_so(team, box):
+    team.model.on("ann", "Do it", "The key is [secret:KEY].")
+    drop(box / "job.md")
+    assert "secrets are masked in this file" in arrives(team, box / "done/job.md")

@@ -1,10 +1,13 @@
 """What a stage is given: its named inputs and nothing else, or its calls with values filled in."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from bot.agent.runtime import workspace_of
+from bot.gate.secret_diff import HIDDEN
 from bot.home.output_schema import lookup
 from bot.home.pipeline import REQUEST, Stage
+from bot.home.secret_files import looks_secret
 from bot.home.text import as_data, clip
 from bot.home.tool_traits import Trait
 from bot.home.words import Phrase, Unfit
@@ -33,7 +36,7 @@ def step_for(run: Run, stage: Stage) -> Conversation:
     if stage.calls:
         script = [_scripted(run, stage, call) for call in stage.calls]
         setup |= Setup(script=script, forget=True)
-        return replace(step, setup=setup, state={"text": str(setup["script"])})
+        return replace(step, setup=setup, state={"text": str([*map(_for_display, script)])})
     if not (persona := run.home.find(stage.persona) if stage.persona else host):
         raise Unfit(Phrase("pipeline.no_persona", name=stage.persona))
     own = persona.profile.tools
@@ -94,6 +97,15 @@ def locked_for(run: Run, stage: Stage) -> dict[str, str]:
         for field in holder.locked
         if field in stage.output and run.values[holder.name]
     }
+
+
+def _for_display(call: Scripted) -> Scripted:
+    """A call as the run's page and folder show it: without the text of a secret file."""
+    given = call["input"]
+    if not looks_secret(Path(str(given.get("path", "")))):
+        return call
+    hidden = {key: HIDDEN for key in ("content", "old", "new") if key in given}
+    return Scripted(tool=call["tool"], input=given | hidden, approved=call["approved"])
 
 
 def _scripted(run: Run, stage: Stage, call: dict[str, Json]) -> Scripted:
