@@ -19,6 +19,7 @@ from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
 from bot.memory.quotes import QuoteFinder
 from bot.memory.results import announce, report
 from bot.store.memory import Reason, Revision
+from bot.store.rows import Output
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
 A = TypeVar("A", bound=Args)
@@ -204,9 +205,10 @@ class Recall(Tool[RecallArgs]):
         asked = {x.at for x in await context.journal.read.letters.read_in(turn)} if turn else set()
         questions = [hit for hit in found["said"] if hit.at in asked and hit.label != "reply"]
         found["said"] = [hit for hit in found["said"] if hit not in questions]
-        text = report(found, context.home) or "Nothing matches. Try other or fewer words."
+        text = report(found, context.home)
         origins = (name for hit in found["said"] if hit.source for name in hit.source.split(", "))
-        return Result(text, source=edits.source_mark(origins))
+        shown = text or "Nothing matches. Try other or fewer words."
+        return Result(shown, source=edits.source_mark(origins), output=Output(text=text))
 
 
 class CreedArgs(Args):
