@@ -1,5 +1,6 @@
 """The terminal channel. It only adds inbox rows and reads outbox rows, like any other process."""
 
+from bot.home.encoding import open_text
 import asyncio
 import contextlib
 import re
@@ -143,9 +144,8 @@ async def _typed_lines() -> AsyncIterator[str]:
 
     def read() -> None:
         with (
-            open(
-                sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False
-            ) as typed,
+            open(sys.stdin.fileno(), "rb", closefd=False) as stdin,
+            open_text(stdin, errors="replace") as typed,
             contextlib.suppress(RuntimeError),  # after `/quit` the loop is closed
         ):
             while line := typed.readline(MAX_LINE_CHARS + 1):
