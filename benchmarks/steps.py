@@ -3,7 +3,7 @@
 import time
 from itertools import pairwise
 
-from benchmarks.rig import bench, median_ms, report
+from benchmarks.rig import bench, median_ms, ms, report
 from tests.support.replies import Reply, tool
 
 REPEATS = 30
@@ -15,7 +15,7 @@ STEPS = {
 }
 
 
-def step_ms(run, number, calls):
+def time_step(run, number, label, calls):
     """Time from one model request to the next, while a persona repeats the same calls."""
     team, name = run.team, f"p{number}"
     team.workspace(name).mkdir(parents=True, exist_ok=True)
@@ -23,22 +23,26 @@ def step_ms(run, number, calls):
         (team.workspace(name) / f"{file}.txt").write_text("text\n")
     replies = [Reply(*(tool(called, **given) for called, given in calls)) for _ in range(REPEATS)]
     team.model.on(name, "work", *replies, "Finished")
-    began = time.monotonic()
+    began, cpu = time.monotonic(), run.cpu()
     run.send(run.chats[number], "work")()
     run.chats[number].expect("Finished")
     times = [prompt.at for prompt in team.model.prompts if prompt.at > began]
-    return median_ms([later - earlier for earlier, later in pairwise(times)])
+    return {
+        f"{label}_ms": median_ms([later - earlier for earlier, later in pairwise(times)]),
+        f"{label}_cpu_ms": ms((run.cpu() - cpu) / REPEATS),
+    }
 
 
 def measure():
-    with bench(len(STEPS)) as run:
+    with bench(len(STEPS) + 1) as run:
         run.team.copy("hooks")
         run.start()
         run.rest()
-        return {
-            f"{name}_ms": step_ms(run, number, calls)
-            for number, (name, calls) in enumerate(STEPS.items())
-        }
+        run.replies(1, run.chats[-1:])  # the first reply loads more than any other
+        figures = {}
+        for number, (label, calls) in enumerate(STEPS.items()):
+            figures |= time_step(run, number, label, calls)
+        return figures
 
 
 if __name__ == "__main__":
