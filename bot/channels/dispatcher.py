@@ -16,8 +16,8 @@ from bot.agent.runtime import Runtime
 from bot.channels import buttons, forms, multipart
 from bot.channels.commands import COMMANDS, approvals
 from bot.channels.commands.base import Ask, Command
+from bot.channels.incoming import Incoming
 from bot.channels.uploads import UploadReader
-from bot.channels.wording import Incoming
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import clip
@@ -34,40 +34,46 @@ OVERTAKING = ("stop", "status", "pending", "help", "cost")
 class Dispatcher:
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
-        self._news = asyncio.Event()
+        self._changed = asyncio.Event()
         self._slow: set[int] = set()
         self._held: dict[str, asyncio.Task[None]] = {}  # by place
-        rt.journal.listen("inbox", lambda _: self._news.set())
+        rt.journal.listen("inbox", lambda _: self._changed.set())
 
     async def run(self) -> None:
+        """Handle the inbox's events as they arrive, until cancelled."""
         self._slow.clear()
         self._held.clear()
         async with asyncio.TaskGroup() as tasks:
             while True:
-                self._news.clear()
+                self._changed.clear()
                 # Settled before the read, so that a place set free meanwhile keeps its order.
                 self._held = {place: task for place, task in self._held.items() if not task.done()}
                 for event in await self._rt.journal.read.inbox.waiting():
                     await self._admit(event, tasks)
-                await self._news.wait()
+                await self._changed.wait()
 
     async def _admit(self, event: Event, tasks: asyncio.TaskGroup) -> None:
+        """Handle an event now, or in a task if it needs time. Skip it while its place is held."""
         if event.id in self._slow or (event.place in self._held and not _overtakes(event)):
             return
         if multipart.takes_time(event) and not _overtakes(event):
             self._held[event.place] = task = tasks.create_task(self._assemble(event, tasks))
-            task.add_done_callback(lambda _: self._news.set())
+            task.add_done_callback(lambda _: self._changed.set())
         else:
-            await self._take([event], [Incoming(event)], tasks)
+            await self._handle([event], [Incoming(event)], tasks)
 
     async def _assemble(self, first: Event, tasks: asyncio.TaskGroup) -> None:
+        """Wait for the rest of a message and read its files, then handle it."""
         journal = self._rt.journal
         try:
             if "comment" in first.extra:
                 await journal.insist(partial(self._hold_answer, first))
             groups = await multipart.gather(journal, first)
             events = [piece for group in groups for piece in group]
-            home, lead = self._rt.home, _lead([multipart.joined(group) for group in groups])
+            home, lead = (
+                self._rt.home,
+                _leading_event([multipart.joined(group) for group in groups]),
+            )
             persona = home.personas[(await _addressed(journal.read, home, lead)).persona]
             reader = UploadReader(home, persona, journal.redact, multipart.uploads(events))
             messages = [
@@ -75,58 +81,62 @@ class Dispatcher:
                 for group in groups
             ]
         except Exception as error:
-            await self._apologise(Ask(self._rt, journal.read, first), error)
+            await self._report_error(Ask(self._rt, journal.read, first), error)
         else:
-            await self._take(events, messages, tasks)
+            await self._handle(events, messages, tasks)
 
     async def _hold_answer(self, forward: Event, tx: Tx) -> None:
         """Keep the comment that came ahead of a forward from being answered without it."""
         addressed = await _addressed(tx, self._rt.home, forward)
         await hold_answer(tx, addressed.persona, addressed.place)
 
-    async def _take(
+    async def _handle(
         self, events: list[Event], messages: list[Incoming], tasks: asyncio.TaskGroup
     ) -> None:
+        """Dispatch messages in one transaction, and start the slow command that they may be."""
         try:
             slow = await self._rt.journal.insist(partial(self._dispatch, events, messages))
         except Exception as error:
-            await self._apologise(Ask(self._rt, self._rt.journal.read, events[0]), error)
+            await self._report_error(Ask(self._rt, self._rt.journal.read, events[0]), error)
             return
         if slow:
             self._slow.add(events[0].id)
-            tasks.create_task(self._take_slowly(*slow))
+            tasks.create_task(self._run_slow_command(*slow))
 
-    async def _take_slowly(self, command: Command, ask: Ask) -> None:
+    async def _run_slow_command(self, command: Command, ask: Ask) -> None:
         try:
             await command.run(ask)
-            await self._rt.journal.insist(partial(_conclude, ask))
+            await self._rt.journal.insist(partial(_mark_handled, ask))
         except Exception as error:
-            await self._apologise(ask, error)
+            await self._report_error(ask, error)
 
-    async def _apologise(self, ask: Ask, error: Exception) -> None:
+    async def _report_error(self, ask: Ask, error: Exception) -> None:
         if not isinstance(error, StoreError | OSError):
             log.error("An owner's message could not be handled", exc_info=error)
         ask.say("chat.error", error=clip(f"{type(error).__name__}: {error}", 300))
-        await self._rt.journal.insist(partial(_conclude, ask))
+        await self._rt.journal.insist(partial(_mark_handled, ask))
 
     async def _dispatch(
         self, events: list[Event], messages: list[Incoming], tx: Tx
     ) -> tuple[Command, Ask] | None:
+        """Act on messages that were sent together. Return a slow command for the caller to run."""
         if (await tx.inbox.get(events[0].id)).handled:  # by a `/stop` that overtook it
             return None
-        event = _lead([message.event for message in messages])
+        event = _leading_event([message.event for message in messages])
         for piece in events:
             if piece.id != event.id:
                 await tx.inbox.change(piece, handled=True)
         ask = Ask(self._rt, tx, await _addressed(tx, self._rt.home, event))
-        typed = _typed(ask.event)
+        typed = _match_command(ask.event)
         if "form" in event.extra:
             await forms.submit(ask, event.extra["form"])
         elif typed and (command := COMMANDS.get(typed[1].lower())):
             ask.argument = typed[2] or ""
             if event.extra.get("edited"):
                 ask.say("chat.edited_command")
-            elif await buttons.is_stale(tx, event) or _is_for_leaver(ask.home, command, event):
+            elif await buttons.is_stale(tx, event) or _is_for_retired_persona(
+                ask.home, command, event
+            ):
                 ask.say("stop.stale_button")
             elif command.slow:
                 if len(events) > 1:  # after a crash it is repeated from the first row
@@ -139,14 +149,16 @@ class Dispatcher:
         elif typed and not typed[2] and "card" not in event.extra:
             ask.say("chat.unknown_command", command=typed[1])
         else:
-            await self._converse(ask, event, messages)
-        await _conclude(ask, tx)
+            await self._pass_to_persona(ask, event, messages)
+        await _mark_handled(ask, tx)
         return None
 
     async def _stop_held(self, ask: Ask) -> None:
-        """Messages that `/stop` overtook must not begin work after it."""
+        """Drop the messages that `/stop` overtook, so that they begin no work after it."""
         for event in await ask.tx.inbox.waiting():
-            earlier = event.id < ask.event.id and event.place in self._held and not _typed(event)
+            earlier = (
+                event.id < ask.event.id and event.place in self._held and not _match_command(event)
+            )
             if earlier and await _is_stopped(ask, event):
                 await ask.tx.inbox.change(event, handled=True)
                 ask.tx.signal("inbox")
@@ -154,7 +166,7 @@ class Dispatcher:
                 upload = event.extra.get("upload")
                 ask.overtaken.append(event.text or (upload["name"] if upload else "…"))
 
-    async def _converse(self, ask: Ask, original: Event, messages: list[Incoming]) -> None:
+    async def _pass_to_persona(self, ask: Ask, original: Event, messages: list[Incoming]) -> None:
         """Pass messages on to their persona as one letter. `original` is the one that leads."""
         event, heard = ask.event, []
         for message in messages:
@@ -179,7 +191,7 @@ class Dispatcher:
             await ask.tx.outbox.say(original.place, original.persona, moved, tone="quiet")
 
     async def _answer_card(self, ask: Ask, message: Incoming) -> bool:
-        """Give a message to the open card that it replies to. False if there is none."""
+        """Give a message to the open card that it replies to. Return False if there is none."""
         extra = message.event.extra
         card = await ask.tx.cards.find(extra["card"]) if "card" in extra else None
         if not card or card.choice is not None or not self._rt.cards[card.kind].takes_replies:
@@ -199,37 +211,46 @@ async def _report_files(ask: Ask, place: str, message: Incoming) -> None:
         await ask.tx.outbox.say(place, ask.event.persona, "\n".join(lines), tone=tone)
 
 
-def _lead(events: list[Event]) -> Event:
-    """Of messages sent together, the one that picks the persona: the comment on the forwards."""
+def _leading_event(events: list[Event]) -> Event:
+    """Return the event that picks the persona for messages sent together.
+
+    Of forwards and a comment on them, that is the comment.
+    """
     if "comment" in events[0].extra:
         return events[0]
     return next((event for event in events if "forwarded" not in event.extra), events[0])
 
 
-def _typed(event: Event) -> re.Match[str] | None:
-    """The command that it is. A caption, a forwarded text or a form's text is none."""
+def _match_command(event: Event) -> re.Match[str] | None:
+    """Match an event's text as a command. A caption, a forwarded text or a form's text is none."""
     plain = not event.extra.keys() & {"forwarded", "upload", "description", "form"}
     return COMMAND.fullmatch(event.text.rstrip()) if plain else None
 
 
 def _overtakes(event: Event) -> bool:
-    typed = _typed(event)
+    """Return whether an event is handled even while an earlier one holds its place."""
+    typed = _match_command(event)
     return "query" in event.extra or bool(typed and typed[1].lower() in OVERTAKING)
 
 
 async def _is_stopped(ask: Ask, event: Event) -> bool:
+    """Return whether a `/stop` covers a message that has not been dispatched yet."""
     if named := ask.home.find(ask.argument.removeprefix("@")):
         return (await _addressed(ask.tx, ask.home, event)).persona == named.name
     here = event.place == ask.event.place and not ask.argument
     return here or ask.argument.lower() == "all"
 
 
-def _is_for_leaver(home: Home, command: Command, event: Event) -> bool:
-    """Whether it is a button about a retired persona's chat, which would act on the secretary's."""
+def _is_for_retired_persona(home: Home, command: Command, event: Event) -> bool:
+    """Return whether it is a button about a retired persona's chat.
+
+    Such a button would otherwise act on the secretary's chat.
+    """
     return command.name == "model" and "shown" in event.extra and event.persona not in home.personas
 
 
-async def _conclude(ask: Ask, tx: Tx) -> None:
+async def _mark_handled(ask: Ask, tx: Tx) -> None:
+    """Send a command's answers, and mark its event as handled."""
     for post in ask.posts:
         await tx.outbox.add(post)
     await tx.inbox.change(ask.event, handled=True)
@@ -238,7 +259,7 @@ async def _conclude(ask: Ask, tx: Tx) -> None:
 
 
 def mention(home: Home, text: str) -> tuple[Persona, str] | None:
-    """The persona that a leading `@name` picks, and the rest of the text."""
+    """Return the persona that a leading `@name` picks, and the rest of the text."""
     if not (typed := MENTION.fullmatch(text)):
         return None
     word = typed[1]
@@ -256,19 +277,22 @@ def mention(home: Home, text: str) -> tuple[Persona, str] | None:
 
 
 async def _addressed(tx: Tx, home: Home, event: Event) -> Event:
-    """In a shared chat a leading `@name`, a reply, or the last `/to` picks the persona."""
+    """Return the event with the persona and place that it is meant for.
+
+    In a shared chat a leading `@name`, a reply, or the last `/to` picks the persona.
+    """
     extra = event.extra
     if "comment" in extra and (comment := await tx.inbox.find(extra["comment"])):
         addressed = await _addressed(tx, home, comment)
         return replace(event, persona=addressed.persona, place=addressed.place)
-    resident = home.personas.get(event.persona) or home.secretary
-    event = replace(event, persona=resident.name)
+    default = home.personas.get(event.persona) or home.secretary
+    event = replace(event, persona=default.name)
     if not extra.get("shared"):
         return event
     named = None if "forwarded" in extra else mention(home, event.text)
-    tapped = resident.name if "tap" in extra else ""
+    tapped = default.name if "tap" in extra else ""
     chosen = tapped or extra.get("replied") or await tx.marks.get(f"to:{event.place}", "")
-    persona, text = named or (home.find(chosen) or resident, event.text)
-    moves = named and persona is not resident and "rooms" in extra
+    persona, text = named or (home.find(chosen) or default, event.text)
+    moves = named and persona is not default and "rooms" in extra
     place = extra["rooms"] + persona.name if moves else event.place
     return replace(event, persona=persona.name, place=place, text=text)

@@ -29,7 +29,7 @@ Level = Literal["✓", "!", "✗"]
 
 
 class Finding(NamedTuple):
-    """`!` is worth knowing, and `✗` keeps something from working."""
+    """The result of one check. `!` is worth knowing, and `✗` keeps something from working."""
 
     level: Level
     phrase: Phrase
@@ -49,7 +49,10 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
 async def examine(
     home: Home, providers: Providers, *, look_up_models: bool = True
 ) -> list[Finding]:
-    """The worst come first. A caller that will try the models for real need not look them up."""
+    """Run every free check, and return the findings, worst first.
+
+    A caller that will try the models for real need not look them up.
+    """
     models = list(models_in_use(home))
     groups = await asyncio.gather(
         asyncio.to_thread(_machine, home),
@@ -83,8 +86,8 @@ def _machine(home: Home) -> list[Finding]:
         for path in private
         if path.exists() and path.stat().st_mode & 0o077
     ]
-    walls = _found("✓", "sandbox_ok") if sandbox.available() else _found("!", "no_sandbox")
-    return [*(modes or [_found("✓", "modes_ok")]), walls, _database(home)]
+    confinement = _found("✓", "sandbox_ok") if sandbox.available() else _found("!", "no_sandbox")
+    return [*(modes or [_found("✓", "modes_ok")]), confinement, _database(home)]
 
 
 def _database(home: Home) -> Finding:
@@ -107,8 +110,8 @@ async def _bot(home: Home, token: str, name: str) -> list[Finding]:
     if hook.get("url"):
         return [_found("✗", "webhook", persona=name)]
     findings = [_found("✓", "bot_ok", persona=name, bot=me["username"])]
-    lodgers = sum(home.token(persona) == token for persona in home.personas.values())
-    if token == home.secrets.get(SHARED_TOKEN) and lodgers > 1:
+    sharers = sum(home.token(persona) == token for persona in home.personas.values())
+    if token == home.secrets.get(SHARED_TOKEN) and sharers > 1:
         topics = me.get("has_topics_enabled")
         findings.append(_found("✓", "topics_ok") if topics else _found("!", "no_topics"))
     if topic_per_message(me):
@@ -132,7 +135,7 @@ async def _model(home: Home, providers: Providers, model: str) -> list[Finding]:
 
 
 def model_fault(model: str, error: ModelError) -> Finding:
-    """The provider's own reason, and what the owner can do about it."""
+    """Describe a model's failure with the provider's own reason and a remedy."""
     said = clip(str(error), 400)
     if error.remedy:
         return _found("✗", "model_failed", model=model, error=said, remedy=error.remedy)

@@ -14,7 +14,10 @@ Checked = tuple[Literal["✓", "!", "✗"], Phrase]
 
 
 async def check_servers(home: Home) -> list[Checked]:
-    """A server whose variable is not set is left out: the home's faults name that already."""
+    """Check each MCP server that is enabled.
+
+    One whose variable is not set is left out, since the home's faults name that already.
+    """
     servers = home.settings.mcp_servers
     names = [n for n, s in servers.items() if not s.disabled and not s.unset(home.secrets)]
     groups = await asyncio.gather(*(_check(home, name) for name in names))

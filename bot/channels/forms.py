@@ -26,6 +26,6 @@ async def submit(ask: Ask, form: Form) -> None:
 
 
 def _was_shown(ask: Ask, row: Row) -> bool:
-    """Whether the form was about this row, and not about one that had its number before."""
+    """Return whether the form was about this row, and not about one that had its number before."""
     now = ask.tx.now()
     return not buttons.is_newer(row, ask.event.extra.get("shown", now), now)

@@ -73,7 +73,7 @@ def _blocks(lines: deque[str], *, quoted: bool) -> Iterator[TextRun]:
 
 
 def _block(lines: deque[str], *, quoted: bool) -> Iterator[TextRun]:
-    """Takes one block off the front of `lines`."""
+    """Take one block off the front of `lines`."""
     if fence := FENCE.match(lines[0]):
         yield from _fenced(fence, lines)
     elif QUOTE.match(lines[0]) and not quoted:  # Telegram's quotes do not nest
@@ -153,7 +153,10 @@ def _cells(line: str) -> list[str]:
 
 
 def _unstyled(source: str) -> str:
-    """Monospace holds no other entity, so a link's target is written out."""
+    """Flatten styled text for use in monospace.
+
+    That holds no other entity, so a link's target is written out.
+    """
     shown = []
     for url, runs in groupby(_inline(source), lambda run: dict(run.looks).get("text_link")):
         label = "".join(run.text for run in runs)
@@ -197,7 +200,10 @@ def _parser() -> MarkdownIt:
 
 
 def _escape(state: StateInline, silent: bool) -> bool:
-    """A backslash disarms the marker after it, and is itself dropped unless it is in a path."""
+    """Parse a backslash.
+
+    It disarms the marker after it, and is itself dropped unless it is in a path.
+    """
     source, at = state.src, state.pos
     if source[at] != "\\" or at + 1 >= state.posMax or source[at + 1] not in "*_`~#\\":
         return False
@@ -209,7 +215,10 @@ def _escape(state: StateInline, silent: bool) -> bool:
 
 
 def _link(state: StateInline, silent: bool) -> bool:
-    """Only a web link hides its target. Any other stays as typed, and may be `table[0](x)`."""
+    """Parse a link.
+
+    Only a web link hides its target. Any other stays as typed, and may be `table[0](x)`.
+    """
     found = LINK.match(state.src, state.pos, state.posMax)
     if not found or state.level:
         return False
@@ -227,7 +236,7 @@ def _link(state: StateInline, silent: bool) -> bool:
 
 
 def _markers(state: StateInline, silent: bool) -> bool:
-    """Offers a run of `*`, `_` or `~` for pairing; one that finds no partner stays text."""
+    """Offer a run of `*`, `_` or `~` for pairing. One that finds no partner stays text."""
     from markdown_it.rules_inline.state_inline import Delimiter
 
     if not (found := MARKERS.match(state.src, state.pos, state.posMax)):
@@ -245,7 +254,7 @@ def _markers(state: StateInline, silent: bool) -> bool:
 
 
 def _sides(found: re.Match[str]) -> tuple[bool, bool]:
-    """Whether a run may open and close emphasis.
+    """Return whether a run may open and close emphasis.
 
     CommonMark's punctuation rule fails Chinese, which has no spaces (`**注意：**这里`), and its
     leniency eats code (`2*3*4`, `__init__`, `src/*.py`), so neither applies.

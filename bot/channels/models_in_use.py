@@ -9,7 +9,7 @@ from bot.work.board.review import evaluator_for
 
 
 def models_in_use(home: Home) -> dict[str, list[Persona]]:
-    """Each model, with the personas that would send their prompt and tools to it.
+    """Return each model, with the personas that would send their prompt and tools to it.
 
     Any persona may start a pipeline, so the secretary stands for a model that no persona names.
     """

@@ -23,15 +23,19 @@ ADDRESSED_COMMAND = re.compile(r"\s*([@＠][^/\s]+[\s,:，：、]*)?/\w+(@\w+)?(
 
 
 def takes_time(event: Event) -> bool:
-    return "upload" in event.extra or _is_forward(event) or _patience(event) > 0
+    """Return whether an event must wait for more pieces, or for a file."""
+    return "upload" in event.extra or _is_forward(event) or _wait_seconds(event) > 0
 
 
 def _is_forward(event: Event) -> bool:
     return "forwarded" in event.extra
 
 
-def _patience(event: Event) -> float:
-    """How long to wait for another piece. Only a channel that cuts messages up gives `sent`."""
+def _wait_seconds(event: Event) -> float:
+    """Return how long to wait for another piece.
+
+    Only a channel that cuts messages up gives `sent`.
+    """
     if "sent" not in event.extra or event.extra.get("edited"):
         return 0
     if "album" in event.extra:
@@ -40,8 +44,9 @@ def _patience(event: Event) -> float:
 
 
 def continues(earlier: Event, later: Event) -> bool:
+    """Return whether `later` is the next piece of the same album or paste."""
     one, other = earlier.extra, later.extra
-    if not _patience(earlier) or "sent" not in other or other.get("edited"):
+    if not _wait_seconds(earlier) or "sent" not in other or other.get("edited"):
         return False
     if "album" in one or "album" in other:
         return one.get("album") == other.get("album")
@@ -53,7 +58,7 @@ def continues(earlier: Event, later: Event) -> bool:
 
 
 def comment_on(forward: Event, earlier: Event | None) -> int | None:
-    """The id of the comment that was sent ahead of a forward, given the event just before it."""
+    """Return the id of the comment sent ahead of a forward, given the event just before it."""
     if not earlier or not _is_forward(forward) or not _sent_together(earlier, forward):
         return None
     if _is_forward(earlier):
@@ -75,18 +80,19 @@ def _sent_together(earlier: Event, later: Event) -> bool:
 
 
 def _accompanies(earlier: Event, later: Event) -> bool:
-    """Whether a forward is followed by another, or by its comment."""
+    """Return whether a forward is followed by another, or by its comment."""
     if not _is_forward(earlier) or not _sent_together(earlier, later):
         return False
     return _is_forward(later) or _is_comment(later)
 
 
 def is_fetched(upload: Upload) -> bool:
+    """Return whether the channel has fetched a file, or given up on it."""
     return bool(upload.keys() & {"path", "error", "megabytes"})
 
 
 async def gather(journal: Journal, first: Event) -> list[list[Event]]:
-    """The messages that get one answer with `first`, each as its pieces.
+    """Return the messages that get one answer with `first`, each as its pieces.
 
     Returns once no more is arriving, and their channel has fetched their files or given up.
     """
@@ -97,8 +103,10 @@ async def gather(journal: Journal, first: Event) -> list[list[Event]]:
         pieces = [piece for message in messages for piece in message]
         if len(pieces) != known:
             known, quiet = len(pieces), 0.0
-        patience = max(_patience(pieces[-1]), FORWARD_SECONDS if _is_forward(pieces[-1]) else 0)
-        if quiet >= patience and all(map(is_fetched, uploads(pieces))):
+        wait_seconds = max(
+            _wait_seconds(pieces[-1]), FORWARD_SECONDS if _is_forward(pieces[-1]) else 0
+        )
+        if quiet >= wait_seconds and all(map(is_fetched, uploads(pieces))):
             return messages
         await asyncio.sleep(POLL_SECONDS)
         quiet += POLL_SECONDS
@@ -126,6 +134,7 @@ def uploads(pieces: list[Event]) -> list[Upload]:
 
 
 def joined(pieces: list[Event]) -> Event:
+    """Merge the pieces of one message into one event."""
     extra = Extra()
     for piece in reversed(pieces):
         extra |= piece.extra

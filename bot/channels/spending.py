@@ -19,11 +19,11 @@ class Report:
     total: Spend
     personas: dict[str, Spend]
     models: dict[str, Spend]
-    tasks: dict[str, Spend]  # the dearest
+    tasks: dict[str, Spend]  # the most expensive
 
 
 async def report(tx: Tx, home: Home, days: int) -> Report:
-    """Today and the days before it."""
+    """Sum up the spending of the last `days` days, today included."""
     since = home.midnight(home.local(tx.now()).date() - timedelta(days - 1))
     chains = list((await tx.usage.by("chain", since)).items())[:LISTED]
     return Report(
@@ -36,6 +36,8 @@ async def report(tx: Tx, home: Home, days: int) -> Report:
 
 
 def lines(home: Home, report: Report, today: Meter) -> list[str]:
+    """Word a report for a chat or the terminal."""
+
     def line(name: str, spend: Spend) -> str:
         figures = {"calls": spend.calls, "tokens": f"{spend.read + spend.written:,}"}
         return home.say(
@@ -51,5 +53,7 @@ def lines(home: Home, report: Report, today: Meter) -> list[str]:
     if home.settings.providers.command:
         found.append(home.say("model.commands_uncounted"))
     for group in (report.personas, report.models, report.tasks):
-        found += [""] * bool(group) + [line(*pair) for pair in list(group.items())[:LISTED]]
+        if group:
+            found.append("")
+        found += [line(*pair) for pair in list(group.items())[:LISTED]]
     return found

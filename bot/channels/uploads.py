@@ -31,6 +31,8 @@ class UploadContents:
 
 
 class UploadReader:
+    """Saves the files of one request, and turns them into notes and files for a model."""
+
     def __init__(
         self, home: Home, persona: Persona, redact: Callable[[str], str], uploads: list[Upload]
     ) -> None:
@@ -58,7 +60,10 @@ class UploadReader:
         self._note("A file could not be read. The owner has been told.", str(line))
 
     def _note(self, ours: str, theirs: str) -> None:
-        """Whoever made a file chose its name, so an address in it is not one the owner typed."""
+        """Add a note for the model, with `theirs` fenced as data.
+
+        Whoever made a file chose its name, so an address in it is not one the owner typed.
+        """
         self._found.notes.append(f"[{ours}]\n{as_data('the attachment', theirs)}")
 
     async def _read(self, upload: Upload) -> None:
@@ -81,7 +86,10 @@ class UploadReader:
             await asyncio.to_thread(self._show, path, upload["kind"] == "photo")
 
     async def _hear_voice(self, path: Path) -> None:
-        """A voice note is saved only if it has no transcript, like any file that is not read."""
+        """Transcribe a voice note.
+
+        It is saved only if that fails, like any file that is not read.
+        """
         try:
             await self._hear(path, spoken=True)
         except Unreadable:
@@ -97,7 +105,10 @@ class UploadReader:
             self._quote(path, text)
 
     def _show(self, path: Path, pictorial: bool) -> None:
-        """The bytes decide what a file is, since its name and its stated type may be wrong."""
+        """Add a file as a picture, a PDF or text.
+
+        The bytes decide which, since its name and its stated type may be wrong.
+        """
         data = path.read_bytes()
         if data.startswith(b"%PDF-"):
             self._show_pdf(path, len(data))
@@ -130,7 +141,7 @@ class UploadReader:
                 self._save(f"{path.name}.txt", clean(text).encode())
 
     def _save(self, name: str, data: bytes) -> None:
-        """A workspace that cannot take the file does not keep it from the model."""
+        """Save a file in the workspace, and tell the model where it is or why that failed."""
         self._found.sources.append(f"file {name}")
         try:
             note = f"saved as {received.save(self._home.root, self._workspace, name, data)}"

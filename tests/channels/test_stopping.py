@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.channels.telegram.sender import _finishing
+from bot.channels.telegram.sender import _with_grace_period
 from tests.support.team import REPOSITORY
 
 
@@ -15,7 +15,7 @@ def test_a_send_that_fails_during_a_stop_does_not_undo_the_stop():
         raise OSError
 
     async def stop():
-        await _finishing(send(asyncio.current_task()))
+        await _with_grace_period(send(asyncio.current_task()))
 
     with pytest.raises(asyncio.CancelledError):
         asyncio.run(stop())

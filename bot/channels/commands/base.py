@@ -29,37 +29,40 @@ class Ask:
         return self.rt.home
 
     def say(self, phrase: Phrase | str, /, **values: object) -> None:
+        """Queue a catalogue entry as an answer."""
         self.show([Span("plain", self.home.say(phrase, **values))])
 
     def show(self, body: list[Span], **more: Any) -> None:
+        """Queue a post for the chat that the command came from."""
         self.posts.append(
             Post(place=self.event.place, persona=self.event.persona, body=body, **more)
         )
 
     def lines(self, lines: list[str], **more: Any) -> None:
+        """Queue lines of plain text as one post."""
         self.show([Span("plain", "\n".join(lines))], **more)
 
     def mention(self, phrase: Phrase | str, /, **values: object) -> None:
-        """A passing answer to a button press, or a message where there can be none."""
+        """Answer a button press with a toast, or with a message if the channel has no toasts."""
         if "query" in self.event.extra:
             self.toast = self.home.say(phrase, **values)
         else:
             self.say(phrase, **values)
 
     def split(self) -> tuple[str, str]:
-        """The argument's first word, and the rest."""
+        """Return the argument's first word, and the rest."""
         first, rest = [*self.argument.split(maxsplit=1), "", ""][:2]
         return first, rest
 
     def number(self, typed: str | None = None) -> int | None:
-        """The argument, or a part of it, as a number."""
+        """Return the argument, or a part of it, as a number. Return None if it is not one."""
         typed = (self.argument if typed is None else typed).strip().removeprefix("#")
         return int(typed) if typed.isdecimal() and len(typed) < 18 else None
 
 
 @dataclass(frozen=True)
 class Command:
-    """Its line in the menu is the catalogue's `menu.NAME`.
+    """A chat command. Its line in the menu is the catalogue's `menu.NAME`.
 
     It runs inside the transaction that marks its event as handled, so it happens exactly once.
     A `slow` one runs as a task of its own with a read-only `tx`: it may wait on the network and

@@ -30,7 +30,7 @@ async def schedules(ask: Ask) -> None:
 
 
 async def _resume(ask: Ask, row: Schedule) -> None:
-    """Runs that a repeating job missed while paused are not made up."""
+    """Resume a schedule. Runs that a repeating job missed while paused are not made up."""
     if row.paused:
         due = next_run(ask.home, row.timed.when, ask.tx.now()) if row.timed.repeats else row.due
         row = await ask.tx.schedules.change(row, paused=False, due=due)

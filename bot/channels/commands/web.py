@@ -8,6 +8,7 @@ from bot.channels.web import hosting
 
 
 async def web(ask: Ask) -> None:
+    """Send a sign-in link to a private Telegram chat, or sign every browser out."""
     here = ask.event.place
     if ask.argument.lower().replace(" ", "") in ("signout", "logout"):
         await ask.rt.journal.insist(lambda tx: tx.keys.end_all())
@@ -23,7 +24,10 @@ async def web(ask: Ask) -> None:
 
 
 async def _send_link(ask: Ask, place: Address) -> None:
-    """Not through the outbox, which would store it. A link that is lost can be asked for again."""
+    """Send a sign-in link straight to Telegram.
+
+    The outbox would store it, and a link that is lost can be asked for again.
+    """
     home, settings = ask.home, ask.home.settings
     text = await hosting.invitation(ask.rt)
     if not settings.web.url and settings.web.host in hosting.LOOPBACK:

@@ -17,7 +17,10 @@ PRIVATE_SECONDS, GROUP_SECONDS = 1.0, 3.0
 
 
 class Address(NamedTuple):
-    """`topic` is empty, a thread's number, or `@persona`: a topic that is made when needed."""
+    """A place on Telegram.
+
+    `topic` is empty, a thread's number, or `@persona`: a topic that is made when needed.
+    """
 
     bot: str
     chat: int
@@ -59,7 +62,7 @@ class Chat:
         return max(0, ready - time.monotonic())
 
     def is_rested(self) -> bool:
-        """Whether a whole burst is available, so that one more message delays no reply."""
+        """Return whether a whole burst is available, so that one more message delays no reply."""
         return max(self.paused_until, self._caught_up) <= time.monotonic()
 
     async def wait_turn(self) -> None:
@@ -110,7 +113,7 @@ class Account:
 
 
 def topic_per_message(me: Json) -> bool:
-    """Whether Telegram's apps open a new topic for each message typed in this bot's main view."""
+    """Return whether Telegram's apps open a new topic for each message in the main view."""
     return bool(me.get("has_topics_enabled") and me.get("allows_users_to_create_topics"))
 
 

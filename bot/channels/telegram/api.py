@@ -38,7 +38,10 @@ def bot_id(token: str) -> str:
 
 
 class TelegramError(Exception):
-    """`value` is the seconds to wait for a `flood`, the id of a chat that `moved`, or a limit."""
+    """A call to Telegram that failed.
+
+    `value` is the seconds to wait for a `flood`, the id of a chat that `moved`, or a limit.
+    """
 
     def __init__(self, kind: Kind, description: str, value: float = 0) -> None:
         super().__init__(description)
@@ -51,7 +54,7 @@ class TelegramError(Exception):
 
 @cache
 def _tls() -> ssl.SSLContext:
-    """Shared, because each context costs about 1 MB and 50 ms."""
+    """Return the TLS context that all bots share. Each one costs about 1 MB and 50 ms."""
     return httpx.create_ssl_context()
 
 
@@ -77,7 +80,10 @@ class Api:
         return clean_json(result)
 
     async def download(self, file_id: str, megabytes: int) -> bytes:
-        """A self-hosted server run with `--local` serves no files, and names a path on its disk."""
+        """Fetch a file.
+
+        A self-hosted server run with `--local` serves no files, and names a path on its disk.
+        """
         file = await self.call("getFile", DOWNLOAD_SECONDS, file_id=file_id)
         if file.get("file_size", 0) > megabytes * 10**6:
             raise TelegramError("refused", "file is too big", megabytes)
@@ -91,7 +97,10 @@ class Api:
 
     @asynccontextmanager
     async def _guarded(self, seconds: float) -> AsyncIterator[None]:
-        """The deadline covers the whole call, so a connection that dies silently ends it too."""
+        """Run a request under a deadline, and raise its failure as a `TelegramError`.
+
+        The deadline covers the whole call, so a connection that dies silently ends it too.
+        """
         try:
             async with asyncio.timeout(seconds):
                 yield

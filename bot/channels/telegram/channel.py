@@ -41,7 +41,7 @@ class TelegramChannel(ServiceChannel):
         self.accounts: dict[str, Account] = {}
         self.started = asyncio.Event()  # set once every bot has tried
         self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
-        self._errands: set[asyncio.Task[None]] = set()
+        self._background: set[asyncio.Task[None]] = set()
         self._troubles: set[str] = set()
         self._alarmed = -float("inf")
         self._changed = asyncio.Event()
@@ -50,9 +50,9 @@ class TelegramChannel(ServiceChannel):
         self._downloads = Downloads(rt, self.accounts)
         self._previews = Previews(rt, self.accounts)
         rt.journal.listen("home", lambda _: self._changed.set())
-        rt.journal.listen("toast", lambda toast: self._errand(self._toast(*toast)))
-        rt.journal.listen("trouble", lambda error: self._errand(self._alarm(error)))
-        rt.journal.listen("accident", lambda what: self._errand(self._alert(what)))
+        rt.journal.listen("toast", lambda toast: self._in_background(self._toast(*toast)))
+        rt.journal.listen("trouble", lambda error: self._in_background(self._alarm(error)))
+        rt.journal.listen("accident", lambda what: self._in_background(self._alert(what)))
 
     @staticmethod
     def is_set_up(home: Home) -> bool:
@@ -94,6 +94,7 @@ class TelegramChannel(ServiceChannel):
                 self._rt.journal.signal("outbox")  # a bot or a chat may work again
 
     async def _follow_home(self, tasks: asyncio.TaskGroup) -> None:
+        """Start and stop bots to match the home's files."""
         home = self._rt.home
         url, bots = home.settings.telegram.api_url, home.bots
         for key in [key for key in self._running if key[0] not in bots or key[1] != url]:
@@ -129,7 +130,7 @@ class TelegramChannel(ServiceChannel):
         for number, account in list(self.accounts.items()):
             if account.me and self._menus.get(number) != lines:
                 self._menus[number] = lines
-                self._errand(self._register_menu(account, commands))
+                self._in_background(self._register_menu(account, commands))
 
     async def _register_menu(self, account: Account, commands: list[dict[str, str]]) -> None:
         try:
@@ -138,6 +139,7 @@ class TelegramChannel(ServiceChannel):
             self._menus.pop(account.api.id, None)  # the bot's next sign of life tries again
 
     async def _report(self, name: str, trouble: Phrase | None) -> None:
+        """Tell the owner of a fault once. With no `trouble`, record that it is over."""
         if (name in self._troubles) == (trouble is not None):
             return
         self._troubles ^= {name}
@@ -161,6 +163,7 @@ class TelegramChannel(ServiceChannel):
             )
 
     async def _alarm(self, error: str) -> None:
+        """Alert the owner to a failed commit, unless that was done recently."""
         now = self._rt.journal.now()
         if abs(now - self._alarmed) >= ALARM_GAP_SECONDS:
             self._alarmed = now
@@ -185,13 +188,13 @@ class TelegramChannel(ServiceChannel):
                 return True
         return False
 
-    def _errand(self, work: Coroutine[Any, Any, None]) -> None:
-        """A call whose failure does not matter."""
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run a call in the background, and ignore its failure."""
 
         def done(task: asyncio.Task[None]) -> None:
-            self._errands.discard(task)
+            self._background.discard(task)
             if not task.cancelled() and task.exception():
-                log.debug("A Telegram errand failed: %s", task.exception())
+                log.debug("A background call to Telegram failed: %s", task.exception())
 
-        self._errands.add(task := asyncio.create_task(work))
+        self._background.add(task := asyncio.create_task(work))
         task.add_done_callback(done)

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from bot.channels.telegram import kinds, rich
+from bot.channels.telegram import descriptions, rich
 from bot.home.text import clip
 from bot.models.media import safe_name
 from bot.store.rows import Extra, Json, Upload
@@ -16,7 +16,7 @@ SUFFIXES = {
 
 
 def words(message: Json) -> str:
-    """The text, caption or rich text of a message, as Markdown."""
+    """Return the text, caption or rich text of a message, as Markdown."""
     if blocks := message.get("rich_message", {}).get("blocks"):
         return rich.markdown(blocks)
     text = str(message.get("text") or message.get("caption") or "")
@@ -28,19 +28,22 @@ def words(message: Json) -> str:
 
 
 def is_service(message: Json) -> bool:
-    return not kinds.SERVICE.isdisjoint(message)
+    return not descriptions.SERVICE.isdisjoint(message)
 
 
 def attachments(message: Json) -> Extra:
-    """Everything that a message holds besides its words."""
+    """Return everything that a message holds besides its words."""
     extra = as_extra(uploads(message))
-    if description := kinds.describe(message):
+    if description := descriptions.describe(message):
         extra["description"] = description
     return extra
 
 
 def fingerprint(message: Json) -> str:
-    """What an edit can change besides the words: files, and a checklist apart from its ticks."""
+    """Return a fingerprint of what an edit can change besides the words.
+
+    That is the files, and a checklist apart from its ticks.
+    """
     parts = [file["unique"] for file in uploads(message)]
     if checklist := message.get("checklist"):
         texts = [checklist["title"], *(task["text"] for task in checklist["tasks"])]
@@ -49,7 +52,10 @@ def fingerprint(message: Json) -> str:
 
 
 def is_editable(message: Json) -> bool:
-    """Whether its sender can edit it. The rest change by themselves, as a live location does."""
+    """Return whether its sender can edit a message.
+
+    The rest change by themselves, as a live location does.
+    """
     return not outside_author(message) and not message.keys() & {"location", "poll", "dice"}
 
 
@@ -63,7 +69,7 @@ def as_extra(files: list[Upload]) -> Extra:
 
 
 def uploads(message: Json) -> list[Upload]:
-    """Every file of a message, with those inside rich text, paid media and polls."""
+    """Return every file of a message, with those inside rich text, paid media and polls."""
     poll = message.get("poll", {})
     holders = [
         message,
@@ -117,13 +123,16 @@ def _upload(kind: str, file: Json, stem: str, suffix: str) -> Upload:
 
 
 def quoted_uploads(earlier: Json) -> list[Upload]:
-    """The files of a message that is replied to. Speech that is only quoted instructs nobody."""
+    """Return the files of a message that is replied to.
+
+    Speech that is only quoted instructs nobody.
+    """
     unspoken = {"voice": "audio", "video_note": "video"}
     return [file | {"kind": unspoken.get(file["kind"], file["kind"])} for file in uploads(earlier)]
 
 
 def outside_author(message: Json) -> str | None:
-    """Who wrote a message, if its sender forwarded it or picked it from an inline bot."""
+    """Return who wrote a message, if its sender forwarded it or picked it from an inline bot."""
     if origin := message.get("forward_origin") or message.get("origin"):
         author = origin.get("sender_user") or origin.get("chat") or origin.get("sender_chat")
         return name(author or {"first_name": origin.get("sender_user_name")})
@@ -131,19 +140,19 @@ def outside_author(message: Json) -> str | None:
 
 
 def name(person: Json) -> str:
-    return clip(kinds.full_name(person), NAME_CHARS)
+    return clip(descriptions.full_name(person), NAME_CHARS)
 
 
 def quotation(message: Json, earlier: Json) -> str:
-    """The part of `earlier` that a reply points at: chosen words, a task, an option, or all."""
+    """Return what a reply points at in `earlier`: chosen words, a task, an option, or all."""
     if quote := message.get("quote"):
         return words(quote)
     for task in earlier.get("checklist", {}).get("tasks", []):
         if task["id"] == message.get("reply_to_checklist_task_id"):
-            return f"The task: {task['text']}\n{kinds.describe(earlier)}"
+            return f"The task: {task['text']}\n{descriptions.describe(earlier)}"
     for option in earlier.get("poll", {}).get("options", []):
         if option.get("persistent_id", "") == message.get("reply_to_poll_option_id"):
-            return f"The option: {option['text']}\n{kinds.describe(earlier)}"
-    text = "\n".join(filter(None, [kinds.describe(earlier), words(earlier)]))
+            return f"The option: {option['text']}\n{descriptions.describe(earlier)}"
+    text = "\n".join(filter(None, [descriptions.describe(earlier), words(earlier)]))
     files = ", ".join(f"({file['kind']}) {file['name']}" for file in uploads(earlier))
     return text or files or "(a message that Telegram does not show to bots)"

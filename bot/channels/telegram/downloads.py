@@ -48,7 +48,7 @@ class Downloads:
         await self._rt.journal.insist(partial(_record, event, files))
 
     async def _fetched(self, event: Event, upload: Upload) -> Upload:
-        """The upload with its path, or with the reason why it has none."""
+        """Return the upload with its path, or with the reason why it has none."""
         try:
             async with self._slots[event.place]:
                 data = await self._download(Address.parse(event.place), upload)

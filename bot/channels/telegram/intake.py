@@ -21,7 +21,7 @@ EDITABLE_SECONDS = 48 * 3600
 
 
 def message_of(update: Json) -> Json:
-    """The message that an update is, or is about."""
+    """Return the message that an update is, or is about."""
     pressed = update.get("callback_query", {}).get("message")
     return update.get("message") or update.get("edited_message") or pressed or {}
 
@@ -61,7 +61,10 @@ async def read(tx: Tx, home: Home, account: Account, update: Json) -> Event | No
 async def _read_message(
     tx: Tx, home: Home, account: Account, event: Event, message: Json
 ) -> Event | None:
-    """Add a message's context to its event. None if it is not for this bot, or says nothing new."""
+    """Add a message's context to its event.
+
+    Return None if it is not for this bot, or says nothing new.
+    """
     place, extra = Address.parse(event.place), event.extra.copy()
     forwarded = "forwarded" in extra
     if forwarded and (comment := multipart.comment_on(event, await tx.inbox.just_before(event))):
@@ -95,7 +98,10 @@ def _marks(message: Json) -> Extra:
 
 
 async def _correction(tx: Tx, edit: Event, message: Json) -> Event | None:
-    """An edit, if its sender changed something. Reactions and link previews come as edits too."""
+    """Return an edit's event, if its sender changed something.
+
+    Reactions and link previews come as edits too.
+    """
     if not content.is_editable(message) or "unreadable" in edit.extra:
         return None
     earlier = await tx.inbox.last_version(edit)
@@ -131,7 +137,10 @@ async def _where(tx: Tx, account: Account, message: Json) -> tuple[Address, str,
 
 
 async def _source(tx: Tx, place: Address, message: Json, command: str) -> Post | None:
-    """The row behind one of our messages. A card's copy that a crash left unrecorded gets one."""
+    """Return the post behind one of our messages.
+
+    A card's copy that a crash left unrecorded gets one.
+    """
     number = int(message["message_id"])
     if post := await tx.outbox.behind(place.room, number):
         return post
@@ -145,7 +154,10 @@ async def _source(tx: Tx, place: Address, message: Json, command: str) -> Post |
 
 
 async def _being_sent(tx: Tx, place: Address, message: Json, command: str) -> float:
-    """When an unrecorded message was shown. A quick tap can arrive before the record does."""
+    """Return when an unrecorded message was shown.
+
+    A quick tap can arrive before the record does.
+    """
     if int(message["message_id"]) > await tx.outbox.newest_message(place.room):
         for post in await tx.outbox.waiting_for(str(place)):
             if any(button["command"] == command for button in post.buttons):
@@ -154,7 +166,7 @@ async def _being_sent(tx: Tx, place: Address, message: Json, command: str) -> fl
 
 
 async def _context(tx: Tx, home: Home, place: Address, message: Json) -> Extra:
-    """What it replies to, in this chat or in another."""
+    """Collect what a message replies to, in this chat or in another."""
     extra, earlier = Extra(), replied(message) or message.get("external_reply", {})
     if "reply_to_story" in message:
         earlier = {"story": message["reply_to_story"], "from": message["reply_to_story"]["chat"]}
@@ -182,13 +194,19 @@ async def _context(tx: Tx, home: Home, place: Address, message: Json) -> Extra:
 
 
 def replied(message: Json) -> Json:
-    """In a topic, a message that replies to nothing is shown as a reply to the topic's start."""
+    """Return the message that this one replies to, if any.
+
+    In a topic, a message that replies to nothing is shown as a reply to the topic's start.
+    """
     earlier: Json = message.get("reply_to_message", {})
     return {} if "forum_topic_created" in earlier else earlier
 
 
 def _is_addressed(home: Home, account: Account, place: Address, message: Json, text: str) -> bool:
-    """In a group only the persona addressed answers, so every bot applies the same order."""
+    """Return whether this bot should answer a message in a group.
+
+    Only the persona addressed answers, so every bot applies the same order.
+    """
     username = str(account.me.get("username", "")).lower()
     command = re.match(r"/(\w+)(?:@(\w+))?(\s|$)", text)
     if command and command[2]:

@@ -16,7 +16,7 @@ def link(username: str, code: str) -> str:
 
 
 async def await_owner(api: Api, code: str) -> int:
-    """The id of whoever opens the link.
+    """Wait for someone to open the link, and return their id.
 
     Their `/start` is left unconfirmed, so the service gets it too and the secretary greets them.
     """

@@ -125,7 +125,7 @@ class UpdatePoller:
                     pass
 
     async def _is_early(self, chat: int, message: Json) -> bool:
-        """Whether it may answer a card, or be in a topic, whose making is not yet on record."""
+        """Return whether an update may concern a card or a topic that is not yet on record."""
         if intake.replied(message):
             return True
         room, thread = Address(self._account.api.id, chat).room, message.get("message_thread_id")

@@ -113,7 +113,7 @@ class Previews:
             account.chat(place.chat).drafts.pop(preview.draft_id, None)
 
     def _take_slot(self, place: Address) -> Account | None:
-        """The bot, if it may make a preview call in this chat now."""
+        """Return the bot, if it may make a preview call in this chat now."""
         if not (account := self._accounts.get(place.bot)) or account.dead:
             return None
         chat, now = account.chat(place.chat), time.monotonic()
@@ -154,7 +154,7 @@ class Previews:
             await self._post(account, preview, thread, parts[-1])
 
     async def _thread(self, account: Account, place: Address) -> int | None:
-        """The thread that the reply will go to, made now if it is a persona's first."""
+        """Return the thread that the reply will go to, made now if it is a persona's first."""
         journal = self._rt.journal
         thread = await topics.known(journal.read, place)
         if thread or not place.resident:
@@ -181,7 +181,7 @@ class Previews:
         await self._remember(preview.place, sent["message_id"])
 
     async def _remember(self, place: Address, message: int) -> None:
-        """So that a preview left by a crash is removed at the next start."""
+        """Record a preview message, so that one left by a crash is removed at the next start."""
         with contextlib.suppress(StoreError):
             async with self._rt.journal.write() as tx:
                 await tx.marks.set(f"{MARK}{place}:{message}", [str(place), message])

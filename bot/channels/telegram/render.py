@@ -28,21 +28,21 @@ class Part(NamedTuple):
 
 
 @dataclass
-class Mark:
-    """A look over a stretch of the whole text, in code points."""
+class StyledRange:
+    """A style over a stretch of the whole text, in code points."""
 
-    look: TextStyle
+    style: TextStyle
     start: int
     end: int
 
 
 def render(spans: list[Span]) -> list[Part]:
-    """The messages to send, in order. There are none if the spans show nothing."""
+    """Return the messages to send, in order. There are none if the spans show nothing."""
     runs = list(_runs(spans))
     text = "".join(run.text for run in runs)
     if not VISIBLE.search(text):  # a reply of bare markup, such as ">", still deserves to arrive
         runs, text = [], "".join(clean(span.text) for span in spans)
-    return list(_split(text, _marks(runs)))
+    return list(_split(text, _styled_ranges(runs)))
 
 
 def _runs(spans: list[Span]) -> Iterator[TextRun]:
@@ -57,47 +57,51 @@ def _runs(spans: list[Span]) -> Iterator[TextRun]:
             yield from parse(text)
         elif block:
             yield TextRun(text.removesuffix("\n"), (STYLES[style],))
-            yield TextRun("\n" * text.endswith("\n"))
+            if text.endswith("\n"):
+                yield NEWLINE
         else:
             yield TextRun(text, (STYLES[style],) if style in STYLES else ())
         mid_line, after_block = not text.endswith("\n"), block
 
 
-def _marks(runs: list[TextRun]) -> deque[Mark]:
-    """Ordered by start. Neighbouring runs that share a look share its mark."""
-    marks: deque[Mark] = deque()
-    latest: dict[TextStyle, Mark] = {}
+def _styled_ranges(runs: list[TextRun]) -> deque[StyledRange]:
+    """Return the styled ranges, ordered by start.
+
+    Neighbouring runs with one style share a range.
+    """
+    ranges: deque[StyledRange] = deque()
+    latest: dict[TextStyle, StyledRange] = {}
     at = 0
-    for text, looks in runs:
-        for look in looks if text else ():
-            if look not in latest or latest[look].end != at:
-                latest[look] = Mark(look, at, at)
-                marks.append(latest[look])
-            latest[look].end += len(text)
+    for text, styles in runs:
+        for style in styles if text else ():
+            if style not in latest or latest[style].end != at:
+                latest[style] = StyledRange(style, at, at)
+                ranges.append(latest[style])
+            latest[style].end += len(text)
         at += len(text)
-    return marks
+    return ranges
 
 
-def _split(text: str, marks: deque[Mark]) -> Iterator[Part]:
+def _split(text: str, ranges: deque[StyledRange]) -> Iterator[Part]:
     start = 0
     while start < len(text):
         fitting = text[start : start + MAX_UNITS].encode("utf-16-le")[: MAX_UNITS * 2]
         end = start + len(fitting.decode("utf-16-le", "ignore"))
-        if len(marks) > MAX_ENTITIES:
-            end = min(end, marks[MAX_ENTITIES].start)
+        if len(ranges) > MAX_ENTITIES:
+            end = min(end, ranges[MAX_ENTITIES].start)
         if end < len(text):
             end = _clean_cut(text, start, end)
         inside = []
-        while marks and marks[0].start < end:
-            inside.append(marks.popleft())
-        marks.extendleft(mark for mark in reversed(inside) if mark.end > end)
+        while ranges and ranges[0].start < end:
+            inside.append(ranges.popleft())
+        ranges.extendleft(styled for styled in reversed(inside) if styled.end > end)
         if VISIBLE.search(text, start, end):
             yield _part(text, start, end, inside)
         start = end
 
 
 def _clean_cut(text: str, start: int, end: int) -> int:
-    """The best break in the second half, so that no part is needlessly short."""
+    """Return the best break in the second half, so that no part is needlessly short."""
     for breaks in BREAKS:
         found = [(text.rfind(b, (start + end) // 2, end), len(b)) for b in breaks]
         if cuts := [at + length for at, length in found if at >= 0]:
@@ -107,23 +111,25 @@ def _clean_cut(text: str, start: int, end: int) -> int:
 
 
 def _joined(before: str, after: str) -> bool:
-    """Whether two code points are drawn as one character: an accent, or a composed emoji."""
+    """Return whether two code points are drawn as one: an accent, or a composed emoji."""
     skin_tone = "\U0001f3fb" <= after <= "\U0001f3ff"
     return skin_tone or JOINER in (before, after) or unicodedata.category(after)[0] == "M"
 
 
-def _part(text: str, start: int, end: int, marks: list[Mark]) -> Part:
+def _part(text: str, start: int, end: int, ranges: list[StyledRange]) -> Part:
     shown = text[start:end].lstrip("\n")
     start = end - len(shown)
     shown = shown.rstrip()
     entities = []
-    for mark in marks:
-        first, last = max(mark.start - start, 0), max(mark.end - start, 0)
+    for styled in ranges:
+        first, last = max(styled.start - start, 0), max(styled.end - start, 0)
         if shown[first:last].strip():
-            entities.append(_entity(mark.look, units(shown[:first]), units(shown[first:last])))
+            entities.append(_entity(styled.style, units(shown[:first]), units(shown[first:last])))
     return Part(shown, sorted(entities, key=lambda e: (e["offset"], -e["length"])))
 
 
-def _entity(look: TextStyle, offset: int, length: int) -> dict[str, Any]:
-    detail = {"url" if look.kind == "text_link" else "language": look.detail} if look.detail else {}
-    return {"type": look.kind, "offset": offset, "length": length, **detail}
+def _entity(style: TextStyle, offset: int, length: int) -> dict[str, Any]:
+    detail = (
+        {"url" if style.kind == "text_link" else "language": style.detail} if style.detail else {}
+    )
+    return {"type": style.kind, "offset": offset, "length": length, **detail}

@@ -64,7 +64,7 @@ def _marked(entity: Json, text: str) -> str:
 
 
 def _backticks(text: str, least: int) -> str:
-    """A run of backticks longer than any in the text."""
+    """Return a run of backticks longer than any in the text."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
@@ -88,7 +88,7 @@ def markdown(blocks: list[Json]) -> str:
 
 
 def media_blocks(blocks: list[Json]) -> Iterator[Json]:
-    """The blocks that hold a file, at any depth, in reading order."""
+    """Return the blocks that hold a file, at any depth, in reading order."""
     for block in blocks:
         if block.get("type") in MEDIA_BLOCKS:
             yield block
@@ -137,7 +137,10 @@ def _list_item(item: Json) -> str:
 
 
 def _table(cells: list[list[Json]]) -> str:
-    """Markdown has no merged cells, so empty ones keep the others in their columns."""
+    """Write a table as Markdown.
+
+    That has no merged cells, so empty ones keep the others in their columns.
+    """
     grid: dict[tuple[int, int], str] = {}
     for row, cells_of_row in enumerate(cells):
         column = 0

@@ -27,7 +27,7 @@ PHOTOS, PHOTO_BYTES = ("image/jpeg", "image/png"), 10_000_000
 STYLES = {"approve": "success", "deny": "danger"}
 
 
-class Piece(NamedTuple):
+class ApiCall(NamedTuple):
     method: str
     parameters: Json
 
@@ -39,8 +39,8 @@ class Sender:
         self._place = place
         self._chat = account.chat(place.chat)
 
-    async def send(self, post: Post, riders: list[Post]) -> None:
-        """`riders` are rows whose text this one carries. Raises `TelegramError`."""
+    async def send(self, post: Post, merged: list[Post]) -> None:
+        """Send a post, whose text includes that of the `merged` ones. Raise `TelegramError`."""
         if post.replaces:
             await self._edit(post)
             return
@@ -50,43 +50,50 @@ class Sender:
             )
         post = self._signed(post, thread)
         short = not post.file and len(flatten(post.body)) < INLINE_CHARS
-        pieces = (
-            _pieces(self._rt.home, post)
+        calls = (
+            _api_calls(self._rt.home, post)
             if short
-            else await asyncio.to_thread(_pieces, self._rt.home, post)
+            else await asyncio.to_thread(_api_calls, self._rt.home, post)
         )
-        for number, piece in enumerate(pieces[post.parts :], post.parts + 1):
+        for number, call in enumerate(calls[post.parts :], post.parts + 1):
             await self._chat.wait_turn()
             async with self._chat.lock:
-                last = number == len(pieces)
-                await _finishing(self._part(post, riders if last else None, number, piece))
-        if post.parts >= len(pieces):
-            await self._record(post, riders, post.parts, None)
+                last = number == len(calls)
+                await _with_grace_period(self._part(post, merged if last else None, number, call))
+        if post.parts >= len(calls):
+            await self._record(post, merged, post.parts, None)
 
-    async def _part(self, post: Post, riders: list[Post] | None, number: int, piece: Piece) -> None:
-        """`riders` is None for every part but the last."""
-        message = await self._call(piece, self._silent(post) or riders is None)
-        await self._record(post, riders, number, message)
+    async def _part(
+        self, post: Post, merged: list[Post] | None, number: int, call: ApiCall
+    ) -> None:
+        """Send one part and record it. `merged` is None for every part but the last."""
+        message = await self._call(call, self._silent(post) or merged is None)
+        await self._record(post, merged, number, message)
 
     async def _record(
-        self, post: Post, riders: list[Post] | None, parts: int, message: Json | None
+        self, post: Post, merged: list[Post] | None, parts: int, message: Json | None
     ) -> None:
         async def record(tx: Tx) -> None:
-            await tx.outbox.change(post, parts=parts, state="waiting" if riders is None else "sent")
-            for rider in riders or []:
-                await tx.outbox.change(rider, state="sent")
+            await tx.outbox.change(post, parts=parts, state="waiting" if merged is None else "sent")
+            for absorbed in merged or []:
+                await tx.outbox.change(absorbed, state="sent")
             if message:
                 await tx.outbox.delivered(post, self._place.room, message["message_id"])
 
         await self._rt.journal.insist(record)
 
-    async def _call(self, piece: Piece, silent: bool) -> Json:
-        """A lost topic is made again, and formatting that Telegram refuses is dropped."""
+    async def _call(self, call: ApiCall, silent: bool) -> Json:
+        """Make a call in the right thread.
+
+        A lost topic is made again, and formatting that Telegram refuses is dropped.
+        """
         journal, place = self._rt.journal, self._place
         thread = await topics.known(journal.read, place)
-        parameters = piece.parameters | {"disable_notification": silent or None}
+        parameters = call.parameters | {"disable_notification": silent or None}
         try:
-            return await self._plainly(piece.method, parameters | {"message_thread_id": thread})
+            return await self._call_or_simplify(
+                call.method, parameters | {"message_thread_id": thread}
+            )
         except TelegramError as error:
             if not (thread and error.says("thread not found", "topic_closed", "topic_deleted")):
                 raise
@@ -94,9 +101,13 @@ class Sender:
         thread = None
         if place.resident:
             thread = await topics.ensure(journal, self._rt.home, self._account, place)
-        return await self._plainly(piece.method, parameters | {"message_thread_id": thread})
+        return await self._call_or_simplify(call.method, parameters | {"message_thread_id": thread})
 
-    async def _plainly(self, method: str, parameters: Json) -> Json:
+    async def _call_or_simplify(self, method: str, parameters: Json) -> Json:
+        """Make a call.
+
+        If Telegram refuses it, try again without formatting, or a photo as a file.
+        """
         seconds = UPLOAD_SECONDS if method in ("sendDocument", "sendPhoto") else None
         call = partial(self._account.call, method, self._place.chat, seconds)
         try:
@@ -106,7 +117,7 @@ class Sender:
                 raise
             if photo := parameters.get("photo"):  # such as one that is very tall
                 as_file = parameters | {"photo": None, "document": photo}
-                return await self._plainly("sendDocument", as_file)
+                return await self._call_or_simplify("sendDocument", as_file)
             sent = await call(**_plain(parameters))
         return sent
 
@@ -119,7 +130,7 @@ class Sender:
         try:
             if message:
                 await self._chat.wait_turn()
-                await self._plainly(
+                await self._call_or_simplify(
                     "editMessageText" if parts else "editMessageReplyMarkup", parameters
                 )
         except TelegramError as error:
@@ -128,7 +139,7 @@ class Sender:
         await self._record(post, [], 1, None)
 
     def _signed(self, post: Post, thread: int | None) -> Post:
-        """A persona's own words carry its name wherever the chat does not."""
+        """Put the persona's name above its own words, wherever the chat does not show it."""
         home, account = self._rt.home, self._account
         if not post.body or post.body[0].style != "markdown":
             return post
@@ -143,13 +154,14 @@ class Sender:
         return replace(post, body=[Span("bold", post.persona), Span("plain", "\n"), *post.body])
 
     def _silent(self, post: Post) -> bool:
+        """Return whether a post should arrive without a sound."""
         home = self._rt.home
         night = home.settings.notices.quiet_at(home.local(self._rt.journal.now()).time())
         return post.tone in ("quiet", "line") or (night and post.tone != "urgent")
 
 
-async def _finishing(work: Coroutine[Any, Any, None]) -> None:
-    """An orderly stop gives a send a moment to be recorded, so that it is not repeated."""
+async def _with_grace_period(work: Coroutine[Any, Any, None]) -> None:
+    """Run a send. If cancelled, give it a moment to be recorded, so that it is not repeated."""
     task = asyncio.create_task(work)
     try:
         await asyncio.shield(task)
@@ -160,8 +172,11 @@ async def _finishing(work: Coroutine[Any, Any, None]) -> None:
         raise
 
 
-def _pieces(home: Home, post: Post) -> list[Piece]:
-    """An attachment goes first, so that a card's buttons come after all that they approve."""
+def _api_calls(home: Home, post: Post) -> list[ApiCall]:
+    """Return the calls that send a post.
+
+    An attachment goes first, so that a card's buttons come after all that they approve.
+    """
     files = (
         [_file(home, post.attachment["name"], post.attachment["text"])] if post.attachment else []
     )
@@ -174,28 +189,28 @@ def _pieces(home: Home, post: Post) -> list[Piece]:
     texts = [part._asdict() | {"link_preview_options": NO_PREVIEW} for part in parts]
     if texts:
         texts[-1]["reply_markup"] = keyboard(post.buttons)
-    return [*files, *(Piece("sendMessage", text) for text in texts)]
+    return [*files, *(ApiCall("sendMessage", text) for text in texts)]
 
 
 def _plain(parameters: Json) -> Json:
-    """Without entities. The addresses behind links follow the text, if there is room."""
+    """Drop a message's formatting. The addresses behind links follow the text, if there is room."""
     urls = [entity["url"] for entity in parameters.get("entities", []) if "url" in entity]
     text = "\n".join([parameters.get("text", ""), *dict.fromkeys(urls)])
     fuller = {"text": text} if urls and units(text) <= MAX_UNITS else {}
     return parameters | fuller | {"entities": None}
 
 
-def _file(home: Home, name: str, text: str) -> Piece:
-    """Text as a document, with a caption if masking has changed it."""
+def _file(home: Home, name: str, text: str) -> ApiCall:
+    """Return the call that sends text as a document, with a caption if masking has changed it."""
     caption = {"caption": home.say("telegram.masked_file")} if MARK in text else {}
-    return Piece("sendDocument", {"document": upload(name, text.encode()), **caption})
+    return ApiCall("sendDocument", {"document": upload(name, text.encode()), **caption})
 
 
-def _stored(file: File) -> Piece:
+def _stored(file: File) -> ApiCall:
     data = Path(file["path"]).read_bytes()
     if file["mime"] in PHOTOS and len(data) <= PHOTO_BYTES:
-        return Piece("sendPhoto", {"photo": upload(file["name"], data)})
-    return Piece("sendDocument", {"document": upload(file["name"], data)})
+        return ApiCall("sendPhoto", {"photo": upload(file["name"], data)})
+    return ApiCall("sendDocument", {"document": upload(file["name"], data)})
 
 
 def keyboard(buttons: list[Button]) -> Json | None:

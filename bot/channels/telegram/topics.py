@@ -29,7 +29,7 @@ class ImplicitTopic:
 
 
 async def place_of(tx: Tx, chat: Address, thread: int | None) -> Address:
-    """The place whose conversation a thread of this chat belongs to."""
+    """Return the place whose conversation a thread of this chat belongs to."""
     if thread is None or await _is_implicit(tx, chat, thread):
         return chat
     name = await resident(tx, chat.room, thread)
@@ -37,7 +37,7 @@ async def place_of(tx: Tx, chat: Address, thread: int | None) -> Address:
 
 
 async def known(tx: Tx, place: Address) -> int | None:
-    """The thread to write in. None is the chat itself, or a persona's topic not yet made."""
+    """Return the thread to write in. None is the chat itself, or a persona's topic not yet made."""
     if place.resident:
         thread: int | None = await tx.marks.get(f"topic:{place}")
         return thread
@@ -71,7 +71,7 @@ def _opens_implicit_topic(message: Json) -> bool:
 
 
 async def _has_missed_opening(tx: Tx, chat: Address, thread: int, message: Json) -> bool:
-    """Whether the message shows that its topic is implicit, by replying to the topic's start.
+    """Return whether a message shows that its topic is implicit, by replying to its start.
 
     A topic that already holds a conversation keeps it, or its work would be out of reach.
     """
@@ -102,7 +102,10 @@ async def _set_view(tx: Tx, chat: Address, view: ImplicitTopic | None) -> None:
 
 
 async def ensure(journal: Journal, home: Home, account: Account, place: Address) -> int | None:
-    """The thread to write in, or None for the chat itself. Hold the chat's lock."""
+    """Return the thread to write in, made now if need be, or None for the chat itself.
+
+    The caller holds the chat's lock.
+    """
     if (thread := await known(journal.read, place)) or not place.topic:
         return thread
     name = place.topic.removeprefix("@")

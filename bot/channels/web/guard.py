@@ -60,7 +60,10 @@ def _name(authority: str) -> str:
 
 
 def _is_our_host(request: web.Request) -> bool:
-    """Against DNS rebinding. The port is free, since a tunnel may change it."""
+    """Return whether a request names one of our hosts, to prevent DNS rebinding.
+
+    The port is free, since a tunnel may change it.
+    """
     settings = runtime(request).home.settings.web
     public = [_name(settings.url.partition("://")[2])] if settings.url else []
     return _name(request.headers.get("Host", "")) in (*LOOPBACK, settings.host, *public)
@@ -77,8 +80,8 @@ async def _has_token(request: web.Request) -> bool:
 
 
 @routes.get("/enter")
-async def door(request: web.Request) -> web.Response:
-    """Opening a link spends nothing: a person must press the button."""
+async def sign_in_page(request: web.Request) -> web.Response:
+    """Show the sign-in page. Opening a link does not spend it: a person must press the button."""
     return view.html(request, "enter.html")
 
 

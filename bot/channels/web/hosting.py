@@ -23,7 +23,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class CannotListenError(Exception):
-    """Its argument is the phrase that says why."""
+    """The server could not open its port. The argument is the phrase that says why."""
 
 
 def _lock(rt: Runtime) -> FileLock:
@@ -32,7 +32,7 @@ def _lock(rt: Runtime) -> FileLock:
 
 
 def is_served(rt: Runtime) -> bool:
-    """By the service or by `retinue web`."""
+    """Return whether the service or `retinue web` is serving the dashboard."""
     try:
         with _lock(rt).acquire(timeout=0):
             return False
@@ -41,7 +41,10 @@ def is_served(rt: Runtime) -> bool:
 
 
 async def link(rt: Runtime) -> str:
-    """The key follows a `#`, so it reaches no proxy, access log or link preview."""
+    """Issue a sign-in link.
+
+    The key follows a `#`, so it reaches no proxy, access log or link preview.
+    """
     async with rt.journal.write() as tx:
         address = rt.home.settings.web.url or await tx.marks.get(ADDRESS)
         return f"{address}/enter#{await tx.keys.issue('link')}"
@@ -62,7 +65,7 @@ async def serving(rt: Runtime) -> AsyncIterator[None]:
 
 
 async def follow_settings(rt: Runtime) -> None:
-    """The service's part: serve while `web.enabled`. No failure here stops anything else."""
+    """Serve the dashboard while `web.enabled` is set. No failure here stops anything else."""
     changed = asyncio.Event()
     rt.journal.listen("home", lambda _: changed.set())
     while True:

@@ -18,7 +18,7 @@ POLL_SECONDS, IDLE_SECONDS, DRAFT_SECONDS = 0.25, 20, 0.08
 
 
 class Live:
-    """The journal is polled, because another process may be the one that writes it."""
+    """Watches the journal for open pages. It polls, because another process may be the writer."""
 
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
@@ -43,7 +43,7 @@ class Live:
         self._announce()
 
     def draft(self, persona: str) -> str | None:
-        """What it is writing here, or else on any other channel."""
+        """Return what a persona is writing here, or else on any other channel."""
         texts = {place: text for (name, place), text in self._drafts.items() if name == persona}
         text = texts.get(PREFIX + persona, next(iter(texts.values()), None))
         return text and self._rt.journal.redact(text)
@@ -82,7 +82,10 @@ async def events(request: web.Request) -> web.StreamResponse:
 
 
 async def _stream(request: web.Request, response: web.StreamResponse) -> None:
-    """It ends with its session. A quiet spell sends a `change`, so that ages stay true."""
+    """Send events until the browser is signed out.
+
+    A quiet spell sends a `change`, so that ages stay true.
+    """
     live, persona = request.app[LIVE], request.query.get("persona", "")
     sent: dict[str, object] = {}
     while not live.closed and await is_signed_in(request):

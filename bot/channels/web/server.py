@@ -28,7 +28,7 @@ def application(rt: Runtime) -> web.Application:
 
 @contextlib.asynccontextmanager
 async def listening(rt: Runtime) -> AsyncIterator[str]:
-    """Gives the address that it listens at."""
+    """Serve the dashboard, and yield the address that it listens at."""
     app, settings = application(rt), rt.home.settings.web
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=STOP_SECONDS)
     await runner.setup()

@@ -21,7 +21,7 @@ ANSWER_SECONDS, POLL_SECONDS = 1.5, 0.05
 
 @routes.post("/say")
 async def say(request: web.Request) -> web.Response:
-    """A message, a command or a button's command."""
+    """Take a message, a command or a button's command from the browser."""
     return await submit(request, None)
 
 
@@ -64,7 +64,7 @@ async def _extra(request: web.Request, form: Form | None) -> Extra:
 
 
 async def _answer(rt: Runtime, event: Event, began: float) -> str:
-    """For a page that has no chat to show it in."""
+    """Wait briefly for an event's answer, for a page that has no chat to show it in."""
     read = rt.journal.read
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(ANSWER_SECONDS):
@@ -77,7 +77,10 @@ async def _answer(rt: Runtime, event: Event, began: float) -> str:
 
 @routes.get("/file/{number:[0-9]{1,15}}")
 async def download(request: web.Request) -> web.Response:
-    """Always saved and never shown, since a page that a persona wrote would run as this one."""
+    """Send a post's file as a download.
+
+    It is never shown, since a page that a persona wrote would run as this one.
+    """
     post = await runtime(request).journal.read.outbox.find(int(request.match_info["number"]))
     if post and post.file and (path := Path(post.file["path"])).is_file():
         return saved(post.file["name"], await asyncio.to_thread(path.read_bytes))

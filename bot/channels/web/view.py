@@ -27,7 +27,7 @@ PREFIX = "web:"
 
 
 def segment(text: str) -> str:
-    """One part of an address."""
+    """Escape text as one part of an address."""
     return quote(text, safe="")
 
 
@@ -55,7 +55,7 @@ def runtime(request: web.Request) -> Runtime:
 
 
 async def field(request: web.Request, name: str) -> str:
-    """A form's text, with the line ends that were typed."""
+    """Return a form's text, with the line ends that were typed."""
     try:
         value = (await request.post()).get(name)
     except (ValueError, LookupError):
@@ -64,7 +64,10 @@ async def field(request: web.Request, name: str) -> str:
 
 
 def cookie_name(request: web.Request) -> str:
-    """Cookies ignore ports, so two homes on one machine need two names."""
+    """Return this home's cookie name.
+
+    Cookies ignore ports, so two homes on one machine need two names.
+    """
     # Browsers hold cookies with this prefix, so changing it would sign every owner out.
     return "keep-" + hashlib.sha256(bytes(runtime(request).loader.root)).hexdigest()[:8]
 
@@ -108,7 +111,7 @@ def html(
 
 
 def refusal(request: web.Request, status: int, key: str, /, **values: object) -> web.Response:
-    """A page of one sentence, which the script shows as a passing message instead."""
+    """Return a page of one sentence, which the script shows as a passing message instead."""
     return html(request, "refusal.html", status, why=runtime(request).home.say(key, **values))
 
 

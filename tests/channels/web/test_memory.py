@@ -11,7 +11,8 @@ FILE, TEXT = "memory/ops.md", "## Facts\n- The vault is blue\n- 備份在每週�
 
 @pytest.fixture
 def ops(team, dashboard):
-    team.hire("ops"), team.write(FILE, TEXT)
+    team.hire("ops")
+    team.write(FILE, TEXT)
     return dashboard.start()
 
 

@@ -24,7 +24,8 @@ def submit(dashboard, path, form, text):
 
 def test_a_task_is_posted_and_commented_on_but_a_number_is_not_mistaken_for_it(team, dashboard):
     team.model.on("ops", "Fix", Reply("Soon", held="start"))
-    team.hire("ops"), dashboard.start()
+    team.hire("ops")
+    dashboard.start()
     submit(dashboard, "/work", "post", "#ops Fix <i>it</i>\n- [ ] The light is green")
     dashboard.expect("/work", "Fix &lt;i&gt;it")
     dashboard.expect("/work/tasks/1", "The light is green</li>")
@@ -48,7 +49,8 @@ def test_a_reply_in_a_cards_box_is_never_a_command(team, dashboard):
 
 
 def test_long_lists_are_paged_and_a_clipped_secret_does_not_show(team, dashboard):
-    team.hire("ops"), dashboard.start()
+    team.hire("ops")
+    dashboard.start()
     store(
         team, "tasks", *[Task(title=f"{'x' * 95} {API_KEY}", state="done", criteria=["A <b>"])] * 30
     )
@@ -66,7 +68,8 @@ def test_a_run_shows_each_try_with_its_prompt_output_and_verdict(team, dashboard
     judge = role("judge", "writer", checklist={"clear": "?"}, back={"to": "writer", "times": 1})
     write(team, role("writer", "request"), judge)
     ops = team.hire("ops")
-    dashboard.start(), ops.say("/run flow about otters")
+    dashboard.start()
+    ops.say("/run flow about otters")
     run = ended(team)
     assert f'href="/work/runs/{run.id}"' in dashboard.get("/work/runs").text
     first, verdict, second, _ = dashboard.get(f"/work/runs/{run.id}").text.split('"panel try"')[1:]
@@ -74,7 +77,8 @@ def test_a_run_shows_each_try_with_its_prompt_output_and_verdict(team, dashboard
     assert "Sent back" in verdict and "clear gets 3" in verdict
     assert "try 2" in second and "Clean" in second and "Passed" in second
     assert dashboard.get(f"/work/runs/{run.id + 1}").status_code == 404
-    ops.say(f"/rerun {run.id} judge"), script(team, judge=scores(clear=9))
+    ops.say(f"/rerun {run.id} judge")
+    script(team, judge=scores(clear=9))
     assert f"from run {run.id}" in dashboard.get(f"/work/runs/{ended(team, 2).id}").text
 
 
@@ -84,7 +88,9 @@ def test_a_chain_is_a_tree_with_its_calls_and_cost(team, dashboard):
     team.model.on("ops", "All read", "Finished")
     ops, _ = team.hire("ops"), team.hire("dev")
     team.write("workspaces/dev/notes.txt", "<script>x</script>")
-    dashboard.start(), ops.say("Ask dev"), ops.expect("Finished")
+    dashboard.start()
+    ops.say("Ask dev")
+    ops.expect("Finished")
     assert "Ask dev" in dashboard.get("/work/chains").text
     html = dashboard.get("/work/chains/1").text
     assert re.search(r"Ask dev</p>.*<ul>.*\$0\.\d+.*Read the notes</p>", html, re.DOTALL)
@@ -102,7 +108,9 @@ def test_schedules_pause_through_their_command_and_digests_are_newest_first(team
 
 
 def test_empty_pages_open_and_odd_addresses_are_refused(team, dashboard):
-    team.hire("ops"), team.configure(language="zh-Hant"), dashboard.start()
+    team.hire("ops")
+    team.configure(language="zh-Hant")
+    dashboard.start()
     for path in ("tasks", "runs", "chains", "schedules", "digests"):
         queries = ("", "?page=2", "?page=x", "?page=" + "9" * 15, "?page=" + "9" * 30)
         codes = [dashboard.get(f"/work/{path}{query}").status_code for query in queries]

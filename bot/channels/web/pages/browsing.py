@@ -36,7 +36,7 @@ def choice(request: web.Request, name: str, choices: Collection[str], default: s
 
 
 async def named(request: web.Request, table: Table[R]) -> R:
-    """The row whose number is in the path."""
+    """Return the row whose number is in the path."""
     typed = request.match_info["number"]
     if not (_is_number(typed) and (row := await table.find(int(typed)))):
         raise web.HTTPNotFound
@@ -48,7 +48,10 @@ def listings(request: web.Request) -> Listings:
 
 
 async def show(request: web.Request, template: str, /, **values: object) -> web.Response:
-    """Secrets go before a template can clip a text, which would leave half of one."""
+    """Render a page with its secrets removed.
+
+    They go before a template can clip a text, which would leave half of one.
+    """
     if isinstance(page := values.get("page"), Page) and page.number > page.last:
         raise web.HTTPNotFound
     shown = redacted(values, runtime(request).journal.redact)

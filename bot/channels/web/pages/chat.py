@@ -47,7 +47,10 @@ async def page(request: web.Request) -> web.Response:
 
 
 async def _entries(rt: Runtime, name: str, until: float) -> list[ChatEntry]:
-    """Oldest first. A card is shown once, where it was last sent, as it stands now."""
+    """Return the chat's entries, oldest first.
+
+    A card is shown once, where it was last sent, as it stands now.
+    """
     read, place, limit = rt.journal.read, PREFIX + name, PAGE * 2
     typed = await read.inbox.latest_at(place, until, limit)
     heard = await read.inbox.latest_heard(name, until, limit)
@@ -64,7 +67,7 @@ async def _entries(rt: Runtime, name: str, until: float) -> list[ChatEntry]:
 
 
 def _repeats(heard: Event, typed: list[Event]) -> bool:
-    """Whether it was typed in this chat, and not sent here from another by `@name` or `/to`."""
+    """Return whether it was typed in this chat, and not sent from another by `@name` or `/to`."""
     return any(
         event.place == heard.place
         and event.at <= heard.at

@@ -64,7 +64,7 @@ def _sum(spends: Iterable[Spend]) -> Spend:
 
 
 def _ceiling(dollars: float) -> float:
-    """A round figure for the top of the chart, whose half is whole cents too."""
+    """Return a round figure for the top of the chart, whose half is whole cents too."""
     dollars = max(dollars, 0.02)
     unit = 10.0 ** math.floor(math.log10(dollars))
     return next(step * unit for step in (1, 2, 4, 6, 8, 10, 20) if step * unit >= dollars)

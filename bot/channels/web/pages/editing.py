@@ -30,18 +30,24 @@ class Excerpt:
         return self.redact("".join(f"{_plain(line)}\n" for line in self.lines))
 
     def parents(self) -> list[str]:
-        """The headings and bullets on earlier pages that this one stands under."""
+        """Return the headings and bullets on earlier pages that this one stands under."""
         above = self.document.parents_at(self.start) if self.start else ()
         return [self.redact(parent.written) for parent in above]
 
     def within(self, now: Document) -> "Excerpt":
-        """The same stretch of a later version. What was added at the very end belongs to it."""
+        """Return the same stretch of a later version.
+
+        What was added at the very end belongs to it.
+        """
         hunks = patch.compare(self.document.lines, now.lines)
         end = len(now.lines) if self.end >= len(self.document.lines) else _moved(hunks, self.end)
         return Excerpt(now, _moved(hunks, self.start), end, self.redact)
 
     def rewritten(self, typed: str) -> Document:
-        """An untouched line keeps its bytes: its ending, its secret, and what is not UTF-8."""
+        """Return the file with this page replaced.
+
+        An untouched line keeps its bytes: its ending, its secret, and what is not UTF-8.
+        """
         kept: dict[str, deque[str]] = defaultdict(deque)
         for line in self.lines:
             kept[self.redact(_plain(line))].append(line.removeprefix(BOM))

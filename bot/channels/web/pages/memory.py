@@ -21,7 +21,7 @@ QUERY_CHARS, SAMPLE_LINES = 500, 8
 
 
 def _of_one(handler: Callable[[web.Request, str], Awaitable[web.Response]]) -> Handler:
-    """Gives a handler the name of the memory in the path."""
+    """Wrap a handler, to give it the name of the memory in the path."""
 
     @wraps(handler)
     async def handle(request: web.Request) -> web.Response:
@@ -86,7 +86,10 @@ async def search(request: web.Request, name: str) -> web.Response:
 
 
 async def _opened(request: web.Request, name: str) -> Excerpt:
-    """The page as it was when the editor opened. Revision 0 is the file before it existed."""
+    """Return the page as it was when the editor opened.
+
+    Revision 0 is the file before it existed.
+    """
     try:
         revision = number(request, "revision", -1, least=0)
         then = await runtime(request).memory.version(name, revision) if revision else Document([])
@@ -98,7 +101,10 @@ async def _opened(request: web.Request, name: str) -> Excerpt:
 @routes.get("/memory/{name}/edit")
 @_of_one
 async def editor(request: web.Request, name: str) -> web.Response:
-    """The address names a revision, so each refresh can show what has changed since."""
+    """Show the editor.
+
+    The address names a revision, so each refresh can show what has changed since.
+    """
     now, latest = await _current(request, name)
     if "revision" not in request.query:
         return redirect(str(request.rel_url.update_query(revision=latest)))
@@ -117,7 +123,10 @@ async def editor(request: web.Request, name: str) -> web.Response:
 @routes.post("/memory/{name}/edit")
 @_of_one
 async def save(request: web.Request, name: str) -> web.Response:
-    """`over` is the later revision that the owner has seen and chosen to write over."""
+    """Save an edited page.
+
+    `over` is the later revision that the owner has seen and chosen to write over.
+    """
     memory = runtime(request).memory
     typed, over = await field(request, "text"), await field(request, "over")
     if not isinstance((await request.post()).get("text"), str):

@@ -80,7 +80,7 @@ def _digests(folder: Path, wanted: int) -> Page[tuple[str, str]]:
 
 
 def _body(file: Path) -> str:
-    """Without its title, or else why it cannot be read."""
+    """Return a digest's text without its title, or else why it cannot be read."""
     try:
         text = decode_text(file.read_bytes(), errors="replace")
     except OSError as error:

@@ -47,6 +47,7 @@ class Incoming:
         return sources + self.contents.sources
 
     def for_model(self) -> str:
+        """Return the message as a model reads it."""
         extra, lines = self.event.extra, []
         if speaker := extra.get("speaker"):
             lines.append(f"[From the owner {speaker}, Telegram user {self.event.sender}:]")

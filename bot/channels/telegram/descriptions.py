@@ -25,7 +25,7 @@ SERVICE = frozenset({
 
 
 def describe(message: Json) -> str:
-    """What a message holds besides its words, or nothing. Others may have written any of it."""
+    """Describe what a message holds besides its words. Others may have written any of it."""
     for field, describer in DESCRIBERS.items():
         if field in message:
             return describer(message[field])
@@ -33,7 +33,7 @@ def describe(message: Json) -> str:
 
 
 def full_name(person: Json) -> str:
-    """The name of a user, a contact or a chat."""
+    """Return the name of a user, a contact or a chat."""
     names = filter(None, [person.get("first_name"), person.get("last_name")])
     return " ".join(names) or str(person.get("title") or person.get("username") or "someone")
 
