@@ -42,6 +42,7 @@ MAX_OPERANDS, MAX_DEPTH = 100, 20
 END_OF_WORD = r"(?![\w.-])"
 SIGN = rf">=|<=|!=|==?|>|<|(?:has|lacks){END_OF_WORD}"
 QUOTED = r"\"[^\"]*\"|'[^']*'"
+CURLY_QUOTES = "“”„‘’＂"
 TEXT_BOUNDARY = re.compile(r"[()]|\s(?:and|or)(?![^\s(])", re.IGNORECASE)
 OPERATOR_IN_TEXT = re.compile(r"[<>=!]=|&&|\|\||\s(?:[<>=]|has|lacks)\s|\w\.\w+[<>]")
 CALCULATION = re.compile(
@@ -177,6 +178,9 @@ class _Parser:
         node: Expression
         if not sign:
             return left
+        if sign.endswith("=") and self._text.startswith(("<", ">", "="), self._at):
+            typed = sign + self._text[self._at]
+            raise ConditionError(f"`{typed}` is no operator; use ==, !=, <= or >=. {QUOTE_IT}")
         if sign in ORDER:
             node = Apply(ORDER[sign], (_number(left), _number(self._sum())))
         elif sign in ("has", "lacks"):
@@ -193,6 +197,8 @@ class _Parser:
         words = self._text[self._at : end].strip()
         if not words or self._is_expression(words, numeric):
             return self._sum()
+        if words[0] in CURLY_QUOTES:
+            raise ConditionError(f"{words} has curly quotes; use straight ones around a text")
         if OPERATOR_IN_TEXT.search(words):
             problem = f"`{words}` holds an operator; join conditions with `and` or `or`"
             raise ConditionError(f"{problem}. {QUOTE_IT}")
