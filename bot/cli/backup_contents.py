@@ -1,5 +1,6 @@
 """Choosing the files of a backup, and naming all that it leaves out."""
 
+from bot.home.encoding import clean
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,7 +41,7 @@ class BackupContents:
 
     def omit(self, path: Path, why: str) -> None:
         name = path.relative_to(self._root) if path.is_relative_to(self._root) else path
-        shown = str(name).encode(errors="replace").decode()
+        shown = clean(str(name))
         self.omissions.append(f"Left out {shown}, {why}")
 
     def files(self) -> Iterator[Path]:
