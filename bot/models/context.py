@@ -5,8 +5,11 @@ from pydantic import BaseModel, ValidationError
 
 from bot.home.home import Home
 from bot.home.providers import LOCAL
+from bot.models.base import ModelError, Request
+from bot.store.table import as_json
 
 SECONDS = 3
+CHARS_PER_TOKEN = 4
 
 
 class _LoadedModel(BaseModel):
@@ -49,6 +52,25 @@ async def served_context(home: Home, model: str) -> int | None:
             return await _ask_llama_cpp(client, root, name)
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, ValidationError):
         return None
+
+
+async def refuse_overflow(home: Home, request: Request) -> None:
+    """Raise if the messages alone are past an Ollama model's context.
+
+    Other servers refuse such a request, but Ollama drops part of it and answers all the same.
+    """
+    if request.model.partition("/")[0] != "ollama":
+        return
+    messages = request.messages
+    chars = sum(len(m.text) + len(as_json(m.uses)) + len(as_json(m.results)) for m in messages)
+    tokens = chars // CHARS_PER_TOKEN
+    context = await served_context(home, request.model)
+    if context and tokens > context:
+        raise ModelError(
+            "stale",
+            f"the messages have about {tokens:,} tokens, and Ollama keeps only {context:,}; "
+            "raise OLLAMA_CONTEXT_LENGTH or send less",
+        )
 
 
 async def _ask_ollama(client: httpx.AsyncClient, root: str, name: str) -> int | None:

@@ -12,6 +12,7 @@ from bot.home.encoding import clean, clean_json
 from bot.home.home import Home
 from bot.home.providers import CLAUDE_CODE, AnthropicProvider
 from bot.models.base import Model, ModelError, OnText, Reply, Request, Tokens
+from bot.models.context import refuse_overflow
 from bot.models.output_limit import OutputLimits
 from bot.models.pictures import RefusedPictures
 from bot.models.toolbox import OnLeftOut, ToolFitter
@@ -59,6 +60,7 @@ class Providers:
         on_left_out: OnLeftOut | None = None,
     ) -> Reply:
         """Ask the model, with the tools, pictures and output limit that its provider accepts."""
+        await refuse_overflow(home, request)
         model = await self.of(home, request.model)
         section = home.settings.providers.of(request.model)
         streamed = partial(_ask_with_retries, model, on_text=on_text, on_spend=on_spend)

@@ -49,3 +49,16 @@ def test_the_context_is_remembered_while_ollama_has_unloaded_the_model(team):
     server.unload()
     ops.say("second")
     assert "earlier window" in team.model.expect("ops", "second").text
+
+
+def test_a_message_that_ollama_would_cut_silently_is_refused(team):
+    team.use("ollama")
+    LocalContext(team.model, CONTEXT)
+    ops = team.hire("ops")
+    team.model.on("ops", "hello", "Hello")
+    team.start()
+    ops.say("hello")
+    ops.expect("Hello")
+    ops.say("a long paste " * 3000)
+    assert "OLLAMA_CONTEXT_LENGTH" in ops.card("Retry").text
+    assert all(tokens(prompt) < CONTEXT for prompt in team.model.prompts)
