@@ -7,6 +7,7 @@ from bot.gate import cards
 from bot.home.text import Span
 from bot.store import rows
 from bot.store.journal import open_journal
+from bot.store.payloads import ActionPayload
 from tests.support.chat import OWNER
 
 DAY = 86400
@@ -82,7 +83,14 @@ async def _card(tx, chat):
     reply = rows.Message(window=window.id, turn=turn.id, role="assistant", uses=[use])
     whose = {"persona": chat.persona, "chain": turn.chain, "summary": "rm old"}
     shown = {"body": [Span("pre", "rm old")], "choices": {"approve": "Approve", "deny": "Deny"}}
-    card = await tx.cards.add(rows.Card(kind="action", conversation=chat.id, **whose, **shown))
+    card = await tx.cards.add(
+        rows.Card(
+            payload=ActionPayload(workspace="", grants=[], rules=[]),
+            conversation=chat.id,
+            **whose,
+            **shown,
+        )
+    )
     made = {"use_id": use["id"], "tool": "shell", "input": use["input"], "state": "asked"}
     message = await tx.messages.add(reply)
     await tx.calls.add(rows.Call(turn=turn.id, message=message.id, card=card.id, **made, **whose))

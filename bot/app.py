@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from bot import memory
-from bot.agent import budget, chat, writeback
+from bot.agent import budget, chat, tidy, writeback
 from bot.agent.engine import Engine
-from bot.agent.runtime import Job, Runtime
+from bot.agent.runtime import Kind, Runtime, TurnContext
 from bot.channels import registry
-from bot.channels.commands.memory import TIDY, tidy_ending
 from bot.channels.delivery import Delivery
 from bot.channels.dispatcher import Dispatcher
 from bot.channels.live_check import card as test_card
@@ -31,19 +30,30 @@ from bot.home.watch import edits
 from bot.memory import toolset
 from bot.models.base import Model, ModelError
 from bot.models.providers import Providers
-from bot.schedule import booking, clock, council, digest, integrity, jobs, retention, upkeep
+from bot.schedule import booking, clock, digest, integrity, jobs, retention, upkeep
 from bot.schedule.heartbeat import Heartbeat
 from bot.store import locks
 from bot.store.journal import Tx, open_journal
+from bot.store.kinds import (
+    ChatState,
+    CouncilState,
+    DelegationState,
+    DigestState,
+    OneShotState,
+    ScheduledState,
+    TidyState,
+    WriteBackState,
+)
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER
-from bot.team import delegation, hiring, notices, questions, roster, tasks
+from bot.team import delegation, handoffs, hiring, notices, questions, roster
 from bot.team.unread import UnreadFiles
 from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
 from bot.tools.web.fetch import WebFetch
 from bot.tools.web.search import WebSearch
 from bot.work import board, linear, mailbox, pipeline, restore, retiring
+from bot.work.pipeline import starting
 from bot.work.pipeline.tool import RunPipeline
 
 log = logging.getLogger(__name__)
@@ -77,27 +87,28 @@ TOOLS: tuple[type[Tool[Any]], ...] = (
 
 
 def equip(rt: Runtime) -> None:
-    """Hand each feature's tools, endings, cards, prompt sections and periodic jobs to the turn."""
+    """Hand each feature's tools, kinds, cards, prompt sections and periodic jobs to the turn."""
     rt.add_tools(*(_build_tool(tool, rt) for tool in TOOLS))
     rt.cards["action"] = CardKind(Approvals(rt.loader).decide, takes_replies=True)
-    rt.endings["chat"] = partial(chat.ending, rt)
+    rt.kinds[ChatState] = Kind(ending=partial(chat.ending, rt))
     rt.cards["retry"] = CardKind(chat.retry)
 
     rt.cards[budget.KIND] = CardKind(partial(budget.decide, rt))
     rt.ticks.append(rt.servers.tend)
 
-    rt.endings[writeback.KIND] = partial(writeback.ending, rt)
-    rt.endings[TIDY] = partial(tidy_ending, rt)
+    rt.kinds[WriteBackState] = Kind(ending=partial(writeback.ending, rt))
+    rt.kinds[TidyState] = Kind(ending=partial(tidy.ending, rt))
     rt.parts["Skills"] = _skills
 
-    rt.endings.update(dict.fromkeys(tasks.KINDS, partial(tasks.ending, rt)))
+    handed_off = Kind(ending=partial(handoffs.ending, rt), start=handoffs.start)
+    rt.kinds[DelegationState] = rt.kinds[OneShotState] = handed_off
     rt.cards["question"] = CardKind(questions.decide, takes_replies=True)
     rt.parts["Teammates"] = roster.roster
-    rt.ticks.append(partial(tasks.end_stalled, rt))
+    rt.ticks.append(partial(handoffs.end_stalled, rt))
 
-    rt.endings[digest.KIND] = partial(digest.ending, rt)
-    rt.endings[council.KIND] = partial(digest.seat_ending, rt)
-    rt.endings[jobs.KIND] = partial(jobs.ending, rt)
+    rt.kinds[DigestState] = Kind(ending=partial(digest.ending, rt))
+    rt.kinds[CouncilState] = Kind(ending=partial(digest.seat_ending, rt))
+    rt.kinds[ScheduledState] = Kind(ending=partial(jobs.ending, rt))
     rt.cards[jobs.KIND] = CardKind(booking.decide)
     rt.ticks.append(retiring.Departures(rt).tick)  # first, since it reports a leaver's schedules
     rt.ticks.append(booking.Mirror(rt).tick)
@@ -126,8 +137,8 @@ def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
     return tool()
 
 
-async def _skills(job: Job) -> str:
-    return skills.listing(job.home)
+async def _skills(ctx: TurnContext) -> str:
+    return skills.listing(ctx.home)
 
 
 def load(root: Path, environ: Mapping[str, str] = os.environ, *, lenient: bool = False) -> Loader:
@@ -201,6 +212,7 @@ class App:
         rung = asyncio.Event()
         async with locks.turns(self.root):
             await self._engine.reap()
+            await starting.launch_waiting(self.rt)
             await restore.hold(self.rt)
             with locks.listening(self.root, rung.set):
                 async with asyncio.TaskGroup() as group:

@@ -1,10 +1,9 @@
 """Daily and per-chain budgets: a warning at 80%, and at 100% a card that can raise them."""
 
-from dataclasses import dataclass
-from typing import TypedDict
+from dataclasses import asdict, dataclass, replace
 
 from bot.agent import lifecycle
-from bot.agent.runtime import Job, Runtime
+from bot.agent.runtime import Runtime, TurnContext
 from bot.gate import cards
 from bot.gate.cards import Answer
 from bot.home.home import Home
@@ -12,7 +11,8 @@ from bot.home.text import Span, clip
 from bot.home.words import Phrase
 from bot.models import cost
 from bot.store.journal import Tx
-from bot.store.rows import Card, Chain
+from bot.store.payloads import BudgetPayload, BudgetScope
+from bot.store.rows import Card, Chain, Ledger
 
 KIND = "budget"
 WARN = 0.8
@@ -20,17 +20,9 @@ RECHECK_SECONDS = 60
 """A paused turn looks again this often, and so notices a new day or an edited budget."""
 
 
-class Ledger(TypedDict, total=False):
-    period: str  # the date or the chain that the rest applies to
-    allowed: float  # how many budgets' worth may be spent
-    warned: float  # the allowance at which the warning went out
-    card: int
-    declined: float
-
-
 @dataclass(frozen=True)
 class Meter:
-    scope: str  # "day" or "chain"
+    scope: BudgetScope
     dollars: float
     tokens: int  # of calls whose price is unknown
     limit: float | None
@@ -39,7 +31,7 @@ class Meter:
 
     @property
     def allowed(self) -> float:
-        return self.ledger.get("allowed", 1)
+        return self.ledger.allowed
 
     @property
     def shares(self) -> tuple[float, float]:
@@ -64,90 +56,91 @@ class Meter:
 
 async def daily(tx: Tx, home: Home) -> Meter:
     day, budget = await cost.today(tx, home), home.settings.budget
-    ledger: Ledger = await tx.marks.get(KIND, {})
-    ledger = ledger if ledger.get("period") == day["day"] else Ledger(period=day["day"])
+    ledger = Ledger(**await tx.marks.get(KIND, {}))
+    if ledger.period != day["day"]:
+        ledger = Ledger(period=day["day"])
     return Meter("day", day["dollars"], day["tokens"], budget.daily, budget.daily_tokens, ledger)
 
 
 async def _meters(tx: Tx, home: Home, chain: Chain) -> list[Meter]:
     spend, budget = await tx.usage.of_chain(chain.id), home.settings.budget
-    limits, ledger = (budget.chain, budget.chain_tokens), chain.state.get(KIND, {})
+    limits, ledger = (budget.chain, budget.chain_tokens), chain.state.budget
     return [await daily(tx, home), Meter("chain", spend.dollars, spend.tokens, *limits, ledger)]
 
 
-async def _keep(tx: Tx, chain: Chain, meter: Meter, change: Ledger) -> None:
+async def _keep(tx: Tx, chain: Chain, meter: Meter, ledger: Ledger) -> None:
     if meter.scope == "day":
-        await tx.marks.set(KIND, meter.ledger | change)
+        await tx.marks.set(KIND, asdict(ledger))
     else:
         chain = await tx.chains.get(chain.id)
-        await tx.chains.change(chain, state=chain.state | {KIND: meter.ledger | change})
+        await tx.chains.set_state(chain, replace(chain.state, budget=ledger))
 
 
-async def allows(rt: Runtime, job: Job, model: str) -> bool:
+async def allows(rt: Runtime, ctx: TurnContext, model: str) -> bool:
     """Whether the next model call may be made. If not, the turn has been paused or ended."""
-    meters = await _meters(rt.journal.read, job.home, job.chain)
-    calm = all(m.used < (1 if m.ledger.get("warned") == m.allowed else WARN) for m in meters)
-    free = cost.is_free(job.home.settings, model)
-    if (calm or free) and not job.turn.not_before:
+    meters = await _meters(rt.journal.read, ctx.home, ctx.chain)
+    calm = all(m.used < (1 if m.ledger.warned == m.allowed else WARN) for m in meters)
+    free = cost.is_free(ctx.home.settings, model)
+    if (calm or free) and not ctx.turn.not_before:
         return True
     async with rt.journal.write() as tx:
-        meters = [] if free else await _meters(tx, job.home, await tx.chains.get(job.chain.id))
-        await _withdraw_cards(tx, job, meters)
+        meters = [] if free else await _meters(tx, ctx.home, await tx.chains.get(ctx.chain.id))
+        await _withdraw_cards(tx, ctx, meters)
         for meter in meters:
             if meter.used >= 1:
-                await _pause(tx, rt, job, meter)
+                await _pause(tx, rt, ctx, meter)
                 return False
-            if meter.used >= WARN and meter.ledger.get("warned") != meter.allowed:
-                await _keep(tx, job.chain, meter, Ledger(warned=meter.allowed))
-                text = job.home.say(meter.says("warning", job.chain))
-                await tx.outbox.say(job.chain.place, job.chain.persona, text, tone="quiet")
+            if meter.used >= WARN and meter.ledger.warned != meter.allowed:
+                await _keep(tx, ctx.chain, meter, replace(meter.ledger, warned=meter.allowed))
+                text = ctx.home.say(meter.says("warning", ctx.chain))
+                await tx.outbox.say(ctx.chain.place, ctx.chain.persona, text, tone="quiet")
     return True
 
 
-async def _withdraw_cards(tx: Tx, job: Job, meters: list[Meter]) -> None:
+async def _withdraw_cards(tx: Tx, ctx: TurnContext, meters: list[Meter]) -> None:
     spent = [meter.scope for meter in meters if meter.used >= 1]
-    for card in await tx.cards.waiting_in(job.conversation.id):
-        if card.kind == KIND and card.payload["scope"] not in spent:
-            await cards.close(tx, card, "superseded", job.home.say("model.room_again"))
+    for card in await tx.cards.waiting_in(ctx.conversation.id):
+        if isinstance(card.payload, BudgetPayload) and card.payload.scope not in spent:
+            await cards.close(tx, card, "superseded", ctx.home.say("model.room_again"))
 
 
-async def _pause(tx: Tx, rt: Runtime, job: Job, meter: Meter) -> None:
+async def _pause(tx: Tx, rt: Runtime, ctx: TurnContext, meter: Meter) -> None:
     """One card serves all the work that a budget holds up."""
-    chain, why = job.chain, meter.says("spent", job.chain)
-    if "deadline" in job.conversation.setup:
-        await lifecycle.end_turn(tx, rt, job.turn, failure=why)
+    chain, why = ctx.chain, meter.says("spent", ctx.chain)
+    if ctx.conversation.setup.deadline:
+        await lifecycle.end_turn(tx, rt, ctx.turn, failure=why)
         return
-    await tx.turns.change(job.turn, not_before=tx.now() + RECHECK_SECONDS)
-    card, asked = await tx.cards.find(meter.ledger.get("card", 0)), chain.origin == "owner"
+    await tx.turns.change(ctx.turn, not_before=tx.now() + RECHECK_SECONDS)
+    card = await tx.cards.find(meter.ledger.card) if meter.ledger.card else None
+    asked = chain.origin == "owner"
     if card and card.choice is None:
         places = {copy.place for copy in await tx.outbox.copies(card.id)}
         if asked and chain.place not in places:
             await cards.show(tx, card, chain.place)
-    elif await _worth_asking(tx, job, meter.ledger.get("declined")):
-        card = await cards.raise_card(tx, _card(job, meter, why))
-        await _keep(tx, chain, meter, Ledger(card=card.id))
+    elif await _worth_asking(tx, ctx, meter.ledger.declined):
+        card = await cards.raise_card(tx, _card(ctx, meter, why))
+        await _keep(tx, chain, meter, replace(meter.ledger, card=card.id))
 
 
-async def _worth_asking(tx: Tx, job: Job, declined: float | None) -> bool:
+async def _worth_asking(tx: Tx, ctx: TurnContext, declined: float | None) -> bool:
     """An owner who chose to wait is asked again only if they have written since."""
     if declined is None:
-        return job.chain.origin != "writeback"
-    letters = await tx.letters.unread(job.conversation.id)
+        return ctx.chain.origin != "writeback"
+    letters = await tx.letters.unread(ctx.conversation.id)
     return any(letter.kind == "owner" and letter.at > declined for letter in letters)
 
 
-def _card(job: Job, meter: Meter, why: Phrase) -> Card:
-    home, refusal = job.home, "wait" if meter.scope == "day" else "stop"
+def _card(ctx: TurnContext, meter: Meter, why: Phrase) -> Card:
+    home, refusal = ctx.home, "wait" if meter.scope == "day" else "stop"
     more = home.say("model.raise", amount=meter.amount(1))
     return Card(
-        kind=KIND,
-        persona=job.persona.name,
-        chain=job.chain.id,
-        conversation=job.conversation.id,
+        persona=ctx.persona.name,
+        chain=ctx.chain.id,
+        conversation=ctx.conversation.id,
         summary=home.say(why),
         body=[Span("plain", home.say(why))],
         choices={"raise": more, refusal: home.say(f"model.{refusal}")},
-        payload={"scope": meter.scope},
+        payload=BudgetPayload(scope=meter.scope),
     )
 
 
@@ -155,13 +148,16 @@ async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | No
     if answer.choice not in card.choices:
         return None
     chain = await tx.chains.get(card.chain)
-    [meter] = [m for m in await _meters(tx, rt.home, chain) if m.scope == card.payload["scope"]]
+    scope = card.payload_as(BudgetPayload).scope
+    [meter] = [m for m in await _meters(tx, rt.home, chain) if m.scope == scope]
     if answer.choice == "stop":
         await lifecycle.stop_chain(tx, rt.home, chain)
     elif answer.choice == "wait":
-        await _keep(tx, chain, meter, Ledger(declined=tx.now()))
+        await _keep(tx, chain, meter, replace(meter.ledger, declined=tx.now()))
     else:
-        await _keep(tx, chain, meter, Ledger(allowed=max(*meter.shares, meter.allowed) + 1))
+        await _keep(
+            tx, chain, meter, replace(meter.ledger, allowed=max(*meter.shares, meter.allowed) + 1)
+        )
         for turn in await tx.turns.open():
             if 0 < turn.not_before <= tx.now() + RECHECK_SECONDS:
                 await tx.turns.change(turn, not_before=tx.now())

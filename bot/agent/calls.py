@@ -10,7 +10,7 @@ from typing import Any
 
 from bot.agent import checkout, sequence
 from bot.agent.background import Background
-from bot.agent.runtime import Job, Runtime
+from bot.agent.runtime import Runtime, TurnContext
 from bot.gate import cards, denials, gate, hooks
 from bot.gate.gate import Planned
 from bot.gate.request import request_card
@@ -40,23 +40,23 @@ class Calls:
         self._journal = rt.journal
         self._background = background
 
-    async def advance(self, job: Job, calls: list[Call]) -> bool:
+    async def advance(self, ctx: TurnContext, calls: list[Call]) -> bool:
         """Take the first unanswered call one step on. False means that it waits."""
         call = calls[0]
-        if call.state == "asked" or await self._still_queued(job):
+        if call.state == "asked" or await self._still_queued(ctx):
             return False
         if call.state == "started" and not call.repeatable:
-            return await self._interrupted(job, call)
-        planned = await self._plan(job, call, {})
+            return await self._interrupted(ctx, call)
+        planned = await self._plan(ctx, call, {})
         held_back = await sequence.held_back(self._journal.read, call, planned)
         if call.state == "approved":
             if held_back:
                 return await self._answer(call, Result(held_back, failed=True))
-            if await self._stale(job, planned, calls):
+            if await self._stale(ctx, planned, calls):
                 return await self._cancel_card(calls)
         if isinstance(planned, str):
             return await self._answer(call, Result(planned, failed=True))
-        denied = await self._journal.read.calls.denied_by_owner(job.chain.id)
+        denied = await self._journal.read.calls.denied_by_owner(ctx.chain.id)
         if refusal := _refusal(planned, denied):
             result, judged = (
                 Result(refusal, failed=True),
@@ -65,24 +65,24 @@ class Calls:
             return await self._answer(call, result, **_described(planned), **judged, reason=refusal)
         if held_back:
             return await self._answer(call, Result(held_back, failed=True), **_described(planned))
-        if planned.changes_files and await self._queue(job):
+        if planned.changes_files and await self._queue(ctx):
             return False
         if _unanswered(planned):
-            return await self._ask(job, planned, calls[1:], denied)
+            return await self._ask(ctx, planned, calls[1:], denied)
         if _is_plain_read(planned):
-            return await self._run_reads(await self._with_next_reads(job, planned, calls, denied))
-        return await self._run(job, planned)
+            return await self._run_reads(await self._with_next_reads(ctx, planned, calls, denied))
+        return await self._run(ctx, planned)
 
-    async def _plan(self, job: Job, call: Call, drafts: Drafts) -> Planned | str:
+    async def _plan(self, ctx: TurnContext, call: Call, drafts: Drafts) -> Planned | str:
         """The judged call, or why it cannot be made."""
-        tools = self._rt.tools_of(job)
+        tools = self._rt.tools_of(ctx)
         if call.tool not in tools:
             return f"Denied: you have no tool {call.tool}. Yours are: {', '.join(tools) or 'none'}."
         read = self._journal.read
         sources = await read.messages.sources((await read.messages.get(call.message)).window)
-        people = job.persona, job.conversation
+        people = ctx.persona, ctx.conversation
         context = Context(
-            job.home, self._journal, *people, call, job.workspace, (*sources,), drafts
+            ctx.home, self._journal, *people, call, ctx.workspace, (*sources,), drafts
         )
         try:
             return await gate.plan(tools[call.tool], context)
@@ -91,24 +91,28 @@ class Calls:
         except Exception as error:
             return _explained(error)
 
-    async def _plan_ahead(self, job: Job, first: Planned, rest: list[Call]) -> list[Planned | str]:
+    async def _plan_ahead(
+        self, ctx: TurnContext, first: Planned, rest: list[Call]
+    ) -> list[Planned | str]:
         """Later calls, each as if the writes before it had been made."""
         drafts, plans = dict(first.action.writes), []
         for call in rest:
-            plans.append(planned := await self._plan(job, call, dict(drafts)))
+            plans.append(planned := await self._plan(ctx, call, dict(drafts)))
             if isinstance(planned, Planned) and planned.verdict.decision is not Decision.DENY:
                 drafts |= planned.action.writes
         return plans
 
-    async def _ask(self, job: Job, first: Planned, rest: list[Call], denied: list[Call]) -> bool:
+    async def _ask(
+        self, ctx: TurnContext, first: Planned, rest: list[Call], denied: list[Call]
+    ) -> bool:
         asks = [first] + [
             planned
-            for planned in await self._plan_ahead(job, first, rest)
+            for planned in await self._plan_ahead(ctx, first, rest)
             if isinstance(planned, Planned)
             and _unanswered(planned)
             and not _refusal(planned, denied)
         ]
-        card = await asyncio.to_thread(request_card, asks, job.chain, denied)
+        card = await asyncio.to_thread(request_card, asks, ctx.chain, denied)
         async with self._journal.write() as tx:
             card = await cards.raise_card(tx, card)
             for ask in asks:
@@ -116,7 +120,7 @@ class Calls:
                 await tx.calls.change(ask.context.call, **waiting, **_described(ask))
         return True
 
-    async def _stale(self, job: Job, first: Planned | str, calls: list[Call]) -> bool:
+    async def _stale(self, ctx: TurnContext, first: Planned | str, calls: list[Call]) -> bool:
         """Whether the world differs from what the card showed.
 
         Before a card's first call runs, all of its calls are checked, so that none runs.
@@ -127,7 +131,7 @@ class Calls:
         fellows = await self._journal.read.calls.on_card(call.card or 0)
         last = fellows[-1].id if fellows[0].id == call.id else call.id
         ahead = [later for later in calls[1:] if later.id <= last]
-        plans = [first, *await self._plan_ahead(job, first, ahead)]
+        plans = [first, *await self._plan_ahead(ctx, first, ahead)]
         return any(
             shown.binding != (planned.action.binding if isinstance(planned, Planned) else "")
             for shown, planned in zip([call, *ahead], plans, strict=True)
@@ -141,11 +145,11 @@ class Calls:
                     await settle(tx, call, Result(STALE, failed=True))
         return True
 
-    async def _run(self, job: Job, planned: Planned) -> bool:
+    async def _run(self, ctx: TurnContext, planned: Planned) -> bool:
         tool, call, verdict = planned.tool, planned.context.call, planned.verdict
         noted = _at_start(planned)
         if tool.spawns:
-            noted["marker"] = process.marker(job.home.root, call.chain, call.id)
+            noted["marker"] = process.marker(ctx.home.root, call.chain, call.id)
         context = replace(planned.context, call=replace(call, **noted), permit=verdict.permit)
         if isinstance(tool, JournalTool):
             result = await self._apply(tool, planned.args, context, noted)
@@ -154,7 +158,7 @@ class Calls:
         if planned.changes_files:
             noted["effect"] = Effect(command=noted["summary"], exit=None)
         async with self._journal.write() as tx:
-            if planned.changes_files and not await checkout.claim(tx, job):
+            if planned.changes_files and not await checkout.claim(tx, ctx):
                 return True
             call = await tx.calls.change(call, state="started", **noted)
         result = await _attempt(partial(tool.run, planned.args, context), context)
@@ -164,14 +168,14 @@ class Calls:
         return True
 
     async def _with_next_reads(
-        self, job: Job, first: Planned, calls: list[Call], denied: list[Call]
+        self, ctx: TurnContext, first: Planned, calls: list[Call], denied: list[Call]
     ) -> list[Planned]:
         """Return `first` and the plain reads that directly follow it, each judged by the gate."""
         reads = [first]
         for call in calls[1:MAX_READS_AT_ONCE]:
             if call.tool != first.tool.name or call.card:
                 break
-            planned = await self._plan(job, call, {})
+            planned = await self._plan(ctx, call, {})
             if isinstance(planned, str) or not _is_plain_read(planned) or _refusal(planned, denied):
                 break
             reads.append(planned)
@@ -214,13 +218,13 @@ class Calls:
             await self._answer(context.call, result := Result(_explained(error), True), **noted)
         return result
 
-    async def _interrupted(self, job: Job, call: Call) -> bool:
+    async def _interrupted(self, ctx: TurnContext, call: Call) -> bool:
         if call.marker:
-            await asyncio.to_thread(process.kill_marked, call.marker, job.home.root)
+            await asyncio.to_thread(process.kill_marked, call.marker, ctx.home.root)
         async with self._journal.write() as tx:
             await settle(tx, call, Result(INTERRUPTED, True, unfinished(call)))
-            text = job.home.say("turn.interrupted", persona=call.persona, action=call.summary)
-            await tx.outbox.say(job.chain.place, call.persona, text)
+            text = ctx.home.say("turn.interrupted", persona=call.persona, action=call.summary)
+            await tx.outbox.say(ctx.chain.place, call.persona, text)
         return True
 
     async def _answer(self, call: Call, result: Result, **noted: Any) -> bool:
@@ -228,24 +232,24 @@ class Calls:
             await settle(tx, call, result, **noted)
         return True
 
-    async def _queue(self, job: Job) -> bool:
+    async def _queue(self, ctx: TurnContext) -> bool:
         """Park the turn if another chain is writing to its workspace. Each tick looks again."""
-        if not (other := await checkout.holder(self._journal.read, job)):
+        if not (other := await checkout.holder(self._journal.read, ctx)):
             return False
         async with self._journal.write() as tx:
-            await tx.turns.change(job.turn, not_before=tx.now())
-            about = {"persona": job.persona.name, "task": clip(other.task, 80), "chain": other.id}
-            text = job.home.say("turn.checkout_busy", **about)
-            await tx.outbox.say(job.chain.place, job.persona.name, text, tone="quiet")
+            await tx.turns.change(ctx.turn, not_before=tx.now())
+            about = {"persona": ctx.persona.name, "task": clip(other.task, 80), "chain": other.id}
+            text = ctx.home.say("turn.checkout_busy", **about)
+            await tx.outbox.say(ctx.chain.place, ctx.persona.name, text, tone="quiet")
         return True
 
-    async def _still_queued(self, job: Job) -> bool:
-        if not job.turn.not_before:
+    async def _still_queued(self, ctx: TurnContext) -> bool:
+        if not ctx.turn.not_before:
             return False
-        if await checkout.holder(self._journal.read, job):
+        if await checkout.holder(self._journal.read, ctx):
             return True
         async with self._journal.write() as tx:
-            await tx.turns.change(job.turn, not_before=0)
+            await tx.turns.change(ctx.turn, not_before=0)
         return False
 
 

@@ -14,6 +14,7 @@ from bot.home.text import Span, clip
 from bot.home.words import Phrase
 from bot.models import media
 from bot.store.journal import Tx
+from bot.store.payloads import RetryPayload
 from bot.store.rows import (
     FOREVER,
     Button,
@@ -78,7 +79,7 @@ async def start_afresh(tx: Tx, home: Home, chat: Conversation) -> None:
     await supersede(tx, home, chat)
     await _change_held(tx, chat.id, turn=0)
     await window.close_latest(tx, home, chat.id, "new")
-    await tx.conversations.change(chat, state=chat.state | {"asides": []})
+    await tx.conversations.set_state(chat, replace(chat.state, asides=[]))
 
 
 async def supersede(tx: Tx, home: Home, chat: Conversation) -> None:
@@ -102,14 +103,13 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     if ended.failure:
         text = home.say("turn.failed", persona=chat.persona, why=ended.failure)
         card = Card(
-            kind="retry",
             persona=chat.persona,
             chain=ended.chain.id,
             conversation=chat.id,
             summary=home.say("turn.failed_task", task=clip(ended.chain.task, 80)),
             body=[Span("plain", text)],
             choices={choice: home.say(f"turn.{choice}") for choice in ("retry", "dismiss")},
-            payload={"turn": ended.turn.id},
+            payload=RetryPayload(turn=ended.turn.id),
         )
         await cards.raise_card(tx, card)
         return
@@ -161,9 +161,9 @@ async def _resume(tx: Tx, turn: Turn) -> None:
 
 async def retry(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
     if answer.choice == "retry":
-        await _resume(tx, await tx.turns.get(card.payload["turn"]))
+        await _resume(tx, await tx.turns.get(card.payload_as(RetryPayload).turn))
     elif answer.choice == "dismiss":
-        await _change_held(tx, card.conversation, turn=0)
+        await _change_held(tx, card.own_conversation, turn=0)
     return Phrase(f"turn.did_{answer.choice}") if answer.choice in card.choices else None
 
 

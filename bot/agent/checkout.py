@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from bot.agent.runtime import Job, workspace_of
+from bot.agent.runtime import TurnContext, workspace_of
 from bot.home.home import Home
 from bot.store.journal import Tx
 from bot.store.rows import Chain
 
 
-async def holder(tx: Tx, job: Job) -> Chain | None:
+async def holder(tx: Tx, ctx: TurnContext) -> Chain | None:
     """The other chain that this job must wait for."""
-    return await holder_of(tx, job.home, job.workspace, job.chain.id)
+    return await holder_of(tx, ctx.home, ctx.workspace, ctx.chain.id)
 
 
 async def holder_of(tx: Tx, home: Home, workspace: Path, asking: int) -> Chain | None:
@@ -29,10 +29,10 @@ async def holder_of(tx: Tx, home: Home, workspace: Path, asking: int) -> Chain |
     return None
 
 
-async def claim(tx: Tx, job: Job) -> bool:
-    if await holder(tx, job):
+async def claim(tx: Tx, ctx: TurnContext) -> bool:
+    if await holder(tx, ctx):
         return False
-    await tx.marks.set(_key(job.workspace), job.chain.id)
+    await tx.marks.set(_key(ctx.workspace), ctx.chain.id)
     return True
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from bot.agent import capacity, routing
 from bot.agent.prompt import MEMORY
-from bot.agent.runtime import Job, Runtime
+from bot.agent.runtime import Runtime, TurnContext
 from bot.agent.window import CHARS_PER_TOKEN
 from bot.home.settings import Settings
 from bot.models.base import ModelError
@@ -46,17 +46,17 @@ def fit_settings(settings: Settings, context: int, prompt: int) -> Settings:
     )
 
 
-async def fit(rt: Runtime, job: Job) -> Job:
+async def fit(rt: Runtime, ctx: TurnContext) -> TurnContext:
     """The job with limits that suit the model chosen for it, or else its window's model."""
-    window = await rt.journal.read.windows.latest(job.conversation.id)
-    model = window.model if window and not job.spare else job.model
+    window = await rt.journal.read.windows.latest(ctx.conversation.id)
+    model = window.model if window and not ctx.spare else ctx.model
     limits = [await known_context(rt, model), await capacity.learnt(rt.journal.read, model)]
     context = min(filter(None, limits), default=None)
     if context is None:
-        return job
+        return ctx
     prompt = prompt_tokens(window.system, window.tools) if window else 0
-    settings = fit_settings(job.home.settings, context, prompt)
-    return replace(job, home=replace(job.home, settings=settings))
+    settings = fit_settings(ctx.home.settings, context, prompt)
+    return replace(ctx, home=replace(ctx.home, settings=settings))
 
 
 async def fits_in_new_window(

@@ -1,6 +1,6 @@
 """What a new window is told of the one before it. Code writes this, so it cannot fail."""
 
-from bot.agent.runtime import Job
+from bot.agent.runtime import TurnContext
 from bot.home.text import as_data, clip
 from bot.models.media import PDF
 from bot.store.journal import Tx
@@ -12,20 +12,20 @@ STEPS = 40
 FILES = 10
 
 
-async def handover(tx: Tx, job: Job, previous: Window) -> tuple[str, list[str]]:
+async def handover(tx: Tx, ctx: TurnContext, previous: Window) -> tuple[str, list[str]]:
     """The text, and the outside origins of what it holds."""
     if previous.closed == "new":
         return "", []
-    room = min(job.home.settings.window.tokens, 24_000)  # characters: a quarter of the window
-    recent = await tx.messages.recent(job.conversation.id, EXCHANGES)
-    calls = await tx.calls.of_turn(job.turn.id)
-    letters = await tx.letters.to(job.conversation.id, job.chain.id)
-    current = [x for x in letters if x.kind != "result" or x.turn == job.turn.id]
+    room = min(ctx.home.settings.window.tokens, 24_000)  # characters: a quarter of the window
+    recent = await tx.messages.recent(ctx.conversation.id, EXCHANGES)
+    calls = await tx.calls.of_turn(ctx.turn.id)
+    letters = await tx.letters.to(ctx.conversation.id, ctx.chain.id)
+    current = [x for x in letters if x.kind != "result" or x.turn == ctx.turn.id]
     sections = {
         "The last exchanges": _exchanges(recent, current, room // 2),
         "The current instruction, word for word": "\n\n".join(x.text for x in current),
         "Your calls in this turn so far; do not repeat them": _progress(calls, room // 2),
-        "What the latest of those returned": _latest(calls, job.home.settings.limits.output_chars),
+        "What the latest of those returned": _latest(calls, ctx.home.settings.limits.output_chars),
     }
     filled = [f"[{heading}:]\n{text}" for heading, text in sections.items() if text]
     opening = "[This conversation goes on from an earlier window, which `recall` can search.]"
@@ -35,10 +35,10 @@ async def handover(tx: Tx, job: Job, previous: Window) -> tuple[str, list[str]]:
     return "\n\n".join([opening, *filled]) if filled else "", list(dict.fromkeys(sources))
 
 
-async def files_in_hand(tx: Tx, job: Job, previous: Window) -> list[File]:
+async def files_in_hand(tx: Tx, ctx: TurnContext, previous: Window) -> list[File]:
     """The current instruction's. A PDF that filled one window would fill the next as well."""
-    letters = await tx.letters.to(job.conversation.id, job.chain.id)
-    filled = previous.closed == "full" and previous.tokens > job.home.settings.window.tokens
+    letters = await tx.letters.to(ctx.conversation.id, ctx.chain.id)
+    filled = previous.closed == "full" and previous.tokens > ctx.home.settings.window.tokens
     files = [file for letter in letters for file in letter.files]
     return [file for file in files if not (filled and file["mime"] == PDF)][-FILES:]
 

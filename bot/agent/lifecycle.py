@@ -20,7 +20,7 @@ async def begin(
     """Start a conversation other than a chat, with its first letter. It names its chain."""
     conversation = await tx.conversations.add(script.for_command(conversation, text))
     letter = Letter(
-        conversation=conversation.id, chain=conversation.chain or 0, kind="task", text=text
+        conversation=conversation.id, chain=conversation.own_chain, kind="task", text=text
     )
     await tx.letters.add(replace(letter, sources=sources or []))
     return conversation
@@ -41,8 +41,9 @@ async def end_turn(
     chain = await tx.chains.get(turn.chain)
     if failure:
         text = answer.before_failure(conversation.kind, await tx.messages.replies_in(turn))
-    await rt.endings[conversation.kind](tx, Ended(conversation, chain, turn, text, failure))
-    if conversation.setup.get("receipt", True):
+    if ending := rt.kind_of(conversation).ending:
+        await ending(tx, Ended(conversation, chain, turn, text, failure))
+    if conversation.setup.receipt:
         await receipts.post(tx, rt.home, chain, turn)
 
 

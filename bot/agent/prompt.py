@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-from bot.agent.runtime import Job, Runtime
+from bot.agent.runtime import Runtime, TurnContext
 from bot.memory import TEAM_CHARS, patch
 from bot.memory.document import split
 from bot.store.rows import ToolSpec
@@ -51,26 +51,26 @@ class Prompt:
         return hashlib.sha256(as_json([self.fixed, self.tools]).encode()).hexdigest()
 
 
-async def build(rt: Runtime, job: Job) -> Prompt:
-    setup, redact = job.conversation.setup, rt.journal.redact
-    fixed = setup.get("system") or FRAME.format(
-        name=job.persona.name,
-        language=LANGUAGES[job.home.settings.language],
-        workspace=job.workspace,
-        creed=job.persona.creed or job.persona.profile.role,
+async def build(rt: Runtime, ctx: TurnContext) -> Prompt:
+    setup, redact = ctx.conversation.setup, rt.journal.redact
+    fixed = setup.system or FRAME.format(
+        name=ctx.persona.name,
+        language=LANGUAGES[ctx.home.settings.language],
+        workspace=ctx.workspace,
+        creed=ctx.persona.creed or ctx.persona.profile.role,
     )
     parts = {}
-    if "system" not in setup:
-        parts = {heading: await part(job) for heading, part in rt.parts.items()}
+    if not setup.system:
+        parts = {heading: await part(ctx) for heading, part in rt.parts.items()}
         parts[TEAM] = await rt.memory.view("team", TEAM_CHARS)
-    if "system" not in setup or setup.get("memory"):
-        allowance = job.home.settings.window.memory_chars
-        parts[MEMORY] = await rt.memory.view(job.persona.name, allowance)
-    await rt.servers.open(mcp.assigned(job.home, job.persona, setup))
-    tools = [tool.spec for tool in rt.tools_of(job).values()]
+    if setup.memory:
+        allowance = ctx.home.settings.window.memory_chars
+        parts[MEMORY] = await rt.memory.view(ctx.persona.name, allowance)
+    await rt.servers.open(mcp.assigned(ctx.home, ctx.persona, setup))
+    tools = [tool.spec for tool in rt.tools_of(ctx).values()]
     if advice := mcp.instructions(rt.servers, [tool["name"] for tool in tools]):
         parts["MCP servers"] = advice
-    return Prompt(job.model, redact(fixed), tools, {h: redact(t).strip() for h, t in parts.items()})
+    return Prompt(ctx.model, redact(fixed), tools, {h: redact(t).strip() for h, t in parts.items()})
 
 
 def changes(seen: dict[str, str], parts: dict[str, str]) -> list[str]:

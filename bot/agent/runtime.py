@@ -14,17 +14,17 @@ from bot.home.words import Phrase
 from bot.memory import Memory
 from bot.models.providers import Providers
 from bot.store.journal import Journal, Tx
-from bot.store.rows import Chain, Conversation, Turn
+from bot.store.rows import Chain, Conversation, State, Turn
 from bot.tools import mcp
 from bot.tools.base import Tool
 
 
 def workspace_of(persona: Persona, conversation: Conversation) -> Path:
-    return Path(conversation.setup.get("workspace") or persona.workspace)
+    return Path(conversation.setup.workspace or persona.workspace)
 
 
 @dataclass(frozen=True)
-class Job:
+class TurnContext:
     """One turn, with the home as it stood when this step began."""
 
     home: Home
@@ -40,7 +40,7 @@ class Job:
 
     @property
     def model(self) -> str:
-        return self.spare or self.home.model_of(self.persona, self.conversation.setup.get("model"))
+        return self.spare or self.home.model_of(self.persona, self.conversation.setup.model)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,19 @@ class Progress(NamedTuple):
 Ending = Callable[[Tx, Ended], Awaitable[None]]
 """Runs in the transaction that ends a turn, and sends its result wherever it belongs."""
 
-Part = Callable[[Job], Awaitable[str]]
+Start = Callable[[Tx, Home, Conversation], Awaitable[Conversation]]
+"""Stores a conversation and sets it going."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    """How one kind of conversation behaves. What it stores is its class in `store/kinds.py`."""
+
+    ending: Ending | None  # None for a kind that takes no turns
+    start: Start | None = None  # for a kind that other features start, with `Runtime.start`
+
+
+Part = Callable[[TurnContext], Awaitable[str]]
 """A section of the system prompt that may change. The model is told of changes in messages."""
 
 
@@ -76,7 +88,7 @@ class Runtime:
     providers: Providers
     memory: Memory
     tools: dict[str, Tool[Any]] = field(default_factory=dict)
-    endings: dict[str, Ending] = field(default_factory=dict)  # by kind of conversation
+    kinds: dict[type[State], Kind] = field(default_factory=dict)  # by class of state
     cards: dict[str, CardKind] = field(default_factory=dict)  # by kind of card
     parts: dict[str, Part] = field(default_factory=dict)  # by heading
     ticks: list[Callable[[], Awaitable[None]]] = field(default_factory=list)  # every few seconds
@@ -89,23 +101,33 @@ class Runtime:
     def servers(self) -> mcp.Servers:
         return mcp.Servers(self.loader, self.journal)
 
+    def kind_of(self, conversation: Conversation) -> Kind:
+        return self.kinds[type(conversation.state)]
+
+    async def start(self, tx: Tx, conversation: Conversation) -> Conversation:
+        """Start a conversation in its kind's own way, which the caller need not import."""
+        start = self.kind_of(conversation).start
+        if start is None:
+            raise TypeError(f"a {conversation.kind} is started only by its own feature")
+        return await start(tx, self.home, conversation)
+
     def add_tools(self, *tools: Tool[Any]) -> None:
         self.tools.update({tool.name: tool for tool in tools})
 
-    def tools_of(self, job: Job) -> dict[str, Tool[Any]]:
-        own = {name: tool for name, tool in self.tools.items() if _has(job, tool)}
-        served = mcp.tools(self.servers, job.home, job.persona, job.conversation.setup)
+    def tools_of(self, ctx: TurnContext) -> dict[str, Tool[Any]]:
+        own = {name: tool for name, tool in self.tools.items() if _has(ctx, tool)}
+        served = mcp.tools(self.servers, ctx.home, ctx.persona, ctx.conversation.setup)
         return own | {tool.name: tool for tool in served}
 
 
-def _has(job: Job, tool: Tool[Any]) -> bool:
-    setup, listed = job.conversation.setup, job.persona.profile.tools
-    if tool.kinds is not None and job.conversation.kind not in tool.kinds:
+def _has(ctx: TurnContext, tool: Tool[Any]) -> bool:
+    setup, listed = ctx.conversation.setup, ctx.persona.profile.tools
+    if tool.kinds is not None and ctx.conversation.kind not in tool.kinds:
         return False
-    if "tools" in setup and tool.name not in setup["tools"]:
+    if setup.tools is not None and tool.name not in setup.tools:
         return False
     if tool.kinds is not None:
         return True
-    if "system" in setup and "tools" in setup:
-        return tool.offered(job.home, job.persona)
-    return tool.offered(job.home, job.persona) if listed is None else tool.name in listed
+    if setup.system and setup.tools is not None:
+        return tool.offered(ctx.home, ctx.persona)
+    return tool.offered(ctx.home, ctx.persona) if listed is None else tool.name in listed

@@ -3,39 +3,39 @@
 from dataclasses import replace
 
 from bot.agent import window
-from bot.agent.runtime import Job, Runtime
+from bot.agent.runtime import Runtime, TurnContext
 from bot.home.providers import COMMAND
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.journal import Tx
-from bot.store.rows import Call, Conversation, Judge, Message, Output, Scripted, Setup, Turn
+from bot.store.rows import Call, Conversation, Judge, Message, Output, Scripted, Turn
 
 
-def for_command(job: Conversation, text: str) -> Conversation:
-    """A job whose model is another agent's command line is one gated call."""
-    provider, _, name = job.setup.get("model", "").partition("/")
+def for_command(conversation: Conversation, text: str) -> Conversation:
+    """Turn work whose model is another agent's command line into one gated call."""
+    setup = conversation.setup
+    provider, _, name = setup.model.partition("/")
     if provider != COMMAND:
-        return job
-    prompt = "\n\n".join(filter(None, [job.setup.get("system"), text]))
+        return conversation
+    prompt = "\n\n".join(filter(None, [setup.system, text]))
     call = Scripted(tool="run_agent", input={"name": name, "prompt": prompt}, approved=[])
-    return replace(
-        job, setup=job.setup | Setup(script=[call], tools=["run_agent"], unattended=False)
-    )
+    setup = replace(setup, script=[call], tools=["run_agent"], unattended=False)
+    return replace(conversation, setup=setup)
 
 
-async def begin(rt: Runtime, job: Job) -> None:
-    letters = await rt.journal.read.letters.unread(job.conversation.id)
-    current = await window.prepare(rt, job, letters)
+async def begin(rt: Runtime, ctx: TurnContext) -> None:
+    letters = await rt.journal.read.letters.unread(ctx.conversation.id)
+    current = await window.prepare(rt, ctx, letters)
     async with rt.journal.write() as tx:
         message = await tx.messages.add(
-            Message(window=current.id, turn=job.turn.id, role="assistant")
+            Message(window=current.id, turn=ctx.turn.id, role="assistant")
         )
-        for step in job.conversation.setup["script"]:
+        for step in ctx.conversation.setup.script:
             call = Call(
-                chain=job.chain.id,
-                turn=job.turn.id,
+                chain=ctx.chain.id,
+                turn=ctx.turn.id,
                 message=message.id,
-                persona=job.persona.name,
+                persona=ctx.persona.name,
                 use_id="",
                 tool=step["tool"],
                 input=step["input"],

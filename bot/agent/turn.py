@@ -6,7 +6,7 @@ from functools import partial
 
 from bot.agent import answer, budget, chat, fitting, lifecycle, routing, script, text_calls, window
 from bot.agent.calls import Calls
-from bot.agent.runtime import Job, Progress, Runtime
+from bot.agent.runtime import Progress, Runtime, TurnContext
 from bot.home.words import Phrase
 from bot.models.base import ModelError, Reply, Request, Tokens
 from bot.models.cost import bill
@@ -37,11 +37,13 @@ class Turns:
         home = self._rt.home if name in self._rt.home.personas else self._rt.loader.reload()
         if name not in home.personas:
             return await self.fail(turn, Phrase("turn.retired"))
-        job = Job(home, home.personas[name], conversation, await read.chains.get(turn.chain), turn)
-        deadline = conversation.setup.get("deadline")
+        ctx = TurnContext(
+            home, home.personas[name], conversation, await read.chains.get(turn.chain), turn
+        )
+        deadline = conversation.setup.deadline
         try:
             async with asyncio.timeout(deadline and deadline - self._journal.now()):
-                return await self._work(job)
+                return await self._work(ctx)
         except TimeoutError:
             return await self.fail(turn, Phrase("turn.deadline"))
 
@@ -49,45 +51,37 @@ class Turns:
         await self._journal.insist(lambda tx: lifecycle.end_turn(tx, self._rt, turn, failure=why))
         return True
 
-    async def _work(self, job: Job) -> bool:
+    async def _work(self, ctx: TurnContext) -> bool:
         read = self._journal.read
-        self._show(job, "")
-        if "script" in job.conversation.setup:
-            return await self._play(job)
-        if calls := await read.calls.unanswered(job.turn.id):
-            return await self._calls.advance(await fitting.fit(self._rt, job), calls)
-        limit = job.conversation.setup.get("steps") or job.home.settings.limits.steps
-        letters = _for_turn(await read.letters.unread(job.conversation.id), job.turn)
-        if job.turn.steps >= limit:
-            return await self.fail(job.turn, Phrase("turn.steps", steps=limit))
-        chosen = replace(job, spare=await routing.choose(read, job))
-        if not await budget.allows(self._rt, job, chosen.model):
+        self._show(ctx, "")
+        if ctx.conversation.setup.script:
+            return await self._play(ctx)
+        if calls := await read.calls.unanswered(ctx.turn.id):
+            return await self._calls.advance(await fitting.fit(self._rt, ctx), calls)
+        limit = ctx.conversation.setup.steps or ctx.home.settings.limits.steps
+        letters = _for_turn(await read.letters.unread(ctx.conversation.id), ctx.turn)
+        if ctx.turn.steps >= limit:
+            return await self.fail(ctx.turn, Phrase("turn.steps", steps=limit))
+        chosen = replace(ctx, spare=await routing.choose(read, ctx))
+        if not await budget.allows(self._rt, ctx, chosen.model):
             return False
         fitted = await fitting.fit(self._rt, chosen)
-        await self._ask_model(job, await window.prepare(self._rt, fitted, letters))
+        await self._ask_model(ctx, await window.prepare(self._rt, fitted, letters))
         return True
 
-    async def _play(self, job: Job) -> bool:
+    async def _play(self, ctx: TurnContext) -> bool:
         """A scripted turn ends with its last result, or fails with its first failure."""
-        calls = await self._journal.read.calls.of_turn(job.turn.id)
-        if not job.conversation.setup["script"]:
-            await self._journal.insist(partial(self._pass_on, job.turn))
-        elif not calls:
-            await script.begin(self._rt, job)
+        calls = await self._journal.read.calls.of_turn(ctx.turn.id)
+        if not calls:
+            await script.begin(self._rt, ctx)
         elif failed := [call for call in calls if call.failed]:
-            return await self.fail(job.turn, script.failure(failed[0]))
+            return await self.fail(ctx.turn, script.failure(failed[0]))
         elif waiting := [call for call in calls if call.state != "done"]:
-            return await self._calls.advance(job, waiting)
+            return await self._calls.advance(ctx, waiting)
         else:
             text = calls[-1].result
-            await self._journal.insist(lambda tx: lifecycle.end_turn(tx, self._rt, job.turn, text))
+            await self._journal.insist(lambda tx: lifecycle.end_turn(tx, self._rt, ctx.turn, text))
         return True
-
-    async def _pass_on(self, turn: Turn, tx: Tx) -> None:
-        """With nothing to play, the turn's ending does all the work."""
-        for letter in await tx.letters.unread(turn.conversation):
-            await tx.letters.change(letter, turn=turn.id)
-        await lifecycle.end_turn(tx, self._rt, turn)
 
     async def _begin(self, number: int) -> Turn | None:
         if not await self._journal.read.letters.unread(number):
@@ -96,8 +90,9 @@ class Turns:
             if resumed := await tx.turns.open_in(number):  # by a Retry that had the lock first
                 return resumed
             conversation = await tx.conversations.get(number)
+            takes_turns = conversation.ended is None and self._rt.kind_of(conversation).ending
             for letter in await tx.letters.unread(number):
-                if letter.kind == "new" or conversation.ended is not None:
+                if letter.kind == "new" or not takes_turns:
                     await tx.letters.change(letter, turn=0)
                     if letter.kind == "new":
                         await chat.start_afresh(tx, self._rt.home, conversation)
@@ -106,30 +101,30 @@ class Turns:
                     return await tx.turns.add(Turn(conversation=number, chain=letter.chain))
         return None
 
-    async def _ask_model(self, job: Job, current: Window) -> None:
+    async def _ask_model(self, ctx: TurnContext, current: Window) -> None:
         messages = await self._journal.read.messages.of(current.id)
         request = Request(current.model, current.system, current.tools, messages)
         spent: list[Tokens] = []
         left_out: list[LeftOut] = []
         outcome: Reply | ModelError
         try:
-            on_text = partial(self._show, job)
+            on_text = partial(self._show, ctx)
             outcome = await self._rt.providers.ask(
-                job.home, request, on_text, spent.append, left_out.append
+                ctx.home, request, on_text, spent.append, left_out.append
             )
             if outcome.stop == "full":
                 raise ModelError("stale", outcome.detail)
         except ModelError as error:
             outcome = error
-        self._show(job, "")
+        self._show(ctx, "")
 
         async def store(tx: Tx) -> None:
-            payer = job.persona.name, job.chain.id, job.turn.id
+            payer = ctx.persona.name, ctx.chain.id, ctx.turn.id
             for tokens in spent:
-                await bill(tx, job.home, payer, current.model, tokens)
-            await routing.report_left_out(tx, job, current.model, left_out)
-            turn = await tx.turns.change(job.turn, steps=job.turn.steps + 1, not_before=0)
-            stepped = replace(job, turn=turn)
+                await bill(tx, ctx.home, payer, current.model, tokens)
+            await routing.report_left_out(tx, ctx, current.model, left_out)
+            turn = await tx.turns.change(ctx.turn, steps=ctx.turn.steps + 1, not_before=0)
+            stepped = replace(ctx, turn=turn)
             if isinstance(outcome, ModelError):
                 await self._failed(tx, stepped, current, request, outcome)
             elif outcome.stop == "refusal":
@@ -140,77 +135,77 @@ class Turns:
         await self._journal.insist(store)
 
     async def _replied(
-        self, tx: Tx, job: Job, current: Window, request: Request, reply: Reply
+        self, tx: Tx, ctx: TurnContext, current: Window, request: Request, reply: Reply
     ) -> None:
         if reply.uses and reply.stop != "tools":  # their arguments may be cut short
             reply = replace(reply, uses=[], raw=[])
         current = await tx.windows.change(current, tokens=_size(request, reply), touched=tx.now())
         said = text_calls.without_calls(reply.text, _tool_names(request))
         if said != reply.text and not reply.uses:
-            await self._correct(tx, job, current, request, reply)
+            await self._correct(tx, ctx, current, request, reply)
             return
-        await routing.recovered(tx, job, current.model)
+        await routing.recovered(tx, ctx, current.model)
         if reply.text.strip() or reply.uses or (reply.stop == "pause" and reply.raw):
-            await _record(tx, job, current, request, reply, said)
+            await _record(tx, ctx, current, request, reply, said)
         if not reply.uses and reply.stop != "pause":
-            await self._finish(tx, job, reply)
-        elif said.strip() and job.conversation.kind == "chat":
+            await self._finish(tx, ctx, reply)
+        elif said.strip() and ctx.conversation.kind == "chat":
             tone: Tone = "normal" if answer.only_remembers(reply.uses) else "quiet"
-            await chat.speak(tx, job.conversation.place, job.persona.name, said, tone)
+            await chat.speak(tx, ctx.conversation.place, ctx.persona.name, said, tone)
 
-    async def _finish(self, tx: Tx, job: Job, reply: Reply) -> None:
+    async def _finish(self, tx: Tx, ctx: TurnContext, reply: Reply) -> None:
         """End the turn with the model's last reply."""
-        text, kind = reply.text, job.conversation.kind
+        text, kind = reply.text, ctx.conversation.kind
         if kind != "chat":
-            text = answer.whole(job.home, kind, await tx.messages.replies_in(job.turn), text)
+            text = answer.whole(ctx.home, kind, await tx.messages.replies_in(ctx.turn), text)
         if reply.stop in ("end", "tools"):
-            await lifecycle.end_turn(tx, self._rt, job.turn, text)
+            await lifecycle.end_turn(tx, self._rt, ctx.turn, text)
         elif reply.text.strip():
-            note = job.home.say("turn.cut_short", why=reply.detail)
-            await lifecycle.end_turn(tx, self._rt, job.turn, f"{text}\n\n{note}")
+            note = ctx.home.say("turn.cut_short", why=reply.detail)
+            await lifecycle.end_turn(tx, self._rt, ctx.turn, f"{text}\n\n{note}")
         else:
             why = Phrase("turn.cut_short", why=reply.detail)
-            await lifecycle.end_turn(tx, self._rt, job.turn, failure=why)
+            await lifecycle.end_turn(tx, self._rt, ctx.turn, failure=why)
 
     async def _correct(
-        self, tx: Tx, job: Job, current: Window, request: Request, reply: Reply
+        self, tx: Tx, ctx: TurnContext, current: Window, request: Request, reply: Reply
     ) -> None:
         """Tell the model that it wrote a call as text. One that keeps doing so has failed."""
-        if _corrections(request, job.turn) < CORRECTIONS:
-            await _record(tx, job, current, request, replace(reply, stop="end"), said="")
-            note = Message(window=current.id, turn=job.turn.id, role="user")
+        if _corrections(request, ctx.turn) < CORRECTIONS:
+            await _record(tx, ctx, current, request, replace(reply, stop="end"), said="")
+            note = Message(window=current.id, turn=ctx.turn.id, role="user")
             await tx.messages.add(replace(note, text=text_calls.CORRECTION))
             return
         # The model would imitate these replies for as long as it could see them.
-        await window.close(tx, job.home, current, "changed")
+        await window.close(tx, ctx.home, current, "changed")
         why = Phrase("turn.text_calls", model=current.model, remedy=Phrase("remedy.text_calls"))
-        if not await routing.falls_back(tx, job, current.model, why):
-            await lifecycle.end_turn(tx, self._rt, job.turn, failure=why)
+        if not await routing.falls_back(tx, ctx, current.model, why):
+            await lifecycle.end_turn(tx, self._rt, ctx.turn, failure=why)
 
-    async def _declined(self, tx: Tx, job: Job, current: Window, reply: Reply) -> None:
+    async def _declined(self, tx: Tx, ctx: TurnContext, current: Window, reply: Reply) -> None:
         """The model works but will not do this, so the owner decides who is asked next."""
-        await window.close(tx, job.home, current, "refused")
+        await window.close(tx, ctx.home, current, "refused")
         error = ModelError("rejected", reply.detail, remedy=Phrase("remedy.declined"))
         why = routing.explain(current.model, error)
-        await lifecycle.end_turn(tx, self._rt, job.turn, failure=why)
+        await lifecycle.end_turn(tx, self._rt, ctx.turn, failure=why)
 
     async def _failed(
-        self, tx: Tx, job: Job, current: Window, request: Request, error: ModelError
+        self, tx: Tx, ctx: TurnContext, current: Window, request: Request, error: ModelError
     ) -> None:
         """A window that the provider refuses is closed, so that it cannot fail the next turn."""
         if await fitting.fits_in_new_window(tx, current, request.messages, error):
-            await window.close(tx, job.home, current, "full")
+            await window.close(tx, ctx.home, current, "full")
             return
-        if await routing.survives(tx, job, current.model, error):
+        if await routing.survives(tx, ctx, current.model, error):
             return
         if error.kind in ("stale", "rejected"):
-            await window.close(tx, job.home, current, "refused")
+            await window.close(tx, ctx.home, current, "refused")
         why = routing.explain(current.model, error)
-        await lifecycle.end_turn(tx, self._rt, job.turn, failure=why)
+        await lifecycle.end_turn(tx, self._rt, ctx.turn, failure=why)
 
-    def _show(self, job: Job, text: str) -> None:
-        if job.conversation.kind == "chat":
-            progress = Progress(job.conversation.place, job.persona.name, text_calls.preview(text))
+    def _show(self, ctx: TurnContext, text: str) -> None:
+        if ctx.conversation.kind == "chat":
+            progress = Progress(ctx.conversation.place, ctx.persona.name, text_calls.preview(text))
             self._journal.signal("progress", progress)
 
 
@@ -242,21 +237,21 @@ def _sources(request: Request, turn: Turn) -> list[str]:
 
 
 async def _record(
-    tx: Tx, job: Job, current: Window, request: Request, reply: Reply, said: str
+    tx: Tx, ctx: TurnContext, current: Window, request: Request, reply: Reply, said: str
 ) -> None:
     """Store a reply and its calls. `said` is the part of its text that people may read."""
-    sources = _sources(request, job.turn)
-    blank = Message(window=current.id, turn=job.turn.id, role="assistant", sources=sources)
+    sources = _sources(request, ctx.turn)
+    blank = Message(window=current.id, turn=ctx.turn.id, role="assistant", sources=sources)
     message = await tx.messages.add(
         replace(blank, text=reply.text, said=said, uses=reply.uses, raw=reply.raw)
     )
     for use in reply.uses:
         await tx.calls.add(
             Call(
-                chain=job.chain.id,
-                turn=job.turn.id,
+                chain=ctx.chain.id,
+                turn=ctx.turn.id,
                 message=message.id,
-                persona=job.persona.name,
+                persona=ctx.persona.name,
                 use_id=use["id"],
                 tool=use["name"],
                 input=use["input"],

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.agent import prompt as prompts
 from bot.agent import writeback
 from bot.agent.handover import files_in_hand, handover
-from bot.agent.runtime import Job, Runtime
+from bot.agent.runtime import Runtime, TurnContext
 from bot.home.home import Home
 from bot.home.text import as_data
 from bot.store.journal import Tx
@@ -15,30 +15,30 @@ from bot.store.table import as_json
 CHARS_PER_TOKEN = 4
 
 
-async def prepare(rt: Runtime, job: Job, letters: list[Letter]) -> Window:
+async def prepare(rt: Runtime, ctx: TurnContext, letters: list[Letter]) -> Window:
     """The window for the next request, with results, letters and news appended."""
-    prompt = await prompts.build(rt, job)
-    related = await _related(rt, job, letters)
+    prompt = await prompts.build(rt, ctx)
+    related = await _related(rt, ctx, letters)
     async with rt.journal.write() as tx:
-        window = await tx.windows.latest(job.conversation.id)
+        window = await tx.windows.latest(ctx.conversation.id)
         if window and not window.closed:
-            if reason := _outworn(job, window, prompt, tx.now()):
-                window = await close(tx, job.home, window, reason)
+            if reason := _outworn(ctx, window, prompt, tx.now()):
+                window = await close(tx, ctx.home, window, reason)
             else:
                 await _append_results(tx, window)
         notes: list[str] = []
         if not window or window.closed:
-            carried, sources = await handover(tx, job, window) if window else ("", [])
-            files = await files_in_hand(tx, job, window) if window and carried else []
-            window = await _open(tx, job, prompt)
+            carried, sources = await handover(tx, ctx, window) if window else ("", [])
+            files = await files_in_hand(tx, ctx, window) if window and carried else []
+            window = await _open(tx, ctx, prompt)
             if carried:  # a message of its own, so that its sources are not handed over again
-                text = carried if letters else f"{carried}\n\n{_clock(tx, job)}"
-                blank = Message(window=window.id, turn=job.turn.id, role="user", sources=sources)
+                text = carried if letters else f"{carried}\n\n{_clock(tx, ctx)}"
+                blank = Message(window=window.id, turn=ctx.turn.id, role="user", sources=sources)
                 await tx.messages.add(replace(blank, text=tx.session.redact(text), files=files))
         elif letters and (notes := prompts.changes(window.seen, prompt.parts)):
             window = await tx.windows.change(window, seen=prompt.parts)
         if letters:
-            await _append_letters(tx, job, window, letters, notes + related)
+            await _append_letters(tx, ctx, window, letters, notes + related)
     return window
 
 
@@ -68,12 +68,14 @@ async def close_idle(rt: Runtime) -> None:
 async def aside(tx: Tx, conversation: int, note: str) -> None:
     """Tell a conversation something at its next turn, without waking it."""
     row = await tx.conversations.get(conversation)
-    asides = [*row.state.get("asides", []), note][-5:]
-    await tx.conversations.change(row, state=row.state | {"asides": asides})
+    asides = [*row.state.asides, note][-5:]
+    await tx.conversations.set_state(row, replace(row.state, asides=asides))
 
 
-def _outworn(job: Job, window: Window, prompt: prompts.Prompt, now: float) -> Closing | None:
-    limits, beginning = job.home.settings.window, job.turn.steps == 0
+def _outworn(
+    ctx: TurnContext, window: Window, prompt: prompts.Prompt, now: float
+) -> Closing | None:
+    limits, beginning = ctx.home.settings.window, ctx.turn.steps == 0
     frozen = (len(window.system) + len(as_json(window.tools))) // CHARS_PER_TOKEN
     if window.model != prompt.model or (beginning and window.basis != prompt.basis):
         return "changed"
@@ -82,10 +84,10 @@ def _outworn(job: Job, window: Window, prompt: prompts.Prompt, now: float) -> Cl
     return "idle" if beginning and now - window.touched > limits.idle_minutes * 60 else None
 
 
-async def _open(tx: Tx, job: Job, prompt: prompts.Prompt) -> Window:
+async def _open(tx: Tx, ctx: TurnContext, prompt: prompts.Prompt) -> Window:
     return await tx.windows.add(
         Window(
-            conversation=job.conversation.id,
+            conversation=ctx.conversation.id,
             model=prompt.model,
             system=prompt.system,
             tools=prompt.tools,
@@ -117,18 +119,18 @@ def _result(call: Call) -> ToolResult:
 
 
 async def _append_letters(
-    tx: Tx, job: Job, window: Window, letters: list[Letter], notes: list[str]
+    tx: Tx, ctx: TurnContext, window: Window, letters: list[Letter], notes: list[str]
 ) -> None:
     said = "\n\n".join(letter.text for letter in letters)
-    asides = await _take_asides(tx, job.conversation)
+    asides = await _take_asides(tx, ctx.conversation)
     sources = [source for letter in letters for source in letter.sources]
     await tx.messages.add(
         Message(
             window=window.id,
-            turn=job.turn.id,
+            turn=ctx.turn.id,
             role="user",
             text=tx.session.redact(
-                "\n\n".join(filter(None, [*notes, *asides, _clock(tx, job), said]))
+                "\n\n".join(filter(None, [*notes, *asides, _clock(tx, ctx), said]))
             ),
             said=said,
             files=[file for letter in letters for file in letter.files],
@@ -136,26 +138,27 @@ async def _append_letters(
         )
     )
     for letter in letters:
-        await tx.letters.change(letter, turn=job.turn.id)
+        await tx.letters.change(letter, turn=ctx.turn.id)
 
 
-def _clock(tx: Tx, job: Job) -> str:
-    return f"[{job.home.local(tx.now()):%A %Y-%m-%d %H:%M} {job.home.settings.timezone}]"
+def _clock(tx: Tx, ctx: TurnContext) -> str:
+    return f"[{ctx.home.local(tx.now()):%A %Y-%m-%d %H:%M} {ctx.home.settings.timezone}]"
 
 
 async def _take_asides(tx: Tx, conversation: Conversation) -> list[str]:
-    if not conversation.state.get("asides"):
+    if not conversation.state.asides:
         return []
     row = await tx.conversations.get(conversation.id)
-    await tx.conversations.change(row, state=row.state | {"asides": []})
-    return [f"[{note}]" for note in row.state["asides"]]
+    await tx.conversations.set_state(row, replace(row.state, asides=[]))
+    return [f"[{note}]" for note in row.state.asides]
 
 
-async def _related(rt: Runtime, job: Job, letters: list[Letter]) -> list[str]:
+async def _related(rt: Runtime, ctx: TurnContext, letters: list[Letter]) -> list[str]:
     """Memory entries that the prompt leaves out and that match what has just come."""
-    if not letters or "system" in job.conversation.setup:
+    setup = ctx.conversation.setup
+    if not letters or not setup.memory or setup.system:
         return []
     text = "\n".join(letter.text for letter in letters)
-    allowance = job.home.settings.window.memory_chars
-    entries = await rt.memory.matching(job.persona.name, text, allowance)
+    allowance = ctx.home.settings.window.memory_chars
+    entries = await rt.memory.matching(ctx.persona.name, text, allowance)
     return ["[From the rest of your memory:\n" + "\n".join(entries) + "]"] if entries else []

@@ -35,7 +35,7 @@ async def is_stale(tx: Tx, press: Event) -> bool:
     if shown == NEVER_SHOWN or is_newer(row, shown, tx.now()):
         return True
     if numbered[1] == "continue" and isinstance(row, Chain):  # it may have met a limit again
-        return _is_after(row.state.get("continued_at", 0), shown, tx.now())
+        return _is_after(row.state.continued_at, shown, tx.now())
     return False
 
 

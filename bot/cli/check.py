@@ -5,7 +5,6 @@ import json as jsonlib
 import sys
 from collections.abc import Iterator
 
-from bot.agent import runs
 from bot.app import load
 from bot.cli.common import Refusal, existing_home
 from bot.home.home import Home
@@ -14,6 +13,7 @@ from bot.home.slips import strays
 from bot.memory.document import Document
 from bot.memory.history import bounded_file
 from bot.store.rows import Json
+from bot.team import pipelines
 
 
 def check(*, json: bool = False) -> None:
@@ -70,8 +70,8 @@ def _warnings(home: Home) -> Iterator[str]:
                 )
     for persona in home.personas.values():
         for timed in persona.profile.schedules:
-            if timed.pipeline and not runs.named(home, timed.pipeline):
-                why = runs.unknown(home, timed.pipeline)
+            if timed.pipeline and not pipelines.named(home, timed.pipeline):
+                why = pipelines.unknown(home, timed.pipeline)
                 yield f"the schedule {timed.name} of {persona.name} will fail. {why}"
 
 

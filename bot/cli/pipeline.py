@@ -5,6 +5,7 @@ import json as jsonlib
 import logging
 import sys
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -25,6 +26,7 @@ from bot.home.words import Unfit
 from bot.store import locks
 from bot.store.actions import Spend
 from bot.store.journal import Tx
+from bot.store.kinds import RunState
 from bot.store.rows import OWNER, Conversation, Json
 from bot.work.pipeline import report, starting
 from bot.work.pipeline.run import Run
@@ -133,11 +135,12 @@ async def _follow(start: Start) -> str | None:
                 await rt.journal.insist(partial(_hand_over, home, row))
                 locks.ring(home.root)
         row = await rt.journal.read.conversations.get(row.id)
+        state = row.state_as(RunState)
         if row.ended is None:
-            waiting = home.say("pipeline.left_waiting", name=row.state["pipeline"], id=row.id)
+            waiting = home.say("pipeline.left_waiting", name=state.pipeline, id=row.id)
             print(waiting, file=sys.stderr)
         elif away:
-            print(rt.journal.redact(row.state.get("result", "")))
+            print(rt.journal.redact(state.result))
         return row.outcome
 
 
@@ -187,8 +190,8 @@ async def _hand_over(home: Home, row: Conversation, tx: Tx) -> None:
     if left.row.ended is not None:
         return
     left.chain = await tx.chains.change(left.chain, place=OWNER)
-    if "plan" in left.row.state:
-        await left.note(post=0, shown=None)
+    if left.state.plan:
+        await left.save(replace(left.state, post=None, shown=None))
         await report.show(left)
     for card in await tx.cards.of_chain(left.chain.id):
         if card.choice is None:

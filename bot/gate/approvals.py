@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from dataclasses import replace
 
 from bot.gate import cards, whitelist
 from bot.gate.cards import Answer
@@ -12,6 +13,7 @@ from bot.home.text import Span, visible
 from bot.home.whitelist import Whitelist
 from bot.home.words import Phrase
 from bot.store.journal import Tx
+from bot.store.payloads import ActionPayload
 from bot.store.rows import Button, Card, Grant, Judge, Post
 
 YES = re.compile(
@@ -38,7 +40,7 @@ class Approvals:
             return None
         if choice == "grant" and choice in card.choices:
             await _grant(tx, card)
-        elif choice == "write" and card.payload.get("shown"):
+        elif choice == "write" and card.payload_as(ActionPayload).shown:
             if problem := await asyncio.to_thread(self._write_rules, card):
                 await self._say(tx, card, answer, Phrase("card.rule_failed", problem=problem))
                 return None
@@ -55,12 +57,13 @@ class Approvals:
 
     async def _show_rules(self, tx: Tx, card: Card, answer: Answer) -> None:
         home = self._loader.now
-        await tx.cards.change(card, payload=card.payload | {"shown": True})
+        offer = card.payload_as(ActionPayload)
+        await tx.cards.change(card, payload=replace(offer, shown=True))
         body = [
             Span("plain", home.say("card.rule", persona=card.persona) + "\n"),
-            Span("pre", visible("\n".join(card.payload["rules"]))),
+            Span("pre", visible("\n".join(offer.rules))),
         ]
-        if any(rule.startswith("commands:") for rule in card.payload["rules"]):
+        if any(rule.startswith("commands:") for rule in offer.rules):
             body.append(Span("plain", "\n" + home.say("card.rule_reach")))
         button = Button(label=home.say("card.write"), command=cards.command(card, "write"))
         await tx.outbox.add(
@@ -73,7 +76,7 @@ class Approvals:
         try:
             text = read_text(root, file)
             Document(file, text).read(Whitelist)
-            for rule in card.payload["rules"]:
+            for rule in card.payload_as(ActionPayload).rules:
                 text = whitelist.add_rule(text, card.persona, rule)
             if problems := whitelist.check_examples(Document(file, text).read(Whitelist)):
                 return problems[0][1]
@@ -85,9 +88,13 @@ class Approvals:
 
 
 async def _grant(tx: Tx, card: Card) -> None:
-    scope = {"chain": card.chain, "persona": card.persona, "workspace": card.payload["workspace"]}
-    for command in card.payload["grants"]:
-        await tx.grants.add(Grant(command=command, **scope))
+    offer = card.payload_as(ActionPayload)
+    for command in offer.grants:
+        await tx.grants.add(
+            Grant(
+                chain=card.chain, persona=card.persona, workspace=offer.workspace, command=command
+            )
+        )
 
 
 async def _refuse(tx: Tx, card: Card, answer: Answer) -> Phrase:

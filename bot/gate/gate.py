@@ -57,8 +57,7 @@ class Planned:
 
 def bounds_of(context: Context) -> Bounds:
     """An agent without a memory may not open its requester's by path either."""
-    setup = context.conversation.setup
-    name = "" if "system" in setup and not setup.get("memory") else context.persona.name
+    name = context.persona.name if context.conversation.setup.memory else ""
     return Bounds(context.workspace, context.home.root, name)
 
 
@@ -80,12 +79,12 @@ async def judge(tool: Tool[Any], action: Action, context: Context) -> Verdict:
         for grant in await context.journal.read.grants.of_chain(context.call.chain)
         if grant.persona in ("", persona.name) and grant.workspace in ("", str(context.workspace))
     ]
-    case = Case(context.home, persona, bounds_of(context), grants, setup.get("read_only", False))
-    case = replace(case, reviewing=setup.get("reviewing", False))
+    case = Case(context.home, persona, bounds_of(context), grants, setup.read_only)
+    case = replace(case, reviewing=setup.reviewing)
     verdict = await asyncio.to_thread(case.judge, tool.name, tool.free, action)
     if verdict.decision is not Decision.DENY:
         verdict = verdict.adding(*await hooks.before(context))
-    if verdict.decision is Decision.ASK and setup.get("unattended"):
+    if verdict.decision is Decision.ASK and setup.unattended:
         why = Phrase("gate.unattended", reason=verdict.reasons[0])
         return verdict.adding(Ruling(Decision.DENY, why))
     return verdict

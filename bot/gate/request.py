@@ -8,6 +8,7 @@ from bot.gate.gate import Planned, bounds_of
 from bot.home.home import Home
 from bot.home.text import Span, clip, flatten, units, visible
 from bot.home.words import Phrase
+from bot.store.payloads import ActionPayload
 from bot.store.rows import Attachment, Call, Card, Chain
 from bot.tools import sandbox, shell
 from bot.tools.base import one_line
@@ -36,7 +37,6 @@ def request_card(asks: list[Planned], chain: Chain, denied: list[Call]) -> Card:
         body = [*head, *_abridged(home, items, ROOM - units(flatten(head + foot))), *foot]
     choices = ["approve", "deny", *["grant"] * bool(offer.grants), *["always"] * bool(offer.rules)]
     return Card(
-        kind="action",
         persona=context.persona.name,
         chain=chain.id,
         conversation=context.conversation.id,
@@ -44,13 +44,15 @@ def request_card(asks: list[Planned], chain: Chain, denied: list[Call]) -> Card:
         body=body,
         choices={choice: home.say(f"card.{choice}") for choice in choices},
         attachment=attachment,
-        payload=vars(offer) | {"workspace": str(context.workspace)},
+        payload=ActionPayload(
+            workspace=str(context.workspace), grants=offer.grants, rules=offer.rules
+        ),
     )
 
 
 def _head(ask: Planned, chain: Chain) -> list[Span]:
     home, name = ask.context.home, ask.context.persona.name
-    path = ask.context.conversation.setup.get("path") or [home.say("card.you")]
+    path = ask.context.conversation.setup.requesters or [home.say("card.you")]
     lines = [
         home.say("card.task", task=clip(chain.task, 200)),
         home.say("card.folder", folder=ask.context.workspace),

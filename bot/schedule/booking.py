@@ -6,7 +6,6 @@ from itertools import islice
 
 from pydantic import Field, ValidationError
 
-from bot.agent import runs as pipelines
 from bot.agent.runtime import Runtime
 from bot.gate import cards, grants
 from bot.gate.cards import ROOM, Answer
@@ -20,8 +19,10 @@ from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.schedule.jobs import KIND, next_run
 from bot.store.journal import Tx
+from bot.store.payloads import SchedulePayload
 from bot.store.rows import OWNER, Attachment, Card, Chain
 from bot.store.schedules import Schedule
+from bot.team import pipelines
 from bot.team.notices import contained, notify
 from bot.tools import sandbox
 from bot.tools.base import Action, Args, Context, JournalTool, Result, ToolError
@@ -180,7 +181,7 @@ async def _revise(tx: Tx, home: Home, row: Schedule, timed: Timed) -> None:
 
 
 async def withdraw(tx: Tx, home: Home, row: Schedule) -> None:
-    for card in await tx.cards.of_chain(row.chain or 0):
+    for card in await tx.cards.of_chain(row.chain) if row.chain else []:
         if card.kind == KIND and card.choice is None:
             await cards.close(tx, card, "superseded", home.say("schedule.withdrawn"))
 
@@ -208,10 +209,8 @@ def _card(home: Home, row: Schedule, chain: Chain, asks: list[Phrase]) -> Card:
     notes = [*reasons, next_three(home, timed.when, chain.at)]
     notes += [Phrase("card.attached", count=1)] * long
     return Card(
-        kind=KIND,
         persona=row.persona,
         chain=chain.id,
-        conversation=0,
         summary=clip(f"schedule {timed.name}: {command}", 200),
         body=[
             Span("bold", home.say("schedule.in_file", persona=row.persona, name=timed.name)),
@@ -221,14 +220,15 @@ def _card(home: Home, row: Schedule, chain: Chain, asks: list[Phrase]) -> Card:
         ],
         choices={choice: home.say(f"card.{choice}") for choice in ("approve", "deny")},
         attachment=Attachment(name="request.txt", text=command) if long else None,
-        payload={"schedule": row.id, "asks": [as_reason(ask) for ask in asks]},
+        payload=SchedulePayload(schedule=row.id, asks=[as_reason(ask) for ask in asks]),
     )
 
 
 async def decide(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
     if answer.choice not in card.choices:
         return None
-    if row := await tx.schedules.find(card.payload["schedule"]):
-        approved = card.payload["asks"] if answer.choice == "approve" else None
+    asked = card.payload_as(SchedulePayload)
+    if row := await tx.schedules.find(asked.schedule):
+        approved = asked.asks if answer.choice == "approve" else None
         await tx.schedules.change(row, approved=approved, paused=approved is None)
     return Phrase(f"card.did_{answer.choice}")

@@ -9,6 +9,7 @@ from bot.home.text import as_data, clip
 from bot.home.tool_traits import Trait
 from bot.schedule import record
 from bot.store.journal import Tx
+from bot.store.kinds import CouncilState
 from bot.store.rows import Chain, Conversation, Setup, Turn
 
 KIND = "council"
@@ -27,7 +28,7 @@ async def summons(tx: Tx, home: Home, since: float) -> dict[str, str]:
     active: dict[str, list[tuple[Chain, Turn]]] = defaultdict(list)
     for chain, turn in await record.work(tx, since):
         talk = await tx.conversations.get(turn.conversation)
-        if not talk.setup.keys() & {"script", "system"}:
+        if talk.setup.memory and not talk.setup.script:
             active[talk.persona].append((chain, turn))
     letters = {}
     for name, persona in home.personas.items():
@@ -42,18 +43,19 @@ async def summons(tx: Tx, home: Home, since: float) -> dict[str, str]:
 async def convene(tx: Tx, home: Home, digest: Conversation, letters: dict[str, str]) -> None:
     deadline = tx.now() + home.settings.digest.council_seconds
     tools = home.tools_with(Trait.READS_WORKSPACE | Trait.READS_MEMORY)
-    setup = Setup(tools=tools, steps=STEPS, deadline=deadline)
-    setup |= Setup(read_only=True, unattended=True, forget=True)
+    setup = Setup(
+        tools=tools, steps=STEPS, deadline=deadline, read_only=True, unattended=True, forget=True
+    )
     for name, text in letters.items():
         seat = Conversation(
-            persona=name, kind=KIND, place="", chain=digest.chain, parent=digest.id, setup=setup
+            persona=name, chain=digest.chain, parent=digest.id, setup=setup, state=CouncilState()
         )
         await lifecycle.begin(tx, seat, text)
 
 
 async def minutes(tx: Tx, digest: Conversation) -> tuple[list[str], list[str]]:
     """What was said, and who was absent."""
-    seats = [c for c in await tx.conversations.of_chain(digest.chain or 0) if c.kind == KIND]
-    said = [(seat.persona, seat.state.get("said")) for seat in seats]
+    seats = [c for c in await tx.conversations.of_chain(digest.own_chain) if c.kind == KIND]
+    said = [(seat.persona, seat.state_as(CouncilState).said) for seat in seats]
     absent = [seat.persona for seat in seats if seat.outcome != "done"]
     return [f"• {name}: {clip(text, SPEECH_CHARS)}" for name, text in said if text], absent

@@ -9,9 +9,9 @@ from bot.home.files import write_atomically
 from bot.home.home import Home
 from bot.home.text import Span, age, as_data, clip, fenced, flatten, units
 from bot.schedule import council, facts
-from bot.schedule.facts import Facts
 from bot.schedule.jobs import reported
 from bot.store.journal import Tx
+from bot.store.kinds import CouncilState, DigestState, Facts
 from bot.store.rows import OWNER, Attachment, Button, Chain, Conversation, Post, Setup
 from bot.team.notices import contained
 
@@ -55,29 +55,30 @@ async def _begin(tx: Tx, home: Home, found: Facts, summons: dict[str, str]) -> N
     name = home.secretary.name
     chain = await tx.chains.add(Chain(place=OWNER, persona=name, task=KIND, origin=KIND))
     digest = await tx.conversations.add(
-        Conversation(persona=name, kind=KIND, place=OWNER, chain=chain.id, state={"facts": found})
+        Conversation(persona=name, chain=chain.id, state=DigestState(facts=found))
     )
     await council.convene(tx, home, digest, summons)
     await _adjourn(tx, home, digest)
 
 
 async def seat_ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
-    seat = await tx.conversations.change(ended.conversation, state={"said": reported(ended.text)})
+    said = CouncilState(said=reported(ended.text))
+    seat = await tx.conversations.set_state(ended.conversation, said)
     await lifecycle.end_conversation(tx, rt.home, seat, "failed" if ended.failure else "done")
-    await _adjourn(tx, rt.home, await tx.conversations.get(seat.parent or 0))
+    await _adjourn(tx, rt.home, await tx.conversations.parent_of(seat))
 
 
 async def _adjourn(tx: Tx, home: Home, digest: Conversation) -> None:
     """Once the last persona has spoken, the secretary has its turn, unless there is no news."""
     if await tx.conversations.unfinished_under(digest.id):
         return
-    found, (said, absent) = digest.state["facts"], await council.minutes(tx, digest)
+    found, (said, absent) = digest.state_as(DigestState).facts, await council.minutes(tx, digest)
     found["news"] = [*said, *found["news"]]
     found["held"] += [home.say("digest.absent", names=clip(", ".join(absent), 300))] * bool(absent)
     setup = Setup(
         tools=[], steps=1, deadline=tx.now() + MODEL_SECONDS, forget=True, unattended=True
     )
-    digest = await tx.conversations.change(digest, state={"facts": found}, setup=setup)
+    digest = await tx.conversations.change(digest, state=DigestState(facts=found), setup=setup)
     if not found["news"]:
         await _deliver(tx, home, digest, "")
         return
@@ -93,7 +94,7 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
 
 async def _deliver(tx: Tx, home: Home, digest: Conversation, worded: str) -> None:
     await lifecycle.end_conversation(tx, home, digest, "done")
-    whole = await _send(tx, home, OWNER, digest.state["facts"], worded)
+    whole = await _send(tx, home, OWNER, digest.state_as(DigestState).facts, worded)
     await tx.marks.set(KIND, await tx.marks.get(KIND) | {"owed": False})
     day = f"{home.local(digest.at):%Y-%m-%d}"
     page = f"# {home.say('digest.title', date=day)}\n\n{whole or home.say('digest.quiet')}\n"

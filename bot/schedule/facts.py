@@ -2,27 +2,21 @@
 
 from collections import Counter
 from datetime import timedelta
-from typing import TypedDict
 
-from bot.agent import receipts, runs
+from bot.agent import receipts
 from bot.gate.suggestions import suggestions
 from bot.home.home import Home
 from bot.home.text import clip
 from bot.schedule import record
 from bot.store.board import Task
 from bot.store.journal import Tx
+from bot.store.kinds import Facts, RunState
 from bot.store.rows import Chain
 
 ORDER = ("failed", "going", "stopped", "done")
 BOARD_ORDER = ("blocked", "done", "review", "doing", "todo")
 BOARD_LINES = 20
 LONGEST_RUN = 30 * 86400
-
-
-class Facts(TypedDict):
-    held: list[str]  # news that the owner has not heard, so no model may drop it
-    news: list[str]
-    due: list[str]
 
 
 async def gather(tx: Tx, home: Home, since: float) -> Facts:
@@ -61,11 +55,12 @@ async def _work(tx: Tx, home: Home, since: float) -> list[str]:
         states[chain.id] = chain, "stopped" if chain.stopped else turn.outcome or "going"
         if talk.parent and talk.outcome in ("failed", "stalled"):
             lines["failed", talk.persona, talk.brief] = 1
-    for run in await tx.conversations.since(runs.KIND, since - LONGEST_RUN):
+    for run in await tx.conversations.since(RunState.kind, since - LONGEST_RUN):
         # Its last turn does not say how it ended, and a sign-off ends it without one.
-        if run.outcome and (run.ended or 0) > since and not (run.parent or run.state.get("silent")):
-            chain = await tx.chains.get(run.chain or 0)
-            if not chain.state.get("watches"):
+        recipient = run.state_as(RunState).recipient
+        if run.outcome and (run.ended or 0) > since and recipient not in ("requester", "board"):
+            chain = await tx.chains.get(run.own_chain)
+            if not chain.state.watches:
                 states[chain.id] = chain, run.outcome
     states |= {chain.id: (chain, "going") for chain in live if chain.id in states}
     # A board task's last turn does not say how it stands.

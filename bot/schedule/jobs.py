@@ -1,9 +1,6 @@
 """Firing schedules. Each run is a chain of its own, and ends by telling the owner, or not."""
 
-from dataclasses import replace
-
 from bot.agent import lifecycle, script, window
-from bot.agent import runs as pipelines
 from bot.agent.answer import NOTHING, NOTHING_MARKER
 from bot.agent.runtime import Ended, Runtime
 from bot.gate.grants import give
@@ -13,9 +10,10 @@ from bot.home.timetable import Timed, runs
 from bot.home.words import Phrase
 from bot.schedule import record
 from bot.store.journal import Tx
-from bot.store.rows import OWNER, Chain, Conversation, Json, Post, Scripted, Setup
+from bot.store.kinds import Firing, RunState, ScheduledState
+from bot.store.rows import OWNER, Chain, ChainState, Conversation, Post, Scripted, Setup
 from bot.store.schedules import Schedule
-from bot.team import questions, tasks
+from bot.team import handoffs, pipelines, questions
 from bot.team.notices import contained, notify
 from bot.tools.process import capped
 
@@ -43,18 +41,22 @@ async def tick(rt: Runtime) -> None:
     for seen in await rt.journal.read.schedules.ready():
         async with contained(rt, f"/schedules #{seen.id}"), rt.journal.write() as tx:
             if await tx.schedules.find(seen.id) == seen:  # or the owner has just changed it
-                await _fire(tx, rt.home, seen)
+                await _fire(tx, rt, seen)
 
 
-async def _fire(tx: Tx, home: Home, schedule: Schedule) -> None:
+async def _fire(tx: Tx, rt: Runtime, schedule: Schedule) -> None:
     """However many runs were missed, this is the only one."""
+    home = rt.home
     if schedule.persona not in home.personas:
         return  # the mirror deletes it, and says so
     timed, due = schedule.timed, schedule.due or 0
     late = f"{home.local(due):%Y-%m-%d %H:%M}" if tx.now() - due > LATE_SECONDS else ""
     upcoming = next_run(home, timed.when, tx.now())
     await tx.schedules.change(schedule, due=upcoming, last=tx.now())
-    await (_remind if timed.remind else _begin)(tx, home, schedule, late)
+    if timed.remind:
+        await _remind(tx, home, schedule, late)
+    else:
+        await _begin(tx, rt, schedule, late)
     if upcoming is None and not schedule.in_file:
         await tx.schedules.remove(schedule)
 
@@ -72,8 +74,8 @@ def _lateness(home: Home, late: str) -> str:
     return "\n" + home.say("schedule.late", due=late) if late else ""
 
 
-async def _begin(tx: Tx, home: Home, schedule: Schedule, late: str) -> None:
-    timed, name = schedule.timed, schedule.persona
+async def _begin(tx: Tx, rt: Runtime, schedule: Schedule, late: str) -> None:
+    home, timed, name = rt.home, schedule.timed, schedule.persona
     lateness = f", late: its time was {late}" if late else ""
     brief = BRIEF.format(name=timed.name, late=lateness, nothing=NOTHING, task=timed.job)
     text = timed.task if timed.pipeline else brief
@@ -82,34 +84,41 @@ async def _begin(tx: Tx, home: Home, schedule: Schedule, late: str) -> None:
             return
         text += "\n\n" + as_data("the journal", events)
     task = f"{timed.name}: {timed.job}"
-    about = {"watches": timed.journal}
+    about = ChainState(watches=timed.journal)
     chain = await tx.chains.add(
         Chain(place=schedule.place, persona=name, task=task, origin=KIND, state=about)
     )
     await tx.schedules.change(schedule, chain=chain.id)
-    state = {"schedule": schedule.id, "name": timed.name, "late": late, "repeats": timed.repeats}
+    firing = Firing(schedule=schedule.id, name=timed.name, repeats=timed.repeats, late=late)
     if timed.pipeline:
-        await _start_pipeline(tx, home, timed, chain, text, state)
+        run = _pipeline_run(home, timed, chain, text, firing)
+        await give(tx, chain, timed.grants, "", home.personas[run.persona].workspace)
+        await rt.start(tx, run)
         return
     await give(tx, chain, timed.grants, name, home.personas[name].workspace)
-    run = Conversation(persona=name, kind=KIND, place="", chain=chain.id, brief=timed.name)
-    await lifecycle.begin(tx, replace(run, setup=_setup(schedule), state=state), text)
+    setup, state = _setup(schedule), ScheduledState(firing=firing)
+    run = Conversation(persona=name, chain=chain.id, brief=timed.name, setup=setup, state=state)
+    await lifecycle.begin(tx, run, text)
 
 
-async def _start_pipeline(
-    tx: Tx, home: Home, timed: Timed, chain: Chain, request: str, state: Json
-) -> None:
-    """A run reports for itself, and asks the owner when a stage fails."""
+def _pipeline_run(
+    home: Home, timed: Timed, chain: Chain, text: str, firing: Firing
+) -> Conversation:
+    """Describe a schedule's run, which reports for itself and asks the owner if a stage fails."""
     name = pipelines.named(home, timed.pipeline) or timed.pipeline
-    run = pipelines.blank(name, pipelines.host(home, name, chain.persona), request)
-    if home.personas[chain.persona].profile.sandbox == "read-only":
-        run.setup["read_only"] = True
-    if timed.journal:  # it quotes the team, so it is not the owner's own word
-        run.state["sources"] = []
-        run.state["request"] = timed.task
-    await give(tx, chain, timed.grants, "", home.personas[run.persona].workspace)
-    await pipelines.begin(
-        tx, replace(run, chain=chain.id, brief=timed.task, state=run.state | state)
+    state = RunState(
+        pipeline=name,
+        text=text,
+        request=timed.task,
+        trusted=not timed.journal,  # the journal quotes the team
+        recipient=firing,
+    )
+    return Conversation(
+        persona=pipelines.host(home, name, chain.persona),
+        chain=chain.id,
+        brief=timed.task,
+        setup=Setup(read_only=home.personas[chain.persona].profile.sandbox == "read-only"),
+        state=state,
     )
 
 
@@ -123,11 +132,11 @@ def _setup(schedule: Schedule) -> Setup:
 
 async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     run, home = ended.conversation, rt.home
-    if not ended.failure and await tasks.goes_on(tx, home, run, ended.text):
+    if not ended.failure and await handoffs.goes_on(tx, home, run, ended.text):
         return
     await lifecycle.end_conversation(tx, home, run, "failed" if ended.failure else "done")
     await questions.release(tx, run)
-    await concluded(tx, home, ended.chain, run, ended.failure)
+    await concluded(tx, home, ended.chain, run.state_as(ScheduledState).firing, ended.failure)
     if ended.failure and (text := reported(ended.text)):
         await _deliver(tx, home, ended, home.say("turn.before_failure", text=text))
     elif not ended.failure and (text := await _news(tx, home, ended)):
@@ -136,7 +145,7 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
 
 async def _news(tx: Tx, home: Home, ended: Ended) -> str:
     """What the owner is sent: a command's output, or a model's report. Empty if there is none."""
-    if "script" not in ended.conversation.setup:
+    if not ended.conversation.setup.script:
         return reported(ended.text)
     output = await script.output(tx, ended.turn)
     limit = home.settings.limits.output_chars
@@ -145,26 +154,27 @@ async def _news(tx: Tx, home: Home, ended: Ended) -> str:
 
 async def _deliver(tx: Tx, home: Home, ended: Ended, text: str) -> None:
     run = ended.conversation
-    title = home.say("schedule.reminder", text=run.brief) + _lateness(home, run.state["late"])
-    body = [Span("plain", f"{title}\n"), Span("pre" if "script" in run.setup else "markdown", text)]
+    late = run.state_as(ScheduledState).firing.late
+    title = home.say("schedule.reminder", text=run.brief) + _lateness(home, late)
+    body = [Span("plain", f"{title}\n"), Span("pre" if run.setup.script else "markdown", text)]
     await tx.outbox.add(Post(place=ended.chain.place, persona=run.persona, body=body))
 
 
 async def concluded(
-    tx: Tx, home: Home, chain: Chain, run: Conversation, failure: Phrase | str | None
+    tx: Tx, home: Home, chain: Chain, firing: Firing, failure: Phrase | str | None
 ) -> None:
     """A repeating job's failure waits for the digest, until it has happened a few times."""
     failures = int(bool(failure))
-    if schedule := await tx.schedules.find(run.state["schedule"]):
+    if schedule := await tx.schedules.find(firing.schedule):
         failures = schedule.failures + 1 if failure else 0
         await tx.schedules.change(schedule, failures=failures)
     if not failure:
         return
-    about = {"persona": chain.persona, "name": run.state.get("name", run.brief), "why": failure}
+    about = {"persona": chain.persona, "name": firing.name, "why": failure}
     text = home.say(
         "schedule.failing" if failures > 1 else "schedule.failed", **about, count=failures
     )
-    if not run.state["repeats"]:
+    if not firing.repeats:
         await tx.outbox.say(chain.place, chain.persona, text)
     elif failures in (1, URGENT_FAILURES):
         await notify(tx, home, KIND, chain.persona, text, urgent=failures > 1)

@@ -1,10 +1,11 @@
 """What the team did, from the journal, as text for a model: claims beside what was really run."""
 
-from bot.agent import checks, runs
+from bot.agent import checks
 from bot.gate import grants
 from bot.home.home import Home
 from bot.home.text import clip
 from bot.store.journal import Tx
+from bot.store.kinds import RunState, StageState
 from bot.store.rows import Call, Chain, Conversation, Turn
 
 ROOM = 30_000
@@ -14,7 +15,7 @@ async def work(tx: Tx, since: float) -> list[tuple[Chain, Turn]]:
     """Turns that are open or have ended since then, without the team's watch over itself."""
     turns = [*await tx.turns.ended_since(since), *await tx.turns.open()]
     chains = {number: await tx.chains.get(number) for number in {turn.chain for turn in turns}}
-    real = {n for n, c in chains.items() if not c.housekeeping and not c.state.get("watches")}
+    real = {n for n, c in chains.items() if not c.housekeeping and not c.state.watches}
     return [(chains[turn.chain], turn) for turn in turns if turn.chain in real]
 
 
@@ -24,9 +25,9 @@ async def of_turns(tx: Tx, home: Home, turns: list[tuple[Chain, Turn]], room: in
     told: set[int] = set()
     for number, (chain, turn) in enumerate(reversed(turns)):
         talk = await tx.conversations.get(turn.conversation)
-        if talk.kind == runs.STAGE:
-            talk = await tx.conversations.get(talk.parent or 0)
-        if talk.kind != runs.KIND:
+        if talk.kind == StageState.kind:
+            talk = await tx.conversations.parent_of(talk)
+        if talk.kind != RunState.kind:
             entry = await _entry(tx, home, talk, chain, turn)
         elif talk.id not in told:
             told.add(talk.id)
@@ -46,8 +47,9 @@ async def _entry(tx: Tx, home: Home, talk: Conversation, chain: Chain, turn: Tur
 
 
 async def _run_entry(tx: Tx, home: Home, run: Conversation) -> str:
-    head = _head(home, run, run.persona, f"pipeline {run.state['pipeline']}: {run.brief}")
-    return _lines(head, await checks.of_work(tx, run), run.state.get("result", ""))
+    state = run.state_as(RunState)
+    head = _head(home, run, run.persona, f"pipeline {state.pipeline}: {run.brief}")
+    return _lines(head, await checks.of_work(tx, run), state.result)
 
 
 def _head(home: Home, work: Turn | Conversation, persona: str, task: str) -> str:

@@ -10,10 +10,10 @@ import re
 import shutil
 from pathlib import Path
 
-from bot.agent import runs
 from bot.agent.runtime import Runtime
 from bot.home.home import STATE
 from bot.schedule import clock
+from bot.store.kinds import RunState
 from bot.tools import received
 
 DAY = 86400
@@ -48,7 +48,7 @@ async def _end_of_run(rt: Runtime, folder: Path) -> float | None:
     """When the folder's run ended. None if it is still going, or if the folder is no run's."""
     named = RUN_FOLDER.fullmatch(folder.name)
     row = await rt.journal.read.conversations.find(int(named[1])) if named else None
-    return row.ended if row and row.kind == runs.KIND else None
+    return row.ended if row and row.kind == RunState.kind else None
 
 
 def _remove_run(folder: Path, ended: float) -> None:

@@ -4,11 +4,23 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from bot.store.rows import OWNER, Json, Row
-from bot.store.table import Table
+from bot.store.table import Table, typed
 
 State = Literal["todo", "doing", "review", "done", "blocked"]
 STATES: tuple[State, ...] = get_args(State)
 UNFINISHED = "state IN ('todo', 'doing', 'review')"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flow:
+    """What the board keeps about a task's way through it."""
+
+    parts: list[int] = field(default_factory=list)  # the tasks of its latest plan
+    reasons: str = ""  # why the review rejected the last report
+    tried: list[str] = field(default_factory=list)  # assignees whose work was given up on
+    workspace: str = ""  # the first assignee's, once a substitute has taken over
+    stalled: float = 0  # when a stall was last reported
+    unchecked: int = 0  # criteria that the evaluator could not check
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +47,14 @@ class Task(Row):
     reason: str = ""  # why it is blocked
     cancelled: bool = False  # it is blocked because nobody wants it any more
     progress: float = 0  # when it last moved
-    flow: Json = field(default_factory=dict)  # belongs to bot/work/board
+    flow: Flow = field(default_factory=Flow)
+
+    @property
+    def own_chain(self) -> int:
+        """The chain of a task that the board has taken up."""
+        if self.chain is None:
+            raise TypeError(f"task {self.id} has no chain yet")
+        return self.chain
 
     @property
     def text(self) -> str:
@@ -44,7 +63,7 @@ class Task(Row):
     @property
     def unchecked(self) -> int:
         """How many criteria of a done task, or of its parts, the evaluator could not check."""
-        return int(self.flow.get("unchecked", 0)) if self.state == "done" else 0
+        return self.flow.unchecked if self.state == "done" else 0
 
     @property
     def over(self) -> bool:
@@ -62,6 +81,10 @@ class Comment(Row):
 
 class Tasks(Table[Task]):
     name, row = "tasks", Task
+
+    def _read(self, columns: Json) -> Task:
+        columns["flow"] = typed(Flow, columns["flow"])
+        return Task(**columns)
 
     async def keyed(self, key: str) -> Task | None:
         return await self._one("key = ?", key)

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, ClassVar, Literal, NamedTuple, NotRequired, TypeVar
+
+from typing_extensions import TypedDict  # pydantic reads typing's own only from Python 3.12
 
 from bot.home.text import Span
 
@@ -90,21 +92,6 @@ class Event(Row):
     handled: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Chain(Row):
-    place: str
-    persona: str
-    task: str
-    origin: str = "owner"
-    stopped: bool = False
-    state: Json = field(default_factory=dict)
-
-    @property
-    def housekeeping(self) -> bool:
-        """The service's own work, which is owed whatever becomes of the rest."""
-        return self.origin in ("writeback", "digest")
-
-
 class Reason(TypedDict):
     """Why the gate asked, as an approval stores it. It holds no wording, which may change."""
 
@@ -120,42 +107,130 @@ class Scripted(TypedDict):
     approved: list[Reason]  # the gate's asks that the owner has answered already
 
 
-class Setup(TypedDict, total=False):
-    """How a conversation differs from its persona's chat."""
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """How a conversation's turns run. The defaults are those of a persona's chat."""
 
-    system: str  # replaces the creed, the memory and the roster
-    tools: list[str]
-    model: str
-    workspace: str
-    steps: int
-    deadline: float
-    unattended: bool  # what would need a card is refused instead
-    read_only: bool  # whatever could change anything is refused, grants or no grants
-    reviewing: bool  # of the grants, only those for tests, builds and linters count
-    memory: bool  # the memory is shown even though `system` is set
-    forget: bool  # its windows owe no write-back
-    script: list[Scripted]  # its turn makes these calls, and asks no model
-    receipt: bool  # False: its turns post none
-    path: list[str]  # the personas on whose behalf it works, the first requester first
+    system: str = ""  # a prompt that replaces the creed and the roster
+    memory: bool = True  # whether it has its persona's memory, in the prompt and as a file
+    forget: bool = False  # its windows owe no write-back
+    model: str = ""  # instead of its persona's
+    workspace: str = ""  # instead of its persona's
+    tools: list[str] | None = None  # None: all of its persona's
+    steps: int | None = None
+    deadline: float | None = None
+    unattended: bool = False  # what would need a card is refused instead
+    read_only: bool = False  # whatever could change anything is refused, grants or no grants
+    reviewing: bool = False  # of the grants, only those for tests, builds and linters count
+    script: list[Scripted] = field(default_factory=list)  # calls made instead of asking a model
+    receipt: bool = True  # whether its turns post one
+    requesters: list[str] = field(default_factory=list)  # on whose behalf, the first one first
+
+
+ConversationKind = Literal[
+    "chat",
+    "writeback",
+    "tidy",
+    "task",
+    "oneshot",
+    "run",
+    "stage",
+    "board_plan",
+    "board",
+    "board_review",
+    "schedule",
+    "digest",
+    "council",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class State:
+    """What a conversation keeps between its turns. `kinds.py` has a subclass for each kind."""
+
+    kind: ClassVar[ConversationKind]
+    asides: list[str] = field(default_factory=list)  # notes for its next turn
+
+
+S = TypeVar("S", bound=State)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Conversation(Row):
     persona: str
-    kind: str
-    place: str
+    state: State
+    kind: ConversationKind = field(init=False)  # its state's
+    place: str = OWNER  # where a chat is. Other work speaks where its chain began.
     chain: int | None = None  # a chat outlives its chains, and has none
     parent: int | None = None
     brief: str = ""
     setup: Setup = field(default_factory=Setup)
-    state: Json = field(default_factory=dict)  # belongs to the feature that defines the kind
     outcome: str | None = None
     ended: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", self.state.kind)
+
+    def state_as(self, expected: type[S]) -> S:
+        """Return its state, which the caller knows to be of this class."""
+        if not isinstance(self.state, expected):
+            raise TypeError(f"conversation {self.id} is a {self.kind}, with no {expected.__name__}")
+        return self.state
+
+    @property
+    def own_chain(self) -> int:
+        """The chain of any conversation other than a chat."""
+        if self.chain is None:
+            raise TypeError(f"conversation {self.id} is a {self.kind}, with no chain")
+        return self.chain
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ledger:
+    """What the owner has been told, and has answered, about one budget."""
+
+    period: str = ""  # the date that a daily budget's ledger is for
+    allowed: float = 1  # how many budgets' worth may be spent
+    warned: float | None = None  # the allowance at which the warning went out
+    card: int | None = None
+    declined: float | None = None  # when the owner chose to wait
+
+
+class Park(NamedTuple):
+    """A turn's wait for a model's quota."""
+
+    times: int = 0  # in a row
+    until: float = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChainState:
+    watches: bool = False  # it reads the team's record, and so is left out of that record
+    budget: Ledger = field(default_factory=Ledger)
+    parks: dict[int, Park] = field(default_factory=dict)  # by turn
+    refused: Conversation | None = None  # the hand-off that a loop limit stopped; not yet a row
+    continued_after: int = 0  # loop limits count only the conversations after this one
+    continued_at: float = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chain(Row):
+    place: str
+    persona: str
+    task: str
+    origin: str = "owner"
+    stopped: bool = False
+    state: ChainState = field(default_factory=ChainState)
+
+    @property
+    def housekeeping(self) -> bool:
+        """The service's own work, which is owed whatever becomes of the rest."""
+        return self.origin in ("writeback", "digest")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Letter(Row):
-    """A message to a conversation. `turn` is the turn that read it, or 0 if it was dropped."""
+    """A message to a conversation. `turn` is the turn that read it, or 0 if none will."""
 
     conversation: int
     chain: int
@@ -318,19 +393,45 @@ class Button(TypedDict):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Payload:
+    """What a card must know to act on its answer. `payloads.py` has a subclass for each kind."""
+
+    kind: ClassVar[str]
+
+
+P = TypeVar("P", bound=Payload)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Card(Row):
-    kind: str
+    payload: Payload
+    kind: str = field(init=False)  # its payload's
     persona: str
     chain: int
-    conversation: int
+    conversation: int | None = None  # the one that waits for it, if any does
     summary: str
     body: list[Span]
     choices: dict[str, str]  # each button's label, by the choice that it makes
     attachment: Attachment | None = None
-    payload: Json = field(default_factory=dict)
     choice: str | None = None
     verdict: str = ""
     decided: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", self.payload.kind)
+
+    def payload_as(self, expected: type[P]) -> P:
+        """Return its payload, which the caller knows to be of this class."""
+        if not isinstance(self.payload, expected):
+            raise TypeError(f"card {self.id} is of kind {self.kind}, with no {expected.__name__}")
+        return self.payload
+
+    @property
+    def own_conversation(self) -> int:
+        """The conversation of a kind of card that always holds one up."""
+        if self.conversation is None:
+            raise TypeError(f"card {self.id} is of kind {self.kind}, with no conversation")
+        return self.conversation
 
 
 Tone = Literal["normal", "quiet", "line", "urgent"]

@@ -3,12 +3,15 @@
 import json
 import sqlite3
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, is_dataclass, replace
+from functools import cache
 from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import TypeAdapter
 
 from bot.home.text import Span
 from bot.store.connections import Reader, Writer
-from bot.store.rows import Judge, Row
+from bot.store.rows import Json, Judge, Row
 
 
 def _parsed(value: bytes) -> Any:
@@ -21,6 +24,7 @@ sqlite3.register_converter("JUDGE", lambda value: Judge(value.decode()))
 sqlite3.register_converter("SPANS", lambda value: [Span(*span) for span in json.loads(value)])
 
 R = TypeVar("R", bound=Row)
+T = TypeVar("T")
 Topic = Literal[
     "inbox",
     "wake",
@@ -51,7 +55,21 @@ class Session:
         return await self.connection.run_long(sql, [_stored(value) for value in values])
 
 
+def typed(shape: type[T], stored: Json) -> T:
+    """Build the dataclass that a JSON column holds."""
+    key: type = shape
+    value: T = _adapter(key).validate_python(stored)
+    return value
+
+
+@cache
+def _adapter(shape: type) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
+
+
 def _stored(value: object) -> object:
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
     if isinstance(value, dict | list):
         value = as_json(value)
     if isinstance(value, str) and not value.isascii():
@@ -94,7 +112,11 @@ class Table(Generic[R]):
 
     async def _all(self, where: str, *values: object) -> list[R]:
         rows = await self.session.run(f"SELECT * FROM {self.name} WHERE {where}", *values)
-        return [self.row(**row) for row in rows]
+        return [self._read(dict(row)) for row in rows]
+
+    def _read(self, columns: Json) -> R:
+        """Build a row. A table whose JSON columns hold dataclasses overrides this."""
+        return self.row(**columns)
 
     async def _one(self, where: str, *values: object) -> R | None:
         return next(iter(await self._all(f"{where} LIMIT 1", *values)), None)

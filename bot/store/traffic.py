@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from bot.home.text import Span
-from bot.store.rows import OWNER, Attachment, Card, Event, Notice, Post
-from bot.store.table import Session, Table, as_json
+from bot.store.payloads import PAYLOAD_OF_KIND
+from bot.store.rows import OWNER, Attachment, Card, Event, Json, Notice, Post
+from bot.store.table import Session, Table, as_json, typed
 
 REPEAT_SECONDS = 3 * 86400
 """Telegram repeats an update for a day at most, and may reuse its id after an idle week."""
@@ -108,6 +109,10 @@ class Inbox(Table[Event]):
 
 class Cards(Table[Card]):
     name, row = "cards", Card
+
+    def _read(self, columns: Json) -> Card:
+        columns["payload"] = typed(PAYLOAD_OF_KIND[columns.pop("kind")], columns["payload"])
+        return Card(**columns)
 
     async def waiting(self) -> list[Card]:
         return sorted(await self._all("choice IS NULL"), key=lambda card: card.id)

@@ -3,14 +3,43 @@
 from dataclasses import replace
 from typing import Any
 
-from bot.store.rows import Chain, Conversation, Letter, Message, Turn, Window
-from bot.store.table import Table
+from bot.store.kinds import STATE_OF_KIND, ChatState
+from bot.store.rows import (
+    Chain,
+    ChainState,
+    Conversation,
+    ConversationKind,
+    Json,
+    Letter,
+    Message,
+    Setup,
+    State,
+    Turn,
+    Window,
+)
+from bot.store.table import Table, typed
 
 UNFINISHED = "ended IS NULL AND kind != 'chat'"
 
 
+def _conversation(columns: Json) -> Conversation:
+    """Build a conversation, with the class of state that its kind names."""
+    columns["state"] = typed(STATE_OF_KIND[columns.pop("kind")], columns["state"])
+    columns["setup"] = typed(Setup, columns["setup"])
+    return Conversation(**columns)
+
+
 class Chains(Table[Chain]):
     name, row = "chains", Chain
+
+    def _read(self, columns: Json) -> Chain:
+        if refused := columns["state"].get("refused"):
+            columns["state"]["refused"] = _conversation(refused)
+        columns["state"] = typed(ChainState, columns["state"])
+        return Chain(**columns)
+
+    async def set_state(self, row: Chain, state: ChainState) -> Chain:
+        return await self.change(row, state=state)
 
     async def live(self) -> list[Chain]:
         return await self._all("id IN live_chains AND NOT stopped ORDER BY id")
@@ -28,13 +57,30 @@ class Chains(Table[Chain]):
 class Conversations(Table[Conversation]):
     name, row = "conversations", Conversation
 
+    def _read(self, columns: Json) -> Conversation:
+        return _conversation(columns)
+
+    async def set_state(self, row: Conversation, state: State) -> Conversation:
+        """Store a changed copy of a conversation's state, as `dataclasses.replace` makes one."""
+        if state.kind != row.kind:
+            raise TypeError(f"conversation {row.id} is a {row.kind}, and not a {state.kind}")
+        return await self.change(row, state=state)
+
     async def chat(self, persona: str, place: str) -> Conversation:
         """The chat of a persona at a place, begun if there is none."""
         found = await self._one("kind = 'chat' AND persona = ? AND place = ?", persona, place)
-        return found or await self.add(Conversation(persona=persona, kind="chat", place=place))
+        return found or await self.add(
+            Conversation(persona=persona, place=place, state=ChatState())
+        )
 
     async def of_chain(self, chain: int) -> list[Conversation]:
         return await self._all("chain = ? ORDER BY id", chain)
+
+    async def parent_of(self, row: Conversation) -> Conversation:
+        """The parent of a kind that always has one, such as a stage's run."""
+        if row.parent is None:
+            raise TypeError(f"conversation {row.id} has no parent")
+        return await self.get(row.parent)
 
     async def family(self, first: Conversation, chain: int) -> list[Conversation]:
         """It and all that it handed over in a chain, parents first."""
@@ -61,10 +107,10 @@ class Conversations(Table[Conversation]):
         [number] = await self._column("SELECT coalesce(max(id), 0) FROM conversations")
         return int(number)
 
-    async def since(self, kind: str, moment: float) -> list[Conversation]:
+    async def since(self, kind: ConversationKind, moment: float) -> list[Conversation]:
         return await self._all("kind = ? AND at > ? ORDER BY at", kind, moment)
 
-    async def stalled(self, kind: str, moment: float) -> list[Conversation]:
+    async def stalled(self, kind: ConversationKind, moment: float) -> list[Conversation]:
         """Unfinished ones in which nothing has been said, or decided on a card, since then."""
         return await self._all(
             f"{UNFINISHED} AND kind = ?1 AND at < ?2 AND NOT EXISTS (SELECT 1 FROM windows "
@@ -97,9 +143,11 @@ class Letters(Table[Letter]):
         self.session.signals.append(("wake", row.conversation))
         return await super().add(replace(row, text=self.session.redact(row.text)))
 
-    async def send(self, to: Conversation, text: str, **values: Any) -> Letter:
-        """A task for a conversation other than a chat, in its own chain."""
-        letter = Letter(conversation=to.id, chain=to.chain or 0, kind="task", text=text)
+    async def send(
+        self, to: Conversation, text: str, *, chain: int | None = None, **values: Any
+    ) -> Letter:
+        """Write to a conversation, in its own chain unless one is given, as a chat needs."""
+        letter = Letter(conversation=to.id, chain=chain or to.own_chain, kind="task", text=text)
         return await self.add(replace(letter, **values))
 
     async def unread(self, conversation: int) -> list[Letter]:

@@ -1,17 +1,20 @@
 """The tools that hand work over: to a teammate, or to a throwaway agent with fresh eyes."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from pydantic import Field
 
+from bot.home.home import Home
 from bot.home.providers import JobModel
 from bot.home.text import as_data, clip
 from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
+from bot.store.kinds import DelegationState, HandOffState, OneShotState
 from bot.store.rows import Conversation, Setup
-from bot.team import limits, questions, tasks
+from bot.team import handoffs, limits, questions
 from bot.team.roster import teammate
 from bot.tools.base import Action, Args, Context, JournalTool, Result, ToolError
 from bot.tools.files import digest, text_of
@@ -39,32 +42,39 @@ class HandOff(JournalTool[B], Generic[B]):
         reads = tuple(map(context.path, args.files))
         return replace(await super().plan(args, context), reads=reads)
 
-    async def hand_over(self, tx: Tx, context: Context, args: B, task: Conversation) -> Result:
-        """`task` says who does it and how, and its brief is the opening of their letter."""
+    async def start(self, tx: Tx, home: Home, handoff: Conversation) -> None:
+        await handoffs.start(tx, home, handoff)
+
+    async def hand_over(self, tx: Tx, context: Context, args: B, handoff: Conversation) -> Result:
+        """`task` says who does it and how, and its state's text is the opening of their letter."""
         requester, chain = context.conversation, await tx.chains.get(context.call.chain)
-        setup = task.setup | Setup(path=[*requester.setup.get("path", []), context.persona.name])
-        if args.project:
-            setup["workspace"] = str(_project(context, args.project))
-        if requester.setup.get("read_only") or context.persona.profile.sandbox == "read-only":
-            setup["read_only"] = True
-        files = _files(context, args.files)
-        state = task.state | {
-            "turn": context.call.turn,
-            "text": context.journal.redact(task.brief + files),
-            "files": digest(files),
-            "sources": [*context.sources],
-        }
-        task = replace(
-            task, chain=chain.id, parent=requester.id, brief=args.task, setup=setup, state=state
+        setup = replace(
+            handoff.setup, requesters=[*requester.setup.requesters, context.persona.name]
         )
-        if why := await limits.tripped(tx, context.home, chain, task):
-            await limits.report(tx, context.home, chain, task, why)
+        if args.project:
+            setup = replace(setup, workspace=str(_project(context, args.project)))
+        if requester.setup.read_only or context.persona.profile.sandbox == "read-only":
+            setup = replace(setup, read_only=True)
+        files, state = _files(context, args.files), handoff.state_as(HandOffState)
+        state = replace(
+            state,
+            text=context.journal.redact(state.text + files),
+            sources=[*context.sources],
+            counted=True,
+            calling_turn=context.call.turn,
+            files_digest=digest(files),
+        )
+        handoff = replace(
+            handoff, chain=chain.id, parent=requester.id, brief=args.task, setup=setup, state=state
+        )
+        if why := await limits.tripped(tx, context.home, chain, handoff):
+            await limits.report(tx, context.home, chain, handoff, why)
             return Result(
                 f"Refused by a loop limit: {why}. Nothing was sent, and the owner is being told. "
                 "Do not reword it or route it through others; finish with what you have.",
                 failed=True,
             )
-        await tasks.start(tx, context.home, task)
+        await self.start(tx, context.home, handoff)
         return Result("Delivered. The result will come as a message after this turn; do not wait.")
 
 
@@ -126,9 +136,9 @@ class Delegate(HandOff[DelegateArgs]):
             "owner's rules allow. Your final reply goes back to them as the result.]"
         )
         text = f"{opening}\n{as_data(sender, brief)}"
-        state = {"checked": bool(args.criteria)}
-        task = Conversation(persona=receiver, kind="task", place="", brief=text, state=state)
-        return await self.hand_over(tx, context, args, task)
+        state = DelegationState(text=text, checked=bool(args.criteria))
+        handoff = Conversation(persona=receiver, state=state)
+        return await self.hand_over(tx, context, args, handoff)
 
 
 class ConsultArgs(Brief):
@@ -146,13 +156,21 @@ class Consult(HandOff[ConsultArgs]):
     args = ConsultArgs
 
     async def apply(self, tx: Tx, args: ConsultArgs, context: Context) -> Result:
-        own = context.conversation.setup.get("tools", context.persona.profile.tools)
+        own: Sequence[str] | None = context.conversation.setup.tools
+        if own is None:
+            own = context.persona.profile.tools
         reading = context.home.tools_with(Trait.READS_WORKSPACE | Trait.READS_WEB)
         tools = [name for name in reading if args.tools and (own is None or name in own)]
-        setup = Setup(system=ONE_SHOT, tools=tools, workspace=str(context.workspace))
-        setup |= Setup(read_only=True, unattended=True, forget=True)
-        if args.model:
-            setup["model"] = args.model
-        name = context.persona.name
-        job = Conversation(persona=name, kind="oneshot", place="", brief=args.task, setup=setup)
-        return await self.hand_over(tx, context, args, job)
+        setup = Setup(
+            system=ONE_SHOT,
+            memory=False,
+            forget=True,
+            model=args.model or "",
+            workspace=str(context.workspace),
+            tools=tools,
+            unattended=True,
+            read_only=True,
+        )
+        state = OneShotState(text=args.task)
+        handoff = Conversation(persona=context.persona.name, setup=setup, state=state)
+        return await self.hand_over(tx, context, args, handoff)

@@ -19,6 +19,7 @@ from bot.home.text import visible
 from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.memory import HistoryError
+from bot.store.kinds import DelegationState
 from bot.store.rows import Chain, Conversation
 from bot.tools import environment, process
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
@@ -85,7 +86,9 @@ async def hire(rt: Runtime, opening: Vacancy, place: str) -> None:
             await tx.outbox.say(place, name, rt.home.say(trouble))
         brief = rt.home.say("team.study", name=name)
         chain = await tx.chains.add(Chain(place=place, persona=name, task=brief))
-        task = Conversation(persona=name, kind="task", place="", chain=chain.id, brief=brief)
+        task = Conversation(
+            persona=name, chain=chain.id, brief=brief, state=DelegationState(text=STUDY)
+        )
         await lifecycle.begin(tx, task, STUDY)
 
 

@@ -7,22 +7,23 @@ from bot.home.words import Phrase
 from bot.store.actions import Spend
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation
+from bot.team import questions
 from bot.team.limits import receiver
 
 
-def _taker(home: Home, task: Conversation) -> str:
-    return named if isinstance(named := receiver(task), str) else home.say(named)
+def _taker(home: Home, handoff: Conversation) -> str:
+    return named if isinstance(named := receiver(handoff), str) else home.say(named)
 
 
 async def states(tx: Tx, home: Home) -> dict[str, Phrase]:
     """Those that are left out are asleep. Waiting on the owner outranks everything else."""
     found: dict[str, Phrase] = {}
     awaited: dict[str, dict[str, None]] = {}
-    for task in await tx.conversations.unfinished():
-        if (path := task.setup.get("path")) and task.kind != "stage":
-            awaited.setdefault(path[-1], {})[_taker(home, task)] = None
-            if task.state.get("waiting") == "requester":
-                awaited.setdefault(task.persona, {})[path[-1]] = None
+    for handoff in await tx.conversations.unfinished():
+        if (path := handoff.setup.requesters) and handoff.kind != "stage":
+            awaited.setdefault(path[-1], {})[_taker(home, handoff)] = None
+            if questions.awaited(handoff) == "requester":
+                awaited.setdefault(handoff.persona, {})[path[-1]] = None
     for name, others in awaited.items():
         found[name] = Phrase("team.waits_on", others=", ".join(others))
     busy = [turn for turn in await tx.turns.open() if turn.not_before <= tx.now()]
@@ -47,9 +48,9 @@ class Handoff:
 async def handoffs(tx: Tx, home: Home) -> list[Handoff]:
     """Those in flight, oldest first."""
     return [
-        Handoff(path[-1], _taker(home, task), task.brief, task.chain or 0, task.at)
-        for task in sorted(await tx.conversations.unfinished(), key=lambda task: task.id)
-        if (path := task.setup.get("path"))
+        Handoff(path[-1], _taker(home, handoff), handoff.brief, handoff.own_chain, handoff.at)
+        for handoff in sorted(await tx.conversations.unfinished(), key=lambda handoff: handoff.id)
+        if (path := handoff.setup.requesters)
     ]
 
 

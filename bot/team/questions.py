@@ -1,5 +1,6 @@
 """A delegate may pause with a question for its requester or the owner, a few times at most."""
 
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
@@ -10,6 +11,8 @@ from bot.home.home import Home
 from bot.home.text import Span, as_data, clip, visible
 from bot.home.words import Phrase
 from bot.store.journal import Tx
+from bot.store.kinds import AskingState, Question
+from bot.store.payloads import QuestionPayload
 from bot.store.rows import Card, Conversation, Letter
 from bot.tools.base import Args, Context, JournalTool, Result, ToolError
 
@@ -28,54 +31,71 @@ class Ask(JournalTool[AskArgs]):
     kinds = ("task", "board")
 
     async def apply(self, tx: Tx, args: AskArgs, context: Context) -> Result:
-        task = await tx.conversations.get(context.conversation.id)
-        asked, limit = task.state.get("asked", 0), context.home.settings.delegation.questions
-        if task.state.get("waiting"):
+        work = await tx.conversations.get(context.conversation.id)
+        state, limit = work.state_as(AskingState), context.home.settings.delegation.questions
+        if state.question:
             raise ToolError("Not asked: your last question is still open. End your turn.")
-        if asked >= limit:
+        if state.questions_asked >= limit:
             raise ToolError(f"Not asked: a task has {limit} questions. Finish with what you know.")
-        requester = await requester_of(tx, task) if args.to == "requester" else None
-        waiting = "requester" if requester else "owner"
-        state = task.state | {"asked": asked + 1, "waiting": waiting, "question": args.question}
+        requester = await requester_of(tx, work) if args.to == "requester" else None
         if requester:
-            state["letter"] = (await _ask_requester(tx, task, requester, context, args.question)).id
+            letter = await _ask_requester(tx, work, requester, context, args.question)
+            question = Question(text=args.question, to="requester", letter=letter.id)
         else:
-            await _ask_owner(tx, context.home, task, args.question)
-        await tx.conversations.change(task, state=state)
+            await _ask_owner(tx, context.home, work, args.question)
+            question = Question(text=args.question, to="owner")
+        state = replace(state, question=question, questions_asked=state.questions_asked + 1)
+        await tx.conversations.set_state(work, state)
         return Result("Asked. End your turn now; the answer will come as a message.")
 
 
-async def requester_of(tx: Tx, task: Conversation) -> Conversation | None:
+def open_question(work: Conversation) -> Question | None:
+    """Return the question that a conversation has paused with, if it has."""
+    return work.state.question if isinstance(work.state, AskingState) else None
+
+
+def awaited(work: Conversation) -> Literal["requester", "owner"] | None:
+    """Return whose answer a conversation is waiting for, if anyone's."""
+    question = open_question(work)
+    return question.to if question else None
+
+
+async def _close_question(tx: Tx, work: Conversation) -> None:
+    if isinstance(work.state, AskingState):
+        await tx.conversations.set_state(work, replace(work.state, question=None))
+
+
+async def requester_of(tx: Tx, work: Conversation) -> Conversation | None:
     """Who asked for a task or, if they have ended, who asked them. None is the owner."""
-    while task.parent is not None:
-        if (task := await tx.conversations.get(task.parent)).ended is None:
-            return task
+    while work.parent is not None:
+        if (work := await tx.conversations.get(work.parent)).ended is None:
+            return work
     return None
 
 
 async def _ask_requester(
-    tx: Tx, task: Conversation, requester: Conversation, context: Context, text: str
+    tx: Tx, work: Conversation, requester: Conversation, context: Context, text: str
 ) -> Letter:
     opening = (
-        f'[{task.persona} has paused your task "{clip(task.brief, 100)}" with a question. Answer '
-        f"by calling delegate with to={task.persona} and your answer as the task.]"
+        f'[{work.persona} has paused your task "{clip(work.brief, 100)}" with a question. Answer '
+        f"by calling delegate with to={work.persona} and your answer as the task.]"
     )
-    text = f"{opening}\n{as_data(task.persona, text)}"
-    about = {"chain": task.chain, "kind": "result", "sources": [*context.sources]}
-    return await tx.letters.send(requester, text, **about)
+    text = f"{opening}\n{as_data(work.persona, text)}"
+    sources = [*context.sources]
+    return await tx.letters.send(requester, text, chain=work.chain, kind="result", sources=sources)
 
 
-async def _ask_owner(tx: Tx, home: Home, task: Conversation, question: str) -> None:
-    behalf = " → ".join(task.setup.get("path") or [home.say("card.you")])
+async def _ask_owner(tx: Tx, home: Home, work: Conversation, question: str) -> None:
+    behalf = " → ".join(work.setup.requesters or [home.say("card.you")])
     body = [
-        Span("bold", home.say("card.asks", persona=task.persona, behalf=behalf)),
+        Span("bold", home.say("card.asks", persona=work.persona, behalf=behalf)),
         Span("plain", f"\n\n{question}\n\n{home.say('team.reply_to_answer')}"),
     ]
     card = Card(
-        kind="question",
-        persona=task.persona,
-        chain=task.chain or 0,
-        conversation=task.id,
+        payload=QuestionPayload(),
+        persona=work.persona,
+        chain=work.own_chain,
+        conversation=work.id,
         summary=visible(clip(question, 200)),
         body=body,
         choices={"decide": home.say("team.you_decide")},
@@ -83,19 +103,20 @@ async def _ask_owner(tx: Tx, home: Home, task: Conversation, question: str) -> N
     await cards.raise_card(tx, card)
 
 
-async def pass_up(tx: Tx, home: Home, task: Conversation) -> None:
+async def pass_up(tx: Tx, home: Home, work: Conversation) -> None:
     """A chat's reply goes to the owner, not the delegate, so what it leaves open becomes a card."""
-    chat = await requester_of(tx, task)
+    chat = await requester_of(tx, work)
     idle = chat and chat.kind == "chat" and not await tx.turns.open_in(chat.id)
-    if chat and idle and task in await paused_under(tx, chat):
-        await _ask_owner(tx, home, task, task.state["question"])
+    question = open_question(work)
+    if question and chat and idle and work in await paused_under(tx, chat):
+        await _ask_owner(tx, home, work, question.text)
 
 
 async def decide(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
     if answer.choice not in ("reply", "decide"):
         return None
     text = f"[The owner answers:]\n{answer.text or 'Decide for yourself, and say what you chose.'}"
-    await _resume(tx, await tx.conversations.get(card.conversation), text, [])
+    await _resume(tx, await tx.conversations.get(card.own_conversation), text, [])
     return Phrase("team.answered", answer=answer.text) if answer.text else Phrase("team.you_decide")
 
 
@@ -103,37 +124,37 @@ async def paused_under(tx: Tx, requester: Conversation) -> list[Conversation]:
     """Those whose question it has read. Nothing that it said before then can be the answer."""
     unread = {letter.id for letter in await tx.letters.unread(requester.id)}
     return [
-        task
-        for task in await tx.conversations.unfinished_under(requester.id)
-        if task.state.get("waiting") == "requester" and task.state.get("letter") not in unread
+        work
+        for work in await tx.conversations.unfinished_under(requester.id)
+        if (asked := open_question(work)) and asked.to == "requester" and asked.letter not in unread
     ]
 
 
-async def answer(tx: Tx, home: Home, task: Conversation, fenced: str, sources: list[str]) -> None:
-    await withdraw(tx, home, task)
-    await _resume(tx, task, f"[The answer to your question:]\n{fenced}", sources)
+async def answer(tx: Tx, home: Home, work: Conversation, fenced: str, sources: list[str]) -> None:
+    await withdraw(tx, home, work)
+    await _resume(tx, work, f"[The answer to your question:]\n{fenced}", sources)
 
 
-async def withdraw(tx: Tx, home: Home, task: Conversation) -> None:
+async def withdraw(tx: Tx, home: Home, work: Conversation) -> None:
     """Its question is being answered some other way than on the card."""
-    await tx.conversations.change(task, state=task.state | {"waiting": None})
-    for card in await tx.cards.waiting_in(task.id):
+    await _close_question(tx, work)
+    for card in await tx.cards.waiting_in(work.id):
         if card.kind == "question":
             await cards.close(tx, card, "superseded", home.say("team.answered_in_chat"))
 
 
 async def answer_all(tx: Tx, home: Home, requester: Conversation, text: str) -> None:
     """A task's reply to a question that it has read is its answer, or each would wait for ever."""
-    if not await tx.letters.unread(requester.id) and not requester.state.get("waiting"):
-        for task in await paused_under(tx, requester):
+    if not await tx.letters.unread(requester.id) and not open_question(requester):
+        for work in await paused_under(tx, requester):
             fenced = as_data(requester.persona, text or "(no answer)")
-            await answer(tx, home, task, fenced, await sources_of(tx, requester))
+            await answer(tx, home, work, fenced, await sources_of(tx, requester))
 
 
 async def release(tx: Tx, ended: Conversation) -> None:
     """A requester that has ended will never answer."""
-    for task in await paused_under(tx, ended):
-        await _resume(tx, task, f"[{ended.persona} can no longer answer. Decide for yourself.]", [])
+    for work in await paused_under(tx, ended):
+        await _resume(tx, work, f"[{ended.persona} can no longer answer. Decide for yourself.]", [])
 
 
 async def sources_of(tx: Tx, conversation: Conversation) -> list[str]:
@@ -142,6 +163,6 @@ async def sources_of(tx: Tx, conversation: Conversation) -> list[str]:
     return await tx.messages.sources(window.id) if window else []
 
 
-async def _resume(tx: Tx, task: Conversation, text: str, sources: list[str]) -> None:
-    await tx.conversations.change(task, state=task.state | {"waiting": None})
-    await tx.letters.send(task, text, sources=sources)
+async def _resume(tx: Tx, work: Conversation, text: str, sources: list[str]) -> None:
+    await _close_question(tx, work)
+    await tx.letters.send(work, text, sources=sources)

@@ -3,7 +3,7 @@
 import difflib
 from functools import lru_cache
 
-from bot.agent.runtime import Job
+from bot.agent.runtime import TurnContext
 from bot.home.home import Home
 from bot.home.persona import Persona, fold
 from bot.home.text import clip
@@ -34,8 +34,8 @@ def _fitting(home: Home, reader: str) -> tuple[list[str], int]:
     return lines, len(home.personas) - 1 - len(lines)
 
 
-async def roster(job: Job) -> str:
-    lines, more = _fitting(job.home, job.persona.name)
+async def roster(ctx: TurnContext) -> str:
+    lines, more = _fitting(ctx.home, ctx.persona.name)
     return "\n".join(lines + [f"({more} more; look them up with find_teammate)"] * bool(more))
 
 

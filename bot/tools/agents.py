@@ -56,6 +56,6 @@ class RunAgent(Tool[AgentArgs]):
 def _denials(context: Context) -> tuple[Phrase, ...]:
     if context.persona.profile.sandbox != "off":
         return (Phrase("model.in_sandbox"),)
-    requesters = map(context.home.find, context.conversation.setup.get("path", []))
+    requesters = map(context.home.find, context.conversation.setup.requesters)
     read_only = any(one and one.profile.sandbox == "read-only" for one in requesters)
     return (Phrase("model.may_write"),) if read_only else ()

@@ -2,10 +2,15 @@
 
 import json
 import re
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from bot.agent import script
 from bot.home.output_schema import conform
 from bot.store.journal import Tx
+from bot.store.kinds import AnsweringState
 from bot.store.rows import Conversation, Json
 from bot.store.table import as_json
 
@@ -26,22 +31,73 @@ def read(shape: Json, reply: str) -> Json:
     """A ValueError says what is wrong. Words or a code fence around the object are let pass."""
     if shape == PLAIN:
         return Json(conform(shape, {"text": reply.strip()}))
+    return Json(conform(shape, _object_in(reply)))
+
+
+def _object_in(reply: str) -> object:
     if not (opening := OPENING.search(reply)):
         raise ValueError("the reply holds no JSON object")
     try:
         value, _ = json.JSONDecoder(strict=False).raw_decode(reply[opening.start() :].lstrip())
     except (ValueError, RecursionError) as error:
         raise ValueError(f"the reply is not valid JSON: {error}") from None
-    return Json(conform(shape, value))
+    return value
 
 
-async def send_back(tx: Tx, job: Conversation, errors: list[str], tries: int) -> bool:
-    """False once it has had its tries. Its first letter must be in its state, as `text`."""
-    if (made := job.state.get("tries", 1)) >= tries:
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it must not be blank")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_not_blank)]
+
+
+class Reply(BaseModel):
+    """A reply whose shape is set by code. A pipeline's shapes are its owner's, and stay data."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @classmethod
+    def instruction(cls) -> str:
+        """Tell a model to reply in this shape."""
+        return instruction(_outline(cls))
+
+    @classmethod
+    def read(cls, reply: str) -> Self:
+        """Parse a model's reply. A ValueError says what is wrong with it."""
+        try:
+            return cls.model_validate(_object_in(reply))
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"])) or "the reply"
+            raise ValueError(f"{where}: {first['msg']}") from None
+
+
+def _outline(annotation: Any, note: str | None = None) -> Any:
+    """Write a type as a pipeline's file would, which is shorter than a JSON Schema."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _outline(arguments[0], note)
+    if origin is list:
+        return [_outline(arguments[0], note)]
+    if origin is Literal:
+        return " | ".join(arguments)
+    if issubclass(annotation, Reply):
+        fields = annotation.model_fields.items()
+        return {name: _outline(field.annotation, field.description) for name, field in fields}
+    kind = {str: "text", int: "number", bool: "flag"}[annotation]
+    return f"{kind} ({note})" if note else kind
+
+
+async def send_back(tx: Tx, author: Conversation, errors: list[str], tries: int) -> bool:
+    """Ask for the reply again. Returns False, and asks nothing, once it has had its tries."""
+    state = author.state_as(AnsweringState)
+    if state.tries >= tries:
         return False
     listed = "".join(f"\n- {error}" for error in errors)
     text = f"[Your reply was refused by a check. Put this right and give it whole again:{listed}]"
-    setup = script.for_command(job, f"{job.state['text']}\n\n{text}").setup
-    await tx.conversations.change(job, state=job.state | {"tries": made + 1}, setup=setup)
-    await tx.letters.send(job, text)
+    setup = script.for_command(author, f"{state.text}\n\n{text}").setup
+    await tx.conversations.change(author, state=replace(state, tries=state.tries + 1), setup=setup)
+    await tx.letters.send(author, text)
     return True

@@ -16,6 +16,7 @@ from bot.home.words import Phrase
 from bot.schedule.jobs import next_run
 from bot.store import restored, witness
 from bot.store.journal import Tx
+from bot.store.payloads import RestoredPayload
 from bot.store.restored import Restored
 from bot.store.rows import FOREVER, OWNER, Button, Card, Chain, Turn
 from bot.work import mailbox
@@ -123,22 +124,22 @@ async def _park(tx: Tx, home: Home, chain: Chain, turn: Turn) -> Card:
     if summaries := [call.summary or call.tool for call in await tx.calls.unanswered(turn.id)]:
         body += [Span("plain", "\n"), Span("pre", visible(clip("\n".join(summaries), 1000)))]
     card = Card(
-        kind=KIND,
         persona=persona,
         chain=chain.id,
         conversation=turn.conversation,
         summary=task,
         body=body,
         choices={"resume": home.say("accident.resume"), "drop": home.say("accident.drop")},
-        payload={"turn": turn.id, "not_before": turn.not_before},
+        payload=RestoredPayload(turn=turn.id, not_before=turn.not_before),
     )
     return await cards.raise_card(tx, card)
 
 
 async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | None:
     if answer.choice == "resume":
-        turn = await tx.turns.get(card.payload["turn"])
-        await tx.turns.change(turn, not_before=card.payload["not_before"])
+        held = card.payload_as(RestoredPayload)
+        turn = await tx.turns.get(held.turn)
+        await tx.turns.change(turn, not_before=held.not_before)
         tx.signal("wake", turn.conversation)
         return Phrase("accident.resumed")
     if answer.choice == "drop":

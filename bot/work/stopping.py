@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from bot.agent import lifecycle, runs
+from bot.agent import lifecycle
 from bot.agent.runtime import Runtime
 from bot.home.home import Home
 from bot.home.text import clip, visible
 from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
+from bot.store.kinds import RunState
 from bot.store.rows import Chain, Conversation, Turn
-from bot.team import tasks as delegated
+from bot.team import handoffs
 from bot.work.board import planning, tasks
 from bot.work.pipeline import stopping as run_stopping
 from bot.work.pipeline.run import Run
@@ -67,7 +68,7 @@ async def of_persona(tx: Tx, home: Home, name: str) -> Scope:
 
 def doer(home: Home, task: Task) -> str:
     """Who does a task or, by its label, is about to."""
-    if task.assignee or task.flow.get("parts"):
+    if task.assignee or task.flow.parts:
         return task.assignee
     name = planning.target(home, task.labels) or ""
     return persona.name if (persona := home.find(name)) else name
@@ -77,7 +78,7 @@ async def widen(tx: Tx, scope: Scope) -> Scope:
     """Take in each chain that has no other work, so that nobody is woken to hand it out again."""
     named = {row.id for row in await _ending_with_parts(tx, scope)}
     chains = list(scope.chains)
-    for number in dict.fromkeys(row.chain or 0 for row in scope.parts):
+    for number in dict.fromkeys(row.own_chain for row in scope.parts):
         working = {row.id for row in await tx.conversations.of_chain(number) if row.ended is None}
         working |= {t.conversation for t in await tx.turns.of_chain(number) if t.ended is None}
         chain = await tx.chains.get(number)
@@ -101,20 +102,20 @@ async def end(tx: Tx, rt: Runtime, scope: Scope, why: Phrase) -> None:
 
 async def _end_part(tx: Tx, rt: Runtime, row: Conversation, why: Phrase) -> None:
     home = rt.home
-    if row.kind == runs.KIND:
+    if row.kind == RunState.kind:
         await run_stopping.stop(await Run.load(tx, home, row.id))
         return
-    for below in await tx.conversations.family(row, row.chain or 0):
+    for below in await tx.conversations.family(row, row.own_chain):
         if below.id != row.id and below.ended is None:
             await lifecycle.end_conversation(tx, home, below, "stopped")
         for call in await tx.calls.in_background(below.id):
             tx.signal("kill", call.marker)
-    if row.kind in delegated.KINDS:
-        await delegated.finish(tx, home, row, "failed", home.say(why))
+    if row.kind in handoffs.KINDS:
+        await handoffs.finish(tx, home, row, "failed", home.say(why))
         return
     turn = await tx.turns.open_in(row.id)
     if turn or await tx.letters.unread(row.id):  # a stage or a plan, whose own ending goes on
-        turn = turn or await tx.turns.add(Turn(conversation=row.id, chain=row.chain or 0))
+        turn = turn or await tx.turns.add(Turn(conversation=row.id, chain=row.own_chain))
         await lifecycle.end_turn(tx, rt, turn, failure=why)
         tx.signal("interrupt", row.id)
 
@@ -136,7 +137,7 @@ async def describe(tx: Tx, home: Home, scope: Scope) -> list[str]:
     work += [
         home.say("stop.part", persona=row.persona, task=clip(row.brief, CHARS))
         for row in ending.values()
-        if row.id in parts or (row.parent and row.kind in (*delegated.KINDS, runs.KIND))
+        if row.id in parts or (row.parent and row.kind in (*handoffs.KINDS, RunState.kind))
     ]
     cards = [
         home.say("stop.card", action=clip(card.summary, CHARS))

@@ -3,7 +3,8 @@
 import pytest
 
 from bot.channels import buttons
-from bot.store.rows import OWNER, Chain, Event
+from bot.store.kinds import DelegationState
+from bot.store.rows import OWNER, Chain, ChainState, Conversation, Event
 from bot.store.schedules import Schedule
 from bot.team import limits
 from bot.work.board import tasks
@@ -59,7 +60,7 @@ def test_a_button_counts_only_for_a_row_that_existed_when_it_was_shown(team, ops
 
 def test_continue_does_not_lift_a_limit_that_was_met_after_its_first_press(team, ops):
     async def pressed_again(rt, tx):
-        refused = {"refused": {"persona": "ops", "kind": "task", "place": ""}}
+        refused = ChainState(refused=Conversation(persona="ops", state=DelegationState()))
         chain = Chain(at=1, place=OWNER, persona="ops", task="loop", state=refused)
         await limits.lift(tx, await tx.chains.add(chain))
         return await buttons.is_stale(tx, press("/continue 1", shown=2))

@@ -5,7 +5,7 @@ A stage's role is its cue: `team.model.on_job("You write", "A draft")`.
 
 import json
 
-from bot.agent import runs
+from bot.store.kinds import RunState
 
 
 def write(team, *stages, name="flow", **keys):
@@ -39,14 +39,14 @@ def prompts(team, name):
 
 
 def all_runs(team):
-    return team.run(lambda app: app.rt.journal.read.conversations.since(runs.KIND, 0))
+    return team.run(lambda app: app.rt.journal.read.conversations.since(RunState.kind, 0))
 
 
 def ended(team, nth=1):
     """Waits for the nth run to be over and its folder complete, and gives its row."""
 
     def over():
-        return [run for run in all_runs(team)[nth - 1 : nth] if "spend" in run.state]
+        return [run for run in all_runs(team)[nth - 1 : nth] if run.state.spend]
 
     return team.wait(over, f"the end of run {nth}")[0]
 

@@ -54,10 +54,10 @@ def test_an_endlessly_polite_team_ends_within_the_limits(team, size):
     team.settle(ended=True)
     handed = team.run(lambda app: app.rt.journal.read.conversations.of_chain(1))
     tasks = [task for task in handed if task.kind == "task"]
-    assert sum(task.state["turn"] != 1 for task in handed) <= 6
-    assert all(len(t.setup["path"]) <= 2 and t.persona not in t.setup["path"] for t in tasks)
-    assert max(Counter(frozenset([t.persona, t.setup["path"][-1]]) for t in tasks).values()) <= 3
-    assert all(task.state.get("asked", 0) <= 3 for task in tasks)
+    assert sum(task.state.calling_turn != 1 for task in handed) <= 6
+    assert all(len(t.setup.requesters) <= 2 and t.persona not in t.setup.requesters for t in tasks)
+    assert max(Counter(frozenset([t.persona, t.setup.requesters[-1]]) for t in tasks).values()) <= 3
+    assert all(task.state.questions_asked <= 3 for task in tasks)
     assert len(chat.containing("loop")) == 1
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from bot.home.loader import Loader
 from bot.store.journal import open_journal
+from bot.store.kinds import ChatState
 from bot.store.rows import Call, Conversation
 from bot.tools import skills
 from bot.tools.base import Context, ToolError
@@ -43,7 +44,7 @@ async def call(root, anyio_backend):
     async def call(tool, **given):
         home = load(root)
         row = Call(chain=1, turn=1, message=1, persona="ops", use_id="u", tool="", input={})
-        chat = Conversation(persona="ops", kind="chat", place="test")
+        chat = Conversation(persona="ops", place="test", state=ChatState())
         context = Context(home, journal, home.personas["ops"], chat, row, root)
         args = tool.parse(given)
         return await tool.plan(args, context), await tool.run(args, context)

@@ -62,7 +62,7 @@ def test_invalid_output_goes_back_with_the_error_and_then_to_the_owner(team):
     assert "no JSON object" in prompts(team, "count")[1].latest and "must be a number" in card.text
     assert len(prompts(team, "count")) == 2 and "Accept as it is" not in card.buttons
     ops.tap("Try again")
-    assert ended(team).state["result"] == "n: 5"
+    assert ended(team).state.result == "n: 5"
 
 
 def test_a_reply_that_is_cut_short_is_no_output(team):
@@ -74,7 +74,7 @@ def test_a_locked_field_is_shown_downstream_and_cannot_be_changed(team):
     shape = {"points": ["text"]}
     script(team, analyst={"points": ["warm"]}, writer=[{"points": ["hot"]}, {"points": ["warm"]}])
     begin(team, role("analyst", output=shape, locked="points"), role("writer", output=shape))
-    assert "warm" in ended(team).state["result"]
+    assert "warm" in ended(team).state.result
     first, second = prompts(team, "writer")
     assert '["warm"]' in first.latest and "must stay exactly" in second.latest
 
@@ -82,7 +82,7 @@ def test_a_locked_field_is_shown_downstream_and_cannot_be_changed(team):
 def test_a_low_score_returns_with_reasons_and_the_result_is_the_work(team):
     script(team, writer=["Muddy", "Lucid"], reviewer=[scores(clear=11), BAD, GOOD])
     ops = begin(team, WRITER, reviewer())
-    assert ended(team).state["result"] == "Lucid" and "writer ×2" in ops.expect("Finished").text
+    assert ended(team).state.result == "Lucid" and "writer ×2" in ops.expect("Finished").text
     again = prompts(team, "writer")[1].latest
     assert "Muddy" in again and "clear gets 3" in again and "otters" in again
     assert "Muddy" not in prompts(team, "reviewer")[-1].text
@@ -91,7 +91,7 @@ def test_a_low_score_returns_with_reasons_and_the_result_is_the_work(team):
 def test_a_hard_item_fails_whatever_the_reviewer_scores(team):
     script(team, writer=["Plain", "Terms apply"], reviewer=[GOOD, GOOD])
     begin(team, WRITER, reviewer(checks={"of": "writer", "require": "terms apply"}))
-    assert ended(team).state["result"] == "Terms apply"
+    assert ended(team).state.result == "Terms apply"
 
 
 def test_a_stage_s_own_checks_and_a_stage_of_checks_need_no_reviewer(team):
@@ -100,7 +100,7 @@ def test_a_stage_s_own_checks_and_a_stage_of_checks_need_no_reviewer(team):
     begin(
         team, WRITER | {"checks": {"max_words": 2}}, gate | {"back": {"to": "writer", "times": 1}}
     )
-    assert ended(team).state["result"] == "one two" and len(team.model.prompts) == 3
+    assert ended(team).state.result == "one two" and len(team.model.prompts) == 3
 
 
 @pytest.mark.parametrize(("answer", "result"), [("Accept", "Second"), ("Be brief", "Third")])
@@ -111,7 +111,7 @@ def test_returns_are_bounded_and_then_the_owner_decides(team, answer, result):
     assert "clear gets 3" in card.text and len(prompts(team, "writer")) == 2
     team.restart()
     ops.tap(answer) if answer == "Accept" else ops.reply(card, answer)
-    assert ended(team).state["result"] == result
+    assert ended(team).state.result == result
     assert ("Be brief" in prompts(team, "writer")[-1].text) == (answer != "Accept")
 
 
@@ -144,7 +144,7 @@ def test_a_return_drops_siblings_that_are_running_or_on_a_card(team):
     stale.release(), ops.tap("Go on", old), team.settle()
     assert not ops.containing("Finished")
     ops.tap("Go on")
-    assert ended(team).state["result"] == "Fresh" and "Second" in prompts(team, "art")[1].text
+    assert ended(team).state.result == "Fresh" and "Second" in prompts(team, "art")[1].text
 
 
 @pytest.mark.parametrize("unknowns", [2, 3])
@@ -169,7 +169,7 @@ def test_a_sign_off_takes_notes_until_it_is_given(team):
     )
     ops.reply(ops.card("Sign off"), "Shorter")
     ops.tap("Sign off", ops.expect("Second"))
-    assert ended(team).state["result"] == "Second" and "Shorter" in prompts(team, "writer")[1].text
+    assert ended(team).state.result == "Second" and "Shorter" in prompts(team, "writer")[1].text
 
 
 def test_a_finding_sends_the_work_back_on_its_condition(team):

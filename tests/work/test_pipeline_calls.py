@@ -14,7 +14,7 @@ def calls(*commands, **keys):
 def test_a_value_reaches_a_command_as_one_word_of_text(team):
     script(team, writer=(text := "it's $(touch planted); `touch planted` {{request}}"))
     begin(team, role("writer"), calls("printf %s {{writer}} > out")).tap("Approve")
-    assert ended(team).state["result"] == team.read("workspaces/ops/out") == text
+    assert ended(team).state.result == team.read("workspaces/ops/out") == text
     assert not (team.workspace("ops") / "planted").exists()
 
 
@@ -22,7 +22,7 @@ def test_a_failed_command_returns_with_its_output_and_skips_later_calls(team):
     script(team, writer=["missing", "there"])
     team.write("workspaces/ops/there", "Found it")
     begin(team, role("writer"), calls("cat {{writer}}", "cat there", back=BACK))
-    assert ended(team).state["result"] == "Found it"
+    assert ended(team).state.result == "Found it"
     assert "No such file" in prompts(team, "writer")[1].latest
 
 
@@ -61,7 +61,7 @@ def test_another_agent_s_command_is_a_stage_s_model_and_hears_of_invalid_output(
     team.configure(providers=providers)
     ops = begin(team, role("count", "request", model="command/other", output={"n": "number"}))
     ops.tap("Approve"), ops.tap("Approve")
-    assert ended(team).state["result"] == "n: 1" and not team.model.prompts
+    assert ended(team).state.result == "n: 1" and not team.model.prompts
 
 
 def test_another_try_skips_a_file_that_the_first_one_wrote(team):
@@ -70,12 +70,12 @@ def test_another_try_skips_a_file_that_the_first_one_wrote(team):
     ops.tap("Approve"), ops.card("Try again")
     team.write("workspaces/ops/late", " again")
     ops.tap("Try again")
-    assert ended(team).state["result"] == "Hello again"
+    assert ended(team).state.result == "Hello again"
 
 
 def test_a_setting_is_an_input(team):
     begin(team, calls("echo {{settings.site}}"), settings={"site": "it's here"})
-    assert ended(team).state["result"] == "it's here"
+    assert ended(team).state.result == "it's here"
 
 
 @pytest.mark.parametrize(("button", "sent"), [("Try again", 1), ("Start over", 2)])
@@ -88,5 +88,5 @@ def test_a_retry_repeats_a_command_that_succeeded_only_if_asked_to(team, button,
     card = ops.expect("Calls that succeeded: 2")
     team.write("workspaces/ops/two", "second")
     ops.tap(button, card)
-    assert ended(team).state["result"] == "second"
+    assert ended(team).state.result == "second"
     assert team.read("workspaces/ops/sent") == "once\n" * sent

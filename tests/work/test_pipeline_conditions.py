@@ -13,7 +13,7 @@ def test_a_printed_number_is_compared_as_a_number(team):
     low = echo("low", "room", when="used.text < 90")
     high = echo("high", "full", when="used.text >= 90 and skipped(low)")
     begin(team, echo("used", 95), low, high, result=["low", "high"])
-    assert ended(team).state["result"].strip() == "full"
+    assert ended(team).state.result.strip() == "full"
 
 
 @pytest.mark.parametrize(("button", "result"), [("Run it", "room"), ("Skip it", "unknown")])
@@ -21,7 +21,7 @@ def test_the_owner_decides_a_condition_that_the_values_cannot(team, button, resu
     ops = begin(team, echo("used", "unknown"), echo("low", "room", when="used.text < 90"))
     assert "used.text is not a number" in ops.card(button).text
     ops.tap(button)
-    assert ended(team).state["result"].strip() == result
+    assert ended(team).state.result.strip() == result
 
 
 def test_an_undecided_return_goes_to_the_owner(team):
@@ -49,4 +49,4 @@ def test_a_soft_limit_can_be_accepted_while_the_hard_one_holds(team):
 def test_a_stage_that_ran_and_has_no_output_is_not_skipped(team):
     gate = {"name": "gate", "checks": {"limits": "request has otters"}}
     begin(team, gate, echo("after", "ran", when="not skipped(gate)"))
-    assert ended(team).state["result"].strip() == "ran"
+    assert ended(team).state.result.strip() == "ran"

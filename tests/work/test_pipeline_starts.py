@@ -30,7 +30,7 @@ def test_a_repeat_trips_the_loop_limit_until_continue_but_another_pipeline_does_
     team.model.on("ops", "write", Reply(*starts))
     ops = begin(team, WRITER, typed="write")
     ops.card("Continue"), team.settle()
-    assert [row.state["pipeline"] for row in all_runs(team)] == ["flow", "other"]
+    assert [row.state.pipeline for row in all_runs(team)] == ["flow", "other"]
     ops.tap("Continue")
     assert ended(team, 3).outcome == "done"
 

@@ -78,7 +78,7 @@ def test_an_answer_does_not_join_the_request_in_a_command(team):
     stages = {"name": "notes", "ask": "Any notes?"}, shell("tag", "echo ={{request}}={{notes}}=")
     ops = begin(team, *stages, typed="/run flow v1.2")
     ops.reply(ops.expect("Any notes?"), "none")
-    assert ended(team).state["result"] == "=v1.2=none="
+    assert ended(team).state.result == "=v1.2=none="
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_value_is_never_an_option_or_code(team, command, request_, why):
 def test_a_value_may_start_with_a_dash_after_two_dashes(team):
     team.write("workspaces/ops/-n", "dashed")
     begin(team, shell("do", "cat -- {{request}}"), typed="/run flow -n").tap("Approve")
-    assert ended(team).state["result"] == "dashed"
+    assert ended(team).state.result == "dashed"
 
 
 @pytest.mark.parametrize("text", ["- `pwd` *a* \\* # b", "# a\n```\n**b**\n```"])

@@ -4,6 +4,7 @@ import json
 
 from bot.channels.commands import stop as commands
 from bot.channels.commands.base import Ask
+from bot.store.kinds import WriteBackState
 from bot.store.rows import OWNER, Chain, Conversation, Event
 from bot.store.schedules import Schedule
 from bot.work import retiring
@@ -67,7 +68,7 @@ def test_neither_stop_nor_retirement_ends_the_digest_or_a_write_back(team, ops):
         for origin in ("digest", "writeback", "owner"):
             chain = await tx.chains.add(Chain(place=OWNER, persona="ops", task="", origin=origin))
             await tx.conversations.add(
-                Conversation(persona="ops", kind=origin, place="", chain=chain.id)
+                Conversation(persona="ops", chain=chain.id, state=WriteBackState())
             )
         await stop(rt, tx, "ops")
         await retiring.wind_up(tx, rt, "ops")

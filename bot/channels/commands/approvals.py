@@ -36,7 +36,8 @@ async def answer(ask: Ask, card: Card, choice: str, text: str = "") -> None:
     decide = ask.rt.cards[card.kind].decide
     if verdict := await decide(tx, card, Answer(choice, ask.event.sender, ask.event.place, text)):
         await cards.close(tx, await tx.cards.get(card.id), choice, ask.home.say(verdict))
-        tx.signal("wake", card.conversation)
+        if card.conversation:
+            tx.signal("wake", card.conversation)
 
 
 async def pending(ask: Ask) -> None:

@@ -5,6 +5,7 @@ import re
 from bot.channels.commands.base import Ask, Command
 from bot.home.text import as_data, visible
 from bot.store.board import Task
+from bot.store.payloads import AmbiguousPayload
 from bot.work.board import ambiguous, planning, tasks, view
 
 NUMBERED = re.compile(
@@ -29,7 +30,7 @@ async def task(ask: Ask) -> None:
     elif not found:
         ask.say("board.no_task", id=numbered["number"])
     elif may_be_new:
-        meant = ambiguous.Readings(found.id, words, typed, _quote(ask))
+        meant = AmbiguousPayload(task=found.id, comment=words, title=typed, body=_quote(ask))
         await ambiguous.ask(ask.tx, ask.home, ask.event.place, ask.event.persona, found, meant)
     elif not words:
         await _show(ask, found)

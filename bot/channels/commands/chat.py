@@ -34,7 +34,7 @@ async def status(ask: Ask) -> None:
     midnight = home.midnight(home.local(tx.now()).date())
     cost = receipts.money(await tx.usage.since(midnight))
     talk = await tx.conversations.chat(ask.event.persona, ask.event.place)
-    model = home.model_of(home.personas[talk.persona], talk.setup.get("model"))
+    model = home.model_of(home.personas[talk.persona], talk.setup.model)
     lines.append(home.say("chat.status", tasks=len(live), cards=len(cards), cost=cost, model=model))
     troubles = [str(trouble) for trouble in (await tx.marks.under(TROUBLE)).values()]
     ask.lines([*lines, *troubles[:5], *(f"⚠ {fault}" for fault in home.faults[:5])])

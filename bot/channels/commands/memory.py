@@ -1,29 +1,18 @@
 """`/memory`: the file, its latest changes, Undo and tidying."""
 
-import asyncio
-
-from bot.agent import chat, lifecycle
-from bot.agent.runtime import Ended, Runtime
+from bot.agent import tidy
 from bot.channels.commands.base import Ask, Command
-from bot.home.text import Span, as_data, clip, visible
+from bot.home.text import Span, clip, visible
 from bot.memory import HistoryError, describe, holder
-from bot.store.journal import Tx
-from bot.store.rows import Attachment, Button, Chain, Conversation, Setup
+from bot.store.rows import Attachment, Button
 
-TIDY = "tidy"
 CHANGES = 5
 INLINE_CHARS = 2000
-TIDY_CHARS = 40_000
-TIDY_TASK = """\
-The owner asks you to tidy your memory. Call `tidy_memory` once, to merge entries that repeat or \
-outdate each other and to retire open threads that are closed. Entries under different headings \
-are different facts. Keep every exception, reason and number, and \
-leave the owner's own wording alone. If nothing needs it, say so. Report in a line."""
 
 
 async def memory(ask: Ask) -> None:
     word, rest = ask.split()
-    if word.lower() == TIDY:
+    if word.lower() == "tidy":
         await _tidy(ask)
     elif word.lower() == "undo" and (number := ask.number(rest)):
         await _undo(ask, number)
@@ -61,37 +50,11 @@ async def _undo(ask: Ask, number: int) -> None:
 
 
 async def _tidy(ask: Ask) -> None:
-    persona, place = ask.event.persona, ask.event.place
-    if not (text := await ask.rt.memory.text(persona)):
-        ask.say("memory.empty")
-        return
-    # A file too large for one request is tidied a part at a time, in rotation.
-    key, document = f"tidy_line:{persona}", await ask.rt.memory.file(persona).read()
-    start = await ask.rt.journal.read.marks.get(key, 0)
-    part, following = await asyncio.to_thread(document.excerpt, start, TIDY_CHARS)
-    async with ask.rt.journal.write() as tx:
-        unfinished = await tx.conversations.unfinished()
-        if not any((row.kind, row.persona) == (TIDY, persona) for row in unfinished):
-            task = TIDY_TASK
-            if len(text) > ask.home.settings.window.memory_chars:
-                task += "\n" + as_data("your memory file", ask.rt.journal.redact(part))
-                await tx.marks.set(key, following)
-            chain = await tx.chains.add(Chain(place=place, persona=persona, task="/memory tidy"))
-            setup = Setup(tools=["tidy_memory", "recall"], forget=True)
-            row = Conversation(persona=persona, kind=TIDY, place=place, chain=chain.id, setup=setup)
-            await lifecycle.begin(tx, row, task)
-    ask.say("memory.tidying", persona=persona)
-
-
-async def tidy_ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
-    row, home = ended.conversation, rt.home
-    if ended.text.strip() and not ended.failure:
-        await chat.speak(tx, row.place, row.persona, ended.text)
+    persona = ask.event.persona
+    if await tidy.start(ask.rt, persona, ask.event.place):
+        ask.say("memory.tidying", persona=persona)
     else:
-        key = "turn.failed" if ended.failure else "turn.empty"
-        text = home.say(key, persona=row.persona, why=ended.failure)
-        await tx.outbox.say(row.place, row.persona, text)
-    await lifecycle.end_conversation(tx, home, row, "failed" if ended.failure else "done")
+        ask.say("memory.empty")
 
 
 COMMANDS = (Command("memory", memory, slow=True),)

@@ -1,10 +1,12 @@
 """`/model` and `/cost`."""
 
+from dataclasses import replace
+
 from bot.agent import budget
 from bot.channels import spending
 from bot.channels.commands.base import Ask, Command
 from bot.home.providers import ALIASES, checked_chat_model
-from bot.store.rows import FOREVER, Button, Setup
+from bot.store.rows import FOREVER, Button
 
 DEFAULT = "default"
 
@@ -19,13 +21,13 @@ async def model(ask: Ask) -> None:
         except ValueError:
             ask.say("model.usage")
             return
-        chat = await ask.tx.conversations.change(chat, setup=chat.setup | Setup(model=chosen))
+        chat = await ask.tx.conversations.change(chat, setup=replace(chat.setup, model=chosen))
         turn = await ask.tx.turns.open_in(chat.id)
         # The quota or budget that it waits for may no longer apply.
         if turn and 0 < turn.not_before < FOREVER:
             await ask.tx.turns.change(turn, not_before=ask.tx.now())
             ask.tx.signal("wake", chat.id)
-    current = home.model_of(home.personas[name], chat.setup.get("model"))
+    current = home.model_of(home.personas[name], chat.setup.model)
     labels = {alias: f"{alias}: {home.settings.resolve(alias)}" for alias in ALIASES}
     labels[DEFAULT] = home.say("model.default")
     buttons = [Button(label=label, command=f"/model {word}") for word, label in labels.items()]

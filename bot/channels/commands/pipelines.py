@@ -2,10 +2,10 @@
 
 import re
 
-from bot.agent import runs
 from bot.channels.commands.base import Ask, Command
 from bot.home.text import as_data
 from bot.home.words import Unfit
+from bot.team import pipelines
 from bot.work.pipeline import starting
 
 TYPED = re.compile(r"\s*([^\s:：]*)[\s:：]*(?:[@＠](\S+)(?:\s+|$))?(.*)", re.DOTALL)
@@ -17,7 +17,7 @@ async def run(ask: Ask) -> None:
     [(typed, project, words), *_] = TYPED.findall(ask.argument)
     quote = event.extra.get("quote")
     request = "\n\n".join(filter(None, [words, quote and as_data("the chat", quote)]))
-    if not typed or (not request and runs.named(home, typed)):
+    if not typed or (not request and pipelines.named(home, typed)):
         listed = [f"{name}: {plan.description}" for name, plan in home.pipelines.items()]
         ask.lines([home.say("pipeline.usage"), *listed])
         return

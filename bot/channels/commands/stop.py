@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from bot.agent import chat, runs
+from bot.agent import chat
 from bot.channels.commands.base import Ask, Command
 from bot.home.text import clip, visible
 from bot.home.words import Phrase
+from bot.store.kinds import RunState
 from bot.store.rows import FOREVER, Button, Chain
 from bot.store.schedules import Schedule
 from bot.work import stopping
@@ -40,7 +41,7 @@ async def stop(ask: Ask) -> None:
 
 async def _stop_run(ask: Ask, number: int) -> None:
     row, scope = await ask.tx.conversations.find(number), Scope()
-    if row and row.kind == runs.KIND and row.ended is None:
+    if row and row.kind == RunState.kind and row.ended is None:
         run = await Run.load(ask.tx, ask.home, number)
         scope = (
             Scope(chains=[run.chain]) if run_stopping.is_whole_chain(run) else Scope(parts=[row])

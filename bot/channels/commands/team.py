@@ -10,7 +10,7 @@ from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.text import age, clip
 from bot.store.rows import OWNER
-from bot.team import hiring, limits, overview, tasks
+from bot.team import hiring, limits, overview
 from bot.work import retiring
 
 HIRE = re.compile(r"""(\S+)\s*(?:["“「'‘](.*?)["”」'’](?!\S)|((?:~|\S*[/@])\S*))?\s*(.*)""", re.S)
@@ -118,7 +118,7 @@ async def continue_(ask: Ask) -> None:
     if not chain or not (task := await limits.lift(ask.tx, chain)):
         ask.mention("team.nothing_refused")
         return
-    await tasks.start(ask.tx, ask.home, task)
+    await ask.rt.start(ask.tx, task)
     if task.parent:
         note = "The owner lifted the loop limit. The first refused hand-off was made, and no other."
         await window.aside(ask.tx, task.parent, note)

@@ -15,6 +15,7 @@ from bot.home.text import Span, clip
 from bot.home.words import Phrase
 from bot.store import locks
 from bot.store.journal import Tx
+from bot.store.payloads import LiveCheckPayload
 from bot.store.rows import OWNER, Card, Chain, Post
 
 KIND = "doctor"
@@ -74,10 +75,9 @@ async def _raise_card(rt: Runtime, place: Address) -> Post:
         chain = await tx.chains.add(Chain(place=OWNER, persona=persona, task=title, origin=KIND))
         card = await tx.cards.add(
             Card(
-                kind=KIND,
+                payload=LiveCheckPayload(),
                 persona=persona,
                 chain=chain.id,
-                conversation=0,
                 summary=title,
                 body=[Span("bold", title), Span("plain", "\n" + home.say("live.card_body"))],
                 choices={"approve": home.say("card.approve"), "deny": home.say("card.deny")},

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from bot.agent import fitting
 from bot.agent import prompt as prompts
-from bot.agent.runtime import Job, Runtime
+from bot.agent.runtime import Runtime, TurnContext
 from bot.channels.doctor import Finding, context_finding, model_fault
 from bot.channels.models_in_use import models_in_use
 from bot.home.persona import Persona
@@ -19,6 +19,7 @@ from bot.models.base import ModelError, Reply, Request, Tokens
 from bot.models.context import is_local
 from bot.models.cost import bill
 from bot.models.toolbox import LeftOut
+from bot.store.kinds import ChatState
 from bot.store.rows import OWNER, Chain, Conversation, Message, ToolResult, ToolSpec, Turn
 from bot.store.table import as_json
 
@@ -93,10 +94,10 @@ async def _plan(rt: Runtime) -> list[Trial]:
 
 async def _chat_prompt(rt: Runtime, persona: Persona, model: str, chain: Chain) -> prompts.Prompt:
     """What a new chat would be sent. Neither the chat nor its turn is stored."""
-    chat = Conversation(persona=persona.name, kind="chat", place=OWNER)
+    chat = Conversation(persona=persona.name, state=ChatState())
     turn = Turn(conversation=chat.id, chain=chain.id)
-    job = Job(rt.home, persona, chat, chain, turn, spare=model)
-    return await prompts.build(rt, await fitting.fit(rt, job))
+    ctx = TurnContext(rt.home, persona, chat, chain, turn, spare=model)
+    return await prompts.build(rt, await fitting.fit(rt, ctx))
 
 
 async def _run(rt: Runtime, trial: Trial) -> list[Finding]:

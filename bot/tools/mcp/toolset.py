@@ -95,11 +95,15 @@ class McpTool(Tool[AnyArgs]):
         return CallResult([*answer.parts, *files], answer.failed), effect
 
 
+def _patterns(setup: Setup) -> list[str]:
+    return ["*"] if setup.tools is None else setup.tools
+
+
 def assigned(home: Home, persona: Persona, setup: Setup) -> Iterator[str]:
     """The persona's servers whose tools this conversation could have."""
     for name in persona.profile.mcp:
         server, start = home.settings.mcp_servers.get(name), prefix(name)
-        wanted = (p.startswith(start) or fnmatchcase(start, p) for p in setup.get("tools", ["*"]))
+        wanted = (p.startswith(start) or fnmatchcase(start, p) for p in _patterns(setup))
         if server and not server.disabled and any(wanted):
             yield name
 
@@ -112,7 +116,7 @@ def tools(servers: Servers, home: Home, persona: Persona, setup: Setup) -> Itera
     for server in assigned(home, persona, setup):
         own = [name for name in persona.profile.tools or () if name.startswith(prefix(server))]
         for listed in servers.listings.get(server, []):
-            tool, lists = McpTool(servers, server, listed), (own or ["*"], setup.get("tools", "*"))
+            tool, lists = McpTool(servers, server, listed), (own or ["*"], _patterns(setup))
             if all(any(fnmatchcase(tool.name, name) for name in names) for names in lists):
                 yield tool
 

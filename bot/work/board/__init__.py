@@ -2,15 +2,18 @@
 
 from functools import partial
 
-from bot.agent.runtime import Runtime
+from bot.agent.runtime import Kind, Runtime
 from bot.gate.cards import CardKind
+from bot.store.kinds import BoardPlanState, BoardReviewState, BoardWorkState
+from bot.store.payloads import AmbiguousPayload
 from bot.work.board import ambiguous, endings, flow, offers, tasks
 
 
 def equip(rt: Runtime) -> None:
-    rt.endings.update(dict.fromkeys([tasks.KIND, *endings.READERS], partial(endings.ending, rt)))
+    for state in (BoardPlanState, BoardWorkState, BoardReviewState):
+        rt.kinds[state] = Kind(ending=partial(endings.ending, rt))
     rt.cards[tasks.KIND] = CardKind(lambda tx, card, said: offers.decide(tx, rt.home, card, said))
-    rt.cards[ambiguous.KIND] = CardKind(
+    rt.cards[AmbiguousPayload.kind] = CardKind(
         lambda tx, card, said: ambiguous.decide(tx, rt.home, card, said)
     )
     rt.ticks.append(partial(flow.tick, rt))

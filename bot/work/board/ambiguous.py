@@ -1,7 +1,5 @@
 """The card that asks whether `/task 3 bugs to fix` is a new task or a comment on task 3."""
 
-from dataclasses import asdict, dataclass
-
 from bot.gate import cards
 from bot.gate.cards import Answer
 from bot.home.home import Home
@@ -9,44 +7,33 @@ from bot.home.text import Span, clip, visible
 from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
+from bot.store.payloads import AmbiguousPayload
 from bot.store.rows import Card, Chain
 from bot.work.board import tasks
 
-KIND = "task_or_comment"
 
-
-@dataclass(frozen=True)
-class Readings:
-    """The two things that the owner's words may mean."""
-
-    task: int  # the task that their opening number names
-    comment: str  # the words after that number
-    title: str  # all of the words, for a new task
-    body: str  # the message that they replied to, fenced
-
-
-async def ask(tx: Tx, home: Home, place: str, persona: str, named: Task, meant: Readings) -> None:
+async def ask(
+    tx: Tx, home: Home, place: str, persona: str, named: Task, meant: AmbiguousPayload
+) -> None:
     """Raise the card. Nothing is posted or commented on until the owner has chosen."""
     words = visible(clip(meant.title, 200))
     question = home.say("board.ambiguous", id=named.id, title=visible(named.title), words=words)
     chain = await tx.chains.add(Chain(place=place, persona=persona, task=meant.title))
     card = Card(
-        kind=KIND,
         persona=persona,
         chain=chain.id,
-        conversation=0,
         summary=clip(question, 200),
         body=[Span("plain", question)],
         choices={
             choice: home.say(f"board.as_{choice}", id=named.id) for choice in ("task", "comment")
         },
-        payload=asdict(meant),
+        payload=meant,
     )
     await cards.raise_card(tx, card)
 
 
 async def decide(tx: Tx, home: Home, card: Card, answer: Answer) -> Phrase | None:
-    meant = Readings(**card.payload)
+    meant = card.payload_as(AmbiguousPayload)
     if answer.choice == "comment":
         named = await tx.tasks.get(meant.task)
         await tasks.comment(tx, home, named, meant.comment)

@@ -8,6 +8,7 @@ from bot.home.home import Home
 from bot.home.text import as_data
 from bot.store.board import Task
 from bot.store.journal import Tx
+from bot.store.kinds import BoardState
 from bot.store.rows import Conversation, Setup
 
 CHECKBOX = re.compile(r"^[ \t]*[-*] \[[ xX]\] +(\S.*)", re.MULTILINE)
@@ -17,7 +18,7 @@ HEEDED = "The owner's comments have been followed, where they bear on this task.
 
 def workspace(home: Home, task: Task) -> Path:
     """A substitute works where the first assignee did."""
-    return Path(task.flow.get("workspace") or home.personas[task.assignee].workspace)
+    return Path(task.flow.workspace or home.personas[task.assignee].workspace)
 
 
 async def criteria(tx: Tx, task: Task) -> list[str]:
@@ -45,7 +46,7 @@ async def with_history(tx: Tx, task: Task) -> str:
     told = [await of_task(tx, task, bare=bool(task.pipeline))]
     if task.result:
         told.append(as_data("the last report on this task", task.result))
-    if reasons := task.flow.get("reasons"):
+    if reasons := task.flow.reasons:
         told.append(as_data("why the review rejected that", reasons))
     return "\n\n".join(told)
 
@@ -64,15 +65,9 @@ async def _comments(tx: Tx, task: Task) -> list[str]:
     return [comment.text for comment in said if comment.kind == "owner"]
 
 
-async def begin(tx: Tx, task: Task, kind: str, persona: str, setup: Setup, text: str) -> int:
-    """Start a conversation about a task."""
-    job = Conversation(
-        persona=persona,
-        kind=kind,
-        place="",
-        chain=task.chain,
-        brief=task.title,
-        setup=setup,
-        state={"task": task.id, "text": text},
+async def begin(tx: Tx, task: Task, persona: str, setup: Setup, state: BoardState) -> int:
+    """Start a conversation about a task, and return its number."""
+    conversation = Conversation(
+        persona=persona, chain=task.own_chain, brief=task.title, setup=setup, state=state
     )
-    return (await lifecycle.begin(tx, job, text)).id
+    return (await lifecycle.begin(tx, conversation, state.text)).id

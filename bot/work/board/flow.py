@@ -5,18 +5,18 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
-from bot.agent import runs
 from bot.agent.runtime import Runtime
 from bot.home.home import Home
 from bot.home.text import as_data
 from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
+from bot.store.kinds import BoardWorkState, RunState
 from bot.store.migrate import StoreError
-from bot.store.rows import Json, Setup
+from bot.store.rows import Conversation, Setup
 from bot.team.notices import contained
 from bot.work.board import briefs, offers, planning, review, tasks
-from bot.work.board.tasks import KIND
+from bot.work.pipeline import starting
 
 log = logging.getLogger(__name__)
 Step = Callable[[Tx, Home, Task], Awaitable[None]]
@@ -155,27 +155,33 @@ async def _begin(tx: Tx, home: Home, task: Task) -> None:
     listed = as_data("the board", briefs.numbered(await briefs.criteria(tx, task)))
     text = await briefs.with_history(tx, task)
     if task.pipeline:
-        chain = replace(await tx.chains.get(task.chain or 0), persona=task.assignee)
-        text += f"\n\n[Acceptance criteria:]\n{listed}" * bool(task.criteria)
-        state: Json = {"silent": True, "request": task.text}
-        if not task.trusted:
-            state["sources"] = []
-        run = await runs.start(tx, chain, task.pipeline, text, state)
-        worker = (await tx.conversations.change(run, brief=task.title)).id
+        if task.criteria:
+            text += f"\n\n[Acceptance criteria:]\n{listed}"
+        state = RunState(
+            pipeline=task.pipeline,
+            text=text,
+            request=task.text,
+            trusted=task.trusted,
+            recipient="board",
+        )
+        run = Conversation(persona=task.assignee, chain=task.chain, brief=task.title, state=state)
+        worker = (await starting.start(tx, home, run)).id
     else:
         text = f"{WORK.format(id=task.id)}\n\n{text}\n\n[Acceptance criteria:]\n{listed}"
         setup = Setup(workspace=str(briefs.workspace(home, task)))
-        worker = await briefs.begin(tx, task, KIND, task.assignee, setup, text)
+        worker = await briefs.begin(
+            tx, task, task.assignee, setup, BoardWorkState(task=task.id, text=text)
+        )
     await tasks.move(tx, task, state="doing", worker=worker)
 
 
 async def _run_ended(tx: Tx, home: Home, task: Task) -> None:
     run = await tx.conversations.get(task.worker or 0)
-    result: str = run.state.get("result", "")
+    state = run.state_as(RunState)
     if run.outcome == "done":
-        await review.begin(tx, home, task, run.state.get("markdown", result))
+        await review.begin(tx, home, task, state.markdown or state.result)
     else:
-        why = Phrase("board.pipeline_failed", name=task.pipeline, why=result or run.outcome)
+        why = Phrase("board.pipeline_failed", name=task.pipeline, why=state.result or run.outcome)
         await tasks.block(tx, home, task, why)
 
 
@@ -184,11 +190,11 @@ async def _stalled(tx: Tx, home: Home, task: Task, busy: list[Task]) -> bool:
     since = tx.now() - home.settings.board.stall_hours * 3600
     if task.progress > since or all(other.id != task.id for other in busy):
         return False
-    moved = max(task.progress, await tx.tasks.last_sign_of_life(task.chain or 0))
-    return bool(task.flow.get("stalled", 0) < moved <= since)
+    moved = max(task.progress, await tx.tasks.last_sign_of_life(task.own_chain))
+    return task.flow.stalled < moved <= since
 
 
 async def _report_stall(tx: Tx, home: Home, task: Task) -> None:
     hours = home.settings.board.stall_hours
-    await tx.tasks.change(task, flow=task.flow | {"stalled": tx.now()})
+    await tx.tasks.change(task, flow=replace(task.flow, stalled=tx.now()))
     await tasks.tell(tx, home, task, "board.is_stalled", ["cancel"], hours=hours)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from bot.gate import cards, grants, whitelist
@@ -13,7 +14,9 @@ from bot.home.timetable import Standing
 from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
-from bot.store.rows import Card, Conversation, Json
+from bot.store.kinds import BoardReviewState
+from bot.store.payloads import ActionPayload, OfferPayload
+from bot.store.rows import Card, Conversation
 from bot.work.board import briefs
 from bot.work.board.tasks import KIND
 
@@ -40,7 +43,7 @@ async def ahead(
     tx: Tx, home: Home, task: Task, work: list[Task], edits: bool, commands: list[str]
 ) -> None:
     """`work` is the task itself, or its parts. A pipeline's file has grants of its own."""
-    usual, held = home.settings.board.offer, await tx.grants.of_chain(task.chain or 0)
+    usual, held = home.settings.board.offer, await tx.grants.of_chain(task.own_chain)
     wanted: dict[str | None, None] = {}
     workspaces: dict[str, None] = {}
     for one in work:
@@ -54,23 +57,30 @@ async def ahead(
             if grant not in had:
                 wanted[grant], workspaces[where] = None, None
     if wanted:
-        await _raise(tx, home, task, 0, {"grants": [*wanted], "workspaces": [*workspaces]})
+        offer = OfferPayload(task=task.id, grants=[*wanted], workspaces=[*workspaces])
+        await _raise(tx, home, task, None, offer)
 
 
-async def for_review(tx: Tx, home: Home, task: Task, job: Conversation, lines: list[str]) -> bool:
+async def for_review(
+    tx: Tx, home: Home, task: Task, review: Conversation, lines: list[str]
+) -> bool:
     """Whether the evaluator now waits for the commands that the gate refused it. It asks once."""
-    offered = [card for card in await tx.cards.of_chain(job.chain or 0) if card.kind == KIND]
-    declined = [g for card in offered if _refused_review(card) for g in card.payload["grants"]]
+    offered = [card for card in await tx.cards.of_chain(review.own_chain) if card.kind == KIND]
+    declined = [
+        g for card in offered if _refused_review(card) for g in card.payload_as(OfferPayload).grants
+    ]
     needed = [prefix for prefix in prefixes(home, task, lines) if prefix not in declined]
-    if not needed or job.state.get("asked"):
+    state = review.state_as(BoardReviewState)
+    if not needed or state.asked_for_grants:
         return False
-    await tx.conversations.change(job, state=job.state | {"asked": True})
+    await tx.conversations.set_state(review, replace(state, asked_for_grants=True))
     where = str(briefs.workspace(home, task))
-    held = [g.command for g in await tx.grants.of_chain(job.chain or 0) if g.workspace == where]
+    held = [g.command for g in await tx.grants.of_chain(review.own_chain) if g.workspace == where]
     if all(prefix in held for prefix in needed):
-        await tx.letters.send(job, ANSWERED)
+        await tx.letters.send(review, ANSWERED)
     else:
-        await _raise(tx, home, task, job.id, {"grants": needed, "workspaces": [where]})
+        offer = OfferPayload(task=task.id, grants=[*needed], workspaces=[where])
+        await _raise(tx, home, task, review.id, offer)
     return True
 
 
@@ -79,49 +89,51 @@ def _refused_review(card: Card) -> bool:
     return card.choice == "decline" and bool(card.conversation)
 
 
-async def _raise(tx: Tx, home: Home, task: Task, waiting: int, offer: Json) -> None:
-    offer["grants"] = sorted(offer["grants"], key=bool)[:MAX_COMMANDS]
+async def _raise(tx: Tx, home: Home, task: Task, waiting: int | None, offer: OfferPayload) -> None:
+    offer = replace(offer, grants=sorted(offer.grants, key=bool)[:MAX_COMMANDS])
     title = visible(home.say("board.offer", id=task.id, title=task.title))
     lines = [
         *grants.described(home, _standing(offer)),
-        Phrase("board.where", workspaces=", ".join(offer["workspaces"])),
+        Phrase("board.where", workspaces=", ".join(offer.workspaces)),
         Phrase("board.offer_review" if waiting else "board.offer_ahead"),
     ]
     card = Card(
-        kind=KIND,
         persona=task.voice,
-        chain=task.chain or 0,
+        chain=task.own_chain,
         conversation=waiting,
         summary=clip(f"{title}: {home.say(lines[0])}", 200),
         body=[Span("bold", title), Span("plain", visible("\n".join(["", *map(home.say, lines)])))],
         choices={choice: home.say(f"board.{choice}") for choice in ("allow", "decline")},
-        payload=offer | {"task": task.id},
+        payload=offer,
     )
     await cards.raise_card(tx, card)
 
 
-def _standing(offer: Json) -> Standing:
-    return Standing(edits=None in offer["grants"], commands=tuple(filter(None, offer["grants"])))
+def _standing(offer: OfferPayload) -> Standing:
+    return Standing(edits=None in offer.grants, commands=tuple(filter(None, offer.grants)))
 
 
 async def decide(tx: Tx, home: Home, card: Card, answer: Answer) -> Phrase | None:
     if answer.choice not in card.choices:
         return None
     if answer.choice == "allow":
-        chain = await tx.chains.get(card.chain)
-        for workspace in card.payload["workspaces"]:
-            await grants.give(tx, chain, _standing(card.payload), "", Path(workspace))
+        chain, offer = await tx.chains.get(card.chain), card.payload_as(OfferPayload)
+        for workspace in offer.workspaces:
+            await grants.give(tx, chain, _standing(offer), "", Path(workspace))
         for other in await tx.cards.of_chain(card.chain):
-            if other.id != card.id and other.choice is None and _covers(card.payload, other):
+            if other.id != card.id and other.choice is None and _covers(offer, other):
                 await _release(tx, home, other)
     await _go_on(tx, card)
     return Phrase(f"board.did_{answer.choice}")
 
 
-def _covers(offer: Json, card: Card) -> bool:
-    asked = card.payload.get("grants")
-    where = card.payload.get("workspaces") or [card.payload.get("workspace")]
-    return bool(asked and {*asked} <= {*offer["grants"]} and {*where} <= {*offer["workspaces"]})
+def _covers(offer: OfferPayload, card: Card) -> bool:
+    """Whether an offer gives all the grants that another card would."""
+    asked = card.payload
+    if not isinstance(asked, OfferPayload | ActionPayload) or not asked.grants:
+        return False
+    where = asked.workspaces if isinstance(asked, OfferPayload) else [asked.workspace]
+    return {*asked.grants} <= {*offer.grants} and {*where} <= {*offer.workspaces}
 
 
 async def _release(tx: Tx, home: Home, card: Card) -> None:
@@ -130,7 +142,8 @@ async def _release(tx: Tx, home: Home, card: Card) -> None:
         await tx.calls.change(call, state="new", card=None, shown=[])
     await cards.close(tx, card, "superseded", home.say("board.did_allow"))
     await _go_on(tx, card)
-    tx.signal("wake", card.conversation)
+    if card.conversation:
+        tx.signal("wake", card.conversation)
 
 
 async def _go_on(tx: Tx, card: Card) -> None:

@@ -2,31 +2,20 @@
 
 from dataclasses import replace
 
-from bot.agent import runs
+from pydantic import Field, StrictBool
+
 from bot.home.home import Home
 from bot.home.persona import fold
 from bot.home.text import clip
 from bot.store.board import Task
 from bot.store.journal import Tx
-from bot.store.rows import Conversation, Json, Setup
+from bot.store.kinds import BoardPlanState
+from bot.store.rows import Conversation, Setup
+from bot.team import pipelines
 from bot.work import answers
 from bot.work.board import briefs, offers, tasks
 
-KIND = "board_plan"
 MAX_PARTS, MAX_CRITERIA = 8, 10
-SHAPE = {
-    "parts": [
-        {
-            "title": "text",
-            "brief": "text (complete in itself)",
-            "assignee": "text (one name from the list)",
-            "criteria": ["text"],
-            "after": ["number (of an earlier part whose result it needs, counting from 1)"],
-        }
-    ],
-    "edits": "flag (whether the work will change files)",
-    "commands": ["text (a test or build command that the work or its review will run)"],
-}
 BRIEF = """\
 [Plan this task for the board; do not do it. Keep it as one part, unless it needs different \
 teammates or has pieces that can be checked apart. Give each part acceptance criteria that a \
@@ -40,12 +29,30 @@ stranger can check from its report, by reading files or by running a named comma
 {instruction}"""
 
 
+class Part(answers.Reply):
+    title: answers.Text
+    brief: answers.Text = Field(description="complete in itself")
+    assignee: answers.Text = Field(description="one name from the list")
+    criteria: list[answers.Text]
+    after: list[int] = Field(
+        description="of an earlier part whose result it needs, counting from 1"
+    )
+
+
+class Plan(answers.Reply):
+    parts: list[Part]
+    edits: StrictBool = Field(description="whether the work will change files")
+    commands: list[answers.Text] = Field(
+        description="a test or build command that the work or its review will run"
+    )
+
+
 def named(home: Home, name: str) -> tuple[str, str] | None:
     """The assignee and the pipeline, if any, that a name stands for."""
     if persona := home.find(name):
         return persona.name, ""
-    pipeline = runs.named(home, name)
-    return (runs.host(home, pipeline, home.secretary.name), pipeline) if pipeline else None
+    pipeline = pipelines.named(home, name)
+    return (pipelines.host(home, pipeline, home.secretary.name), pipeline) if pipeline else None
 
 
 def target(home: Home, labels: list[str]) -> str | None:
@@ -66,41 +73,43 @@ async def begin(tx: Tx, home: Home, task: Task) -> None:
     text = BRIEF.format(
         task=await briefs.with_history(tx, task),
         team="\n".join(team),
-        instruction=answers.instruction(SHAPE),
+        instruction=Plan.instruction(),
     )
     setup = Setup(tools=[], forget=True, receipt=False)
-    worker = await briefs.begin(tx, task, KIND, home.secretary.name, setup, text)
+    worker = await briefs.begin(
+        tx, task, home.secretary.name, setup, BoardPlanState(task=task.id, text=text)
+    )
     await tasks.move(tx, task, state="doing", worker=worker)
 
 
-async def replied(tx: Tx, home: Home, task: Task, job: Conversation, reply: str) -> None:
+async def replied(tx: Tx, home: Home, task: Task, planner: Conversation, reply: str) -> None:
     """A ValueError says what is wrong with the plan, before anything has changed."""
-    plan = answers.read(SHAPE, reply)
-    if not 1 <= len(plan["parts"]) <= MAX_PARTS:
+    plan = Plan.read(reply)
+    if not 1 <= len(plan.parts) <= MAX_PARTS:
         raise ValueError(f"give 1 to {MAX_PARTS} parts")
-    routes = [_checked(home, number, part) for number, part in enumerate(plan["parts"], 1)]
-    await tasks.end_work(tx, home, job.id, "done")
+    routes = [_checked(home, number, part) for number, part in enumerate(plan.parts, 1)]
+    await tasks.end_work(tx, home, planner.id, "done")
     task = await tasks.move(tx, task, worker=None)
     if len(routes) == 1:
-        task = await tasks.move(tx, task, criteria=plan["parts"][0]["criteria"])
+        task = await tasks.move(tx, task, criteria=plan.parts[0].criteria)
         work = [await assign(tx, home, task, routes[0])]
     else:
-        work = await _split(tx, home, task, plan["parts"], routes)
-    await offers.ahead(tx, home, task, work, plan["edits"], plan["commands"])
+        work = await _split(tx, home, task, plan.parts, routes)
+    await offers.ahead(tx, home, task, work, plan.edits, plan.commands)
 
 
-def _checked(home: Home, number: int, part: Json) -> tuple[str, str]:
-    if not 1 <= len(part["criteria"]) <= MAX_CRITERIA:
+def _checked(home: Home, number: int, part: Part) -> tuple[str, str]:
+    if not 1 <= len(part.criteria) <= MAX_CRITERIA:
         raise ValueError(f"part {number} needs 1 to {MAX_CRITERIA} criteria")
-    if any(earlier not in range(1, number) for earlier in part["after"]):
+    if any(earlier not in range(1, number) for earlier in part.after):
         raise ValueError(f"part {number} can come only after parts that are listed before it")
-    if not (route := named(home, part["assignee"])):
-        raise ValueError(f"part {number}: {clip(part['assignee'], 70)} is not on the list")
+    if not (route := named(home, part.assignee)):
+        raise ValueError(f"part {number}: {clip(part.assignee, 70)} is not on the list")
     return route
 
 
 async def _split(
-    tx: Tx, home: Home, task: Task, planned: list[Json], routes: list[tuple[str, str]]
+    tx: Tx, home: Home, task: Task, planned: list[Part], routes: list[tuple[str, str]]
 ) -> list[Task]:
     blank = Task(title="", parent=task.id, chain=task.chain, trusted=False, progress=tx.now())
     blank = replace(blank, origin=task.origin, place=task.place, voice=task.voice)
@@ -108,15 +117,15 @@ async def _split(
     for part, (assignee, pipeline) in zip(planned, routes, strict=True):
         row = replace(
             blank,
-            title=clip(part["title"], tasks.TITLE_CHARS),
-            body=part["brief"],
+            title=clip(part.title, tasks.TITLE_CHARS),
+            body=part.brief,
             assignee=assignee,
             pipeline=pipeline,
-            criteria=part["criteria"],
-            needs=[parts[int(number) - 1].id for number in part["after"]],
+            criteria=part.criteria,
+            needs=[parts[number - 1].id for number in part.after],
         )
         parts.append(await tx.tasks.add(row))
     listed = "\n".join(f"{p.id} {p.title} ({p.pipeline or p.assignee})" for p in parts)
     await tasks.note(tx, task, home.say("board.split", parts=listed))
-    await tasks.move(tx, task, flow=task.flow | {"parts": [part.id for part in parts]})
+    await tasks.move(tx, task, flow=replace(task.flow, parts=[part.id for part in parts]))
     return parts

@@ -1,5 +1,10 @@
 """A report counts for nothing until the output checks and a fresh evaluator have passed it."""
 
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
+
 from bot.agent import checks
 from bot.home.checks import Checks
 from bot.home.home import Home
@@ -9,21 +14,12 @@ from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
-from bot.store.rows import Call, Conversation, Json, Setup
+from bot.store.kinds import BoardReviewState
+from bot.store.rows import Call, Conversation, Setup
 from bot.work import answers
 from bot.work.board import briefs, offers, tasks
 
-KIND = "board_review"
 RAN = ("allowed", "granted")
-SHAPE = {
-    "criteria": [
-        {
-            "number": "number",
-            "result": "met | unmet | unchecked",
-            "evidence": "text (what you saw, or why you could not check)",
-        }
-    ]
-}
 SYSTEM = """\
 You are an evaluator with fresh eyes, no memory and no history. Someone says that a task is done. \
 Take nothing in their report on trust: check each criterion yourself, by reading the files and \
@@ -35,6 +31,23 @@ Workspace: {workspace}"""
 REVISE = """\
 [The review rejected your work. Put right what is named below, then give your whole report again.]
 {reasons}"""
+
+
+Verdict = Literal["met", "unmet", "unchecked"]
+
+
+class Finding(answers.Reply):
+    number: int
+    result: Verdict
+    evidence: answers.Text = Field(description="what you saw, or why you could not check")
+
+
+class Evaluation(answers.Reply):
+    criteria: list[Finding]
+
+
+Judged = list[tuple[str, Finding]]
+"""Criteria, each with what the evaluator found."""
 
 
 async def begin(tx: Tx, home: Home, task: Task, report: str) -> None:
@@ -52,10 +65,11 @@ async def begin(tx: Tx, home: Home, task: Task, report: str) -> None:
         as_data("the worker's report", task.result),
         changed and as_data("the journal's list of changed files", changed),
         f"[Check each of these criteria:]\n{listed}",
-        answers.instruction(SHAPE),
+        Evaluation.instruction(),
     ]
     text = "\n\n".join(filter(None, told))
-    reviewer = await briefs.begin(tx, task, KIND, task.assignee, _setup(home, task), text)
+    state = BoardReviewState(task=task.id, text=text)
+    reviewer = await briefs.begin(tx, task, task.assignee, _setup(home, task), state)
     await tasks.move(tx, task, reviewer=reviewer)
 
 
@@ -74,6 +88,7 @@ def _setup(home: Home, task: Task) -> Setup:
     reading = home.tools_with(Trait.READS_WORKSPACE | Trait.READS_WEB)
     return Setup(
         system=SYSTEM.format(workspace=workspace),
+        memory=False,
         model=evaluator_for(home, persona),
         tools=[tool for tool in reading if listed is None or tool in listed],
         workspace=workspace,
@@ -84,21 +99,23 @@ def _setup(home: Home, task: Task) -> Setup:
     )
 
 
-async def replied(tx: Tx, home: Home, task: Task, job: Conversation, reply: str) -> None:
+async def replied(tx: Tx, home: Home, task: Task, review: Conversation, reply: str) -> None:
     """A ValueError says what is wrong with the evaluation, before anything has changed."""
-    criteria, calls = await briefs.criteria(tx, task), await checks.of_work(tx, job)
-    rows = sorted(answers.read(SHAPE, reply)["criteria"], key=lambda row: row["number"])
-    if [row["number"] for row in rows] != [*range(1, len(criteria) + 1)]:
+    criteria, calls = await briefs.criteria(tx, task), await checks.of_work(tx, review)
+    findings = sorted(Evaluation.read(reply).criteria, key=lambda found: found.number)
+    if [found.number for found in findings] != [*range(1, len(criteria) + 1)]:
         raise ValueError(f"give one result for each criterion, numbered 1 to {len(criteria)}")
-    rows = [row | {"criterion": text} for row, text in zip(rows, criteria, strict=True)]
+    rows = list(zip(criteria, findings, strict=True))
     refused = [c.input["command"] for c in calls if c.tool == "shell" and c.verdict == "denied"]
-    if refused and await offers.for_review(tx, home, task, job, refused):
+    if refused and await offers.for_review(tx, home, task, review, refused):
         return
-    met, unmet, unchecked = (_with(rows, result) for result in ("met", "unmet", "unchecked"))
+    met, unmet, unchecked = _with(rows, "met"), _with(rows, "unmet"), _with(rows, "unchecked")
     if unmet:
         await _reject(tx, home, task, unmet)
         return
-    await _substantiate(tx, home, task, [row for row in rows if row["result"] == "met"], calls)
+    await _substantiate(
+        tx, home, task, [(text, found) for text, found in rows if found.result == "met"], calls
+    )
     if met:
         result = "\n\n".join([task.result, *map(home.say, unchecked)])
         await tasks.finish(tx, home, task, result, unchecked=len(unchecked))
@@ -107,19 +124,19 @@ async def replied(tx: Tx, home: Home, task: Task, job: Conversation, reply: str)
         await tasks.block(tx, home, task, why)
 
 
-def _with(rows: list[Json], result: str) -> list[Phrase]:
+def _with(rows: Judged, result: Verdict) -> list[Phrase]:
     return [
-        Phrase(f"board.{result}", criterion=row["criterion"], evidence=clip(row["evidence"], 600))
-        for row in rows
-        if row["result"] == result
+        Phrase(f"board.{result}", criterion=criterion, evidence=clip(found.evidence, 600))
+        for criterion, found in rows
+        if found.result == result
     ]
 
 
-async def _substantiate(tx: Tx, home: Home, task: Task, met: list[Json], calls: list[Call]) -> None:
+async def _substantiate(tx: Tx, home: Home, task: Task, met: Judged, calls: list[Call]) -> None:
     """To call a criterion met is to claim it, and the evaluator's own calls must bear that out."""
-    claimed = "\n\n".join(f"{row['criterion']}\n\n{row['evidence']}" for row in met)
+    claimed = "\n\n".join(f"{criterion}\n\n{found.evidence}" for criterion, found in met)
     faults = [*map(str, checks.findings(home, Checks(claims=True), claimed, calls, []))]
-    named = offers.quoted("\n".join(row["criterion"] for row in met))
+    named = offers.quoted("\n".join(criterion for criterion, _ in met))
     ran = [c.input["command"] for c in calls if c.tool == "shell" and c.verdict in RAN]
     for prefix in offers.prefixes(home, task, named):
         if not any(prefix in command for command in ran):
@@ -142,7 +159,7 @@ async def _reject(tx: Tx, home: Home, task: Task, found: list[Phrase]) -> None:
     await tasks.note(
         tx, task, home.say("board.rejected", count=count, limit=limit, reasons=reasons)
     )
-    flow = task.flow | {"reasons": reasons}
+    flow = replace(task.flow, reasons=reasons)
     task = await tasks.move(tx, task, reviewer=None, rejections=count, flow=flow)
     if count >= limit:
         await _give_up(tx, home, task, reasons)
@@ -157,7 +174,7 @@ async def _reject(tx: Tx, home: Home, task: Task, found: list[Phrase]) -> None:
 async def _give_up(tx: Tx, home: Home, task: Task, reasons: str) -> None:
     """Nobody gets a task twice, so substitutes who name each other cannot loop."""
     name, count = task.pipeline or task.assignee, task.rejections
-    tried = [*task.flow.get("tried", []), task.assignee]
+    tried = [*task.flow.tried, task.assignee]
     other = home.find(home.personas[task.assignee].profile.substitute)
     if task.pipeline or not other or other.name in tried:
         why = Phrase("board.too_many", name=name, count=count, reasons=reasons)
@@ -165,7 +182,7 @@ async def _give_up(tx: Tx, home: Home, task: Task, reasons: str) -> None:
         return
     await tasks.end_work(tx, home, task.worker, "failed")
     await tasks.note(tx, task, home.say("board.reassigned", old=name, new=other.name, count=count))
-    flow = task.flow | {"tried": tried, "workspace": str(briefs.workspace(home, task))}
+    flow = replace(task.flow, tried=tried, workspace=str(briefs.workspace(home, task)))
     await tasks.move(
         tx, task, state="todo", assignee=other.name, worker=None, rejections=0, flow=flow
     )

@@ -6,15 +6,18 @@ A top-level task gets one `result` comment each time it is done, and a `note` wh
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from bot.agent import lifecycle, runs
+from bot.agent import lifecycle
 from bot.gate import cards
 from bot.home.home import Home
 from bot.home.text import Span, clip, visible
 from bot.home.words import Phrase
 from bot.store.board import Comment, Task
 from bot.store.journal import Tx
+from bot.store.kinds import RunState
+from bot.store.payloads import OfferPayload
 from bot.store.rows import OWNER, Button, Chain, Conversation, Post
 from bot.team import questions
 from bot.team.notices import notify
@@ -112,12 +115,11 @@ async def _pass_on(tx: Tx, home: Home, task: Task, text: str) -> None:
         await move(tx, task, state="todo", worker=None, reviewer=None)
         return
     await move(tx, task, state="doing", reviewer=None)
-    if worker.kind == runs.KIND:
-        amendments = [*worker.state.get("amendments", []), text]
-        await tx.conversations.change(worker, state=worker.state | {"amendments": amendments})
+    if isinstance(worker.state, RunState):
+        await tx.conversations.set_state(worker, worker.state.amended(text))
         return
     await questions.withdraw(tx, home, worker)
-    await tx.calls.clear_denials(worker.chain or 0)
+    await tx.calls.clear_denials(worker.own_chain)
     await tx.letters.send(worker, text, kind="owner")
 
 
@@ -131,12 +133,12 @@ async def retry(tx: Tx, task: Task) -> None:
             if one.state == "blocked" and (one is task or task.cancelled or not one.cancelled):
                 await _reopen(tx, one)
     if task.parent and (parent := await tx.tasks.get(task.parent)).over:
-        await _reopen(tx, parent, parts=sorted({*parent.flow.get("parts", []), task.id}))
+        await _reopen(tx, parent, parts=sorted({*parent.flow.parts, task.id}))
 
 
-async def _reopen(tx: Tx, task: Task, **flow: Any) -> None:
+async def _reopen(tx: Tx, task: Task, parts: list[int] | None = None) -> None:
     """What was done or stopped gets a new chain, and so a new budget and a new offer."""
-    flow = task.flow | flow
+    flow = task.flow if parts is None else replace(task.flow, parts=parts)
     if task.state == "done" or (task.chain and (await tx.chains.get(task.chain)).stopped):
         task = await tx.tasks.change(task, chain=None)
     await move(tx, task, state="todo", cancelled=False, reason="", rejections=0, flow=flow)
@@ -165,7 +167,7 @@ def new_chain(task: Task) -> Chain:
 
 async def parts(tx: Tx, task: Task) -> list[Task]:
     """Those of its latest plan."""
-    return [await tx.tasks.get(number) for number in task.flow.get("parts", [])]
+    return [await tx.tasks.get(number) for number in task.flow.parts]
 
 
 async def move(tx: Tx, task: Task, **values: Any) -> Task:
@@ -180,7 +182,7 @@ async def note(tx: Tx, task: Task, text: str, author: str = KIND) -> None:
 async def family(tx: Tx, number: int | None) -> list[Conversation]:
     """A conversation and all that it handed over, parents first."""
     first = await tx.conversations.get(number) if number else None
-    return await tx.conversations.family(first, first.chain or 0) if first else []
+    return await tx.conversations.family(first, first.own_chain) if first else []
 
 
 async def end_work(tx: Tx, home: Home, number: int | None, outcome: str) -> None:
@@ -194,8 +196,9 @@ async def end_work(tx: Tx, home: Home, number: int | None, outcome: str) -> None
 async def close(tx: Tx, home: Home, task: Task, outcome: str, **values: Any) -> Task:
     await end_work(tx, home, task.reviewer, outcome)
     await end_work(tx, home, task.worker, outcome)
-    for card in await tx.cards.of_chain(task.chain or 0):
-        if card.kind == KIND and card.choice is None and card.payload["task"] == task.id:
+    for card in await tx.cards.of_chain(task.chain) if task.chain else []:
+        offer = card.payload
+        if isinstance(offer, OfferPayload) and card.choice is None and offer.task == task.id:
             await cards.close(tx, card, "superseded", home.say("board.offer_over"))
     return await move(tx, task, worker=None, reviewer=None, **values)
 
@@ -206,7 +209,7 @@ async def finish(tx: Tx, home: Home, task: Task, result: str, unchecked: int = 0
     if unchecked:
         result = f"{home.say('board.unchecked_count', count=unchecked)}\n\n{result}"
     result = tx.session.redact(result)
-    flow = task.flow | {"reasons": "", "tried": [], "unchecked": unchecked}
+    flow = replace(task.flow, reasons="", tried=[], unchecked=unchecked)
     await close(tx, home, task, "done", state="done", result=result, flow=flow)
     author = task.pipeline or task.assignee or KIND
     await tx.comments.add(Comment(task=task.id, author=author, kind="result", text=result))

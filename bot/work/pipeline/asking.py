@@ -1,12 +1,15 @@
 """The cards on which a run waits for its owner."""
 
+from dataclasses import replace
+
 from bot.gate import cards
 from bot.home.pipeline import Stage
 from bot.home.text import Span, clip, units, visible
 from bot.home.words import Phrase
+from bot.store.payloads import StagePayload
 from bot.store.rows import Attachment, Card
 from bot.work.pipeline import verdicts
-from bot.work.pipeline.run import STAGE, Run
+from bot.work.pipeline.run import Run
 
 INLINE = 1500
 
@@ -28,16 +31,16 @@ async def whether_to_run(run: Run, stage: Stage, why: Phrase) -> None:
 async def escalate(run: Run, stage: Stage, reasons: list[Phrase]) -> None:
     """The stage has failed, and has no return left."""
     choices = ["retry"]
-    if run.steps[stage.name].state.get("caught"):
+    if run.state_of(stage.name).caught:
         if hard := await verdicts.hard_failures(run, stage):
             named = [*map(str, reasons)]
             reasons = [*reasons, *(why for why in hard if str(why) not in named)]
             reasons.append(Phrase("pipeline.hard"))
         else:
             choices.append("accept")
-    await run.record(stage, reasons=[*map(str, reasons)])
-    state = run.steps[stage.name].state
-    targets = () if state.get("route") is None else stage.back[state["route"]].to
+    await run.record(stage, replace(run.state_of(stage.name), reasons=[*map(str, reasons)]))
+    route = run.state_of(stage.name).route
+    targets = () if route is None else stage.back[route].to
     listed = "\n".join(f"• {run.home.say(reason)}" for reason in reasons)
     if done := run.resume_at(stage):
         listed = f"{run.home.say('pipeline.resumes', count=done)}\n\n{listed}"
@@ -64,7 +67,6 @@ async def _raise(
     await cards.raise_card(
         run.tx,
         Card(
-            kind=STAGE,
             persona=run.row.persona,
             chain=run.chain.id,
             conversation=run.row.id,
@@ -77,6 +79,6 @@ async def _raise(
             ],
             choices={choice: home.say(f"pipeline.{choice}") for choice in (*choices, "stop")},
             attachment=Attachment(name=f"{stage.name}.md", text=attached) if attached else None,
-            payload={"stage": stage.name, "step": run.steps[stage.name].id},
+            payload=StagePayload(stage=stage.name, step=run.steps[stage.name].id),
         ),
     )

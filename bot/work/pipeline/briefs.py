@@ -11,6 +11,7 @@ from bot.home.secret_files import looks_secret
 from bot.home.text import as_data, clip
 from bot.home.tool_traits import Trait
 from bot.home.words import Phrase, Unfit
+from bot.store.kinds import StageState
 from bot.store.rows import Conversation, Json, Scripted, Setup
 from bot.store.table import as_json
 from bot.work import answers
@@ -29,25 +30,29 @@ def step_for(run: Run, stage: Stage) -> Conversation:
     """The conversation of an agent's or a script's stage, with its letter as `text`."""
     if not (host := run.home.personas.get(run.row.persona)):
         raise Unfit(Phrase("pipeline.no_persona", name=run.row.persona))
-    setup = Setup(workspace=str(workspace_of(host, run.row)), path=run.row.setup.get("path", []))
-    if stage.read_only or run.row.setup.get("read_only"):
-        setup |= Setup(read_only=True, unattended=stage.read_only)
+    setup = Setup(workspace=str(workspace_of(host, run.row)), requesters=run.row.setup.requesters)
+    if stage.read_only or run.row.setup.read_only:
+        setup = replace(setup, read_only=True, unattended=stage.read_only)
     step = run.blank_step(stage)
     if stage.calls:
         script = [_scripted(run, stage, call) for call in stage.calls]
-        setup |= Setup(script=script, forget=True)
-        return replace(step, setup=setup, state={"text": str([*map(_for_display, script)])})
+        setup = replace(setup, script=script, forget=True)
+        return replace(step, setup=setup, state=StageState(text=str([*map(_for_display, script)])))
     if not (persona := run.home.find(stage.persona) if stage.persona else host):
         raise Unfit(Phrase("pipeline.no_persona", name=stage.persona))
     own = persona.profile.tools
-    setup["tools"] = [tool for tool in stage.tools if own is None or tool in own]
+    setup = replace(setup, tools=[tool for tool in stage.tools if own is None or tool in own])
     if stage.role:
-        setup |= Setup(system=FRAME.format(role=stage.role.strip()), forget=True)
+        setup = replace(
+            setup, system=FRAME.format(role=stage.role.strip()), memory=False, forget=True
+        )
     if _reviews(run, stage):
-        setup["reviewing"] = True
+        setup = replace(setup, reviewing=True)
     if stage.model:
-        setup["model"] = stage.model
-    return replace(step, persona=persona.name, setup=setup, state={"text": _letter(run, stage)})
+        setup = replace(setup, model=stage.model)
+    return replace(
+        step, persona=persona.name, setup=setup, state=StageState(text=_letter(run, stage))
+    )
 
 
 def _reviews(run: Run, stage: Stage) -> bool:
@@ -76,14 +81,14 @@ def _letter(run: Run, stage: Stage) -> str:
     for name, ref in locked_for(run, stage).items():
         value = as_data(ref, as_json(lookup(run.values, ref)))
         parts.append(f"[`{name}` is locked. Give exactly this:]\n{value}")
-    parts += [run.row.state.get("notes", {}).get(stage.name, ""), answers.instruction(stage.shape)]
+    parts += [run.state.notes.get(stage.name, ""), answers.instruction(stage.shape)]
     return "\n\n".join(filter(None, parts))
 
 
 def _input(run: Run, ref: str, text: str) -> str:
     """A request that a persona or a file made is not the owner's own word."""
     answered = ref.partition(".")[0] in (s.name for s in run.plan.stages if s.ask)
-    if answered or (ref == REQUEST and "sources" not in run.row.state):
+    if answered or (ref == REQUEST and run.state.trusted):
         return f"[The owner's {'answer' if answered else 'request'}:]\n{text}"
     return as_data(ref, text)
 

@@ -1,58 +1,39 @@
-"""What moves a run on: its start, the end of a stage's turn, and the owner's answer."""
+"""What moves a run on: the end of a stage's turn, and the owner's answer."""
 
+from dataclasses import replace
 from itertools import takewhile
 
-from bot.agent import runs, script
+from bot.agent import script
 from bot.agent.calls import INTERRUPTED
-from bot.agent.runtime import Ended, Runtime, workspace_of
+from bot.agent.runtime import Ended, Runtime
 from bot.gate.cards import Answer
-from bot.gate.grants import give
 from bot.home.pipeline import Back, Stage
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.journal import Tx
+from bot.store.kinds import RefusedReply
+from bot.store.payloads import StagePayload
 from bot.store.rows import Call, Card, Output
-from bot.team import tasks
+from bot.team import handoffs
 from bot.tools.files import STALE
 from bot.tools.process import printed
 from bot.work import answers
-from bot.work.pipeline import asking, filling, flow, report, stopping, verdicts
+from bot.work.pipeline import asking, filling, flow, stopping, verdicts
 from bot.work.pipeline.run import Run
 
 RESULT_CHARS = 4000
 
 
-async def started(rt: Runtime, tx: Tx, ended: Ended) -> None:
-    home, run = rt.home, await Run.load(tx, rt.home, ended.conversation.id)
-    plan = home.pipelines.get(run.name)
-    if ended.failure or not plan:
-        why = ended.failure or runs.unknown(home, run.name)
-        await flow.finish(run, "failed", home.say(why))
-        return
-    await run.note(plan=plan.model_dump(mode="json", exclude_defaults=True))
-    if not run.row.setup.get("read_only"):
-        await _grant(run)
-    await report.begin(run)
-    await flow.advance(run)
-
-
-async def _grant(run: Run) -> None:
-    tx, workspace = run.tx, workspace_of(run.home.personas[run.row.persona], run.row)
-    before = await tx.grants.of_chain(run.chain.id)
-    await give(tx, run.chain, run.plan.grants, "", workspace)
-    await run.note(grants=[g.id for g in await tx.grants.of_chain(run.chain.id) if g not in before])
-
-
 async def stage_ended(rt: Runtime, tx: Tx, ended: Ended) -> None:
-    if not ended.failure and await tasks.goes_on(tx, rt.home, ended.conversation, ended.text):
+    if not ended.failure and await handoffs.goes_on(tx, rt.home, ended.conversation, ended.text):
         return
-    run = await Run.load(tx, rt.home, ended.conversation.parent or 0)
+    run = await Run.load(tx, rt.home, (await tx.conversations.parent_of(ended.conversation)).id)
     stage = run.plan.named[ended.conversation.brief]
     if stage.calls:
         await _calls_ended(run, stage, ended)
     elif ended.failure:
         await asking.escalate(run, stage, [ended.failure])
-    elif "script" in ended.conversation.setup:
+    elif ended.conversation.setup.script:
         await _agent_command_ended(run, stage, await script.output(tx, ended.turn))
     elif await _cut_short(tx, ended):
         await asking.escalate(run, stage, [Phrase("pipeline.cut_short")])
@@ -82,14 +63,14 @@ async def _replied(run: Run, stage: Stage, reply: str) -> None:
     except ValueError as error:
         faults = [Phrase("pipeline.invalid", error=error)]
     if not faults:
-        await run.record(stage, output=output)
+        await run.record(stage, replace(run.state_of(stage.name), output=output))
         await flow.judge(run, stage, [])
         return
     refused = [
-        *run.steps[stage.name].state.get("refused", []),
-        {"reply": reply, "why": [*map(str, faults)]},
+        *run.state_of(stage.name).refused,
+        RefusedReply(reply=reply, why=[*map(str, faults)]),
     ]
-    await run.record(stage, refused=refused)
+    await run.record(stage, replace(run.state_of(stage.name), refused=refused))
     if not await answers.send_back(run.tx, run.steps[stage.name], [*map(str, faults)], stage.tries):
         await asking.escalate(run, stage, faults)
 
@@ -98,17 +79,29 @@ async def _calls_ended(run: Run, stage: Stage, ended: Ended) -> None:
     """A call that ran and failed is a failed check. Any other failure is the owner's matter."""
     calls = await run.tx.calls.of_turn(ended.turn.id)
     failed = next((call for call in calls if call.failed), None)
-    await run.record(stage, sources=[call.source for call in calls if call.source])
+    await run.record(
+        stage,
+        replace(run.state_of(stage.name), sources=[call.source for call in calls if call.source]),
+    )
     succeeded = list(takewhile(lambda call: call.state == "done" and not call.failed, calls))
-    planned = len(ended.conversation.setup["script"])
+    planned = len(ended.conversation.setup.script)
     skipped = len(stage.calls) - planned  # an earlier try made those
     if len(succeeded) < planned and (skipped or any(map(_unsafe_to_repeat, succeeded))):
-        await run.record(stage, resume_at=skipped + len(succeeded))
+        await run.record(
+            stage, replace(run.state_of(stage.name), resume_at=skipped + len(succeeded))
+        )
     if ended.failure and not (failed and _ran(failed)):
         await asking.escalate(run, stage, [ended.failure])
         return
     exact = await script.output(run.tx, ended.turn)
-    await run.record(stage, output={"text": filling.one_line_end_less(printed(exact))}, exact=exact)
+    await run.record(
+        stage,
+        replace(
+            run.state_of(stage.name),
+            output={"text": filling.one_line_end_less(printed(exact))},
+            exact=exact,
+        ),
+    )
     if not failed and exact.get("flaw") == "cut" and filling.is_tested(run.plan, stage.name):
         await asking.escalate(run, stage, [filling.unusable(stage.name, "cut")])
         return
@@ -138,11 +131,11 @@ async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | No
     if answer.choice == "reply" and "run_stage" in card.choices:
         return None  # words cannot say which way a condition goes
     await tx.cards.change(card, choice=answer.choice)  # or the run's end would close it as stopped
-    run = await Run.load(tx, rt.home, card.conversation)
+    run = await Run.load(tx, rt.home, card.own_conversation)
     if answer.choice == "stop":
         await stopping.stop(run)
     else:
-        await _resume(run, run.plan.named[card.payload["stage"]], answer)
+        await _resume(run, run.plan.named[card.payload_as(StagePayload).stage], answer)
         await flow.advance(run)
     return Phrase(f"pipeline.did_{answer.choice}", text=clip(answer.text, 150))
 
@@ -150,24 +143,32 @@ async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | No
 async def _resume(run: Run, stage: Stage, answer: Answer) -> None:
     if answer.text:
         amendment = f"[The owner added, at {stage.name}:]\n{answer.text}"
-        await run.note(amendments=[*run.row.state.get("amendments", []), amendment])
+        await run.save(run.state.amended(amendment))
     if answer.choice == "run_stage":
         await flow.close(run, stage, "dropped")
         await flow.start_stage(run, stage)
     elif answer.choice == "skip_stage":
         await flow.close(run, stage, "skipped")
     elif stage.ask or answer.choice == "approve":
-        await run.record(stage, output={"text": answer.text or answer.choice.replace("_", " ")})
+        await run.record(
+            stage,
+            replace(
+                run.state_of(stage.name),
+                output={"text": answer.text or answer.choice.replace("_", " ")},
+            ),
+        )
         if not answer.text:  # a button's name is no answer to save or to put into a command
-            await run.record(stage, exact=Output(text="", flaw="no_value"))
+            await run.record(
+                stage, replace(run.state_of(stage.name), exact=Output(text="", flaw="no_value"))
+            )
         await flow.close(run, stage, "passed")
     elif answer.choice == "accept":
         await flow.close(run, stage, "accepted")
     else:
-        route = 0 if stage.sign_off else run.steps[stage.name].state.get("route")
+        route = 0 if stage.sign_off else run.state_of(stage.name).route
         back = Back(to=(stage.name,)) if route is None else stage.back[route]
         if answer.choice != "start_over" and (done := run.resume_at(stage)):
-            await run.note(resuming=run.row.state.get("resuming", {}) | {stage.name: done})
+            await run.save(replace(run.state, resuming=run.state.resuming | {stage.name: done}))
         await _forgive(run, stage)
         await flow.go_back(run, stage, back, answer.text)
 

@@ -1,6 +1,7 @@
 """The supervisor. Each change of a run is made in the transaction of whatever caused it."""
 
 from dataclasses import replace
+from typing import Literal
 
 from bot.agent import lifecycle
 from bot.gate import cards
@@ -10,8 +11,10 @@ from bot.home.pipeline import Back, Stage
 from bot.home.text import as_data
 from bot.home.words import Phrase, Unfit
 from bot.schedule import jobs
+from bot.store.kinds import Firing, StageState
+from bot.store.payloads import StagePayload
 from bot.store.rows import Post
-from bot.team import questions, tasks
+from bot.team import handoffs, questions
 from bot.work.pipeline import asking, briefs, report, verdicts
 from bot.work.pipeline.run import Outcome, Run
 
@@ -19,7 +22,7 @@ from bot.work.pipeline.run import Outcome, Run
 async def advance(run: Run) -> None:
     while stage := run.ready():
         await _begin(run, stage)
-    await run.note()
+    await run.save(run.state)
     if all(map(run.over, run.plan.named)):
         await finish(run, "done", run.result)
     else:
@@ -54,9 +57,9 @@ async def start_stage(run: Run, stage: Stage) -> None:
 
 async def _begin_work(run: Run, stage: Stage) -> None:
     tx = run.tx
-    resuming = dict(run.row.state.get("resuming", {}))
+    resuming = dict(run.state.resuming)
     if done := resuming.pop(stage.name, 0):
-        await run.note(resuming=resuming)
+        await run.save(replace(run.state, resuming=resuming))
     try:
         step = briefs.step_for(run, stage.model_copy(update={"calls": stage.calls[done:]}))
     except Unfit as error:
@@ -64,7 +67,9 @@ async def _begin_work(run: Run, stage: Stage) -> None:
         await asking.escalate(run, stage, [error.why])
         return
     sources = await run.sources(run.plan.before(stage.name))
-    run.steps[stage.name] = step = await lifecycle.begin(tx, step, step.state["text"], sources)
+    run.steps[stage.name] = step = await lifecycle.begin(
+        tx, step, step.state_as(StageState).text, sources
+    )
     for letter in await tx.letters.unread(step.id) if stage.wait_seconds else []:
         await tx.letters.change(letter, not_before=tx.now() + stage.wait_seconds)
 
@@ -75,7 +80,7 @@ async def judge(run: Run, stage: Stage, failures: list[Phrase]) -> None:
         failures = failures or await verdicts.objections(run, stage)
         back = _first_return(run, stage, failed=bool(failures))
     except Undecided as error:
-        await run.record(stage, caught=True)
+        await run.record(stage, replace(run.state_of(stage.name), caught=True))
         await asking.escalate(run, stage, [*failures, error.why])
         return
     if back and back.when:
@@ -85,10 +90,13 @@ async def judge(run: Run, stage: Stage, failures: list[Phrase]) -> None:
         await close(run, stage, "passed")
         return
     route = stage.back.index(back) if back else None
-    returns, key = run.row.state.get("returns", {}), f"{stage.name}/{route}"
-    await run.record(stage, reasons=[*map(str, failures)], route=route, caught=True)
+    returns, key = run.state.returns, f"{stage.name}/{route}"
+    await run.record(
+        stage,
+        replace(run.state_of(stage.name), reasons=[*map(str, failures)], route=route, caught=True),
+    )
     if back and returns.get(key, 0) < (back.times or 0):
-        await run.note(returns=returns | {key: returns.get(key, 0) + 1})
+        await run.save(replace(run.state, returns=returns | {key: returns.get(key, 0) + 1}))
         await go_back(run, stage, back)
     else:
         await asking.escalate(run, stage, failures)
@@ -106,16 +114,16 @@ async def close(run: Run, stage: Stage, outcome: Outcome) -> None:
     step = run.steps[stage.name]
     await lifecycle.end_conversation(run.tx, run.home, step, outcome)
     run.steps[stage.name] = step = replace(step, outcome=outcome)
-    notes = dict(run.row.state.get("notes", {}))
-    if "output" in step.state or outcome == "skipped":  # or it has yet to act on them
-        notes.pop(stage.name, None)
-    await run.note(notes=notes)
+    notes = dict(run.state.notes)
+    if run.state_of(stage.name).output is not None or outcome == "skipped":
+        notes.pop(stage.name, None)  # otherwise it has yet to act on them
+    await run.save(replace(run.state, notes=notes))
     await report.keep_step(run, step)
 
 
 async def go_back(run: Run, stage: Stage, back: Back, owner_says: str = "") -> None:
     """The named stages begin again with their last output and the reasons; so does all after."""
-    reasons = "\n".join(run.steps[stage.name].state.get("reasons", []))
+    reasons = "\n".join(run.state_of(stage.name).reasons)
     await close(run, stage, "returned")
     notes = {name: _note(run, name, reasons, owner_says) for name in back.to}
     for name in run.plan.onward(*back.to):
@@ -124,9 +132,9 @@ async def go_back(run: Run, stage: Stage, back: Back, owner_says: str = "") -> N
         run.steps.pop(name, None)
     live = {step.id for step in run.steps.values()}
     for card in await run.tx.cards.waiting_in(run.row.id):
-        if card.payload["step"] not in live:
+        if card.payload_as(StagePayload).step not in live:
             await cards.close(run.tx, card, "superseded", run.home.say("pipeline.overtaken"))
-    await run.note(notes=run.row.state["notes"] | notes)
+    await run.save(replace(run.state, notes=run.state.notes | notes))
 
 
 def _note(run: Run, name: str, reasons: str, owner_says: str) -> str:
@@ -136,25 +144,37 @@ def _note(run: Run, name: str, reasons: str, owner_says: str) -> str:
         owner_says and f"[The owner's notes:]\n{owner_says}",
     ]
     opening = "[This came back to you. Put right what is named here, and keep the rest.]"
-    unheeded = run.row.state["notes"].get(name, "")
+    unheeded = run.state.notes.get(name, "")
     return "\n".join([unheeded or opening, *filter(None, parts)]) if any(parts) else unheeded
 
 
-async def finish(run: Run, outcome: str, text: str) -> None:
-    """The board reports its runs' ends, and a schedule its runs' failures."""
-    await run.note(result=text)
-    if outcome == "done" and run.row.state.get("silent"):
-        await run.note(markdown=run.result_markdown)
-    tx, home, row, failure = run.tx, run.home, run.row, None if outcome == "done" else text
-    if row.state.get("silent") or (failure and "schedule" in row.state):
-        await lifecycle.end_conversation(tx, home, row, outcome)
-    elif outcome == "done" and text and not await questions.requester_of(tx, row):
+async def finish(run: Run, outcome: Literal["done", "failed"], text: str) -> None:
+    """End a run, and give its recipient the result, or why there is none."""
+    await run.save(replace(run.state, result=text))
+    tx, home, recipient = run.tx, run.home, run.state.recipient
+    if recipient == "board":  # it reads the row, and reports once the result has been reviewed
+        if outcome == "done":
+            await run.save(replace(run.state, markdown=run.result_markdown))
+        await lifecycle.end_conversation(tx, home, run.row, outcome)
+    elif isinstance(recipient, Firing) and outcome == "failed":
+        await lifecycle.end_conversation(tx, home, run.row, outcome)
+        await jobs.concluded(tx, home, run.chain, recipient, text)
+    elif isinstance(recipient, Firing):
+        await _deliver(run, outcome, text)
+        await jobs.concluded(tx, home, run.chain, recipient, None)
+    else:
+        await _deliver(run, outcome, text)
+    run.row = replace(run.row, outcome=outcome, ended=tx.now())
+    await report.conclude(run)
+
+
+async def _deliver(run: Run, outcome: str, text: str) -> None:
+    """End a run whose result goes to a persona, or to the owner if no persona is waiting for it."""
+    tx, home, row = run.tx, run.home, run.row
+    awaited = run.state.recipient == "requester" and await questions.requester_of(tx, row)
+    if outcome == "done" and text and not awaited:
         await lifecycle.end_conversation(tx, home, row, outcome)
         await tx.outbox.add(Post(place=run.chain.place, persona=row.persona, body=run.result_spans))
     else:
         text = text or home.say("pipeline.no_result", name=run.name)
-        await tasks.finish(tx, home, row, outcome, text, sources=await run.sources(run.steps))
-    if "schedule" in row.state:
-        await jobs.concluded(tx, home, run.chain, row, failure)
-    run.row = replace(row, outcome=outcome, ended=tx.now())
-    await report.conclude(run)
+        await handoffs.finish(tx, home, row, outcome, text, sources=await run.sources(run.steps))

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from bot.agent.receipts import money
@@ -11,6 +11,7 @@ from bot.home.files import write_atomically
 from bot.home.output_schema import written
 from bot.home.text import Span, clip, visible
 from bot.store.actions import Spend
+from bot.store.kinds import Firing, StageState
 from bot.store.rows import Button, Conversation, Post
 from bot.team.notices import contained
 from bot.tools.display import with_mask_note
@@ -29,14 +30,14 @@ def folder(run: Run) -> Path:
 
 async def begin(run: Run) -> None:
     await run.tx.marks.set(f"{OPEN}{run.row.id}", True)
-    _keep(run, "request.md", run.row.state["text"])
-    for name, step in run.steps.items():
-        _keep(run, f"00-{name}/output.md", written(step.state.get("output")))
+    _keep(run, "request.md", run.state.text)
+    for name in run.steps:
+        _keep(run, f"00-{name}/output.md", written(run.state_of(name).output))
 
 
 async def show(run: Run) -> None:
     home, row, lines = run.home, run.row, await _lines(run)
-    if lines == row.state.get("shown"):
+    if lines == run.state.shown:
         return
     stop = Button(label=home.say("pipeline.stop"), command=f"/stop run {row.id}")
     post = Post(
@@ -46,26 +47,28 @@ async def show(run: Run) -> None:
         buttons=[stop] * (row.ended is None),
         tone="quiet",
     )
-    if first := await run.tx.outbox.find(row.state.get("post", 0)):
+    first = await run.tx.outbox.find(run.state.post) if run.state.post else None
+    if first:
         await run.tx.outbox.add(replace(post, place=first.place, replaces=first.id))
     else:
         first = await run.tx.outbox.add(post)
-    await run.note(shown=lines, post=first.id)
+    await run.save(replace(run.state, shown=lines, post=first.id))
 
 
 async def _lines(run: Run) -> list[str]:
     home, row = run.home, run.row
-    asking = {card.payload.get("stage") for card in await run.tx.cards.waiting_in(row.id)}
+    asking = await run.stages_asking()
     tried = [step.brief for step in await run.history()]
     lines = [home.say("pipeline.title", name=run.name, id=row.id), clip(row.brief, 100), ""]
-    if late := row.state.get("late"):
-        lines.insert(2, home.say("schedule.late", due=late))
+    recipient = run.state.recipient
+    if isinstance(recipient, Firing) and recipient.late:
+        lines.insert(2, home.say("schedule.late", due=recipient.late))
     for name in run.plan.named:
         step = run.steps.get(name)
         mark = "?" if name in asking else MARKS.get(step.outcome, "·") if step else "·"
         lines.append(f"{mark} {name}" + f" ×{tried.count(name)}" * (tried.count(name) > 1))
     if row.ended is not None:
-        about = {"cost": money(Spend(*row.state["spend"])), "folder": f"runs/{folder(run).name}"}
+        about = {"cost": money(run.state.spend or Spend()), "folder": f"runs/{folder(run).name}"}
         lines += [
             "",
             home.say("pipeline.done" if row.outcome == "done" else "pipeline.ended", **about),
@@ -75,30 +78,30 @@ async def _lines(run: Run) -> list[str]:
 
 async def keep_step(run: Run, step: Conversation) -> None:
     number = [earlier.id for earlier in await run.history()].index(step.id) + 1
-    where, state = f"{number:02}-{step.brief}", step.state
-    if prompt := "\n\n".join(filter(None, [step.setup.get("system"), state.get("text")])):
+    where, state = f"{number:02}-{step.brief}", step.state_as(StageState)
+    if prompt := "\n\n".join(filter(None, [step.setup.system, state.text])):
         _keep(run, f"{where}/prompt.md", prompt)
-    if "output" in state:
-        _keep(run, f"{where}/output.md", written(state["output"]))
-    verdict = {"verdict": step.outcome} | {
-        key: state.get(key, []) for key in ("reasons", "refused")
-    }
+    if state.output is not None:
+        _keep(run, f"{where}/output.md", written(state.output))
+    refused = [asdict(reply) for reply in state.refused]
+    verdict = {"verdict": step.outcome, "reasons": state.reasons, "refused": refused}
     _keep(run, f"{where}/verdict.json", json.dumps(verdict, indent=2, ensure_ascii=False))
 
 
 async def conclude(run: Run) -> None:
     await run.tx.marks.remove(f"{OPEN}{run.row.id}")
-    if "plan" not in run.row.state:
+    if run.state.plan is None:
         return
     for grant in await run.tx.grants.of_chain(run.chain.id):
-        if grant.id in run.row.state.get("grants", []):  # the chain may outlive the run
+        if grant.id in run.state.grants:  # the chain may outlive the run
             await run.tx.grants.change(grant, revoked=True)
     steps = await run.history()
-    await run.note(spend=[*await run.tx.usage.made_by(run.chain.id, [step.id for step in steps])])
+    spend = await run.tx.usage.made_by(run.chain.id, [step.id for step in steps])
+    await run.save(replace(run.state, spend=spend))
     for step in steps:
         if step.outcome == "stopped":
             await keep_step(run, step)
-    if result := run.row.state.get("result"):
+    if result := run.state.result:
         _keep(run, "result.md", result)
     await show(run)
 

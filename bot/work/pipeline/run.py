@@ -3,19 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from bot.agent import runs
 from bot.home.conditions import SKIPPED
 from bot.home.home import Home
 from bot.home.output_schema import lookup, written
 from bot.home.pipeline import REQUEST, SETTINGS, Pipeline, Stage
 from bot.home.text import Span, fenced
 from bot.store.journal import Tx
+from bot.store.kinds import RunState, StageState
+from bot.store.payloads import StagePayload
 from bot.store.rows import Chain, Conversation, Json, Output
 from bot.team import questions
 
-STAGE = runs.STAGE
 Outcome = Literal["passed", "skipped", "accepted", "returned", "dropped"]
 OVER = ("passed", "skipped", "accepted")
 """Outcomes of a step that let later stages begin."""
@@ -23,12 +23,7 @@ OVER = ("passed", "skipped", "accepted")
 
 @dataclass
 class Run:
-    """Its state holds the pipeline as it stood at the start, so an edit cannot derail it.
-
-    `current` there names the step that counts for each stage. A step's state has its `text`,
-    its `output`, and the `reasons` for which it failed. A stage of calls also has the `exact`
-    output of its last call, which is what goes into files and commands.
-    """
+    """A run's row and the try that counts for each stage, loaded for one transaction."""
 
     tx: Tx
     home: Home
@@ -39,36 +34,44 @@ class Run:
     @classmethod
     async def load(cls, tx: Tx, home: Home, number: int) -> Self:
         row = await tx.conversations.get(number)
-        current = row.state.get("current", {})
+        current = row.state_as(RunState).current
         steps = {name: await tx.conversations.get(step) for name, step in current.items()}
-        return cls(tx, home, row, await tx.chains.get(row.chain or 0), steps)
+        return cls(tx, home, row, await tx.chains.get(row.own_chain), steps)
+
+    @property
+    def state(self) -> RunState:
+        return self.row.state_as(RunState)
+
+    def state_of(self, stage: str) -> StageState:
+        """Return the state of the try that counts for a stage."""
+        return self.steps[stage].state_as(StageState)
 
     @cached_property
     def plan(self) -> Pipeline:
-        return Pipeline.model_validate(self.row.state["plan"])
+        return Pipeline.model_validate(self.state.plan)
 
     @property
     def name(self) -> str:
-        return str(self.row.state["pipeline"])
+        return self.state.pipeline
 
     @property
     def values(self) -> Json:
         """What conditions and calls refer to. The request is as it was made, with nothing added."""
-        request = self.row.state.get("request", self.row.state["text"])
-        outputs = {name: step.state.get("output") for name, step in self.steps.items()}
+        request = self.state.text if self.state.request is None else self.state.request
+        outputs = {name: self.state_of(name).output for name in self.steps}
         skipped = [name for name, step in self.steps.items() if step.outcome == "skipped"]
         return outputs | {REQUEST: request, SETTINGS: self.plan.settings, SKIPPED: skipped}
 
     def text(self, ref: str) -> str:
         """An input as people and models read it. The owner's replies amend the request."""
         if ref == REQUEST:
-            return "\n\n".join([self.row.state["text"], *self.row.state.get("amendments", [])])
+            return "\n\n".join([self.state.text, *self.state.amendments])
         return written(lookup(self.values, ref))
 
     def exact(self, ref: str) -> Output | None:
         """The output of the call behind an input, if a call made it."""
         step = self.steps.get(ref.partition(".")[0])
-        return step.state.get("exact") if step else None
+        return step.state_as(StageState).exact if step else None
 
     def shown(self, refs: tuple[str, ...]) -> str:
         texts = {ref: text for ref in refs if (text := self.text(ref))}
@@ -113,9 +116,11 @@ class Run:
 
     async def sources(self, stages: Iterable[str]) -> list[str]:
         """The outside origins of the request and of what these stages read."""
-        found = {*self.row.state.get("sources", [])}
+        found = {*self.state.sources}
         for step in (self.steps[name] for name in stages):
-            found.update(await questions.sources_of(self.tx, step), step.state.get("sources", []))
+            found.update(
+                await questions.sources_of(self.tx, step), step.state_as(StageState).sources
+            )
         return sorted(found)
 
     def resume_at(self, stage: Stage) -> int:
@@ -123,8 +128,8 @@ class Run:
 
         A stage that failed by one of its returns begins again where that return says.
         """
-        state = self.steps[stage.name].state
-        return int(state.get("resume_at", 0)) if state.get("route") is None else 0
+        state = self.state_of(stage.name)
+        return state.resume_at if state.route is None else 0
 
     def over(self, name: str) -> bool:
         return name in self.steps and self.steps[name].outcome in OVER
@@ -136,7 +141,10 @@ class Run:
     async def rests(self) -> bool:
         """Whether it is over, or every stage in hand waits on a card."""
         cards = [card for card in await self.tx.cards.of_chain(self.chain.id) if not card.choice]
-        held = {card.payload["step"] if card.kind == STAGE else card.conversation for card in cards}
+        held = {
+            card.payload.step if isinstance(card.payload, StagePayload) else card.conversation
+            for card in cards
+        }
         turns = await self.tx.turns.of_chain(self.chain.id)
         held |= {turn.conversation for turn in turns if turn.not_before and turn.ended is None}
         going = {step.id for step in self.steps.values() if step.outcome is None}
@@ -147,15 +155,27 @@ class Run:
         mine = await self.tx.conversations.of_chain(self.chain.id)
         return [step for step in mine if step.parent == self.row.id]
 
-    async def note(self, **state: Any) -> None:
-        current = {name: step.id for name, step in self.steps.items()}
-        state = self.row.state | state | {"current": current}
-        self.row = await self.tx.conversations.change(self.row, state=state)
+    async def stages_asking(self) -> list[str]:
+        """Return the stages that wait on a card of the run's own."""
+        cards = await self.tx.cards.waiting_in(self.row.id)
+        return [card.payload.stage for card in cards if isinstance(card.payload, StagePayload)]
 
-    async def record(self, stage: Stage, **state: Any) -> None:
-        step = self.steps[stage.name]
-        self.steps[stage.name] = await self.tx.conversations.change(step, state=step.state | state)
+    async def save(self, state: RunState) -> None:
+        """Store the run's state, and with it which try counts for each stage."""
+        current = {name: step.id for name, step in self.steps.items()}
+        self.row = await self.tx.conversations.set_state(self.row, replace(state, current=current))
+
+    async def record(self, stage: Stage, state: StageState) -> None:
+        """Store the state of a stage's present try."""
+        self.steps[stage.name] = await self.tx.conversations.set_state(
+            self.steps[stage.name], state
+        )
 
     def blank_step(self, stage: Stage) -> Conversation:
-        step = Conversation(persona=self.row.persona, kind=STAGE, place="", brief=stage.name)
-        return replace(step, chain=self.chain.id, parent=self.row.id)
+        return Conversation(
+            persona=self.row.persona,
+            chain=self.chain.id,
+            parent=self.row.id,
+            brief=stage.name,
+            state=StageState(),
+        )

@@ -1,31 +1,75 @@
-"""Runs that the owner starts, from a chat or the command line. `Unfit` says why one cannot be."""
+"""Starting a run. `Unfit` says why one that the owner asked for cannot be started."""
 
 from dataclasses import replace
 
-from bot.agent import runs
+from bot.agent.runtime import Runtime, workspace_of
+from bot.gate.grants import give
 from bot.home.home import Home
 from bot.home.words import Phrase, Unfit
 from bot.store.journal import Tx
+from bot.store.kinds import RunState
 from bot.store.rows import Chain, Conversation
+from bot.team import handoffs, pipelines
+from bot.team.notices import contained
+from bot.work.pipeline import flow, report
 from bot.work.pipeline.run import Run
 
-CARRIED = ("pipeline", "text", "request", "sources", "amendments")
+
+async def start(tx: Tx, home: Home, row: Conversation) -> Conversation:
+    """Store a run and begin its first stages. Every run starts here, whoever asked for it."""
+    state = row.state_as(RunState)
+    if state.recipient == "requester":
+        await handoffs.announce(tx, home, row)
+    row = await tx.conversations.add(row)
+    # No turn reads this letter. It puts the request on record, for recall and for quoting.
+    await tx.letters.send(row, state.text, kind="owner" if state.trusted else "task", turn=0)
+    run = await Run.load(tx, home, row.id)
+    await _launch(run)
+    return run.row
+
+
+async def launch_waiting(rt: Runtime) -> None:
+    """Begin each stored run that has no plan yet, as an upgrade can leave one."""
+    for row in await rt.journal.read.conversations.unfinished():
+        if isinstance(row.state, RunState) and row.state.plan is None:
+            async with contained(rt, f"run {row.id}"), rt.journal.write() as tx:
+                await _launch(await Run.load(tx, rt.home, row.id))
+
+
+async def _launch(run: Run) -> None:
+    """Fix the run's plan as its file stands now, give its grants, and begin what is ready."""
+    home = run.home
+    plan, host = home.pipelines.get(run.name), home.personas.get(run.row.persona)
+    if not plan or not host:
+        why = pipelines.unknown(home, run.name) if host else Phrase("turn.retired")
+        await flow.finish(run, "failed", home.say(why))
+        return
+    await run.save(replace(run.state, plan=plan.model_dump(mode="json", exclude_defaults=True)))
+    if not run.row.setup.read_only:
+        before = await run.tx.grants.of_chain(run.chain.id)
+        await give(run.tx, run.chain, plan.grants, "", workspace_of(host, run.row))
+        after = await run.tx.grants.of_chain(run.chain.id)
+        await run.save(replace(run.state, grants=[g.id for g in after if g not in before]))
+    await report.begin(run)
+    await flow.advance(run)
 
 
 async def run(
     tx: Tx, home: Home, place: str, *, typed: str, request: str, project: str, asked: str
 ) -> Conversation:
     name, request = _known(home, typed), tx.session.redact(request)
-    if not (persona := home.find(project or runs.host(home, name, asked))):
+    if not (persona := home.find(project or pipelines.host(home, name, asked))):
         raise Unfit(Phrase("pipeline.no_persona", name=project))
-    chain = Chain(place=place, persona=persona.name, task=f"{name}: {request}")
-    return await runs.start(tx, await tx.chains.add(chain), name, request)
+    chain = await tx.chains.add(Chain(place=place, persona=persona.name, task=f"{name}: {request}"))
+    state = RunState(pipeline=name, text=request, trusted=True, recipient="owner")
+    row = Conversation(persona=persona.name, chain=chain.id, brief=request, state=state)
+    return await start(tx, home, row)
 
 
 async def rerun(tx: Tx, home: Home, place: str, *, number: int, stage: str) -> Conversation:
     """A new run that keeps what came before the stage, under the file as it is now."""
     row = await tx.conversations.find(number)
-    if not row or row.kind != runs.KIND or row.ended is None:
+    if not row or row.kind != RunState.kind or row.ended is None:
         raise Unfit(Phrase("pipeline.no_run", id=number))
     old = await Run.load(tx, home, number)
     plan = home.pipelines[name := _known(home, old.name)]
@@ -33,15 +77,24 @@ async def rerun(tx: Tx, home: Home, place: str, *, number: int, stage: str) -> C
         raise Unfit(Phrase("pipeline.no_stage", name=stage, known=", ".join(plan.named)))
     again = plan.onward(stage, *(one for one in plan.named if not old.over(one)))
     kept = {one: old.steps[one].id for one in plan.named if again and one not in again}
-    state = {key: row.state[key] for key in CARRIED if key in row.state}
+    state = RunState(
+        pipeline=name,
+        text=old.state.text,
+        request=old.state.request,
+        sources=old.state.sources,
+        amendments=old.state.amendments,
+        trusted=old.state.trusted,
+        recipient="owner",
+        current=kept,
+    )
     chain = await tx.chains.add(
         Chain(place=place, persona=row.persona, task=f"{name}: {row.brief}")
     )
     fresh = replace(row, at=0, chain=chain.id, parent=None, outcome=None, ended=None)
-    return await runs.begin(tx, replace(fresh, state=state | {"pipeline": name, "current": kept}))
+    return await start(tx, home, replace(fresh, state=state))
 
 
 def _known(home: Home, typed: str) -> str:
-    if not (name := runs.named(home, typed)):
-        raise Unfit(runs.unknown(home, typed))
+    if not (name := pipelines.named(home, typed)):
+        raise Unfit(pipelines.unknown(home, typed))
     return name

@@ -7,7 +7,7 @@ from bot.work.pipeline.run import Run
 
 def is_whole_chain(run: Run) -> bool:
     """False for a run that a persona or the board started, whose chain may hold other work."""
-    return run.row.parent is None and not run.row.state.get("silent")
+    return run.state.recipient not in ("requester", "board")
 
 
 async def stop(run: Run) -> None:

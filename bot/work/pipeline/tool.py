@@ -3,8 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from bot.agent import runs
-from bot.agent.runtime import Job
+from bot.agent.runtime import TurnContext
 from bot.gate import grants
 from bot.home.home import Home
 from bot.home.persona import Persona
@@ -12,8 +11,12 @@ from bot.home.text import clip
 from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.store.journal import Tx
+from bot.store.kinds import RunState
+from bot.store.rows import Conversation, Setup
+from bot.team import pipelines
 from bot.team.delegation import Brief, HandOff
 from bot.tools.base import Action, Context, Result
+from bot.work.pipeline import starting
 
 
 class RunArgs(Brief):
@@ -31,7 +34,7 @@ class RunPipeline(HandOff[RunArgs]):
 
     async def plan(self, args: RunArgs, context: Context) -> Action:
         """A pipeline's grants are the owner's to give, so a run that carries any asks."""
-        standing = context.home.pipelines[runs.required(context.home, args.pipeline)].grants
+        standing = context.home.pipelines[pipelines.required(context.home, args.pipeline)].grants
         notes = tuple(await asyncio.to_thread(grants.described, context.home, standing))
         return replace(
             await super().plan(args, context),
@@ -41,15 +44,19 @@ class RunPipeline(HandOff[RunArgs]):
             notes=notes,
         )
 
+    async def start(self, tx: Tx, home: Home, task: Conversation) -> None:
+        await starting.start(tx, home, task)
+
     async def apply(self, tx: Tx, args: RunArgs, context: Context) -> Result:
-        home, name = context.home, runs.required(context.home, args.pipeline)
-        run = runs.blank(name, context.persona.name, args.task)
-        run.setup["workspace"] = str(context.workspace)
-        if not args.project and (project := runs.host(home, name, "")):
+        home, name = context.home, pipelines.required(context.home, args.pipeline)
+        state = RunState(pipeline=name, text=args.task, trusted=False, recipient="requester")
+        setup = Setup(workspace=str(context.workspace))
+        run = Conversation(persona=context.persona.name, setup=setup, state=state)
+        if not args.project and (project := pipelines.host(home, name, "")):
             args = args.model_copy(update={"project": project})
         return await self.hand_over(tx, context, args, run)
 
 
-async def listing(job: Job) -> str:
-    found = job.home.pipelines.items()
+async def listing(ctx: TurnContext) -> str:
+    found = ctx.home.pipelines.items()
     return "\n".join(f"- {name}: {clip(plan.description, 80)}" for name, plan in found)

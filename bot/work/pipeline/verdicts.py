@@ -77,7 +77,7 @@ def _broken(limit: Condition, values: Json) -> Phrase:
 
 async def _evidence(run: Run) -> list[Call]:
     """The calls of this run, and of the steps that it took over from an earlier one."""
-    steps = {step.id: step.chain or 0 for step in (*await run.history(), *run.steps.values())}
+    steps = {step.id: step.own_chain for step in (*await run.history(), *run.steps.values())}
     calls: list[Call] = []
     for chain in sorted({*steps.values()}):
         calls += await run.tx.calls.made_by(chain, [*steps])

@@ -1,6 +1,7 @@
 import re
 
 from bot.store.board import Task
+from bot.store.payloads import QuestionPayload
 from bot.store.rows import Card, Chain, Usage
 from tests.channels.web.test_work import store
 
@@ -55,7 +56,13 @@ def test_cards_per_task_count_only_finished_work_and_its_parts_once(team, dashbo
     for state, chain, parent in tasks:
         task = Task(title="t", state=state, chain=chain, parent=parent, progress=team.now())
         store(team, "tasks", task)
-    card = {"kind": "x", "persona": "ops", "conversation": 1, "summary": "", "choice": "deny"}
+    card = {
+        "payload": QuestionPayload(),
+        "persona": "ops",
+        "conversation": 1,
+        "summary": "",
+        "choice": "deny",
+    }
     store(team, "cards", *(Card(chain=n, body=[], choices={}, **card) for n in (1, 1, 1, 3)))
     spend(team)
     assert figures(dashboard.get("/cost").text)[2:] == ["1.5", "3.0"]

@@ -7,7 +7,7 @@ from bot.channels.web.pages.browsing import redacted
 from bot.channels.web.traffic import saved, submit
 from bot.channels.web.view import render, runtime
 from bot.gate.cards import as_it_stands
-from bot.store.rows import Card, Form, Post
+from bot.store.rows import OWNER, Card, Form, Post
 
 routes = web.RouteTableDef()
 RECENT_SECONDS, RECENT = 3600, 5
@@ -16,7 +16,7 @@ RECENT_SECONDS, RECENT = 3600, 5
 def shown(rt: Runtime, card: Card) -> dict[str, object]:
     """For `talk.card`. The card's own row has not passed the outbox, which removes secrets."""
     card = redacted(card, rt.journal.redact)
-    buttons = as_it_stands(card, Post(place="", persona=card.persona, body=[])).buttons
+    buttons = as_it_stands(card, Post(place=OWNER, persona=card.persona, body=[])).buttons
     replies = card.kind in rt.cards and rt.cards[card.kind].takes_replies
     return {**vars(card), "buttons": buttons, "takes_replies": replies}
 

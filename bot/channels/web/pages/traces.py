@@ -2,10 +2,10 @@
 
 from aiohttp import web
 
-from bot.agent import runs
 from bot.channels.web.pages.browsing import listings, named, number, show
 from bot.channels.web.view import runtime
 from bot.home.output_schema import written
+from bot.store.kinds import RunState, StageState
 from bot.store.listings import Listings, page_of
 from bot.team import overview
 from bot.work.pipeline.run import Run
@@ -22,7 +22,7 @@ async def all_runs(request: web.Request) -> web.Response:
 async def one_run(request: web.Request) -> web.Response:
     rt = runtime(request)
     tx = rt.journal.read
-    if (row := await named(request, tx.conversations)).kind != runs.KIND:
+    if (row := await named(request, tx.conversations)).kind != RunState.kind:
         raise web.HTTPNotFound
     run = await Run.load(tx, rt.home, row.id)
     inherited = [step for step in run.steps.values() if step.parent != row.id]
@@ -32,13 +32,11 @@ async def one_run(request: web.Request) -> web.Response:
         request,
         "run.html",
         run=run.row,
-        stages={name: run.steps.get(name) for name in run.plan.named}
-        if "plan" in row.state
-        else {},
-        asking=[card.payload.get("stage") for card in await tx.cards.waiting_in(row.id)],
+        stages={name: run.steps.get(name) for name in run.plan.named} if run.state.plan else {},
+        asking=await run.stages_asking(),
         order=[(step.brief, step.id) for step in tries],
         page=page,
-        outputs={s.id: written(s.state["output"]) for s in page.rows if "output" in s.state},
+        outputs={step.id: written(step.state_as(StageState).output) for step in page.rows},
         spends=await Listings(tx.session).spend_by_conversation(run.chain.id),
     )
 

@@ -1,0 +1,112 @@
+"""The kinds of card, and what each must know to act on the owner's answer."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.store.rows import Payload, Reason
+
+BudgetScope = Literal["day", "chain"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ActionPayload(Payload):
+    """May these tool calls run?"""
+
+    kind = "action"
+    workspace: str
+    grants: list[str | None]  # what "Allow for this task" gives: command prefixes; None for edits
+    rules: list[str]  # what "Always" would add to the whitelist
+    shown: bool = False  # whether the owner has seen those rules
+
+
+@dataclass(frozen=True, kw_only=True)
+class RetryPayload(Payload):
+    """Should a chat's failed turn be tried again?"""
+
+    kind = "retry"
+    turn: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class BudgetPayload(Payload):
+    """Should a spent budget be raised?"""
+
+    kind = "budget"
+    scope: BudgetScope
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionPayload(Payload):
+    """A persona's own question."""
+
+    kind = "question"
+
+
+@dataclass(frozen=True, kw_only=True)
+class StagePayload(Payload):
+    """A pipeline's question, sign-off or failed stage."""
+
+    kind = "stage"
+    stage: str
+    step: int  # the conversation of the stage's try
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchedulePayload(Payload):
+    """May the command of a schedule in a persona's file run each time?"""
+
+    kind = "schedule"
+    schedule: int
+    asks: list[Reason]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OfferPayload(Payload):
+    """May a board task have these grants?"""
+
+    kind = "board"
+    task: int
+    grants: list[str | None]
+    workspaces: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AmbiguousPayload(Payload):
+    """Is `/task 3 bugs to fix` a new task, or a comment on task 3?"""
+
+    kind = "task_or_comment"
+    task: int  # the task that the opening number names
+    comment: str  # the words after that number
+    title: str  # all of the words, for a new task
+    body: str  # the message that they replied to, fenced
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestoredPayload(Payload):
+    """Should a turn that came back with a backup go on?"""
+
+    kind = "restored"
+    turn: int
+    not_before: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class LiveCheckPayload(Payload):
+    """The doctor's test of whether a tap arrives."""
+
+    kind = "doctor"
+
+
+PAYLOADS: tuple[type[Payload], ...] = (
+    ActionPayload,
+    RetryPayload,
+    BudgetPayload,
+    QuestionPayload,
+    StagePayload,
+    SchedulePayload,
+    OfferPayload,
+    AmbiguousPayload,
+    RestoredPayload,
+    LiveCheckPayload,
+)
+PAYLOAD_OF_KIND = {payload.kind: payload for payload in PAYLOADS}

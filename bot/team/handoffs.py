@@ -1,0 +1,213 @@
+"""A hand-off's life: it begins, may pause, and returns one result to whoever asked."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bot.agent import chat, checkout, checks, lifecycle
+from bot.agent.runtime import Ended, Runtime, workspace_of
+from bot.home.home import Home
+from bot.home.text import as_data, clip, visible
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.store.kinds import DelegationState, HandOffState, OneShotState, RunState
+from bot.store.rows import Chain, Conversation, Turn
+from bot.team import limits, questions
+from bot.team.notices import contained
+
+KINDS = (DelegationState.kind, OneShotState.kind)
+GATHER_SECONDS = 60
+"""How long a result waits for the others of its fan-out."""
+GRACE_SECONDS = 1800
+RETURNS = 2
+"""How often a result that fails the output checks goes back to its author."""
+
+
+async def start(tx: Tx, home: Home, handoff: Conversation) -> Conversation:
+    """Give a teammate or a one-shot agent its work."""
+    await announce(tx, home, handoff)
+    state = handoff.state_as(HandOffState)
+    return await lifecycle.begin(tx, handoff, state.text, state.sources)
+
+
+async def announce(tx: Tx, home: Home, handoff: Conversation) -> None:
+    """Show the owner a hand-off, and make earlier results of its fan-out wait for this one."""
+    chain, requester = await tx.chains.get(handoff.own_chain), handoff.setup.requesters[-1]
+    if chain.origin == "owner":
+        receiver = limits.receiver(handoff)
+        text = home.say(
+            "team.handoff", requester=requester, persona=receiver, task=clip(handoff.brief, 80)
+        )
+        await tx.outbox.say(chain.place, chain.persona, text, tone="line")
+    for letter in await tx.letters.unread(handoff.parent) if handoff.parent else []:
+        if letter.kind == "result" and letter.chain == handoff.chain and not letter.not_before:
+            await tx.letters.change(letter, not_before=tx.now() + GATHER_SECONDS)
+
+
+async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+    handoff = ended.conversation
+    if ended.failure:
+        report = rt.home.say(ended.failure)
+        if ended.text:
+            report += "\n\n" + rt.home.say("turn.before_failure", text=ended.text)
+        await finish(tx, rt.home, handoff, "failed", report)
+        return
+    if not await goes_on(tx, rt.home, handoff, ended.text):
+        await _hand_in(tx, rt.home, handoff, ended.text.strip() or "(no report was given)")
+
+
+async def _hand_in(tx: Tx, home: Home, handoff: Conversation, text: str) -> None:
+    state = handoff.state
+    if not isinstance(state, DelegationState) or not state.checked:
+        await finish(tx, home, handoff, "done", text)
+        return
+    found = checks.findings(home, checks.REPORT, text, await checks.of_work(tx, handoff), [])
+    if not found or state.returned >= RETURNS:
+        await finish(tx, home, handoff, "done", text, found=found)
+        return
+    await tx.conversations.set_state(handoff, replace(state, returned=state.returned + 1))
+    note = (
+        "[Your result was not delivered, because it failed the checks below. Put that right, then "
+        f"give the whole result again.]\n{_listed(found)}"
+    )
+    await tx.letters.send(handoff, note)
+
+
+def _listed(found: Sequence[Phrase]) -> str:
+    """Fenced, since findings quote a model's words."""
+    return as_data("output checks", "\n".join(f"- {finding}" for finding in found))
+
+
+async def goes_on(tx: Tx, home: Home, handoff: Conversation, reply: str) -> bool:
+    """Whether a turn's reply is not yet the result, because something is still to come."""
+    await questions.answer_all(tx, home, handoff, reply)
+    return bool(
+        questions.awaited(handoff)
+        or await tx.conversations.unfinished_under(handoff.id)
+        or await tx.letters.unread(handoff.id)
+        or await tx.calls.in_background(handoff.id)
+    )
+
+
+async def finish(
+    tx: Tx,
+    home: Home,
+    handoff: Conversation,
+    outcome: str,
+    text: str,
+    *,
+    found: Sequence[Phrase] = (),
+    sources: Sequence[str] = (),
+) -> None:
+    """`sources` are outside origins of the text, beside those of what the task itself read."""
+    await lifecycle.end_conversation(tx, home, handoff, outcome)
+    await questions.release(tx, handoff)
+    chain = await tx.chains.get(handoff.own_chain)
+    requester = await questions.requester_of(tx, handoff)
+    if requester is None:
+        await _tell_owner(tx, home, chain, handoff, outcome, text)
+        if found:
+            said = [home.say("check.remaining", persona=handoff.persona), *map(home.say, found)]
+            await tx.outbox.say(chain.place, handoff.persona, visible("\n".join(said)))
+        return
+    author = handoff.persona if handoff.kind == "task" else "a one-shot agent"
+    if isinstance(handoff.state, RunState):
+        author = f"the pipeline {handoff.state.pipeline}"
+    giver = "you" if requester.id == handoff.parent else handoff.setup.requesters[-1]
+    verb = {"done": "is finished", "failed": "failed", "stalled": "stalled and was ended"}[outcome]
+    lines = [
+        f'[The task that {giver} gave {author}, "{clip(handoff.brief, 100)}", {verb}. This needs '
+        "no answer or thanks.]",
+        as_data(author, text),
+        *await _denials(tx, handoff),
+    ]
+    if found:
+        lines += [
+            "[This result failed the output checks. Say so if you pass it on.]",
+            _listed(found),
+        ]
+    siblings = [
+        c for c in await tx.conversations.unfinished_under(requester.id) if c.chain == chain.id
+    ]
+    await tx.letters.send(
+        requester,
+        "\n".join(lines),
+        chain=chain.id,
+        kind="result",
+        sources=[*sources, *await questions.sources_of(tx, handoff)],
+        not_before=tx.now() + GATHER_SECONDS if siblings else 0,
+    )
+
+
+async def _tell_owner(
+    tx: Tx, home: Home, chain: Chain, handoff: Conversation, outcome: str, text: str
+) -> None:
+    if outcome == "done":
+        await chat.speak(tx, chain.place, handoff.persona, text)
+    else:
+        said = home.say("turn.failed", persona=handoff.persona, why=text)
+        await tx.outbox.say(chain.place, handoff.persona, said)
+
+
+async def _denials(tx: Tx, handoff: Conversation) -> list[str]:
+    """The requester hears of these from code, whatever the delegate chose to say."""
+    turns = {
+        t.id for t in await tx.turns.of_chain(handoff.own_chain) if t.conversation == handoff.id
+    }
+    return [
+        f"[The owner denied: {call.summary}{f'. Their reason: {call.reason}' * bool(call.reason)}]"
+        for call in await tx.calls.denied_by_owner(handoff.own_chain)
+        if call.turn in turns
+    ]
+
+
+async def end_stalled(rt: Runtime) -> None:
+    """Waiting for the owner, a sub-task, a checkout or a background command is no stall."""
+    home, now, stalled = rt.home, rt.journal.now(), rt.journal.read.conversations.stalled
+    for handoff in await stalled("task", now - questions.UNANSWERED_SECONDS):
+        if questions.awaited(handoff) == "requester":
+            async with contained(rt, f"/trace {handoff.chain}"), rt.journal.write() as tx:
+                await questions.pass_up(tx, home, await tx.conversations.get(handoff.id))
+    hours = home.settings.delegation.stall_hours
+    for kind in KINDS:
+        for found in await stalled(kind, now - hours * 3600):
+            async with contained(rt, f"/trace {found.chain}"), rt.journal.write() as tx:
+                handoff = await tx.conversations.get(found.id)
+                if handoff.ended is None and not await _excused(tx, home, handoff):
+                    await finish(
+                        tx, home, handoff, "stalled", home.say("team.stalled", hours=hours)
+                    )
+
+
+async def _excused(tx: Tx, home: Home, handoff: Conversation) -> bool:
+    return bool(
+        await tx.conversations.unfinished_under(handoff.id)
+        or await tx.calls.in_background(handoff.id)
+        or any(letter.kind == "result" for letter in await tx.letters.unread(handoff.id))
+        or await _turn_excuses(tx, home, handoff)
+    )
+
+
+async def _turn_excuses(tx: Tx, home: Home, handoff: Conversation) -> bool:
+    if not (turn := await tx.turns.open_in(handoff.id)):
+        return False
+    if turn.not_before:
+        return await _queued(tx, home, handoff, turn)
+    return await _reprieved(tx, home, handoff)
+
+
+async def _reprieved(tx: Tx, home: Home, handoff: Conversation) -> bool:
+    """A running turn may have only just been let go on, by the end of a wait or of downtime."""
+    state = handoff.state_as(HandOffState)
+    overdue = tx.now() - state.overdue
+    if overdue > home.settings.delegation.stall_hours * 3600:  # never, or on an earlier occasion
+        await tx.conversations.set_state(handoff, replace(state, overdue=tx.now()))
+        return True
+    return overdue < GRACE_SECONDS
+
+
+async def _queued(tx: Tx, home: Home, handoff: Conversation, turn: Turn) -> bool:
+    """Behind a chain that is not queued itself. Two that wait on each other must stall."""
+    if not (persona := home.personas.get(handoff.persona)):
+        return False
+    other = await checkout.holder_of(tx, home, workspace_of(persona, handoff), turn.chain)
+    return not other or not any(t.not_before for t in await tx.turns.open() if t.chain == other.id)

@@ -1,0 +1,29 @@
+"""Finding a pipeline by its name, and the persona that hosts its runs."""
+
+from bot.home.home import Home
+from bot.home.persona import fold
+from bot.home.words import Phrase
+from bot.tools.base import ToolError
+
+
+def named(home: Home, typed: str) -> str:
+    """The pipeline with this name, however it is capitalised, or nothing."""
+    return next((name for name in home.pipelines if fold(name) == fold(typed)), "")
+
+
+def required(home: Home, typed: str) -> str:
+    """`named`, for a tool."""
+    if not (name := named(home, typed)):
+        raise ToolError(str(unknown(home, typed)))
+    return name
+
+
+def unknown(home: Home, typed: str) -> Phrase:
+    return Phrase("pipeline.unknown", name=typed, known=", ".join(home.pipelines) or "–")
+
+
+def host(home: Home, pipeline: str, asked: str) -> str:
+    """Whose workspace and rights a run has: the project that its file names, or else `asked`."""
+    plan = home.pipelines.get(pipeline)
+    project = home.find(plan.project) if plan else None
+    return project.name if project else asked
