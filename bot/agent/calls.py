@@ -13,6 +13,7 @@ from bot.agent.background import Background
 from bot.agent.runtime import Runtime, TurnContext
 from bot.gate import cards, denials, gate, hooks
 from bot.gate.gate import Planned
+from bot.gate.paths import Bounds
 from bot.gate.request import request_card
 from bot.gate.verdict import Decision, as_reason
 from bot.home.text import clip
@@ -73,7 +74,9 @@ class Calls:
             return await self._run_reads(await self._with_next_reads(ctx, planned, calls, denied))
         return await self._run(ctx, planned)
 
-    async def _plan(self, ctx: TurnContext, call: Call, drafts: Drafts) -> Planned | str:
+    async def _plan(
+        self, ctx: TurnContext, call: Call, drafts: Drafts, bounds: Bounds | None = None
+    ) -> Planned | str:
         """The judged call, or why it cannot be made."""
         tools = self._rt.tools_of(ctx)
         if call.tool not in tools:
@@ -85,7 +88,7 @@ class Calls:
             ctx.home, self._journal, *people, call, ctx.workspace, (*sources,), drafts
         )
         try:
-            return await gate.plan(tools[call.tool], context)
+            return await gate.plan(tools[call.tool], context, bounds)
         except StoreError:
             raise
         except Exception as error:
@@ -175,7 +178,7 @@ class Calls:
         for call in calls[1:MAX_READS_AT_ONCE]:
             if call.tool != first.tool.name or call.card:
                 break
-            planned = await self._plan(ctx, call, {})
+            planned = await self._plan(ctx, call, {}, first.bounds)
             if isinstance(planned, str) or not _is_plain_read(planned) or _refusal(planned, denied):
                 break
             reads.append(planned)

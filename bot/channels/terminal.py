@@ -1,6 +1,5 @@
 """The terminal channel. It only adds inbox rows and reads outbox rows, like any other process."""
 
-from bot.home.encoding import open_text
 import asyncio
 import contextlib
 import re
@@ -12,6 +11,7 @@ from dataclasses import replace
 from bot.agent.runtime import Runtime
 from bot.channels.base import Channel, SendOutcome
 from bot.channels.delivery import Delivery
+from bot.home.encoding import open_text
 from bot.home.message_limits import MessageLimits
 from bot.home.text import flatten, visible
 from bot.store.rows import Event, Extra, Post

@@ -1,11 +1,11 @@
 """Choosing the files of a backup, and naming all that it leaves out."""
 
-from bot.home.encoding import clean
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from bot.cli import backup_git
+from bot.home.encoding import clean
 from bot.home.home import STATE
 from bot.home.loader import Loader
 from bot.home.schema import HomeError

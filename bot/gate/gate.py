@@ -49,6 +49,7 @@ class Planned:
     action: Action
     context: Context
     verdict: Verdict
+    bounds: Bounds
 
     @property
     def changes_files(self) -> bool:
@@ -61,25 +62,26 @@ def bounds_of(context: Context) -> Bounds:
     return Bounds(context.workspace, context.home.root, name)
 
 
-async def plan(tool: Tool[Any], context: Context) -> Planned:
-    bounds = bounds_of(context)
+async def plan(tool: Tool[Any], context: Context, bounds: Bounds | None = None) -> Planned:
+    """Plan and judge a call. Calls that start together may share `bounds`, which caches paths."""
+    bounds = bounds or bounds_of(context)
     context = replace(context, readable=lambda path: bounds.read(path).decision is Decision.ALLOW)
     args = tool.parse(context.call.input)
     action = await tool.plan(args, context)
     if action.command and not action.binding:
         doomed = await asyncio.to_thread(whitelist.doomed, action.command, bounds)
         action = replace(action, binding=doomed)
-    return Planned(tool, args, action, context, await judge(tool, action, context))
+    return Planned(tool, args, action, context, await judge(tool, action, context, bounds), bounds)
 
 
-async def judge(tool: Tool[Any], action: Action, context: Context) -> Verdict:
+async def judge(tool: Tool[Any], action: Action, context: Context, bounds: Bounds) -> Verdict:
     persona, setup = context.persona, context.conversation.setup
     grants = [
         grant.command
         for grant in await context.journal.read.grants.of_chain(context.call.chain)
         if grant.persona in ("", persona.name) and grant.workspace in ("", str(context.workspace))
     ]
-    case = Case(context.home, persona, bounds_of(context), grants, setup.read_only)
+    case = Case(context.home, persona, bounds, grants, setup.read_only)
     case = replace(case, reviewing=setup.reviewing)
     verdict = await asyncio.to_thread(case.judge, tool.name, tool.free, action)
     if verdict.decision is not Decision.DENY:

@@ -95,7 +95,9 @@ def _abridged(home: Home, items: list[list[Span]], room: int) -> list[Span]:
 
 
 def _cut(text: str, room: int) -> str:
-    kept = text[:room].encode("utf-16-le", "replace")[: room * 2].decode("utf-16-le", "ignore")
+    kept = (
+        text[:room].encode("utf-16-le", "surrogatepass")[: room * 2].decode("utf-16-le", "ignore")
+    )
     return text if len(kept) == len(text) else f"{kept}…"
 
 

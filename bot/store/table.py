@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import TypeAdapter
 
+from bot.home.encoding import clean
 from bot.home.text import Span
 from bot.store.connections import Reader, Writer
 from bot.store.rows import Json, Judge, Row
@@ -72,8 +73,8 @@ def _stored(value: object) -> object:
         value = asdict(value)
     if isinstance(value, dict | list):
         value = as_json(value)
-    if isinstance(value, str) and not value.isascii():
-        return value.encode("utf-8", "replace").decode()  # JSON from outside can hold surrogates
+    if isinstance(value, str):
+        return clean(value)  # a file's name may not be UTF-8
     return value
 
 

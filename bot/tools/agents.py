@@ -42,7 +42,7 @@ class RunAgent(Tool[AgentArgs]):
             cwd=context.workspace,
             env=shell.environment_of(context, Permit(secrets=True)),
             seconds=home.settings.limits.agent_seconds,
-            stdin=args.prompt.encode(errors="replace"),
+            stdin=args.prompt.encode(),
             separate_errors=True,
             root=home.root,
         )

@@ -3,6 +3,7 @@
 import pytest
 
 from bot.agent.answer import NOTHING, before_failure, whole
+from bot.app import load
 from bot.store.rows import Message
 from tests.agent.steps import talk
 from tests.support.replies import HttpError, Reply, call, tool
@@ -33,8 +34,10 @@ def said(text, name):
         ("stage", [said(LONG, "shell")], "A title", "A title"),
     ],
 )
-def test_a_result_keeps_earlier_answers_but_not_remarks(kind, earlier, closing, expected):
-    assert whole(kind, earlier, closing) == expected
+def test_a_result_keeps_earlier_answers_but_not_remarks(team, kind, earlier, closing, expected):
+    team.hire("ops")
+    home = load(team.home, {}).now
+    assert whole(home, kind, earlier, closing) == expected
 
 
 def test_a_chat_gets_the_answer_and_no_complaint_about_an_empty_closing(team, ops):

@@ -119,6 +119,6 @@ def _keep(run: Run, name: str, text: str) -> None:
     if name.endswith(".md"):
         text = with_mask_note(run.home, text)
     try:
-        write_atomically(folder(run) / name, text.encode(errors="replace") + b"\n")
+        write_atomically(folder(run) / name, text.encode() + b"\n")
     except OSError as error:
         log.warning("%s of run %d was not written: %s", name, run.row.id, error)
