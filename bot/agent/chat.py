@@ -44,6 +44,8 @@ async def hear(
 ) -> None:
     """An owner's message joins the work in hand, or begins a chain whose task is `task`."""
     chat = await tx.conversations.chat(persona, place)
+    if chat.place != place:
+        await tx.conversations.change(chat, place=place)
     turn = await tx.turns.open_in(chat.id)
     if turn and tx.now() < turn.not_before < FOREVER:  # it looks again, and says why it waits
         await tx.turns.change(turn, not_before=tx.now())
@@ -52,7 +54,7 @@ async def hear(
         await tx.calls.clear_denials(number)
     else:
         number = (await tx.chains.add(Chain(place=place, persona=persona, task=task))).id
-    letter = Letter(conversation=chat.id, chain=number, kind="owner", text=text)
+    letter = Letter(conversation=chat.id, chain=number, kind="owner", text=text, reply_to=place)
     await tx.letters.add(replace(letter, sources=sources, files=list(files)))
     for card in await tx.cards.waiting_in(chat.id) if turn else []:
         skip = Button(label=home.say("card.skip"), command=cards.command(card, "skip"))
@@ -96,6 +98,12 @@ async def speak(tx: Tx, place: str, persona: str, text: str, tone: Tone = "norma
     )
 
 
+async def reply(tx: Tx, chat: Conversation, turn: Turn, span: Span, tone: Tone = "normal") -> None:
+    """Post something from a chat's turn at each place that its questions came from."""
+    for place in await tx.letters.reply_places(turn) or [chat.place]:
+        await tx.outbox.add(Post(place=place, persona=chat.persona, body=[span], tone=tone))
+
+
 async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     chat, home = ended.conversation, rt.home
     if ended.failure and await _retry_without_files(tx, home, ended, ended.failure):
@@ -116,9 +124,10 @@ async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     # Their Retry card has gone. Only a success frees them, so failures cannot take turns.
     await _change_held(tx, chat.id, not_before=0)
     if ended.text.strip():
-        await speak(tx, chat.place, chat.persona, ended.text)
+        await reply(tx, chat, ended.turn, Span("markdown", ended.text))
     elif not await _answered_earlier(tx, ended.turn):
-        await tx.outbox.say(chat.place, chat.persona, home.say("turn.empty", persona=chat.persona))
+        empty = home.say("turn.empty", persona=chat.persona)
+        await reply(tx, chat, ended.turn, Span("plain", empty))
 
 
 async def _answered_earlier(tx: Tx, turn: Turn) -> bool:
@@ -145,7 +154,7 @@ async def _retry_without_files(tx: Tx, home: Home, ended: Ended, failure: Phrase
     await _resume(tx, ended.turn)
     names = ", ".join(dict.fromkeys(file["name"] for file in files))
     line = home.say("media.refused", model=latest.model, names=clip(names, 200))
-    await tx.outbox.say(chat.place, chat.persona, line)
+    await reply(tx, chat, ended.turn, Span("plain", line))
     return True
 
 

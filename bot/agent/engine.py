@@ -9,7 +9,7 @@ from pathlib import Path
 from bot.agent import window
 from bot.agent.background import Background
 from bot.agent.calls import Calls
-from bot.agent.runtime import Progress, Runtime
+from bot.agent.runtime import Runtime
 from bot.agent.turn import Turns
 from bot.home.words import Phrase
 from bot.store.journal import RETRY_SECONDS, is_damage
@@ -97,7 +97,7 @@ class Engine:
 
     async def _serve(self, number: int) -> None:
         journal = self._rt.journal
-        if not (conversation := await journal.read.conversations.find(number)):
+        if not await journal.read.conversations.find(number):
             return  # a card may belong to none
         try:
             while await self._step(number):
@@ -107,8 +107,7 @@ class Engine:
             if is_damage(error):
                 journal.report_damage(str(error))
         finally:
-            if conversation.kind == "chat":
-                journal.signal("progress", Progress(conversation.place, conversation.persona, None))
+            self._turns.end_progress(number)
 
     async def _step(self, number: int) -> bool:
         try:

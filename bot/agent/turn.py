@@ -7,6 +7,7 @@ from functools import partial
 from bot.agent import answer, budget, chat, fitting, lifecycle, routing, script, text_calls, window
 from bot.agent.calls import Calls
 from bot.agent.runtime import Progress, Runtime, TurnContext
+from bot.home.text import Span
 from bot.home.words import Phrase
 from bot.models.base import ModelError, Reply, Request, Tokens
 from bot.models.cost import bill
@@ -25,6 +26,7 @@ class Turns:
         self._rt = rt
         self._journal = rt.journal
         self._calls = calls
+        self._progress: dict[int, Progress] = {}  # what each chat showed last
 
     async def step(self, number: int) -> bool:
         """Take a conversation one step on. False means that it has nothing to do for now."""
@@ -151,7 +153,7 @@ class Turns:
             await self._finish(tx, ctx, reply)
         elif said.strip() and ctx.conversation.kind == "chat":
             tone: Tone = "normal" if answer.only_remembers(reply.uses) else "quiet"
-            await chat.speak(tx, ctx.conversation.place, ctx.persona.name, said, tone)
+            await chat.reply(tx, ctx.conversation, ctx.turn, Span("markdown", said), tone)
 
     async def _finish(self, tx: Tx, ctx: TurnContext, reply: Reply) -> None:
         """End the turn with the model's last reply."""
@@ -204,9 +206,20 @@ class Turns:
         await lifecycle.end_turn(tx, self._rt, ctx.turn, failure=why)
 
     def _show(self, ctx: TurnContext, text: str) -> None:
-        if ctx.conversation.kind == "chat":
-            progress = Progress(ctx.conversation.place, ctx.persona.name, text_calls.preview(text))
-            self._journal.signal("progress", progress)
+        """Show a chat's reply so far at the place where its chain began."""
+        if ctx.conversation.kind != "chat":
+            return
+        shown = self._progress.get(ctx.conversation.id)
+        if shown and shown.place != ctx.chain.place:
+            self.end_progress(ctx.conversation.id)
+        progress = Progress(ctx.chain.place, ctx.persona.name, text_calls.preview(text))
+        self._progress[ctx.conversation.id] = progress
+        self._journal.signal("progress", progress)
+
+    def end_progress(self, conversation: int) -> None:
+        """Take down the preview that a chat is showing, if any."""
+        if shown := self._progress.pop(conversation, None):
+            self._journal.signal("progress", shown._replace(text=None))
 
 
 def _for_turn(unread: list[Letter], turn: Turn) -> list[Letter]:

@@ -160,7 +160,8 @@ class Conversation(Row):
     persona: str
     state: State
     kind: ConversationKind = field(init=False)  # its state's
-    place: str = OWNER  # where a chat is. Other work speaks where its chain began.
+    thread: str | None = None  # with the persona, what identifies a chat; see threads.py
+    place: str = OWNER  # where a chat was last written to. Other work speaks at its chain's place.
     chain: int | None = None  # a chat outlives its chains, and has none
     parent: int | None = None
     brief: str = ""
@@ -238,6 +239,7 @@ class Letter(Row):
     text: str
     sources: list[str] = field(default_factory=list)  # outside origins of its text
     files: list[File] = field(default_factory=list)
+    reply_to: str | None = None  # the place that an owner's message to a chat came from
     not_before: float = 0
     turn: int | None = None
 

@@ -85,7 +85,7 @@ class Inbox(Table[Event]):
     async def latest_heard(self, persona: str, until: float, limit: int) -> list[Event]:
         """What reached a persona's chats on any channel, for as far back as replies are kept."""
         rows = await self.session.run(
-            "SELECT letters.id, letters.at, place, text FROM letters "
+            "SELECT letters.id, letters.at, reply_to AS place, text FROM letters "
             "JOIN conversations ON conversations.id = conversation "
             "WHERE letters.kind = 'owner' AND conversations.kind = 'chat' AND persona = ? "
             "AND letters.at BETWEEN (SELECT at FROM inbox ORDER BY id LIMIT 1) AND ? "

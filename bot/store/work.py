@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from bot.store import threads
 from bot.store.kinds import STATE_OF_KIND, ChatState
 from bot.store.rows import (
     Chain,
@@ -67,10 +68,11 @@ class Conversations(Table[Conversation]):
         return await self.change(row, state=state)
 
     async def chat(self, persona: str, place: str) -> Conversation:
-        """The chat of a persona at a place, begun if there is none."""
-        found = await self._one("kind = 'chat' AND persona = ? AND place = ?", persona, place)
+        """Return the persona's chat for the thread of a place, begun now if there is none."""
+        thread = threads.thread_of(place)
+        found = await self._one("kind = 'chat' AND persona = ? AND thread = ?", persona, thread)
         return found or await self.add(
-            Conversation(persona=persona, place=place, state=ChatState())
+            Conversation(persona=persona, thread=thread, place=place, state=ChatState())
         )
 
     async def of_chain(self, chain: int) -> list[Conversation]:
@@ -164,6 +166,15 @@ class Letters(Table[Letter]):
         """What a conversation has read in one chain."""
         turns = "SELECT id FROM turns WHERE chain = ? AND conversation = ?"
         return await self._all(f"turn IN ({turns}) ORDER BY id", chain, conversation)
+
+    async def reply_places(self, turn: Turn) -> list[str]:
+        """Return the places that a turn's questions came from, each once.
+
+        A turn that only brings a result answers the question that was asked last in its chain.
+        """
+        asked = [x for x in await self.to(turn.conversation, turn.chain) if x.reply_to]
+        answered = [letter for letter in asked if letter.turn == turn.id] or asked[-1:]
+        return list(dict.fromkeys(letter.reply_to for letter in answered if letter.reply_to))
 
     async def owner_words(self, chain: int, conversation: int) -> list[str]:
         """The owner's messages and replies to cards, in either the chain or the conversation."""
