@@ -148,7 +148,8 @@ def load(root: Path, environ: Mapping[str, str] = os.environ, *, lenient: bool =
         persona=partial(tool_lint.persona_problems, tools),
         pipeline=partial(tool_lint.pipeline_problems, tools),
     )
-    return Loader(root, validators, environ, lenient=lenient, tools=tools)
+    limits = registry.message_limits()
+    return Loader(root, validators, environ, lenient=lenient, tools=tools, message_limits=limits)
 
 
 class App:

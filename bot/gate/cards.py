@@ -3,13 +3,16 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
+from bot.home.home import Home
+from bot.home.message_limits import MessageLimits
 from bot.home.text import Span, clip
 from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.rows import Button, Card, Post
 
-ROOM = 3400
-"""UTF-16 units for a card's body. The rest of the message is kept for the verdict."""
+VERDICT_UNITS = 696
+VERDICT_SPANS = 10
+"""How much of a card's message is kept free, so that its verdict can be added."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,12 @@ class CardKind:
 
     decide: Callable[[Tx, Card, Answer], Awaitable[Phrase | None]]
     takes_replies: bool = False
+
+
+def body_limits(home: Home) -> MessageLimits:
+    """Return how large a card's body may be, if it is to stay one message on every channel."""
+    limits = home.message_limits
+    return MessageLimits(units=limits.units - VERDICT_UNITS, spans=limits.spans - VERDICT_SPANS)
 
 
 def handle(card: Card) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.gate import denials, secret_diff, whitelist
-from bot.gate.cards import ROOM
+from bot.gate.cards import body_limits
 from bot.gate.gate import Planned, bounds_of
 from bot.home.home import Home
 from bot.home.text import Span, clip, flatten, units, visible
@@ -12,9 +12,6 @@ from bot.store.payloads import ActionPayload
 from bot.store.rows import Attachment, Call, Card, Chain
 from bot.tools import sandbox, shell
 from bot.tools.base import one_line
-
-MAX_SPANS = 90
-"""Telegram formats 100 stretches of a message."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +29,10 @@ def request_card(asks: list[Planned], chain: Chain, denied: list[Call]) -> Card:
     head, foot = _head(asks[0], chain), _foot(home, offer)
     items = [_item(home, ask, denied) for ask in asks]
     body, attachment = [*head, *(span for item in items for span in item), *foot], None
-    if units(flatten(body)) > ROOM or len(body) > MAX_SPANS:
+    limits = body_limits(home)
+    if units(flatten(body)) > limits.units or len(body) > limits.spans:
         attachment = Attachment(name="request.txt", text=flatten(body) + "\n")
-        body = [*head, *_abridged(home, items, ROOM - units(flatten(head + foot))), *foot]
+        body = [*head, *_abridged(home, items, limits.units - units(flatten(head + foot))), *foot]
     choices = ["approve", "deny", *["grant"] * bool(offer.grants), *["always"] * bool(offer.rules)]
     return Card(
         persona=context.persona.name,

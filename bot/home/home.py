@@ -8,6 +8,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from bot.home.checks import Wording, shipped
+from bot.home.message_limits import MessageLimits
 from bot.home.persona import Persona, fold
 from bot.home.pipeline import Pipeline
 from bot.home.schema import Fault
@@ -34,6 +35,7 @@ class Home:
     wording: Wording = field(default_factory=shipped)
     pipelines: Mapping[str, Pipeline] = field(default_factory=dict)
     tools: Mapping[str, Trait] = field(default_factory=dict)  # the built-in ones
+    message_limits: MessageLimits = field(default_factory=MessageLimits)  # that suit every channel
 
     @cached_property
     def secretary(self) -> Persona:

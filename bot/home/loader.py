@@ -14,6 +14,7 @@ from bot.home import checks, mcp, mcp_paste, proxies, slips, terminal
 from bot.home.files import read_text, write_atomically
 from bot.home.flow import misnamed, parse_pipeline
 from bot.home.home import STATE, Home
+from bot.home.message_limits import MessageLimits
 from bot.home.persona import Persona, parse_persona
 from bot.home.pipeline import Pipeline
 from bot.home.schema import Document, Fault, HomeError, Location
@@ -47,6 +48,7 @@ class Loader:
         *,
         lenient: bool = False,
         tools: Mapping[str, Trait] | None = None,
+        message_limits: MessageLimits | None = None,
     ) -> None:
         self.root = root
         self.redact = Redactor()
@@ -54,6 +56,7 @@ class Loader:
         self._thorough = validators is not None  # or it may take a broken file for a good one
         self._environ = environ
         self._tools = tools or {}
+        self._message_limits = message_limits or MessageLimits()
         self._good_folder = root / STATE / "good" if lenient else None
         self._good: dict[str, tuple[str, Any]] = {}
         self._faults: list[Fault] = []
@@ -95,6 +98,7 @@ class Loader:
             pipelines=self._pipelines(),
             wording=self._file(checks.FILE, checks.parse_wording) or checks.shipped(),
             tools=self._tools,
+            message_limits=self._message_limits,
             faults=tuple(self._faults),  # last, since reading the others adds to it
         )
         if clashes := [*_shared_names(home), *_shared_tokens(home)]:

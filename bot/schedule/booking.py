@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 
 from bot.agent.runtime import Runtime
 from bot.gate import cards, grants
-from bot.gate.cards import ROOM, Answer
+from bot.gate.cards import Answer, body_limits
 from bot.gate.gate import bounds_of, explain_line
 from bot.gate.verdict import Decision, as_reason
 from bot.home.home import Home
@@ -202,7 +202,7 @@ async def confirm(tx: Tx, home: Home, row: Schedule) -> None:
 
 def _card(home: Home, row: Schedule, chain: Chain, asks: list[Phrase]) -> Card:
     timed, command = row.timed, visible(row.timed.command)
-    long = units(command) > ROOM // 2
+    long = units(command) > body_limits(home).units // 2
     reasons = (
         Phrase("card.reason", reason=ask) for ask in (Phrase("schedule.asks_command"), *asks)
     )

@@ -17,7 +17,8 @@ from bot.team.notices import contained
 
 KIND = "digest"
 MODEL_SECONDS = 30.0
-ROOM = 3900
+SPARE_UNITS = 196
+"""How far the digest stays below the size of a message, since rendering can add to it."""
 WORDED_ROOM = 1500
 FACTS_CHARS = 16_000
 
@@ -125,7 +126,8 @@ async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") 
     waiting, raw = await _cards(tx, home), [*found["held"], *found["news"], *found["due"]]
     body = [title, Span("plain", "\n"), Span("markdown", worded)] if worded else [title]
     blocks = [waiting, found["held"] if worded else raw]
-    listed, cut = _fitted(blocks, ROOM - units(flatten(body)))
+    room = home.message_limits.units - SPARE_UNITS - units(flatten(body))
+    listed, cut = _fitted(blocks, room)
     if waiting or found["held"] or found["news"]:
         body.append(Span("plain", listed))
     else:

@@ -7,7 +7,7 @@ import pytest
 from bot.channels import registry
 from bot.channels.base import SendOutcome, ServiceChannel, UndeliverableError
 from bot.home.message_limits import MessageLimits
-from bot.home.text import flatten
+from bot.home.text import flatten, units
 from bot.store.rows import OWNER, Event, Extra
 from tests.support.replies import call
 
@@ -126,3 +126,13 @@ def test_it_takes_over_when_telegram_cannot_reach_the_owner(team, owner):
     chat.bot.blocked = True
     tell_owner(team, "by pager")
     owner.expect("by pager")
+
+
+def test_a_card_is_cut_to_its_limits_with_the_whole_request_attached(team, owner):
+    command = "touch " + "x" * 2500
+    team.model.on("ops", "tidy", call("shell", command=command, why="asked"))
+    team.start()
+    owner.say("tidy")
+    card = owner.expect("touch x")
+    assert units(flatten(card.body)) < Pager.limits.units
+    assert command in card.attachment["text"]
