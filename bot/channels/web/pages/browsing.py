@@ -67,6 +67,6 @@ def redacted(value: Any, redact: Callable[[str], str]) -> Any:
         parts = [redacted(each, redact) for each in value]
         return value._make(parts) if hasattr(value, "_make") else parts
     if is_dataclass(value) and not isinstance(value, type):
-        own = {field.name: getattr(value, field.name) for field in fields(value)}
+        own = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
         return replace(value, **redacted(own, redact))
     return value
