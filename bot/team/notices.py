@@ -10,6 +10,7 @@ from bot.agent.runtime import Runtime
 from bot.home.home import Home
 from bot.home.text import clip, visible
 from bot.home.tool_traits import Trait
+from bot.store.faults import FaultPolicy, Repeat
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER, Button, Notice
@@ -17,6 +18,7 @@ from bot.tools.base import Args, Context, JournalTool, Result
 
 log = logging.getLogger(__name__)
 URGENT = "urgent"
+JOB_FAULTS = FaultPolicy("fault:", Repeat.DAILY)
 
 
 async def notify(
@@ -51,14 +53,13 @@ async def contained(rt: Runtime, what: str) -> AsyncIterator[None]:
     except StoreError:
         raise
     except Exception as error:
-        home, mark = rt.home, f"fault:{what}"
-        today = home.local(rt.journal.now()).date().isoformat()
-        if await rt.journal.read.marks.get(mark) != today:
+        home = rt.home
+        if await JOB_FAULTS.is_news(rt.journal.read, home, what):
             log.exception("%s cannot go on", what)
             text = visible(home.say("team.fault", what=what, error=clip(repr(error), 300)))
             async with rt.journal.write() as tx:
-                await tx.marks.set(mark, today)
-                await notify(tx, home, "fault", home.secretary.name, text, urgent=True)
+                if await JOB_FAULTS.record(tx, home, what):
+                    await notify(tx, home, "fault", home.secretary.name, text, urgent=True)
 
 
 class NotifyArgs(Args):

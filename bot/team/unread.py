@@ -8,9 +8,11 @@ from bot.agent.runtime import Runtime
 from bot.home import slips
 from bot.home.encoding import clean
 from bot.home.text import visible
+from bot.store.faults import FaultPolicy
 from bot.team.notices import notify
 
-MARK = "unread"
+KIND = "unread"
+UNREAD = FaultPolicy("unread:")
 QUIET_SECONDS = 30
 """How often to look, and how long a file must have been left alone: a rename may be coming."""
 MOST_LISTED = 20
@@ -26,18 +28,18 @@ class UnreadFiles:
         if abs(journal.now() - self._looked) < QUIET_SECONDS:
             return
         self._looked = journal.now()
-        told = await journal.read.marks.get(MARK, [])
+        told = sorted(await UNREAD.open(journal.read))
         found = await asyncio.to_thread(_settled, home.root, told, journal.now())
         if sorted(found) == told:
             return
-        lines = [f"{file} {remedy}." for file, remedy in found.items() if file not in told]
         async with journal.write() as tx:
-            await tx.marks.set(MARK, sorted(found))
+            fresh = await UNREAD.record_all(tx, home, found)
+            lines = [f"{file} {found[file]}." for file in fresh]
             for start in range(0, len(lines), MOST_LISTED):
                 text = home.say(
                     "limits.unread", files="\n".join(lines[start : start + MOST_LISTED])
                 )
-                await notify(tx, home, MARK, home.secretary.name, visible(text), urgent=True)
+                await notify(tx, home, KIND, home.secretary.name, visible(text), urgent=True)
 
 
 def _settled(root: Path, told: list[str], now: float) -> dict[str, str]:

@@ -23,6 +23,7 @@ from bot.home.files import write_atomically
 from bot.home.text import visible
 from bot.home.words import Phrase, Unfit
 from bot.store.board import Task
+from bot.store.faults import FaultPolicy
 from bot.team.notices import contained, notify
 from bot.tools.display import with_mask_note
 from bot.work.board import planning, tasks
@@ -34,6 +35,8 @@ TICKET = re.compile(r"(.*)\.([0-9a-f]{12})", re.DOTALL)
 QUIET_SECONDS, EMPTY_SECONDS = 3, 600
 """How long a file must have been left alone. An empty one may be waiting for a slow command."""
 PARTIAL = (".tmp", ".part", ".partial", ".crdownload", ".download", ".swp")
+REFUSED = FaultPolicy("refused:")
+PASSED_OVER = FaultPolicy("passed-over:")
 MOST_NOTICES = 10
 Troubles = dict[str, Phrase]
 
@@ -42,7 +45,7 @@ async def tick(rt: Runtime) -> None:
     top, troubles = rt.home.root / ORIGIN, Troubles()
     if not top.is_dir():
         return
-    told = set(await rt.journal.read.marks.get(ORIGIN, []))
+    told = set(await PASSED_OVER.open(rt.journal.read))
     for folder in _folders(rt, top, troubles):
         for path, why in _passed_over(folder, top):
             if _name(rt, path) in told or _left_alone(path, rt.journal.now()):
@@ -180,15 +183,14 @@ async def _post(rt: Runtime, folder: Path, path: Path) -> None:
 
 async def _refuse(rt: Runtime, folder: Path, path: Path, why: Phrase) -> None:
     """The owner is told once, however often the move must be tried."""
-    home, name, mark = rt.home, _plain(path).name, f"refused:{_key(path)}"
+    home, name, key = rt.home, _plain(path).name, _key(path)
     said = home.say("board.mail_refused", file=_name(rt, folder / name), why=why)
     async with rt.journal.write() as tx:
-        if not await tx.marks.get(mark):
-            await tx.marks.set(mark, True)
+        if await REFUSED.record(tx, home, key):
             await notify(tx, home, ORIGIN, home.secretary.name, visible(said), urgent=True)
     await _file(rt, path, _free(folder / "failed" / name), said)
     async with rt.journal.write() as tx:
-        await tx.marks.remove(mark)
+        await REFUSED.clear(tx, key)
 
 
 def _read(path: Path) -> str:
@@ -256,12 +258,11 @@ async def _move(path: Path, target: Path) -> None:
 
 async def _complain(rt: Runtime, troubles: Troubles) -> None:
     """What is left where it lies is reported once."""
-    home, told = rt.home, await rt.journal.read.marks.get(ORIGIN, [])
-    if sorted(troubles) == told:
+    home = rt.home
+    if troubles.keys() == (await PASSED_OVER.open(rt.journal.read)).keys():
         return
     async with rt.journal.write() as tx:
-        await tx.marks.set(ORIGIN, sorted(troubles))
-        fresh = sorted(troubles.keys() - told)
+        fresh = await PASSED_OVER.record_all(tx, home, sorted(troubles))
         for name in fresh[:MOST_NOTICES]:
             said = visible(home.say("board.mail_refused", file=name, why=troubles[name]))
             await notify(tx, home, ORIGIN, home.secretary.name, said, urgent=True)

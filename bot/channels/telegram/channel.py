@@ -10,7 +10,6 @@ from typing import Any
 from bot.agent.runtime import Runtime
 from bot.channels.base import SendOutcome, ServiceChannel
 from bot.channels.commands import menu
-from bot.channels.commands.chat import TROUBLE
 from bot.channels.telegram.account import Account, Address
 from bot.channels.telegram.api import NO_PREVIEW, Api, TelegramError, bot_id
 from bot.channels.telegram.downloads import Downloads
@@ -22,11 +21,13 @@ from bot.home.home import Home
 from bot.home.message_limits import MessageLimits
 from bot.home.secrets import SHARED_TOKEN
 from bot.home.words import Phrase
+from bot.store.faults import IN_STATUS, FaultPolicy
 from bot.store.journal import Tx
 from bot.store.rows import Post
 from bot.team.notices import notify
 
 log = logging.getLogger(__name__)
+FAULTS = FaultPolicy(IN_STATUS)
 ALARM_WAITS = (1, 5, 30, 120, 600)
 ALARM_GAP_SECONDS = 600
 """On a nearly full disk small commits succeed between the failures, and each is not news."""
@@ -42,7 +43,6 @@ class TelegramChannel(ServiceChannel):
         self.started = asyncio.Event()  # set once every bot has tried
         self._running: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._background: set[asyncio.Task[None]] = set()
-        self._troubles: set[str] = set()
         self._alarmed = -float("inf")
         self._changed = asyncio.Event()
         self._menus: dict[str, dict[str, str]] = {}
@@ -80,7 +80,6 @@ class TelegramChannel(ServiceChannel):
         return {account.persona: account.polled for account in self.accounts.values()}
 
     async def run(self) -> None:
-        self._troubles = set(await self._rt.journal.read.marks.under(TROUBLE))
         async with asyncio.TaskGroup() as tasks:
             await self._follow_home(tasks)
             tasks.create_task(self._downloads.run())
@@ -140,19 +139,15 @@ class TelegramChannel(ServiceChannel):
 
     async def _report(self, name: str, trouble: Phrase | None) -> None:
         """Tell the owner of a fault once. With no `trouble`, record that it is over."""
-        if (name in self._troubles) == (trouble is not None):
+        if await FAULTS.is_open(self._rt.journal.read, name) == (trouble is not None):
             return
-        self._troubles ^= {name}
         home = self._rt.home
 
         async def record(tx: Tx) -> None:
             if trouble is None:
-                await tx.marks.remove(TROUBLE + name)
-            else:
-                await tx.marks.set(TROUBLE + name, home.say(trouble))
-                await notify(
-                    tx, home, "telegram", home.secretary.name, home.say(trouble), urgent=True
-                )
+                await FAULTS.clear(tx, name)
+            elif await FAULTS.record(tx, home, name, text := home.say(trouble)):
+                await notify(tx, home, "telegram", home.secretary.name, text, urgent=True)
 
         await self._rt.journal.insist(record)
 

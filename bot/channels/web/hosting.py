@@ -12,12 +12,15 @@ from filelock import FileLock, Timeout
 from bot.agent.runtime import Runtime
 from bot.home.home import STATE
 from bot.home.words import Phrase
+from bot.store.faults import IN_STATUS, FaultPolicy, Repeat
 from bot.store.journal import Tx
 from bot.store.keys import SECONDS
 from bot.team.notices import notify
 
 log = logging.getLogger(__name__)
-ADDRESS, TROUBLE = "keep:address", "trouble:keep"
+ADDRESS = "keep:address"
+FAULTS = FaultPolicy(IN_STATUS, Repeat.WHEN_CHANGED)
+FAULT_NAME = "keep"
 RETRY_SECONDS = 5.0
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -93,15 +96,15 @@ def _wanted(rt: Runtime) -> tuple[str, int] | None:
 
 
 async def _report(rt: Runtime, trouble: Phrase | None) -> None:
-    text = rt.home.say(trouble) if trouble else ""
-    if text != await rt.journal.read.marks.get(TROUBLE, ""):
-        await rt.journal.insist(partial(_record, rt, text))
+    """Tell the owner once why the dashboard is not served. With no `trouble`, clear the fault."""
+    if trouble is None:
+        if await FAULTS.is_open(rt.journal.read, FAULT_NAME):
+            await rt.journal.insist(lambda tx: FAULTS.clear(tx, FAULT_NAME))
+    elif await FAULTS.is_news(rt.journal.read, rt.home, FAULT_NAME, rt.home.say(trouble)):
+        await rt.journal.insist(partial(_record, rt, rt.home.say(trouble)))
 
 
 async def _record(rt: Runtime, trouble: str, tx: Tx) -> None:
-    if not trouble:
-        await tx.marks.remove(TROUBLE)
-        return
-    log.warning("%s", trouble)
-    await tx.marks.set(TROUBLE, trouble)
-    await notify(tx, rt.home, "web", rt.home.secretary.name, trouble, urgent=True)
+    if await FAULTS.record(tx, rt.home, FAULT_NAME, trouble):
+        log.warning("%s", trouble)
+        await notify(tx, rt.home, "web", rt.home.secretary.name, trouble, urgent=True)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from bot.home.loader import Loader
 from bot.home.mcp import McpServer
+from bot.store.faults import FaultPolicy
 from bot.store.journal import Journal
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER, Json
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 WINDOW_SECONDS, PROBE_SECONDS, START_SECONDS, LONGEST_PAUSE = 10.0, 10.0, 120.0, 600.0
-TOOLS, INSTRUCTIONS, DOWN = "mcp.tools.", "mcp.instructions.", "mcp.down."
+TOOLS, INSTRUCTIONS = "mcp.tools.", "mcp.instructions."
+OUTAGES = FaultPolicy("mcp.down.")
 STARTING = "it has not finished starting"
 
 
@@ -181,7 +183,7 @@ class Servers:
             limit.reschedule(None)
             if not self.visiting:
                 async with self._journal.write() as tx:
-                    await tx.marks.remove(DOWN + name)
+                    await OUTAGES.clear(tx, name)
             attempt.session, attempt.failures = session, 0
             attempt.settled.set()
             await asyncio.Future()
@@ -199,7 +201,6 @@ class Servers:
         """Tell the owner that a server is down, once for each outage."""
         home = self._loader.now
         async with self._journal.write() as tx:
-            if not await tx.marks.get(DOWN + name):
-                await tx.marks.set(DOWN + name, True)
+            if await OUTAGES.record(tx, home, name):
                 text = home.say("mcp.down", server=name, error=error)
                 await tx.outbox.say(OWNER, home.secretary.name, text, tone="quiet")

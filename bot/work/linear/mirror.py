@@ -61,7 +61,7 @@ class Mirror:
         issue = await self._client.pages(queries.ISSUE, id=offer["id"])
         history = await self._client.all(queries.HISTORY, id=offer["id"])
         if why := trust.objection(self._settings, issue, history):
-            await self._refuse(offer, why)
+            await self._refuse(offer, issue, why)
             return
         comments = await self._client.all(queries.COMMENTS, id=offer["id"])
         given = trust.labels(self._settings, issue, history)
@@ -75,13 +75,13 @@ class Mirror:
             await tx.marks.set(key, Link(identifier=offer["identifier"], state="todo", comment=0))
             await self._take_replies(tx, task, comments)
 
-    async def _refuse(self, offer: Json, why: Phrase) -> None:
+    async def _refuse(self, offer: Json, issue: Json, why: Phrase) -> None:
         """An outsider's issue waits for the digest, or outsiders could use up urgent notices."""
         home, mark = self._rt.home, REFUSED + offer["id"]
         text = home.say("linear.refused", issue=offer["identifier"], why=why)
         async with self._journal.write() as tx:
             if not await tx.marks.get(mark):
-                urgent = why.key != "linear.created"
+                urgent = trust.is_by_listed(self._settings, issue, "creator")
                 await notify(tx, home, ORIGIN, home.secretary.name, text, urgent=urgent)
             await tx.marks.set(mark, self._version(offer))
 

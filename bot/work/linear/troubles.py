@@ -4,11 +4,13 @@ import logging
 
 from bot.agent.runtime import Runtime
 from bot.home.words import Phrase
+from bot.store.faults import IN_STATUS, FaultPolicy, Repeat
 from bot.store.journal import Tx
 from bot.team.notices import notify
 
 log = logging.getLogger(__name__)
-MARK = "trouble:linear:"
+PASSING = FaultPolicy(IN_STATUS + "linear:")
+LASTING = FaultPolicy(PASSING.prefix, Repeat.WHEN_CHANGED)  # the same faults, once they need a fix
 EVERYTHING = "*"
 RETRY_SECONDS, LASTING_SECONDS = 60, 15 * 60
 
@@ -32,9 +34,8 @@ class Troubles:
         text = self._rt.journal.redact(home.say(why))
 
         async def report(tx: Tx) -> None:
-            told = await tx.marks.get(MARK + name)
-            if not told or (lasting and told != text):
-                await tx.marks.set(MARK + name, text)
+            policy = LASTING if lasting else PASSING
+            if await policy.record(tx, home, name, text):
                 await notify(tx, home, "linear", home.secretary.name, text, urgent=True)
 
         if lasting or age >= LASTING_SECONDS:
@@ -42,9 +43,9 @@ class Troubles:
 
     async def over(self, name: str) -> None:
         self.began.pop(name, None)
-        if await self._rt.journal.read.marks.get(MARK + name):
-            await self._rt.journal.insist(lambda tx: tx.marks.remove(MARK + name))
+        if await PASSING.is_open(self._rt.journal.read, name):
+            await self._rt.journal.insist(lambda tx: PASSING.clear(tx, name))
 
     async def keep_only(self, names: set[str]) -> None:
-        for name in {*self.began, *await self._rt.journal.read.marks.under(MARK)} - names:
+        for name in {*self.began, *await PASSING.open(self._rt.journal.read)} - names:
             await self.over(name)
