@@ -17,12 +17,15 @@ NUMBERED = re.compile(r"/(\w+(?: [a-z]+)?) (\d{1,17})(?:\s.*)?", re.DOTALL)
 
 
 def is_newer(row: Row, shown: float, now: float) -> bool:
-    """Whether a row was added after a button was shown, so that the button cannot mean it."""
+    """Return whether a row was added after a button was shown, and so cannot be its subject."""
     return _is_after(row.at, shown, now)
 
 
 async def is_stale(tx: Tx, press: Event) -> bool:
-    """Whether a pressed button no longer means what it did. A typed command is never stale."""
+    """Return whether a pressed button no longer means what it did.
+
+    A typed command is never stale.
+    """
     shown = press.extra.get("shown")
     if shown is None:
         return False
@@ -40,12 +43,15 @@ async def is_stale(tx: Tx, press: Event) -> bool:
 
 
 def _is_after(moment: float, shown: float, now: float) -> bool:
-    """A moment in the future comes from a clock that was wrong, and proves nothing."""
+    """Return whether a moment came after a button was shown.
+
+    A moment in the future comes from a clock that was wrong, and proves nothing.
+    """
     return shown < moment <= now
 
 
 async def _subject(tx: Tx, verb: str, number: int) -> Row | None:
-    """The row that a command acts on. A card's buttons carry a check of their own."""
+    """Return the row that a command acts on. A card's buttons carry a check of their own."""
     match verb:
         case "undo":
             return await tx.turns.find(number)

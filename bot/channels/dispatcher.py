@@ -15,7 +15,7 @@ from bot.agent.hold import hold_answer
 from bot.agent.runtime import Runtime
 from bot.channels import buttons, forms, multipart
 from bot.channels.commands import COMMANDS, approvals
-from bot.channels.commands.base import Ask, Command
+from bot.channels.commands.base import ChatCommand, Invocation
 from bot.channels.incoming import Incoming
 from bot.channels.uploads import UploadReader
 from bot.home.home import Home
@@ -81,7 +81,7 @@ class Dispatcher:
                 for group in groups
             ]
         except Exception as error:
-            await self._report_error(Ask(self._rt, journal.read, first), error)
+            await self._report_error(Invocation(self._rt, journal.read, first), error)
         else:
             await self._handle(events, messages, tasks)
 
@@ -97,28 +97,28 @@ class Dispatcher:
         try:
             slow = await self._rt.journal.insist(partial(self._dispatch, events, messages))
         except Exception as error:
-            await self._report_error(Ask(self._rt, self._rt.journal.read, events[0]), error)
+            await self._report_error(Invocation(self._rt, self._rt.journal.read, events[0]), error)
             return
         if slow:
             self._slow.add(events[0].id)
             tasks.create_task(self._run_slow_command(*slow))
 
-    async def _run_slow_command(self, command: Command, ask: Ask) -> None:
+    async def _run_slow_command(self, command: ChatCommand, invocation: Invocation) -> None:
         try:
-            await command.run(ask)
-            await self._rt.journal.insist(partial(_mark_handled, ask))
+            await command.run(invocation)
+            await self._rt.journal.insist(partial(_mark_handled, invocation))
         except Exception as error:
-            await self._report_error(ask, error)
+            await self._report_error(invocation, error)
 
-    async def _report_error(self, ask: Ask, error: Exception) -> None:
+    async def _report_error(self, invocation: Invocation, error: Exception) -> None:
         if not isinstance(error, StoreError | OSError):
             log.error("An owner's message could not be handled", exc_info=error)
-        ask.say("chat.error", error=clip(f"{type(error).__name__}: {error}", 300))
-        await self._rt.journal.insist(partial(_mark_handled, ask))
+        invocation.say("chat.error", error=clip(f"{type(error).__name__}: {error}", 300))
+        await self._rt.journal.insist(partial(_mark_handled, invocation))
 
     async def _dispatch(
         self, events: list[Event], messages: list[Incoming], tx: Tx
-    ) -> tuple[Command, Ask] | None:
+    ) -> tuple[ChatCommand, Invocation] | None:
         """Act on messages that were sent together. Return a slow command for the caller to run."""
         if (await tx.inbox.get(events[0].id)).handled:  # by a `/stop` that overtook it
             return None
@@ -126,54 +126,58 @@ class Dispatcher:
         for piece in events:
             if piece.id != event.id:
                 await tx.inbox.change(piece, handled=True)
-        ask = Ask(self._rt, tx, await _addressed(tx, self._rt.home, event))
-        typed = _match_command(ask.event)
+        invocation = Invocation(self._rt, tx, await _addressed(tx, self._rt.home, event))
+        typed = _match_command(invocation.event)
         if "form" in event.extra:
-            await forms.submit(ask, event.extra["form"])
+            await forms.submit(invocation, event.extra["form"])
         elif typed and (command := COMMANDS.get(typed[1].lower())):
-            ask.argument = typed[2] or ""
+            invocation.argument = typed[2] or ""
             if event.extra.get("edited"):
-                ask.say("chat.edited_command")
+                invocation.say("chat.edited_command")
             elif await buttons.is_stale(tx, event) or _is_for_retired_persona(
-                ask.home, command, event
+                invocation.home, command, event
             ):
-                ask.say("stop.stale_button")
+                invocation.say("stop.stale_button")
             elif command.slow:
                 if len(events) > 1:  # after a crash it is repeated from the first row
                     await tx.inbox.change(event, text=event.text)
-                return command, replace(ask, tx=self._rt.journal.read)
+                return command, replace(invocation, tx=self._rt.journal.read)
             else:
                 if command.name == "stop":
-                    await self._stop_held(ask)
-                await command.run(ask)
+                    await self._stop_held(invocation)
+                await command.run(invocation)
         elif typed and not typed[2] and "card" not in event.extra:
-            ask.say("chat.unknown_command", command=typed[1])
+            invocation.say("chat.unknown_command", command=typed[1])
         else:
-            await self._pass_to_persona(ask, event, messages)
-        await _mark_handled(ask, tx)
+            await self._pass_to_persona(invocation, event, messages)
+        await _mark_handled(invocation, tx)
         return None
 
-    async def _stop_held(self, ask: Ask) -> None:
+    async def _stop_held(self, invocation: Invocation) -> None:
         """Drop the messages that `/stop` overtook, so that they begin no work after it."""
-        for event in await ask.tx.inbox.waiting():
+        for event in await invocation.tx.inbox.waiting():
             earlier = (
-                event.id < ask.event.id and event.place in self._held and not _match_command(event)
+                event.id < invocation.event.id
+                and event.place in self._held
+                and not _match_command(event)
             )
-            if earlier and await _is_stopped(ask, event):
-                await ask.tx.inbox.change(event, handled=True)
-                ask.tx.signal("inbox")
+            if earlier and await _is_stopped(invocation, event):
+                await invocation.tx.inbox.change(event, handled=True)
+                invocation.tx.signal("inbox")
                 self._held[event.place].cancel()
                 upload = event.extra.get("upload")
-                ask.overtaken.append(event.text or (upload["name"] if upload else "…"))
+                invocation.overtaken.append(event.text or (upload["name"] if upload else "…"))
 
-    async def _pass_to_persona(self, ask: Ask, original: Event, messages: list[Incoming]) -> None:
+    async def _pass_to_persona(
+        self, invocation: Invocation, original: Event, messages: list[Incoming]
+    ) -> None:
         """Pass messages on to their persona as one letter. `original` is the one that leads."""
-        event, heard = ask.event, []
+        event, heard = invocation.event, []
         for message in messages:
             if message.event.id == event.id:  # without the `@name` that addressed it
                 message = replace(message, event=event)
-            await _report_files(ask, original.place, message)
-            if await self._answer_card(ask, message) and not message.has_attachment:
+            await _report_files(invocation, original.place, message)
+            if await self._answer_card(invocation, message) and not message.has_attachment:
                 continue
             if not message.is_empty or "comment" in message.event.extra:
                 heard.append(message)
@@ -183,32 +187,34 @@ class Dispatcher:
         task = next((m for m in heard if m.event.id == event.id), heard[0]).summary
         sources = list(dict.fromkeys(source for message in heard for source in message.sources))
         files = [file for message in heard for file in message.contents.files]
-        await chat.hear(ask.tx, ask.home, event.persona, event.place, text, task, sources, files)
+        await chat.hear(
+            invocation.tx, invocation.home, event.persona, event.place, text, task, sources, files
+        )
         if any("comment" in message.event.extra for message in heard):
             return  # the comment has already said where the answer is
         if event.place != original.place:
-            moved = ask.home.say("team.in_topic", persona=event.persona)
-            await ask.tx.outbox.say(original.place, original.persona, moved, tone="quiet")
+            moved = invocation.home.say("team.in_topic", persona=event.persona)
+            await invocation.tx.outbox.say(original.place, original.persona, moved, tone="quiet")
 
-    async def _answer_card(self, ask: Ask, message: Incoming) -> bool:
+    async def _answer_card(self, invocation: Invocation, message: Incoming) -> bool:
         """Give a message to the open card that it replies to. Return False if there is none."""
         extra = message.event.extra
-        card = await ask.tx.cards.find(extra["card"]) if "card" in extra else None
+        card = await invocation.tx.cards.find(extra["card"]) if "card" in extra else None
         if not card or card.choice is not None or not self._rt.cards[card.kind].takes_replies:
             return False
         if message.words:
-            await approvals.answer(ask, card, "reply", message.words)
+            await approvals.answer(invocation, card, "reply", message.words)
         return bool(message.words)
 
 
-async def _report_files(ask: Ask, place: str, message: Incoming) -> None:
+async def _report_files(invocation: Invocation, place: str, message: Incoming) -> None:
     """Tell the owner what was heard, and what could not be read."""
     lines = list(message.contents.lines)
     if "unreadable" in message.event.extra:
-        lines.append(ask.home.say("chat.unreadable"))
+        lines.append(invocation.home.say("chat.unreadable"))
     if lines:
         tone: Tone = "quiet" if message.contents.spoken else "normal"
-        await ask.tx.outbox.say(place, ask.event.persona, "\n".join(lines), tone=tone)
+        await invocation.tx.outbox.say(place, invocation.event.persona, "\n".join(lines), tone=tone)
 
 
 def _leading_event(events: list[Event]) -> Event:
@@ -233,15 +239,15 @@ def _overtakes(event: Event) -> bool:
     return "query" in event.extra or bool(typed and typed[1].lower() in OVERTAKING)
 
 
-async def _is_stopped(ask: Ask, event: Event) -> bool:
+async def _is_stopped(invocation: Invocation, event: Event) -> bool:
     """Return whether a `/stop` covers a message that has not been dispatched yet."""
-    if named := ask.home.find(ask.argument.removeprefix("@")):
-        return (await _addressed(ask.tx, ask.home, event)).persona == named.name
-    here = event.place == ask.event.place and not ask.argument
-    return here or ask.argument.lower() == "all"
+    if named := invocation.home.find(invocation.argument.removeprefix("@")):
+        return (await _addressed(invocation.tx, invocation.home, event)).persona == named.name
+    here = event.place == invocation.event.place and not invocation.argument
+    return here or invocation.argument.lower() == "all"
 
 
-def _is_for_retired_persona(home: Home, command: Command, event: Event) -> bool:
+def _is_for_retired_persona(home: Home, command: ChatCommand, event: Event) -> bool:
     """Return whether it is a button about a retired persona's chat.
 
     Such a button would otherwise act on the secretary's chat.
@@ -249,13 +255,13 @@ def _is_for_retired_persona(home: Home, command: Command, event: Event) -> bool:
     return command.name == "model" and "shown" in event.extra and event.persona not in home.personas
 
 
-async def _mark_handled(ask: Ask, tx: Tx) -> None:
+async def _mark_handled(invocation: Invocation, tx: Tx) -> None:
     """Send a command's answers, and mark its event as handled."""
-    for post in ask.posts:
+    for post in invocation.posts:
         await tx.outbox.add(post)
-    await tx.inbox.change(ask.event, handled=True)
-    if query := ask.event.extra.get("query"):
-        tx.signal("toast", (ask.event.place, query, ask.toast))
+    await tx.inbox.change(invocation.event, handled=True)
+    if query := invocation.event.extra.get("query"):
+        tx.signal("toast", (invocation.event.place, query, invocation.toast))
 
 
 def mention(home: Home, text: str) -> tuple[Persona, str] | None:

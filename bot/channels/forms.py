@@ -2,30 +2,30 @@
 
 from bot.channels import buttons
 from bot.channels.commands import approvals, board
-from bot.channels.commands.base import Ask
+from bot.channels.commands.base import Invocation
 from bot.store.rows import Form, Row
 
 
-async def submit(ask: Ask, form: Form) -> None:
+async def submit(invocation: Invocation, form: Form) -> None:
     """Carry out a form's operation with the event's text."""
-    text = ask.event.text
+    text = invocation.event.text
     if form["operation"] == "post_task":
-        await board.post(ask, text)
+        await board.post(invocation, text)
     elif form["operation"] == "comment_on_task":
-        task = await ask.tx.tasks.find(form["target"])
-        if task and _was_shown(ask, task):
-            await board.comment(ask, task, text)
+        task = await invocation.tx.tasks.find(form["target"])
+        if task and _was_shown(invocation, task):
+            await board.comment(invocation, task, text)
         else:
-            ask.say("stop.stale_button")
+            invocation.say("stop.stale_button")
     else:
-        card = await ask.tx.cards.find(form["target"])
-        if card and _was_shown(ask, card) and ask.rt.cards[card.kind].takes_replies:
-            await approvals.answer(ask, card, "reply", text)
+        card = await invocation.tx.cards.find(form["target"])
+        if card and _was_shown(invocation, card) and invocation.rt.cards[card.kind].takes_replies:
+            await approvals.answer(invocation, card, "reply", text)
         else:
-            ask.say("card.unknown")
+            invocation.say("card.unknown")
 
 
-def _was_shown(ask: Ask, row: Row) -> bool:
+def _was_shown(invocation: Invocation, row: Row) -> bool:
     """Return whether the form was about this row, and not about one that had its number before."""
-    now = ask.tx.now()
-    return not buttons.is_newer(row, ask.event.extra.get("shown", now), now)
+    now = invocation.tx.now()
+    return not buttons.is_newer(row, invocation.event.extra.get("shown", now), now)

@@ -41,7 +41,7 @@ class Terminal(Channel):
         self._delivery = Delivery(rt, [self])
 
     async def run(self) -> None:
-        """Until the input ends. Piped lines each wait for the answer to the one before."""
+        """Chat until the input ends. Piped lines each wait for the answer to the one before."""
         journal = self._rt.journal
         await journal.insist(lambda tx: tx.marks.remove(f"to:{self.place}"))  # an earlier `/to`
         await self.show()
@@ -61,6 +61,7 @@ class Terminal(Channel):
             watcher.cancel()
 
     async def say(self, line: str) -> None:
+        """Put a typed line in the inbox, and wake whoever reads that."""
         event = self._meaning(line)
         await self._rt.journal.insist(lambda tx: tx.inbox.receive(event))
         self._ring()
@@ -101,7 +102,10 @@ class Terminal(Channel):
         return any(c.place == self.place and c.id not in asking for c in await read.chains.live())
 
     def _meaning(self, line: str) -> Event:
-        """`/approve`, `/deny` and `/reply` go to the newest card on the screen."""
+        """Turn a line into an event.
+
+        `/approve`, `/deny` and `/reply` go to the newest card on the screen.
+        """
         event = Event(place=self.place, persona=self._persona, sender="terminal", text=line)
         word, _, rest = line.partition(" ")
         if re.fullmatch(r"/\d{1,9}", line) and 0 < int(line[1:]) <= len(self._buttons):
@@ -119,6 +123,7 @@ class Terminal(Channel):
         return replace(event, text="/pending")  # it shows what can be answered, if anything
 
     def _text(self, post: Post) -> str:
+        """Return a post as it is printed, and remember its buttons."""
         if post.card and post.replaces:
             shown = self._cards.pop(post.card, None)
             return f"  {post.body[-1].text}" if shown else ""
@@ -138,7 +143,10 @@ class Terminal(Channel):
 
 
 async def _typed_lines() -> AsyncIterator[str]:
-    """A daemon thread does the reading, so that waiting for a line never holds up the exit."""
+    """Yield the lines of standard input.
+
+    A daemon thread does the reading, so that waiting for a line never holds up the exit.
+    """
     loop = asyncio.get_running_loop()
     lines: asyncio.Queue[str | None] = asyncio.Queue()
 

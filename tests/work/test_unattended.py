@@ -3,7 +3,7 @@
 import json
 
 from bot.channels.commands import stop as commands
-from bot.channels.commands.base import Ask
+from bot.channels.commands.base import Invocation
 from bot.store.kinds import WriteBackState
 from bot.store.rows import OWNER, Chain, Conversation, Event
 from bot.store.schedules import Schedule
@@ -28,7 +28,7 @@ def within(team, work):
 
 def stop(rt, tx, argument):
     event = Event(place=OWNER, persona="ops", sender="1", text="/stop")
-    return commands.stop(Ask(rt, tx, event, argument))
+    return commands.stop(Invocation(rt, tx, event, argument))
 
 
 def test_an_evaluator_has_the_worker_s_checks_and_none_of_its_other_grants(team):

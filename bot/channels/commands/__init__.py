@@ -13,12 +13,12 @@ from bot.channels.commands import (
     team,
     web,
 )
-from bot.channels.commands.base import Ask, Command
+from bot.channels.commands.base import ChatCommand, Invocation
 from bot.home.home import Home
 
 
-async def help_(ask: Ask) -> None:
-    ask.lines([f"/{name} {line}" for name, line in menu(ask.home).items()])
+async def help_(invocation: Invocation) -> None:
+    invocation.say_lines([f"/{name} {line}" for name, line in menu(invocation.home).items()])
 
 
 COMMANDS = {
@@ -37,7 +37,7 @@ COMMANDS = {
         doctor,
     )
     for command in module.COMMANDS
-} | {"help": Command("help", help_)}
+} | {"help": ChatCommand("help", help_)}
 
 
 def menu(home: Home) -> dict[str, str]:

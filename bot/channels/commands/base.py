@@ -13,7 +13,7 @@ from bot.store.rows import Event, Post
 
 
 @dataclass
-class Ask:
+class Invocation:
     """One use of a command. What it says is sent when the event is marked as handled."""
 
     rt: Runtime
@@ -38,18 +38,18 @@ class Ask:
             Post(place=self.event.place, persona=self.event.persona, body=body, **more)
         )
 
-    def lines(self, lines: list[str], **more: Any) -> None:
+    def say_lines(self, lines: list[str], **more: Any) -> None:
         """Queue lines of plain text as one post."""
         self.show([Span("plain", "\n".join(lines))], **more)
 
-    def mention(self, phrase: Phrase | str, /, **values: object) -> None:
+    def acknowledge(self, phrase: Phrase | str, /, **values: object) -> None:
         """Answer a button press with a toast, or with a message if the channel has no toasts."""
         if "query" in self.event.extra:
             self.toast = self.home.say(phrase, **values)
         else:
             self.say(phrase, **values)
 
-    def split(self) -> tuple[str, str]:
+    def split_argument(self) -> tuple[str, str]:
         """Return the argument's first word, and the rest."""
         first, rest = [*self.argument.split(maxsplit=1), "", ""][:2]
         return first, rest
@@ -61,7 +61,7 @@ class Ask:
 
 
 @dataclass(frozen=True)
-class Command:
+class ChatCommand:
     """A chat command. Its line in the menu is the catalogue's `menu.NAME`.
 
     It runs inside the transaction that marks its event as handled, so it happens exactly once.
@@ -70,6 +70,6 @@ class Command:
     """
 
     name: str
-    run: Callable[[Ask], Awaitable[None]]
+    run: Callable[[Invocation], Awaitable[None]]
     listed: bool = True
     slow: bool = False

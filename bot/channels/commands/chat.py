@@ -1,7 +1,7 @@
 """Commands about the chat in hand."""
 
 from bot.agent import receipts
-from bot.channels.commands.base import Ask, Command
+from bot.channels.commands.base import ChatCommand, Invocation
 from bot.home.text import age, clip
 from bot.schedule import digest
 
@@ -10,15 +10,21 @@ TROUBLE = "trouble:"
 """The marks under which a channel keeps what is wrong with it, in words."""
 
 
-async def start(ask: Ask) -> None:
-    persona = ask.home.personas[ask.event.persona]
-    ask.say("chat.hello", persona=persona.profile.title or persona.name, role=persona.profile.role)
-    if persona is ask.home.secretary and not await ask.tx.chains.latest_at(ask.event.place):
-        ask.say("chat.first")
+async def start(invocation: Invocation) -> None:
+    """Greet the owner, with a hint if this is a first chat with the secretary."""
+    persona = invocation.home.personas[invocation.event.persona]
+    invocation.say(
+        "chat.hello", persona=persona.profile.title or persona.name, role=persona.profile.role
+    )
+    if persona is invocation.home.secretary and not await invocation.tx.chains.latest_at(
+        invocation.event.place
+    ):
+        invocation.say("chat.first")
 
 
-async def status(ask: Ask) -> None:
-    tx, home = ask.tx, ask.home
+async def status(invocation: Invocation) -> None:
+    """List the live work, today's cost, the chat's model and any faults."""
+    tx, home = invocation.tx, invocation.home
     live, cards = await tx.chains.live(), await tx.cards.waiting()
     waiting = {card.chain for card in cards}
     lines = [
@@ -33,19 +39,19 @@ async def status(ask: Ask) -> None:
     ] or [home.say("chat.idle")]
     midnight = home.midnight(home.local(tx.now()).date())
     cost = receipts.money(await tx.usage.since(midnight))
-    talk = await tx.conversations.chat(ask.event.persona, ask.event.place)
+    talk = await tx.conversations.chat(invocation.event.persona, invocation.event.place)
     model = home.model_of(home.personas[talk.persona], talk.setup.model)
     lines.append(home.say("chat.status", tasks=len(live), cards=len(cards), cost=cost, model=model))
     troubles = [str(trouble) for trouble in (await tx.marks.under(TROUBLE)).values()]
-    ask.lines([*lines, *troubles[:5], *(f"⚠ {fault}" for fault in home.faults[:5])])
+    invocation.say_lines([*lines, *troubles[:5], *(f"⚠ {fault}" for fault in home.faults[:5])])
 
 
-async def digest_(ask: Ask) -> None:
-    await digest.present(ask.tx, ask.home, ask.event.place)
+async def digest_(invocation: Invocation) -> None:
+    await digest.present(invocation.tx, invocation.home, invocation.event.place)
 
 
 COMMANDS = (
-    Command("start", start, listed=False),
-    Command("status", status),
-    Command("digest", digest_),
+    ChatCommand("start", start, listed=False),
+    ChatCommand("status", status),
+    ChatCommand("digest", digest_),
 )

@@ -1,11 +1,16 @@
 """`/doctor`."""
 
-from bot.channels.commands.base import Ask, Command
+from bot.channels.commands.base import ChatCommand, Invocation
 from bot.channels.doctor import examine
 
 
-async def doctor(ask: Ask) -> None:
-    ask.lines([finding.line(ask.home) for finding in await examine(ask.home, ask.rt.providers)])
+async def doctor(invocation: Invocation) -> None:
+    invocation.say_lines(
+        [
+            finding.line(invocation.home)
+            for finding in await examine(invocation.home, invocation.rt.providers)
+        ]
+    )
 
 
-COMMANDS = (Command("doctor", doctor, slow=True),)
+COMMANDS = (ChatCommand("doctor", doctor, slow=True),)

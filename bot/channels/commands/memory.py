@@ -1,7 +1,7 @@
 """`/memory`: the file, its latest changes, Undo and tidying."""
 
 from bot.agent import tidy
-from bot.channels.commands.base import Ask, Command
+from bot.channels.commands.base import ChatCommand, Invocation
 from bot.home.text import Span, clip, visible
 from bot.memory import HistoryError, describe, holder
 from bot.store.rows import Attachment, Button
@@ -10,21 +10,21 @@ CHANGES = 5
 INLINE_CHARS = 2000
 
 
-async def memory(ask: Ask) -> None:
-    word, rest = ask.split()
+async def memory(invocation: Invocation) -> None:
+    word, rest = invocation.split_argument()
     if word.lower() == "tidy":
-        await _tidy(ask)
-    elif word.lower() == "undo" and (number := ask.number(rest)):
-        await _undo(ask, number)
-    elif name := holder(ask.home, ask.argument or ask.event.persona):
-        await _show(ask, name)
+        await _tidy(invocation)
+    elif word.lower() == "undo" and (number := invocation.number(rest)):
+        await _undo(invocation, number)
+    elif name := holder(invocation.home, invocation.argument or invocation.event.persona):
+        await _show(invocation, name)
     else:
-        ask.say("memory.usage")
+        invocation.say("memory.usage")
 
 
-async def _show(ask: Ask, name: str) -> None:
-    home, changes = ask.home, await ask.rt.memory.history(name, CHANGES)
-    text = await ask.rt.memory.text(name)
+async def _show(invocation: Invocation, name: str) -> None:
+    home, changes = invocation.home, await invocation.rt.memory.history(name, CHANGES)
+    text = await invocation.rt.memory.text(name)
     file = Attachment(name=f"{name}.md", text=text) if len(text) > INLINE_CHARS else None
     body = [Span("bold", f"memory/{name}.md"), Span("plain", "\n")]
     if text and not file:
@@ -37,24 +37,26 @@ async def _show(ask: Ask, name: str) -> None:
         for row in changes
         if row.kind != "found"
     ]
-    ask.show([*body, Span("plain", "".join(lines))], buttons=buttons, attachment=file)
+    invocation.show([*body, Span("plain", "".join(lines))], buttons=buttons, attachment=file)
 
 
-async def _undo(ask: Ask, number: int) -> None:
-    revision = await ask.tx.revisions.find(number)
+async def _undo(invocation: Invocation, number: int) -> None:
+    revision = await invocation.tx.revisions.find(number)
     try:
-        done = await ask.rt.memory.undo(revision.name if revision else ask.event.persona, number)
-        ask.lines([visible(describe(ask.home, done))])
+        done = await invocation.rt.memory.undo(
+            revision.name if revision else invocation.event.persona, number
+        )
+        invocation.say_lines([visible(describe(invocation.home, done))])
     except HistoryError as error:
-        ask.mention(error.phrase)
+        invocation.acknowledge(error.phrase)
 
 
-async def _tidy(ask: Ask) -> None:
-    persona = ask.event.persona
-    if await tidy.start(ask.rt, persona, ask.event.place):
-        ask.say("memory.tidying", persona=persona)
+async def _tidy(invocation: Invocation) -> None:
+    persona = invocation.event.persona
+    if await tidy.start(invocation.rt, persona, invocation.event.place):
+        invocation.say("memory.tidying", persona=persona)
     else:
-        ask.say("memory.empty")
+        invocation.say("memory.empty")
 
 
-COMMANDS = (Command("memory", memory, slow=True),)
+COMMANDS = (ChatCommand("memory", memory, slow=True),)

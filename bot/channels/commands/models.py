@@ -4,47 +4,56 @@ from dataclasses import replace
 
 from bot.agent import budget
 from bot.channels import spending
-from bot.channels.commands.base import Ask, Command
+from bot.channels.commands.base import ChatCommand, Invocation
 from bot.home.providers import ALIASES, checked_chat_model
 from bot.store.rows import FOREVER, Button
 
 DEFAULT = "default"
 
 
-async def model(ask: Ask) -> None:
-    """The choice holds for this chat. The next turn opens a window on the new model."""
-    home, name = ask.home, ask.event.persona
-    chat = await ask.tx.conversations.chat(name, ask.event.place)
-    if ask.argument:
+async def model(invocation: Invocation) -> None:
+    """Show this chat's model, or change it. The next turn opens a window on the new model."""
+    home, name = invocation.home, invocation.event.persona
+    chat = await invocation.tx.conversations.chat(name, invocation.event.place)
+    if invocation.argument:
         try:
-            chosen = _chosen(ask.argument)
+            chosen = _chosen(invocation.argument)
         except ValueError:
-            ask.say("model.usage")
+            invocation.say("model.usage")
             return
-        chat = await ask.tx.conversations.change(chat, setup=replace(chat.setup, model=chosen))
-        turn = await ask.tx.turns.open_in(chat.id)
+        chat = await invocation.tx.conversations.change(
+            chat, setup=replace(chat.setup, model=chosen)
+        )
+        turn = await invocation.tx.turns.open_in(chat.id)
         # The quota or budget that it waits for may no longer apply.
         if turn and 0 < turn.not_before < FOREVER:
-            await ask.tx.turns.change(turn, not_before=ask.tx.now())
-            ask.tx.signal("wake", chat.id)
+            await invocation.tx.turns.change(turn, not_before=invocation.tx.now())
+            invocation.tx.signal("wake", chat.id)
     current = home.model_of(home.personas[name], chat.setup.model)
     labels = {alias: f"{alias}: {home.settings.resolve(alias)}" for alias in ALIASES}
     labels[DEFAULT] = home.say("model.default")
     buttons = [Button(label=label, command=f"/model {word}") for word, label in labels.items()]
     text = home.say("model.current", persona=name, model=current)
-    ask.lines([text], buttons=[] if ask.argument else buttons)
+    invocation.say_lines([text], buttons=[] if invocation.argument else buttons)
 
 
 def _chosen(typed: str) -> str:
-    """A phone capitalises the first word, but a model's id keeps its case."""
+    """Return the typed model's name, or "" for the default.
+
+    A phone capitalises the first word, but a model's id keeps its case.
+    """
     first, slash, rest = typed.strip().partition("/")
     name = first.lower() + slash + rest
     return "" if name == DEFAULT else checked_chat_model(name)
 
 
-async def cost(ask: Ask) -> None:
-    report = await spending.report(ask.tx, ask.home, min(ask.number() or 1, 3660))
-    ask.lines(spending.lines(ask.home, report, await budget.daily(ask.tx, ask.home)))
+async def cost(invocation: Invocation) -> None:
+    report = await spending.report(
+        invocation.tx, invocation.home, min(invocation.number() or 1, 3660)
+    )
+    invocation.say_lines(
+        spending.lines(invocation.home, report, await budget.daily(invocation.tx, invocation.home))
+    )
 
 
-COMMANDS = (Command("model", model), Command("cost", cost, slow=True))
+COMMANDS = (ChatCommand("model", model), ChatCommand("cost", cost, slow=True))

@@ -1,6 +1,6 @@
 """`/schedules`: list, pause, resume and delete."""
 
-from bot.channels.commands.base import Ask, Command
+from bot.channels.commands.base import ChatCommand, Invocation
 from bot.home.home import Home
 from bot.home.text import clip, visible
 from bot.schedule import booking
@@ -11,36 +11,40 @@ from bot.store.schedules import Schedule
 PAGE = 10
 
 
-async def schedules(ask: Ask) -> None:
-    word, rest = ask.split()
+async def schedules(invocation: Invocation) -> None:
+    word, rest = invocation.split_argument()
     if (verb := word.lower()) not in ("pause", "resume", "delete"):
-        await _list(ask)
-    elif not (row := await ask.tx.schedules.find(ask.number(rest) or 0)):
-        ask.mention("schedule.unknown")
+        await _list(invocation)
+    elif not (row := await invocation.tx.schedules.find(invocation.number(rest) or 0)):
+        invocation.acknowledge("schedule.unknown")
     elif verb == "resume":
-        await _resume(ask, row)
+        await _resume(invocation, row)
     elif verb == "delete" and not row.in_file:
-        await ask.tx.schedules.remove(row)
-        ask.say("schedule.deleted", name=row.timed.name)
+        await invocation.tx.schedules.remove(row)
+        invocation.say("schedule.deleted", name=row.timed.name)
     else:
-        await booking.withdraw(ask.tx, ask.home, row)
-        await ask.tx.schedules.change(row, paused=True)
+        await booking.withdraw(invocation.tx, invocation.home, row)
+        await invocation.tx.schedules.change(row, paused=True)
         key = "schedule.paused" if verb == "pause" else "schedule.edit_file"
-        ask.say(key, name=row.timed.name, persona=row.persona)
+        invocation.say(key, name=row.timed.name, persona=row.persona)
 
 
-async def _resume(ask: Ask, row: Schedule) -> None:
+async def _resume(invocation: Invocation, row: Schedule) -> None:
     """Resume a schedule. Runs that a repeating job missed while paused are not made up."""
     if row.paused:
-        due = next_run(ask.home, row.timed.when, ask.tx.now()) if row.timed.repeats else row.due
-        row = await ask.tx.schedules.change(row, paused=False, due=due)
-        await booking.confirm(ask.tx, ask.home, row)
-    ask.lines([_line(ask.home, row)])
+        due = (
+            next_run(invocation.home, row.timed.when, invocation.tx.now())
+            if row.timed.repeats
+            else row.due
+        )
+        row = await invocation.tx.schedules.change(row, paused=False, due=due)
+        await booking.confirm(invocation.tx, invocation.home, row)
+    invocation.say_lines([_line(invocation.home, row)])
 
 
-async def _list(ask: Ask) -> None:
-    home, after = ask.home, ask.number() or 0
-    rows = [row for row in await ask.tx.schedules.all() if row.due and row.id > after]
+async def _list(invocation: Invocation) -> None:
+    home, after = invocation.home, invocation.number() or 0
+    rows = [row for row in await invocation.tx.schedules.all() if row.due and row.id > after]
     buttons = [
         Button(label=home.say(f"schedule.{verb}", id=row.id), command=f"/schedules {verb} {row.id}")
         for row in rows[:PAGE]
@@ -51,7 +55,7 @@ async def _list(ask: Ask) -> None:
             Button(label=home.say("card.next"), command=f"/schedules {rows[PAGE - 1].id}")
         )
     lines = [_line(home, row) for row in rows[:PAGE]]
-    ask.lines(lines or [home.say("schedule.none")], buttons=buttons)
+    invocation.say_lines(lines or [home.say("schedule.none")], buttons=buttons)
 
 
 def _line(home: Home, row: Schedule) -> str:
@@ -61,4 +65,4 @@ def _line(home: Home, row: Schedule) -> str:
     return visible(home.say(key, **about, when=timed.when, due=due))
 
 
-COMMANDS = (Command("schedules", schedules),)
+COMMANDS = (ChatCommand("schedules", schedules),)

@@ -1,39 +1,39 @@
 """`/web`."""
 
-from bot.channels.commands.base import Ask, Command
+from bot.channels.commands.base import ChatCommand, Invocation
 from bot.channels.telegram import topics
 from bot.channels.telegram.account import PREFIX, Address
 from bot.channels.telegram.api import NO_PREVIEW, Api
 from bot.channels.web import hosting
 
 
-async def web(ask: Ask) -> None:
+async def web(invocation: Invocation) -> None:
     """Send a sign-in link to a private Telegram chat, or sign every browser out."""
-    here = ask.event.place
-    if ask.argument.lower().replace(" ", "") in ("signout", "logout"):
-        await ask.rt.journal.insist(lambda tx: tx.keys.end_all())
-        ask.say("dashboard.ended")
-    elif ask.argument:
-        ask.say("dashboard.usage")
+    here = invocation.event.place
+    if invocation.argument.lower().replace(" ", "") in ("signout", "logout"):
+        await invocation.rt.journal.insist(lambda tx: tx.keys.end_all())
+        invocation.say("dashboard.ended")
+    elif invocation.argument:
+        invocation.say("dashboard.usage")
     elif not here.startswith(PREFIX) or Address.parse(here).chat < 0:
-        ask.say("dashboard.private_only")
-    elif not hosting.is_served(ask.rt):
-        ask.say("dashboard.off")
+        invocation.say("dashboard.private_only")
+    elif not hosting.is_served(invocation.rt):
+        invocation.say("dashboard.off")
     else:
-        await _send_link(ask, Address.parse(here))
+        await _send_link(invocation, Address.parse(here))
 
 
-async def _send_link(ask: Ask, place: Address) -> None:
+async def _send_link(invocation: Invocation, place: Address) -> None:
     """Send a sign-in link straight to Telegram.
 
     The outbox would store it, and a link that is lost can be asked for again.
     """
-    home, settings = ask.home, ask.home.settings
-    text = await hosting.invitation(ask.rt)
+    home, settings = invocation.home, invocation.home.settings
+    text = await hosting.invitation(invocation.rt)
     if not settings.web.url and settings.web.host in hosting.LOOPBACK:
         text += "\n\n" + home.say("dashboard.link_local")
     [token] = [token for token in home.bots if token.startswith(f"{place.bot}:")]
-    api, thread = Api(token, settings.telegram.api_url), await topics.known(ask.tx, place)
+    api, thread = Api(token, settings.telegram.api_url), await topics.known(invocation.tx, place)
     try:
         where = {"chat_id": place.chat, "message_thread_id": thread}
         await api.call("sendMessage", **where, text=text, link_preview_options=NO_PREVIEW)
@@ -41,4 +41,4 @@ async def _send_link(ask: Ask, place: Address) -> None:
         await api.close()
 
 
-COMMANDS = (Command("web", web, slow=True),)
+COMMANDS = (ChatCommand("web", web, slow=True),)

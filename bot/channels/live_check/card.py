@@ -95,7 +95,10 @@ async def _wait_for_service(rt: Runtime, post: Post) -> None:
 
 
 async def _send_directly(rt: Runtime, token: str, place: Address, post: Post) -> None:
-    """Only this one row, and with no polling: the owner's messages wait for the service."""
+    """Send this one post without the service.
+
+    Nothing is polled, so the owner's messages wait for the service.
+    """
     api = Api(token, rt.home.settings.telegram.api_url)
     try:
         await Sender(rt, Account(api, post.persona, shared=False), place).send(post, [])
@@ -104,7 +107,7 @@ async def _send_directly(rt: Runtime, token: str, place: Address, post: Post) ->
 
 
 async def _abandon(rt: Runtime, post: Post) -> None:
-    """A card that could not be sent must not turn up days later."""
+    """Withdraw a card that could not be sent, so that it does not turn up days later."""
     async with rt.journal.write() as tx:
         await tx.outbox.change(post, state="failed")
         await _withdraw(tx, rt.home)

@@ -55,7 +55,10 @@ class NoToolCallError(Exception):
 
 
 async def check_models(rt: Runtime) -> ModelReport:
-    """Providers are tried side by side, and each one's trials in turn, to spare its rate limit."""
+    """Try every model in use.
+
+    Providers are tried side by side, and each one's trials in turn, to spare its rate limit.
+    """
     home = rt.home
     by_provider: dict[str, list[Trial]] = defaultdict(list)
     for trial in await _plan(rt):
@@ -93,7 +96,7 @@ async def _plan(rt: Runtime) -> list[Trial]:
 
 
 async def _chat_prompt(rt: Runtime, persona: Persona, model: str, chain: Chain) -> prompts.Prompt:
-    """What a new chat would be sent. Neither the chat nor its turn is stored."""
+    """Return what a new chat would be sent. Neither the chat nor its turn is stored."""
     chat = Conversation(persona=persona.name, state=ChatState())
     turn = Turn(conversation=chat.id, chain=chain.id)
     ctx = TurnContext(rt.home, persona, chat, chain, turn, spare=model)
@@ -120,7 +123,7 @@ async def _run(rt: Runtime, trial: Trial) -> list[Finding]:
 
 
 def _passed(trial: Trial, personas: str) -> Finding:
-    """A tick if the model took every tool, and otherwise a warning that names the rest."""
+    """Return a tick if the model took every tool, and otherwise a warning that names the rest."""
     model, tools = trial.prompt.model, trial.prompt.tools
     if not trial.left_out:
         key = "live.model_ok" if tools else "live.model_ok_without_tools"
@@ -132,7 +135,7 @@ def _passed(trial: Trial, personas: str) -> Finding:
 
 
 async def _converse(rt: Runtime, trial: Trial) -> None:
-    """Raises `ModelError` or `NoToolCallError` unless the model can do a turn."""
+    """Take a model through one turn. Raise `ModelError` or `NoToolCallError` if it fails."""
     # A back end may keep a session for each window, and no stored window has a negative number.
     user = Message(window=-trial.number, turn=0, role="user")
     assistant = replace(user, role="assistant")
@@ -163,7 +166,7 @@ def _instruction(tools: list[ToolSpec]) -> str:
 
 
 async def _ask(rt: Runtime, trial: Trial, messages: list[Message]) -> Reply:
-    """One step, billed to the trial's persona whether or not it succeeds."""
+    """Make one model call, billed to the trial's persona whether or not it succeeds."""
     prompt = trial.prompt
     numbered = [replace(message, id=number) for number, message in enumerate(messages, 1)]
     request = Request(prompt.model, prompt.system, prompt.tools, numbered)

@@ -25,7 +25,8 @@ def table(html):
 
 
 def test_the_chart_and_its_table_split_each_day_by_persona_or_model(team, dashboard):
-    team.hire("ops"), dashboard.start()
+    team.hire("ops")
+    dashboard.start()
     spend(team, (0, "ops", "a", 3), (0, "dev", "a", 1), (1, "ops", "b", 2), (8, "ops", "b", 9))
     html = dashboard.get("/cost?days=7").text
     assert figures(html)[:2] == ["$6.00", "75%"] and "A &lt;job&gt;" in html
@@ -39,7 +40,8 @@ def test_the_chart_and_its_table_split_each_day_by_persona_or_model(team, dashbo
 
 
 def test_an_unknown_price_is_never_zero_and_small_spenders_share_a_series(team, dashboard):
-    team.hire("ops"), dashboard.start()
+    team.hire("ops")
+    dashboard.start()
     assert figures(dashboard.get("/cost").text) == ["–"] * 4
     spend(team, (1, "ops", "local", None))
     html = dashboard.get("/cost").text.partition("<main")[2]
@@ -51,7 +53,8 @@ def test_an_unknown_price_is_never_zero_and_small_spenders_share_a_series(team, 
 
 
 def test_cards_per_task_count_only_finished_work_and_its_parts_once(team, dashboard):
-    team.hire("ops"), dashboard.start()
+    team.hire("ops")
+    dashboard.start()
     tasks = [("done", 1, None), ("done", 1, 1), ("done", 2, None), ("blocked", 3, None)]
     for state, chain, parent in tasks:
         task = Task(title="t", state=state, chain=chain, parent=parent, progress=team.now())

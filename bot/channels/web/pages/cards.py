@@ -14,7 +14,10 @@ RECENT_SECONDS, RECENT = 3600, 5
 
 
 def shown(rt: Runtime, card: Card) -> dict[str, object]:
-    """For `talk.card`. The card's own row has not passed the outbox, which removes secrets."""
+    """Return a card as `talk.card` draws it.
+
+    Its own row has not passed the outbox, so secrets are removed here.
+    """
     card = redacted(card, rt.journal.redact)
     buttons = as_it_stands(card, Post(place=OWNER, persona=card.persona, body=[])).buttons
     replies = card.kind in rt.cards and rt.cards[card.kind].takes_replies
