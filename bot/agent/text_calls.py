@@ -49,6 +49,8 @@ NAMESPACES = r"(?:functions?\.|tools?\.|default_api\.)?"
 PREVIEW_END = re.compile(
     r"(?:`{3}\w*\s*)?(?:<tool|<function|<invoke|<[|｜]|\[TOOL_|\[?\s?\{\s*\"(?:name|tool|function))"
 )
+LONGEST_OPENING = 200
+"""How much of a call's opening may have been shown before it could be recognised."""
 
 SHOWING = re.compile(
     r"\b(?:examples?|for instance|e\.g|looks? like|ejemplo|exemplo|exemple|beispiel|esempio)\b"
@@ -96,9 +98,13 @@ def without_calls(text: str, tools: Collection[str]) -> str:
     return words if _is_attempt(words, found) else text
 
 
-def preview(text: str) -> str:
-    """Return a reply in progress up to where a call may be starting."""
-    opening = PREVIEW_END.search(text)
+def preview(text: str, shown: str = "") -> str:
+    """Return a reply in progress up to where a call may be starting.
+
+    `shown` is the last preview. It is not searched again for each piece that arrives.
+    """
+    start = max(len(shown) - LONGEST_OPENING, 0) if text.startswith(shown) else 0
+    opening = PREVIEW_END.search(text, start)
     return text[: opening.start()] if opening else text
 
 

@@ -212,7 +212,8 @@ class Turns:
         shown = self._progress.get(ctx.conversation.id)
         if shown and shown.place != ctx.chain.place:
             self.end_progress(ctx.conversation.id)
-        progress = Progress(ctx.chain.place, ctx.persona.name, text_calls.preview(text))
+        preview = text_calls.preview(text, (shown.text or "") if shown else "")
+        progress = Progress(ctx.chain.place, ctx.persona.name, preview)
         self._progress[ctx.conversation.id] = progress
         self._journal.signal("progress", progress)
 

@@ -88,6 +88,19 @@ def test_a_preview_stops_where_a_call_begins():
     assert preview('Saving.\n```json\n{"name": "rem') == "Saving.\n"
 
 
+def test_a_preview_that_grows_piece_by_piece_stops_at_the_same_place():
+    words = "Saving. " * 100
+    reply = words + '```json\n{"name": "remember"}\n```' + words
+    shown = ""
+    for end in range(len(reply)):
+        shown = preview(reply[:end], shown)
+        assert shown == preview(reply[:end])
+
+
+def test_a_reply_that_starts_over_is_searched_from_its_beginning():
+    assert preview("Hi <tool_call>" + " " * 2000, shown="Saving. " * 100) == "Hi "
+
+
 def test_the_model_is_told_and_its_real_call_runs_once(team, ops):
     team.model.on("ops", "note it", CALL, call("remember", text="port 9000"), "Noted")
     ops.say("note it")
