@@ -37,7 +37,8 @@ async def is_stale(tx: Tx, press: Event) -> bool:
         return False
     if shown == NEVER_SHOWN or is_newer(row, shown, tx.now()):
         return True
-    if numbered[1] == "continue" and isinstance(row, Chain):  # it may have met a limit again
+    if numbered[1] == "continue" and isinstance(row, Chain) and row.state.refused:
+        # After an earlier press, the hand-off that waits now is not the one that was shown.
         return _is_after(row.state.continued_at, shown, tx.now())
     return False
 

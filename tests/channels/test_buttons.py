@@ -1,5 +1,7 @@
 """An old button never acts on other work."""
 
+from dataclasses import replace
+
 import pytest
 
 from bot.channels import buttons
@@ -63,6 +65,8 @@ def test_continue_does_not_lift_a_limit_that_was_met_after_its_first_press(team,
         refused = ChainState(refused=Conversation(persona="ops", state=DelegationState()))
         chain = Chain(at=1, place=OWNER, persona="ops", task="loop", state=refused)
         await limits.lift(tx, await tx.chains.add(chain))
+        lifted = await tx.chains.get(1)
+        await tx.chains.set_state(lifted, replace(lifted.state, refused=refused.refused))
         return await buttons.is_stale(tx, press("/continue 1", shown=2))
 
     assert within(team, pressed_again)
