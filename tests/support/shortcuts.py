@@ -7,12 +7,13 @@ import functools
 import gc
 import importlib
 import os
+import sqlite3
 
 import httpx
 import httpx2
 
-from bot.home import schema
 from bot.home.loader import Loader
+from bot.store import migrate
 from bot.tools.base import Tool
 
 
@@ -20,7 +21,7 @@ from bot.tools.base import Tool
 def take():
     _load_certificates_once()
     _describe_each_tool_once()
-    _scan_each_yaml_text_once()
+    _build_the_empty_database_once()
     _check_each_whitelist_once()
 
 
@@ -60,19 +61,22 @@ def _describe_each_tool_once():
     Tool.spec.func = _remembered(Tool.spec.func, lambda t: (t.name, t.description, t.args))
 
 
-def _scan_each_yaml_text_once():
-    """The scanner is pure Python. Only a text read to its end is kept, so errors stay in order."""
-    scanned = {}
+def _build_the_empty_database_once():
+    """A new home gets a copy, in place of running every migration. Any other is upgraded."""
+    upgrade, everything = migrate._upgrade, list(migrate.MIGRATIONS)
 
-    class Remembering(schema.YAML):
-        def parse(self, text):
-            events = []
-            for event in scanned.get(text) or super().parse(text):
-                events.append(event)
-                yield event
-            scanned[text] = events
+    @functools.cache
+    def template():
+        db = sqlite3.connect(":memory:", check_same_thread=False)
+        upgrade(db, None)
+        return db
 
-    schema.YAML = Remembering
+    def copy_then_upgrade(db, path):
+        if path.stat().st_size == 0 and everything == migrate.MIGRATIONS:
+            template().backup(db)
+        upgrade(db, path)
+
+    migrate._upgrade = copy_then_upgrade
 
 
 def _check_each_whitelist_once():
