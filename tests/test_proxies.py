@@ -1,8 +1,6 @@
 """The real program, where Telegram and the model can be reached only through a proxy."""
 
 import socket
-import subprocess
-import sys
 
 import pytest
 
@@ -10,7 +8,7 @@ from bot.home import terminal
 from tests.gate.steps import begin, results, shell
 from tests.support import proxy as proxies
 from tests.support.replies import call
-from tests.tools.test_mcp import SERVER
+from tests.tools.test_mcp import remote_server
 
 proxy = proxies.proxy
 
@@ -88,16 +86,11 @@ def test_a_remote_mcp_server_is_reached_through_the_proxy(team, proxy, protocol,
     team.hire("ops", mcp=["notes"])
     team.environ["ALL_PROXY"] = proxy.url(protocol)
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        port, fd = listener.getsockname()[1], listener.fileno()
+        port = listener.getsockname()[1]
         headers = {"Host": f"127.0.0.1:{port}"}  # the server refuses any other name
         server = {"type": kind, "url": f"http://notes.test:{port}/{path}", "headers": headers}
         team.configure(mcpServers={"notes": server})
-        env = {"RECORD": str(team.home / "record")}
-        child = subprocess.Popen([sys.executable, SERVER, kind, str(fd)], env=env, pass_fds=[fd])
-        try:
+        with remote_server(team, kind, listener):
             done = team.cli("doctor")
-        finally:
-            child.kill()
-            child.wait()
     assert "✓ The MCP server notes" in done.stdout
     assert set(proxy.hosts) == {"notes.test"}

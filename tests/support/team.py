@@ -19,7 +19,7 @@ from tests.support.chat import OWNER, Chat
 from tests.support.claude import API_KEY, Claude
 from tests.support.openai import KEYLESS, Compatible
 from tests.support.service import InThread, Subprocess, launch
-from tests.support.waiting import Waiter
+from tests.support.waiting import IMPORT_PATIENCE, Waiter
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -168,7 +168,7 @@ class Team:
         assert not self.service, "the service is running already"
         self.service = make()
         try:
-            self.wait(self.service.ready, "the service to start", 60)
+            self.wait(self.service.ready, "the service to start", IMPORT_PATIENCE)
         except AssertionError:
             with contextlib.suppress(AssertionError):  # the first failure says it all
                 self.stop()

@@ -3,6 +3,7 @@
 import time
 
 PATIENCE = 45  # only a failing test waits this long, and a busy machine can be ten times slower
+IMPORT_PATIENCE = 180  # for a new interpreter, whose imports take seconds even on an idle machine
 
 
 def pauses():

@@ -118,8 +118,9 @@ def test_nothing_waits_at_an_editor_a_pager_or_a_prompt(team, ops, monkeypatch):
         'eval "$EDITOR notes"',
         "read -r answer < /dev/tty",
     ]
-    begin(team, ops, [shell(line) for line in lines])
-    ops.tap("Approve")
+    begin(team, ops, *map(shell, lines))  # one to a reply, since a failure holds back the rest
+    for _ in lines:
+        ops.tap("Approve")
     unworded, amended, password, edited, asked = results(team, ops)
     assert "No editor" in unworded
     assert "exit status 1" in unworded
@@ -132,7 +133,8 @@ def test_nothing_waits_at_an_editor_a_pager_or_a_prompt(team, ops, monkeypatch):
 @pytest.mark.skipif(not shutil.which("vim"), reason="needs vim")
 def test_vim_fails_unless_it_is_scripted(team, ops):
     notes = put(team, "notes", "old\n")
-    begin(team, ops, [shell("vim notes"), shell("vim -es -c s/old/new/ -c wq notes")])
+    begin(team, ops, shell("vim notes"), shell("vim -es -c s/old/new/ -c wq notes"))
+    ops.tap("Approve")
     ops.tap("Approve")
     assert "No editor" in results(team, ops)[0]
     assert notes.read_text() == "new\n"

@@ -1,3 +1,5 @@
+import contextlib
+import importlib
 import socket
 import subprocess
 import sys
@@ -7,7 +9,8 @@ import psutil
 import pytest
 
 from bot.tools.mcp import servers as mcp_servers
-from tests.support.replies import Reply, call, tool
+from tests.support.replies import call
+from tests.support.waiting import IMPORT_PATIENCE
 
 SERVER = str(Path(__file__).with_name("test_mcp_server.py"))
 NOTE = "mcp__notes__note"
@@ -16,6 +19,7 @@ NOTE = "mcp__notes__note"
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     monkeypatch.setattr(mcp_servers, "WINDOW_SECONDS", 60)
+    importlib.import_module("bot.tools.mcp.client")  # or the first test's first turn waits for it
 
 
 def notes(team, env=(), **more):
@@ -30,6 +34,23 @@ def recorded(team, word):
 
 def running(team):
     return [pid for pid in map(int, recorded(team, "start")) if psutil.pid_exists(pid)]
+
+
+@contextlib.contextmanager
+def remote_server(team, kind, listener):
+    """Serves on the listener, and ends with a kill.
+
+    Its imports are waited for here, so that they count against no timeout of the client's.
+    """
+    starts, fd = len(recorded(team, "start")), listener.fileno()
+    env = {"RECORD": str(team.home / "record")}
+    child = subprocess.Popen([sys.executable, SERVER, kind, str(fd)], env=env, pass_fds=[fd])
+    try:
+        team.wait(lambda: recorded(team, "start")[starts:], "the server", IMPORT_PATIENCE)
+        yield
+    finally:
+        child.kill()
+        child.wait()
 
 
 def trusted(team, **profile):
@@ -151,8 +172,8 @@ def test_read_only_work_and_reviewers_cannot_call_even_a_whitelisted_tool(team):
     ops = trusted(team, sandbox="read-only", tools=["consult", "read_file", NOTE])
     team.model.on_job("review it", call(NOTE, text="b"), "Reviewed")
     team.model.on("ops", "Reviewed", "Passed on")
-    both = Reply(tool(NOTE, text="a"), tool("consult", task="review it"))
-    assert "read-only" in use(team, ops, both)[0]
+    steps = call(NOTE, text="a"), call("consult", task="review it")
+    assert "read-only" in use(team, ops, *steps)[0]
     ops.expect("Passed on")
     assert [name for name in team.model.asked("ops")[0].tools if "mcp" in name] == [NOTE]
     assert not recorded(team, "note")
@@ -162,17 +183,13 @@ def test_read_only_work_and_reviewers_cannot_call_even_a_whitelisted_tool(team):
 def test_a_remote_server_gets_its_headers_and_is_found_again_after_a_restart(team, kind, path):
     team.add_secret("NOTES_KEY", "a-key-for-notes")
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        url, fd = f"http://127.0.0.1:{listener.getsockname()[1]}/{path}", listener.fileno()
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/{path}"
         server = {"type": kind, "url": url, "headers": {"Authorization": "Bearer ${NOTES_KEY}"}}
         team.configure(mcpServers={"notes": server})
-        ops, env = trusted(team), {"RECORD": str(team.home / "record")}
-        for _ in range(2):
-            child = subprocess.Popen(
-                [sys.executable, SERVER, kind, str(fd)], env=env, pass_fds=[fd]
-            )
-            try:
-                (result,) = use(team, ops, call("mcp__notes__header"))
-            finally:
-                child.kill()
-                child.wait()
-            assert "Bearer [secret:NOTES_KEY]" in result
+        with remote_server(team, kind, listener):
+            ops = trusted(team)
+            (first,) = use(team, ops, call("mcp__notes__header"))
+        with remote_server(team, kind, listener):
+            (second,) = use(team, ops, call("mcp__notes__header"))
+    assert "Bearer [secret:NOTES_KEY]" in first
+    assert "Bearer [secret:NOTES_KEY]" in second

@@ -1,8 +1,6 @@
 import asyncio
 import socket
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -10,6 +8,7 @@ from bot.app import load
 from bot.channels.doctor_mcp import check_servers
 from tests.support import mcp_stdio
 from tests.support.loopback import Loopback
+from tests.tools.test_mcp import remote_server
 
 OAUTH = {"WWW-Authenticate": 'Bearer resource_metadata="http://127.0.0.1/metadata"'}
 SCOPE = {"WWW-Authenticate": 'Bearer error="insufficient_scope", scope="notes:read"'}
@@ -91,17 +90,8 @@ def test_doctor_counts_tools_and_names_what_goes_unused(team):
 
 
 def test_an_sse_server_is_reached_without_its_type(team):
-    program = [sys.executable, str(Path(__file__).with_name("test_mcp_server.py")), "sse"]
-    env = {"RECORD": str(team.home / "record")}
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        child = subprocess.Popen(
-            [*program, str(listener.fileno())], env=env, pass_fds=[listener.fileno()]
-        )
-        try:
-            said = doctor(team, {"url": f"http://127.0.0.1:{listener.getsockname()[1]}/sse"})
-        finally:
-            child.kill()
-            child.wait()
+    with socket.create_server(("127.0.0.1", 0)) as listener, remote_server(team, "sse", listener):
+        said = doctor(team, {"url": f"http://127.0.0.1:{listener.getsockname()[1]}/sse"})
 
     assert said.startswith("✓")
 

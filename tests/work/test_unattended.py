@@ -117,4 +117,8 @@ def test_a_refused_file_that_cannot_be_moved_is_not_reported_at_every_tick(team,
     team.write("mailbox/ops/failed", "A file where the folder should be")
     team.write("mailbox/ops/a.md", "\0")
     team.advance(minutes=1), team.tick(), team.tick()
-    assert len(within(team, lambda rt, tx: tx.notices.since(0))) == 2  # its text, and the move
+    notices = within(team, lambda rt, tx: tx.notices.since(0))
+    about_text, about_move, about_stray_file = sorted(notice.text for notice in notices)
+    assert about_text.startswith("mailbox/ops/a.md ")
+    assert about_move.startswith("mailbox/ops/doing/a.")
+    assert about_stray_file.startswith("mailbox/ops/failed ")

@@ -11,6 +11,7 @@ from bot.cli import web as cli
 from bot.cli.common import Refusal
 from bot.home.reach import Web
 from tests.support.service import launch
+from tests.support.waiting import IMPORT_PATIENCE
 
 
 @contextlib.contextmanager
@@ -34,7 +35,7 @@ def test_a_home_that_leaves_it_off_imports_neither_library(team):
     team.model.on("ops", "hello", "Loaded the SDK")
     team.spawn(fresh=True)
     ops.say("hello")
-    ops.expect("Loaded the SDK")
+    ops.expect("Loaded the SDK", seconds=IMPORT_PATIENCE)
     ops.say("/web")
     ops.expect("is not running")
     imported = set(re.findall(r"\| +([\w.]+)$", team.log, re.MULTILINE))
