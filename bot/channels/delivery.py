@@ -118,8 +118,8 @@ class Delivery:
         """Give a post to its channel, and record its arrival. A decided card goes out closed."""
         if not (channel := self._channel_of(post.place)):
             return SendOutcome.UNREACHABLE
-        if post.card and post.buttons:
-            post = cards.as_it_stands(await self._journal.read.cards.get(post.card), post)
+        if post.card and post.buttons and (card := await self._journal.read.cards.find(post.card)):
+            post = cards.as_it_stands(card, post)
         outcome = await channel.send(post, following)
         if outcome is not SendOutcome.SENT:
             return outcome

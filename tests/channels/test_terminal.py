@@ -5,6 +5,7 @@ import re
 import pytest
 
 from bot.channels.terminal import Terminal
+from bot.store.rows import OWNER, Button
 from tests.channels.test_buttons import book
 from tests.support.replies import call
 from tests.work.test_unattended import within
@@ -85,3 +86,20 @@ def test_an_old_number_spares_the_schedule_that_took_its_place(team, screen):
     assert book(team, "second").id == first.id
     assert "out of date" in screen.type(delete)
     assert within(team, lambda rt, tx: tx.schedules.find(first.id))
+
+
+def test_a_post_whose_card_was_pruned_holds_up_nothing(team, screen):
+    async def leave_post(tx):
+        button = Button(label="Approve", command="/card 99.0 approve")
+        await tx.outbox.say("terminal:ops", "ops", "an old card", card=99, buttons=[button])
+
+    team.run(lambda app: app.rt.journal.insist(leave_post))
+    shown = screen.type("/help")
+    assert "an old card" in shown
+    assert "/status" in shown
+
+
+def test_a_post_for_the_owner_goes_to_telegram_although_a_terminal_is_open(team, ops, screen):
+    team.run(lambda app: app.rt.journal.insist(lambda tx: tx.outbox.say(OWNER, "ops", "a notice")))
+    assert "a notice" not in screen.type("/help")
+    ops.expect("a notice")
