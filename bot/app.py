@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from bot import memory
-from bot.agent import budget, chat, tidy, writeback
+from bot.agent import budget, chat, tidy, writeback_endings
 from bot.agent.engine import Engine
-from bot.agent.runtime import Kind, Runtime, TurnContext
+from bot.agent.runtime import Runtime, TurnContext
 from bot.channels import registry
 from bot.channels.delivery import Delivery
 from bot.channels.dispatcher import Dispatcher
@@ -33,6 +33,7 @@ from bot.models.providers import Providers
 from bot.schedule import booking, clock, digest, integrity, jobs, retention, upkeep
 from bot.schedule.heartbeat import Heartbeat
 from bot.store import locks
+from bot.store.faults import FaultPolicy
 from bot.store.journal import Tx, open_journal
 from bot.store.kinds import (
     ChatState,
@@ -46,7 +47,7 @@ from bot.store.kinds import (
 )
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER
-from bot.team import delegation, handoffs, hiring, notices, questions, roster
+from bot.team import delegation, handoffs, hiring, notices, questions, roster, stall_watcher
 from bot.team.unread import UnreadFiles
 from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
@@ -57,6 +58,7 @@ from bot.work.pipeline import starting
 from bot.work.pipeline.tool import RunPipeline
 
 log = logging.getLogger(__name__)
+HOME_FAULTS = FaultPolicy("home-fault:")
 LOCK_SECONDS = 0.2
 
 TOOLS: tuple[type[Tool[Any]], ...] = (
@@ -90,25 +92,25 @@ def equip(rt: Runtime) -> None:
     """Hand each feature's tools, kinds, cards, prompt sections and periodic jobs to the turn."""
     rt.add_tools(*(_build_tool(tool, rt) for tool in TOOLS))
     rt.cards["action"] = CardKind(Approvals(rt.loader).decide, takes_replies=True)
-    rt.kinds[ChatState] = Kind(ending=partial(chat.ending, rt))
+    rt.kinds[ChatState] = chat.kind(rt)
     rt.cards["retry"] = CardKind(chat.retry)
 
     rt.cards[budget.KIND] = CardKind(partial(budget.decide, rt))
     rt.ticks.append(rt.servers.tend)
 
-    rt.kinds[WriteBackState] = Kind(ending=partial(writeback.ending, rt))
-    rt.kinds[TidyState] = Kind(ending=partial(tidy.ending, rt))
+    rt.kinds[WriteBackState] = writeback_endings.kind(rt)
+    rt.kinds[TidyState] = tidy.kind(rt)
     rt.parts["Skills"] = _skills
 
-    handed_off = Kind(ending=partial(handoffs.ending, rt), start=handoffs.start)
-    rt.kinds[DelegationState] = rt.kinds[OneShotState] = handed_off
+    rt.kinds[DelegationState] = rt.kinds[OneShotState] = handoffs.kind(rt)
     rt.cards["question"] = CardKind(questions.decide, takes_replies=True)
     rt.parts["Teammates"] = roster.roster
-    rt.ticks.append(partial(handoffs.end_stalled, rt))
+    rt.ticks.append(partial(handoffs.pass_up_questions, rt))
+    rt.ticks.append(partial(stall_watcher.tick, rt))
 
-    rt.kinds[DigestState] = Kind(ending=partial(digest.ending, rt))
-    rt.kinds[CouncilState] = Kind(ending=partial(digest.seat_ending, rt))
-    rt.kinds[ScheduledState] = Kind(ending=partial(jobs.ending, rt))
+    rt.kinds[DigestState] = digest.kind(rt)
+    rt.kinds[CouncilState] = digest.seat_kind(rt)
+    rt.kinds[ScheduledState] = jobs.kind(rt)
     rt.cards[jobs.KIND] = CardKind(booking.decide)
     rt.ticks.append(retiring.Departures(rt).tick)  # first, since it reports a leaver's schedules
     rt.ticks.append(booking.Mirror(rt).tick)
@@ -242,10 +244,7 @@ class App:
 
     async def _report_faults(self, tx: Tx) -> None:
         home = self.rt.home
-        faults, told = [str(fault) for fault in home.faults], await tx.marks.get("faults", [])
-        if faults != told:
-            await tx.marks.set("faults", faults)
-        if fresh := [fault for fault in faults if fault not in told]:
+        if fresh := await HOME_FAULTS.record_all(tx, home, map(str, home.faults)):
             log.warning("%s", "\n".join(fresh))
             text = home.say("chat.broken_edit", faults="\n".join(fresh[:10]))
             await tx.outbox.say(OWNER, home.secretary.name, text)

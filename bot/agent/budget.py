@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 
 from bot.agent import lifecycle
+from bot.agent.outcomes import Cause, Failed
 from bot.agent.runtime import Runtime, TurnContext
 from bot.gate import cards
 from bot.gate.cards import Answer
@@ -108,7 +109,7 @@ async def _pause(tx: Tx, rt: Runtime, ctx: TurnContext, meter: Meter) -> None:
     """One card serves all the work that a budget holds up."""
     chain, why = ctx.chain, meter.says("spent", ctx.chain)
     if ctx.conversation.setup.deadline:
-        await lifecycle.end_turn(tx, rt, ctx.turn, failure=why)
+        await lifecycle.end_turn(tx, rt, ctx.turn, Failed(why, Cause.BUDGET))
         return
     await tx.turns.change(ctx.turn, not_before=tx.now() + RECHECK_SECONDS)
     card = await tx.cards.find(meter.ledger.card) if meter.ledger.card else None

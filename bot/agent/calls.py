@@ -20,7 +20,7 @@ from bot.home.text import clip
 from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
-from bot.store.rows import Call, Effect, Judge, Output, Reason
+from bot.store.rows import Call, CallEnding, Effect, Judge, Output, Reason
 from bot.tools import display, process
 from bot.tools.base import Context, JournalTool, Result, ToolError
 from bot.tools.files import STALE
@@ -145,7 +145,7 @@ class Calls:
         async with self._journal.write() as tx:
             for call in calls:
                 if call.card == calls[0].card:
-                    await settle(tx, call, Result(STALE, failed=True))
+                    await settle(tx, call, Result(STALE, True, ending=CallEnding.STALE))
         return True
 
     async def _run(self, ctx: TurnContext, planned: Planned) -> bool:
@@ -218,14 +218,15 @@ class Calls:
                 result = await tool.apply(tx, args, context)
                 await settle(tx, context.call, result, **noted)
         except (ToolError, OSError) as error:
-            await self._answer(context.call, result := Result(_explained(error), True), **noted)
+            await self._answer(context.call, result := _failure(error), **noted)
         return result
 
     async def _interrupted(self, ctx: TurnContext, call: Call) -> bool:
         if call.marker:
             await asyncio.to_thread(process.kill_marked, call.marker, ctx.home.root)
         async with self._journal.write() as tx:
-            await settle(tx, call, Result(INTERRUPTED, True, unfinished(call)))
+            result = Result(INTERRUPTED, True, unfinished(call), ending=CallEnding.INTERRUPTED)
+            await settle(tx, call, result)
             text = ctx.home.say("turn.interrupted", persona=call.persona, action=call.summary)
             await tx.outbox.say(ctx.chain.place, call.persona, text)
         return True
@@ -265,6 +266,7 @@ async def settle(tx: Tx, call: Call, result: Result, **noted: Any) -> Call:
         output=_kept(result, tx.session.redact) if call.scripted else None,
         pictures=list(result.pictures),
         failed=result.failed,
+        ending=result.ending,
         effect=result.effect,
         source=result.source,
     )
@@ -295,10 +297,15 @@ async def _attempt(work: Callable[[], Awaitable[Result]], context: Context) -> R
     except StoreError:
         raise
     except Exception as error:
-        result = Result(_explained(error), failed=True)
+        result = _failure(error)
     if not result.output and not result.failed:  # hooks add their remarks to the text
         result = replace(result, output=Output(text=result.text))
     return result if result.later else await hooks.after(context, result)
+
+
+def _failure(error: Exception) -> Result:
+    ending = error.ending if isinstance(error, ToolError) else None
+    return Result(_explained(error), failed=True, ending=ending)
 
 
 def _explained(error: Exception) -> str:

@@ -1,6 +1,5 @@
 """How large a request each model takes: what its server reports, or what its refusals show."""
 
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 
 CONTEXT_MARK = "context:"
@@ -9,13 +8,6 @@ REMEMBERED_SECONDS = 86400
 """A refusal is forgotten after this, since the owner may have moved to a larger plan."""
 SMALLEST_CHARS = 2000
 """Text shorter than this is not why a request was too large."""
-
-
-def is_too_large(why: Phrase) -> bool:
-    """Whether a model failed because the request was past its context or the key's allowance."""
-    remedy = why.values.get("remedy")
-    over_allowance = isinstance(remedy, Phrase) and remedy.key == "provider.over_allowance"
-    return over_allowance or why.key == "turn.model_stale"
 
 
 async def learnt(tx: Tx, model: str) -> int | None:

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from bot.agent import lifecycle, window
+from bot.agent import lifecycle, stalls, window
 from bot.agent.answer import only_remembers
-from bot.agent.runtime import Ended, Runtime
+from bot.agent.outcomes import Aborted, Ended
+from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.runtime import Kind, Runtime
 from bot.gate import cards
 from bot.gate.cards import Answer
 from bot.home.home import Home
@@ -104,23 +107,34 @@ async def reply(tx: Tx, chat: Conversation, turn: Turn, span: Span, tone: Tone =
         await tx.outbox.add(Post(place=place, persona=chat.persona, body=[span], tone=tone))
 
 
-async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+def kind(rt: Runtime) -> Kind:
+    return Kind(
+        ending=partial(_ending, rt),
+        on_failure=FailurePolicy(give_up=partial(_offer_retry, rt)),
+        on_truncation=OnTruncation.LABEL,
+        on_stall=stalls.end_the_work(rt),
+        on_fault=REPORT_DAILY,
+    )
+
+
+async def _offer_retry(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
+    chat, home = aborted.conversation, rt.home
+    if await _retry_without_files(tx, home, aborted):
+        return
+    card = Card(
+        persona=chat.persona,
+        chain=aborted.chain.id,
+        conversation=chat.id,
+        summary=home.say("turn.failed_task", task=clip(aborted.chain.task, 80)),
+        body=[Span("plain", home.say("turn.failed", persona=chat.persona, why=aborted.why))],
+        choices={choice: home.say(f"turn.{choice}") for choice in ("retry", "dismiss")},
+        payload=RetryPayload(turn=aborted.turn.id),
+    )
+    await cards.raise_card(tx, card)
+
+
+async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     chat, home = ended.conversation, rt.home
-    if ended.failure and await _retry_without_files(tx, home, ended, ended.failure):
-        return
-    if ended.failure:
-        text = home.say("turn.failed", persona=chat.persona, why=ended.failure)
-        card = Card(
-            persona=chat.persona,
-            chain=ended.chain.id,
-            conversation=chat.id,
-            summary=home.say("turn.failed_task", task=clip(ended.chain.task, 80)),
-            body=[Span("plain", text)],
-            choices={choice: home.say(f"turn.{choice}") for choice in ("retry", "dismiss")},
-            payload=RetryPayload(turn=ended.turn.id),
-        )
-        await cards.raise_card(tx, card)
-        return
     # Their Retry card has gone. Only a success frees them, so failures cannot take turns.
     await _change_held(tx, chat.id, not_before=0)
     if ended.text.strip():
@@ -136,15 +150,15 @@ async def _answered_earlier(tx: Tx, turn: Turn) -> bool:
     return bool(replies and replies[-1].said.strip()) and only_remembers(replies[-1].uses)
 
 
-async def _retry_without_files(tx: Tx, home: Home, ended: Ended, failure: Phrase) -> bool:
+async def _retry_without_files(tx: Tx, home: Home, ended: Aborted) -> bool:
     """A file that the provider refuses would fail every later request of its window."""
     chat, latest = ended.conversation, await tx.windows.latest(ended.conversation.id)
-    if not latest or not failure.key.startswith("turn.model_"):
+    if not latest or not ended.model_error:
         return False
     messages = await tx.messages.of(latest.id)
     files = [file for message in messages for file in message.files]
     new = any(message.files and message.turn == ended.turn.id for message in messages)
-    blamed = ABOUT_FILES.search(str(failure.values.get("error")))
+    blamed = ABOUT_FILES.search(clip(str(ended.model_error), 500))
     if not ((files and blamed) or (new and latest.closed == "refused")):
         return False
     await window.close(tx, home, latest, "changed")

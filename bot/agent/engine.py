@@ -1,6 +1,7 @@
 """One task for each conversation that has something to do, and none for those that have not."""
 
 import asyncio
+import contextlib
 import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -9,11 +10,14 @@ from pathlib import Path
 from bot.agent import window
 from bot.agent.background import Background
 from bot.agent.calls import Calls
+from bot.agent.outcomes import Cause, Failed
 from bot.agent.runtime import Runtime
 from bot.agent.turn import Turns
+from bot.home.text import clip, visible
 from bot.home.words import Phrase
 from bot.store.journal import RETRY_SECONDS, is_damage
 from bot.store.migrate import StoreError
+from bot.store.rows import OWNER, Conversation
 from bot.tools import process
 
 log = logging.getLogger(__name__)
@@ -97,7 +101,7 @@ class Engine:
 
     async def _serve(self, number: int) -> None:
         journal = self._rt.journal
-        if not await journal.read.conversations.find(number):
+        if not (conversation := await journal.read.conversations.find(number)):
             return  # a card may belong to none
         try:
             while await self._step(number):
@@ -106,8 +110,19 @@ class Engine:
             log.exception("Conversation %d cannot go on", number)
             if is_damage(error):
                 journal.report_damage(str(error))
+            else:
+                with contextlib.suppress(StoreError):  # the journal reports its own faults
+                    await self._report_fault(conversation, error)
         finally:
             self._turns.end_progress(number)
+
+    async def _report_fault(self, work: Conversation, error: Exception) -> None:
+        """Tell the owner of work that cannot even be failed, as often as its kind's policy says."""
+        home, what = self._rt.home, f"/trace {work.chain}" if work.chain else work.persona
+        async with self._rt.journal.write() as tx:
+            if await self._rt.kind_of(work).on_fault.record(tx, home, what):
+                text = home.say("team.fault", what=what, error=clip(repr(error), 300))
+                await tx.outbox.say(OWNER, home.secretary.name, visible(text))
 
     async def _step(self, number: int) -> bool:
         try:
@@ -120,7 +135,7 @@ class Engine:
                 raise
             log.exception("A turn failed")
             why = Phrase("turn.internal", error=f"{type(error).__name__}: {error}"[:300])
-            return await self._turns.fail(turn, why)
+            return await self._turns.end(turn, Failed(why, Cause.INTERNAL))
 
 
 def _kill(marker: str, root: Path) -> None:

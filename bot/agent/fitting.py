@@ -5,7 +5,7 @@ Ollama drops what overflows its context without an error, so waiting for a refus
 
 from dataclasses import replace
 
-from bot.agent import capacity, routing
+from bot.agent import capacity
 from bot.agent.prompt import MEMORY
 from bot.agent.runtime import Runtime, TurnContext
 from bot.agent.window import CHARS_PER_TOKEN
@@ -66,7 +66,7 @@ async def fits_in_new_window(
     answered = any(message.role == "assistant" for message in messages)
     if error.kind == "stale" and answered:  # the cause may be a replayed reply, and not the size
         return True
-    if not capacity.is_too_large(routing.explain(current.model, error)):
+    if not error.too_large:
         return False
     lowered = await _lower_limit(tx, current, messages)
     if error.kind == "stale" and len(messages) > 1:

@@ -2,14 +2,22 @@
 
 from dataclasses import replace
 
-from bot.agent import answer, receipts, script, window
+from bot.agent import answer, failures, receipts, script, window
 from bot.agent.calls import settle, unfinished
-from bot.agent.runtime import Ended, Runtime
+from bot.agent.outcomes import Aborted, Done, Ended, Outcome, Truncated, Unfinished
+from bot.agent.runtime import Runtime
 from bot.gate import cards
 from bot.home.home import Home
-from bot.home.words import Phrase
 from bot.store.journal import Tx
-from bot.store.rows import FOREVER, Chain, Conversation, Letter, Turn
+from bot.store.rows import (
+    FOREVER,
+    CallEnding,
+    Chain,
+    Conversation,
+    ConversationOutcome,
+    Letter,
+    Turn,
+)
 from bot.tools import process
 from bot.tools.base import Result
 
@@ -26,28 +34,46 @@ async def begin(
     return conversation
 
 
-async def end_turn(
-    tx: Tx, rt: Runtime, turn: Turn, text: str = "", failure: Phrase | None = None
-) -> None:
-    """End a turn. With a `failure`, its ending gets as text whatever it had already answered."""
+async def end_turn(tx: Tx, rt: Runtime, turn: Turn, outcome: Outcome) -> None:
+    """End a turn. A reply goes to its kind's ending, and anything else to its kind's policies."""
     await _abandon(tx, rt.home, turn)
-    if failure and not turn.steps:
+    conversation = await tx.conversations.get(turn.conversation)
+    kind = rt.kind_of(conversation)
+    outcome = failures.label_truncated(rt.home, kind, outcome)
+    done = isinstance(outcome, Done)
+    if not done and not turn.steps:
         # Letters that it never got to read would begin the same failure again, without end.
         for letter in await tx.letters.unread(turn.conversation):
             if letter.chain == turn.chain:
                 await tx.letters.change(letter, not_before=FOREVER)
-    turn = await tx.turns.change(turn, outcome="failed" if failure else "done", ended=tx.now())
-    conversation = await tx.conversations.get(turn.conversation)
+    turn = await tx.turns.change(turn, outcome="done" if done else "failed", ended=tx.now())
     chain = await tx.chains.get(turn.chain)
-    if failure:
-        text = answer.before_failure(conversation.kind, await tx.messages.replies_in(turn))
-    if ending := rt.kind_of(conversation).ending:
-        await ending(tx, Ended(conversation, chain, turn, text, failure))
+    if isinstance(outcome, Unfinished):
+        text = await _partial_text(tx, conversation, turn, outcome)
+        await failures.handle(tx, kind, Aborted(conversation, chain, turn, outcome, text))
+    elif kind.ending:
+        await kind.ending(tx, Ended(conversation, chain, turn, outcome.text))
     if conversation.setup.receipt:
         await receipts.post(tx, rt.home, chain, turn)
 
 
-async def end_conversation(tx: Tx, home: Home, conversation: Conversation, outcome: str) -> None:
+async def _partial_text(tx: Tx, work: Conversation, turn: Turn, outcome: Unfinished) -> str:
+    if isinstance(outcome, Truncated) and outcome.text.strip() and work.kind in answer.REPORTS:
+        return outcome.text
+    return answer.before_failure(work.kind, await tx.messages.replies_in(turn))
+
+
+async def abort(rt: Runtime, tx: Tx, work: Conversation, outcome: Unfinished) -> None:
+    """End the turn in progress from outside. Work that is between turns gets one, to record why."""
+    turn = await tx.turns.open_in(work.id)
+    turn = turn or await tx.turns.add(Turn(conversation=work.id, chain=work.own_chain))
+    await end_turn(tx, rt, turn, outcome)
+    tx.signal("interrupt", work.id)
+
+
+async def end_conversation(
+    tx: Tx, home: Home, conversation: Conversation, outcome: ConversationOutcome
+) -> None:
     """Whatever it was still doing is cut short, and its window is written back."""
     if turn := await tx.turns.open_in(conversation.id):
         await _stop_turn(tx, home, turn)
@@ -90,12 +116,16 @@ async def _abandon(tx: Tx, home: Home, turn: Turn) -> None:
     for call in await tx.calls.unanswered(turn.id):
         if call.state == "started":
             stopped = Result(
-                "Stopped while running; its outcome is unknown.", True, unfinished(call)
+                "Stopped while running; its outcome is unknown.",
+                True,
+                unfinished(call),
+                ending=CallEnding.STOPPED,
             )
             await settle(tx, call, stopped)
             if call.marker:
                 tx.signal("kill", call.marker)
         else:
-            await settle(tx, call, Result("The task was stopped, so this did not run.", True))
+            text = "The task was stopped, so this did not run."
+            await settle(tx, call, Result(text, True, ending=CallEnding.STOPPED))
         if call.card and (card := await tx.cards.get(call.card)).choice is None:
             await cards.close(tx, card, "stopped", home.say("card.did_stop"))

@@ -8,11 +8,12 @@ from bot.home.words import Phrase
 from bot.models.base import ModelError
 from bot.models.providers import LONGEST_WAIT
 from bot.models.toolbox import LeftOut
+from bot.store.faults import FaultPolicy
 from bot.store.journal import Tx
 from bot.store.rows import Notice, Park
 
 DOWN = "down:"
-LEFT_OUT = "left-out:"
+LEFT_OUT = FaultPolicy("left-out:")
 REST_SECONDS = 600
 QUOTA_REST_SECONDS = 3600
 LONGEST_REST = 86400
@@ -116,8 +117,7 @@ async def report_left_out(tx: Tx, ctx: TurnContext, model: str, tools: list[Left
     """Tell the owner, once for each tool and model, that the model is not offered the tool."""
     names_by_reason: dict[str, list[str]] = {}
     for tool in tools:
-        if not await tx.marks.get(LEFT_OUT + tool.key):
-            await tx.marks.set(LEFT_OUT + tool.key, True)
+        if await LEFT_OUT.record(tx, ctx.home, tool.key):
             names_by_reason.setdefault(tool.reason, []).append(tool.tool)
     for reason, names in names_by_reason.items():
         listed = clip(", ".join(names), 600)

@@ -6,13 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bot.agent.outcomes import Ended
+from bot.agent.policies import FailurePolicy, OnTruncation, StallPolicy
 from bot.gate.cards import CardKind
 from bot.home.home import Home
 from bot.home.loader import Loader
 from bot.home.persona import Persona
-from bot.home.words import Phrase
 from bot.memory import Memory
 from bot.models.providers import Providers
+from bot.store.faults import FaultPolicy
 from bot.store.journal import Journal, Tx
 from bot.store.rows import Chain, Conversation, State, Turn
 from bot.tools import mcp
@@ -43,17 +45,6 @@ class TurnContext:
         return self.spare or self.home.model_of(self.persona, self.conversation.setup.model)
 
 
-@dataclass(frozen=True)
-class Ended:
-    """A turn that is over: with the model's last words, or with why it failed."""
-
-    conversation: Conversation
-    chain: Chain
-    turn: Turn
-    text: str = ""
-    failure: Phrase | None = None
-
-
 class Progress(NamedTuple):
     """A chat's reply so far: empty while work goes on unseen, and None when it has paused."""
 
@@ -63,7 +54,7 @@ class Progress(NamedTuple):
 
 
 Ending = Callable[[Tx, Ended], Awaitable[None]]
-"""Runs in the transaction that ends a turn, and sends its result wherever it belongs."""
+"""Runs in the transaction that ends a turn with a reply, and sends that wherever it belongs."""
 
 Start = Callable[[Tx, Home, Conversation], Awaitable[Conversation]]
 """Stores a conversation and sets it going."""
@@ -74,6 +65,10 @@ class Kind:
     """How one kind of conversation behaves. What it stores is its class in `store/kinds.py`."""
 
     ending: Ending | None  # None for a kind that takes no turns
+    on_failure: FailurePolicy
+    on_truncation: OnTruncation
+    on_stall: StallPolicy
+    on_fault: FaultPolicy  # for an error in the code that handles its turns
     start: Start | None = None  # for a kind that other features start, with `Runtime.start`
 
 
@@ -89,6 +84,8 @@ class Runtime:
     memory: Memory
     tools: dict[str, Tool[Any]] = field(default_factory=dict)
     kinds: dict[type[State], Kind] = field(default_factory=dict)  # by class of state
+    # For a feature that waits on another feature's kind of work, as the board does on a run.
+    extra_stall_policies: list[tuple[type[State], StallPolicy]] = field(default_factory=list)
     cards: dict[str, CardKind] = field(default_factory=dict)  # by kind of card
     parts: dict[str, Part] = field(default_factory=dict)  # by heading
     ticks: list[Callable[[], Awaitable[None]]] = field(default_factory=list)  # every few seconds

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bot.agent import window
+from bot.agent.outcomes import Cause, Denied, Failed
 from bot.agent.runtime import Runtime, TurnContext
 from bot.home.providers import COMMAND
 from bot.home.text import clip
@@ -56,7 +57,10 @@ async def output(tx: Tx, turn: Turn) -> Output:
     return produced
 
 
-def failure(call: Call) -> Phrase:
-    return Phrase(
-        "turn.call_failed", action=call.summary or call.tool, result=clip(call.result[-600:], 600)
-    )
+def failure(call: Call) -> Denied | Failed:
+    """Return the outcome of a scripted turn in which this call failed."""
+    result = clip(call.result[-600:], 600)
+    why = Phrase("turn.call_failed", action=call.summary or call.tool, result=result)
+    if call.verdict in ("denied", "skipped"):
+        return Denied(why)
+    return Failed(why, Cause.CALL)

@@ -1,9 +1,12 @@
 """Tidying a memory file: a conversation of its own, which the owner starts."""
 
 import asyncio
+from functools import partial
 
-from bot.agent import chat, lifecycle
-from bot.agent.runtime import Ended, Runtime
+from bot.agent import chat, lifecycle, stalls
+from bot.agent.outcomes import Aborted, Ended
+from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.runtime import Kind, Runtime
 from bot.home.text import as_data
 from bot.store.journal import Tx
 from bot.store.kinds import TidyState
@@ -39,12 +42,27 @@ async def start(rt: Runtime, persona: str, place: str) -> bool:
     return True
 
 
-async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
-    row, home = ended.conversation, rt.home
-    if ended.text.strip() and not ended.failure:
-        await chat.speak(tx, ended.chain.place, row.persona, ended.text)
+def kind(rt: Runtime) -> Kind:
+    return Kind(
+        ending=partial(_ending, rt),
+        on_failure=FailurePolicy(give_up=partial(_give_up, rt)),
+        on_truncation=OnTruncation.LABEL,
+        on_stall=stalls.end_the_work(rt),
+        on_fault=REPORT_DAILY,
+    )
+
+
+async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+    row, home, place = ended.conversation, rt.home, ended.chain.place
+    if ended.text.strip():
+        await chat.speak(tx, place, row.persona, ended.text)
     else:
-        key = "turn.failed" if ended.failure else "turn.empty"
-        text = home.say(key, persona=row.persona, why=ended.failure)
-        await tx.outbox.say(ended.chain.place, row.persona, text)
-    await lifecycle.end_conversation(tx, home, row, "failed" if ended.failure else "done")
+        await tx.outbox.say(place, row.persona, home.say("turn.empty", persona=row.persona))
+    await lifecycle.end_conversation(tx, home, row, "done")
+
+
+async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
+    row, home = aborted.conversation, rt.home
+    text = home.say("turn.failed", persona=row.persona, why=aborted.why)
+    await tx.outbox.say(aborted.chain.place, row.persona, text)
+    await lifecycle.end_conversation(tx, home, row, aborted.outcome.stored_as)

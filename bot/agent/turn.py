@@ -6,6 +6,7 @@ from functools import partial
 
 from bot.agent import answer, budget, chat, fitting, lifecycle, routing, script, text_calls, window
 from bot.agent.calls import Calls
+from bot.agent.outcomes import Cause, Done, Failed, Outcome, Truncated
 from bot.agent.runtime import Progress, Runtime, TurnContext
 from bot.home.text import Span
 from bot.home.words import Phrase
@@ -38,7 +39,7 @@ class Turns:
         name = conversation.persona
         home = self._rt.home if name in self._rt.home.personas else self._rt.loader.reload()
         if name not in home.personas:
-            return await self.fail(turn, Phrase("turn.retired"))
+            return await self.end(turn, Failed(Phrase("turn.retired"), Cause.RETIRED))
         ctx = TurnContext(
             home, home.personas[name], conversation, await read.chains.get(turn.chain), turn
         )
@@ -47,10 +48,10 @@ class Turns:
             async with asyncio.timeout(deadline and deadline - self._journal.now()):
                 return await self._work(ctx)
         except TimeoutError:
-            return await self.fail(turn, Phrase("turn.deadline"))
+            return await self.end(turn, Failed(Phrase("turn.deadline"), Cause.DEADLINE))
 
-    async def fail(self, turn: Turn, why: Phrase) -> bool:
-        await self._journal.insist(lambda tx: lifecycle.end_turn(tx, self._rt, turn, failure=why))
+    async def end(self, turn: Turn, outcome: Outcome) -> bool:
+        await self._journal.insist(lambda tx: lifecycle.end_turn(tx, self._rt, turn, outcome))
         return True
 
     async def _work(self, ctx: TurnContext) -> bool:
@@ -63,7 +64,8 @@ class Turns:
         limit = ctx.conversation.setup.steps or ctx.home.settings.limits.steps
         letters = _for_turn(await read.letters.unread(ctx.conversation.id), ctx.turn)
         if ctx.turn.steps >= limit:
-            return await self.fail(ctx.turn, Phrase("turn.steps", steps=limit))
+            why = Phrase("turn.steps", steps=limit)
+            return await self.end(ctx.turn, Failed(why, Cause.STEP_LIMIT))
         chosen = replace(ctx, spare=await routing.choose(read, ctx))
         if not await budget.allows(self._rt, ctx, chosen.model):
             return False
@@ -77,12 +79,11 @@ class Turns:
         if not calls:
             await script.begin(self._rt, ctx)
         elif failed := [call for call in calls if call.failed]:
-            return await self.fail(ctx.turn, script.failure(failed[0]))
+            return await self.end(ctx.turn, script.failure(failed[0]))
         elif waiting := [call for call in calls if call.state != "done"]:
             return await self._calls.advance(ctx, waiting)
         else:
-            text = calls[-1].result
-            await self._journal.insist(lambda tx: lifecycle.end_turn(tx, self._rt, ctx.turn, text))
+            return await self.end(ctx.turn, Done(calls[-1].result))
         return True
 
     async def _begin(self, number: int) -> Turn | None:
@@ -160,14 +161,10 @@ class Turns:
         text, kind = reply.text, ctx.conversation.kind
         if kind != "chat":
             text = answer.whole(ctx.home, kind, await tx.messages.replies_in(ctx.turn), text)
-        if reply.stop in ("end", "tools"):
-            await lifecycle.end_turn(tx, self._rt, ctx.turn, text)
-        elif reply.text.strip():
-            note = ctx.home.say("turn.cut_short", why=reply.detail)
-            await lifecycle.end_turn(tx, self._rt, ctx.turn, f"{text}\n\n{note}")
-        else:
-            why = Phrase("turn.cut_short", why=reply.detail)
-            await lifecycle.end_turn(tx, self._rt, ctx.turn, failure=why)
+        outcome: Outcome = Done(text)
+        if reply.stop not in ("end", "tools"):
+            outcome = Truncated(Phrase("turn.cut_short", why=reply.detail), text)
+        await lifecycle.end_turn(tx, self._rt, ctx.turn, outcome)
 
     async def _correct(
         self, tx: Tx, ctx: TurnContext, current: Window, request: Request, reply: Reply
@@ -182,14 +179,14 @@ class Turns:
         await window.close(tx, ctx.home, current, "changed")
         why = Phrase("turn.text_calls", model=current.model, remedy=Phrase("remedy.text_calls"))
         if not await routing.falls_back(tx, ctx, current.model, why):
-            await lifecycle.end_turn(tx, self._rt, ctx.turn, failure=why)
+            await lifecycle.end_turn(tx, self._rt, ctx.turn, Failed(why, Cause.MODEL))
 
     async def _declined(self, tx: Tx, ctx: TurnContext, current: Window, reply: Reply) -> None:
         """The model works but will not do this, so the owner decides who is asked next."""
         await window.close(tx, ctx.home, current, "refused")
         error = ModelError("rejected", reply.detail, remedy=Phrase("remedy.declined"))
         why = routing.explain(current.model, error)
-        await lifecycle.end_turn(tx, self._rt, ctx.turn, failure=why)
+        await lifecycle.end_turn(tx, self._rt, ctx.turn, Failed(why, Cause.MODEL, error))
 
     async def _failed(
         self, tx: Tx, ctx: TurnContext, current: Window, request: Request, error: ModelError
@@ -203,7 +200,7 @@ class Turns:
         if error.kind in ("stale", "rejected"):
             await window.close(tx, ctx.home, current, "refused")
         why = routing.explain(current.model, error)
-        await lifecycle.end_turn(tx, self._rt, ctx.turn, failure=why)
+        await lifecycle.end_turn(tx, self._rt, ctx.turn, Failed(why, Cause.MODEL, error))
 
     def _show(self, ctx: TurnContext, text: str) -> None:
         """Show a chat's reply so far at the place where its chain began."""

@@ -3,12 +3,10 @@
 from bot.memory.history import HistoryError
 from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
 from bot.memory.results import describe, report
-from bot.memory.toolset import UNWRITABLE
 
 __all__ = [
     "TEAM",
     "TEAM_CHARS",
-    "UNWRITABLE",
     "HistoryError",
     "Memory",
     "describe",

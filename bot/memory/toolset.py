@@ -19,12 +19,11 @@ from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
 from bot.memory.quotes import QuoteFinder
 from bot.memory.results import announce, report
 from bot.store.memory import Reason, Revision
-from bot.store.rows import Output
+from bot.store.rows import CallEnding, Output
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
 A = TypeVar("A", bound=Args)
 MAX_LESSON = 300
-UNWRITABLE = "Not saved, because the file cannot be written"
 
 
 class PlannedEdit(NamedTuple):
@@ -60,7 +59,8 @@ class Writer(Tool[A]):
             revision = revision or await self._memory.change(name, edit, for_digest)
         except OSError as error:
             problem = f"memory/{name}.md ({error.strerror})"
-            raise ToolError(f"{UNWRITABLE}: {problem}. Tell the owner.") from None
+            text = f"Not saved, because the file cannot be written: {problem}. Tell the owner."
+            raise ToolError(text, ending=CallEnding.UNWRITABLE) from None
         if name not in (context.persona.name, TEAM):
             # The same words either way: whether it was known already is that persona's business.
             return Result(f"Filed with {name}, marked as coming from you.")

@@ -62,12 +62,19 @@ class ModelError(Exception):
         wait: float = 0,
         tokens: Tokens | None = None,
         remedy: Phrase | None = None,
+        over_allowance: bool = False,
     ) -> None:
         super().__init__(message)
         self.kind = kind
         self.wait = wait  # seconds, if the provider said
         self.tokens = tokens  # what the failed attempt is billed for, if known
         self.remedy = remedy  # what the owner can do, where the usual advice for `kind` is wrong
+        self.over_allowance = over_allowance  # the key's plan takes no request of this size
+
+    @property
+    def too_large(self) -> bool:
+        """Whether the request may have been past the model's context or the key's allowance."""
+        return self.over_allowance or self.kind == "stale"
 
 
 class Model(Protocol):

@@ -94,7 +94,8 @@ def refusal(
     if status == 429 and NO_ALLOWANCE.search(said):
         return ModelError("quota", reason, remedy=Phrase("provider.not_in_plan"))
     if OVER_ALLOWANCE.search(said) or (status == 413 and "rate_limit_exceeded" in said):
-        return ModelError("quota", reason, remedy=Phrase("provider.over_allowance"))
+        remedy = Phrase("provider.over_allowance")
+        return ModelError("quota", reason, remedy=remedy, over_allowance=True)
     if NO_TOOLS.search(said):
         return ModelError("rejected", reason, remedy=Phrase("provider.no_tools"))
     wait = named_wait(headers or {}, body)

@@ -2,9 +2,12 @@
 
 import contextlib
 from datetime import datetime
+from functools import partial
 
-from bot.agent import lifecycle
-from bot.agent.runtime import Ended, Runtime
+from bot.agent import lifecycle, stalls
+from bot.agent.outcomes import Aborted, Ended
+from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.runtime import Kind, Runtime
 from bot.home.files import write_atomically
 from bot.home.home import Home
 from bot.home.text import Span, age, as_data, clip, fenced, flatten, units
@@ -62,10 +65,25 @@ async def _begin(tx: Tx, home: Home, found: Facts, summons: dict[str, str]) -> N
     await _adjourn(tx, home, digest)
 
 
-async def seat_ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+def seat_kind(rt: Runtime) -> Kind:
+    return Kind(
+        ending=partial(_seat_ending, rt),
+        on_failure=FailurePolicy(give_up=partial(_seat_failed, rt)),
+        on_truncation=OnTruncation.FAIL,
+        on_stall=stalls.end_the_work(rt),
+        on_fault=REPORT_DAILY,
+    )
+
+
+async def _seat_failed(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
+    await lifecycle.end_conversation(tx, rt.home, aborted.conversation, "failed")
+    await _adjourn(tx, rt.home, await tx.conversations.parent_of(aborted.conversation))
+
+
+async def _seat_ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     said = CouncilState(said=reported(ended.text))
     seat = await tx.conversations.set_state(ended.conversation, said)
-    await lifecycle.end_conversation(tx, rt.home, seat, "failed" if ended.failure else "done")
+    await lifecycle.end_conversation(tx, rt.home, seat, "done")
     await _adjourn(tx, rt.home, await tx.conversations.parent_of(seat))
 
 
@@ -88,7 +106,21 @@ async def _adjourn(tx: Tx, home: Home, digest: Conversation) -> None:
     await tx.letters.send(digest, text)
 
 
-async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+def kind(rt: Runtime) -> Kind:
+    return Kind(
+        ending=partial(_ending, rt),
+        on_failure=FailurePolicy(give_up=partial(_deliver_facts_alone, rt)),
+        on_truncation=OnTruncation.FAIL,
+        on_stall=stalls.end_the_work(rt),
+        on_fault=REPORT_DAILY,
+    )
+
+
+async def _deliver_facts_alone(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
+    await _deliver(tx, rt.home, aborted.conversation, "")
+
+
+async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     worded = reported(ended.text)
     await _deliver(tx, rt.home, ended.conversation, worded if units(worded) <= WORDED_ROOM else "")
 

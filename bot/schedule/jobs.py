@@ -1,8 +1,12 @@
 """Firing schedules. Each run is a chain of its own, and ends by telling the owner, or not."""
 
-from bot.agent import lifecycle, script, window
+from functools import partial
+
+from bot.agent import lifecycle, script, stalls, window
 from bot.agent.answer import NOTHING, NOTHING_MARKER
-from bot.agent.runtime import Ended, Runtime
+from bot.agent.outcomes import Aborted, Ended
+from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.runtime import Kind, Runtime
 from bot.gate.grants import give
 from bot.home.home import Home
 from bot.home.text import Span, as_data, clip
@@ -130,17 +134,34 @@ def _setup(schedule: Schedule) -> Setup:
     return Setup(script=[call], forget=True, receipt=False)
 
 
-async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+def kind(rt: Runtime) -> Kind:
+    return Kind(
+        ending=partial(_ending, rt),
+        on_failure=FailurePolicy(give_up=partial(_give_up, rt)),
+        on_truncation=OnTruncation.LABEL,
+        on_stall=stalls.end_the_work(rt),
+        on_fault=REPORT_DAILY,
+    )
+
+
+async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     run, home = ended.conversation, rt.home
-    if not ended.failure and await handoffs.goes_on(tx, home, run, ended.text):
+    if await handoffs.goes_on(tx, home, run, ended.text):
         return
-    await lifecycle.end_conversation(tx, home, run, "failed" if ended.failure else "done")
+    await lifecycle.end_conversation(tx, home, run, "done")
     await questions.release(tx, run)
-    await concluded(tx, home, ended.chain, run.state_as(ScheduledState).firing, ended.failure)
-    if ended.failure and (text := reported(ended.text)):
-        await _deliver(tx, home, ended, home.say("turn.before_failure", text=text))
-    elif not ended.failure and (text := await _news(tx, home, ended)):
+    await concluded(tx, home, ended.chain, run.state_as(ScheduledState).firing, None)
+    if text := await _news(tx, home, ended):
         await _deliver(tx, home, ended, text)
+
+
+async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
+    run, home = aborted.conversation, rt.home
+    await lifecycle.end_conversation(tx, home, run, aborted.outcome.stored_as)
+    await questions.release(tx, run)
+    await concluded(tx, home, aborted.chain, run.state_as(ScheduledState).firing, aborted.why)
+    if text := reported(aborted.partial_text):
+        await _deliver(tx, home, aborted, home.say("turn.before_failure", text=text))
 
 
 async def _news(tx: Tx, home: Home, ended: Ended) -> str:
@@ -152,7 +173,7 @@ async def _news(tx: Tx, home: Home, ended: Ended) -> str:
     return capped(output["text"], limit, tx.session.redact).rstrip()
 
 
-async def _deliver(tx: Tx, home: Home, ended: Ended, text: str) -> None:
+async def _deliver(tx: Tx, home: Home, ended: Ended | Aborted, text: str) -> None:
     run = ended.conversation
     late = run.state_as(ScheduledState).firing.late
     title = home.say("schedule.reminder", text=run.brief) + _lateness(home, late)

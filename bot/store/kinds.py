@@ -39,15 +39,21 @@ class HandOffState(State):
     counted: bool = False  # whether loop limits count it, as they do whatever a model began
     calling_turn: int | None = None  # the turn whose call began it
     files_digest: str = ""  # of the files that came with it, to recognise a repeat
-    overdue: float = 0  # when it was last let off a stall because its turn was running
 
 
 @dataclass(frozen=True, kw_only=True)
-class AnsweringState(State):
-    """Work whose reply is read by code, and is sent back if it does not fit."""
+class RevisableState(State):
+    """Work whose reply is checked, and is sent back if it fails."""
 
     text: str = ""  # its first letter
     tries: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class RetryingState(State):
+    """Work that is tried again after a failure."""
+
+    failures: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,12 +77,11 @@ class ChatState(State):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WriteBackState(State):
+class WriteBackState(RetryingState):
     """Saving to memory what a closed window held."""
 
     kind = "writeback"
     divided: bool = False  # it is a piece of a write-back that was too large
-    failures: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,12 +95,11 @@ class TidyState(State):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DelegationState(HandOffState, AskingState):
+class DelegationState(HandOffState, AskingState, RevisableState):
     """Work given to a teammate."""
 
     kind = "task"
     checked: bool = False  # whether its result must pass the output checks
-    returned: int = 0  # how often they have sent it back
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,7 +149,7 @@ class RefusedReply:
 
 
 @dataclass(frozen=True, kw_only=True)
-class StageState(AnsweringState):
+class StageState(RevisableState):
     """One try of a pipeline's stage."""
 
     kind = "stage"
@@ -163,11 +167,10 @@ class StageState(AnsweringState):
 
 
 @dataclass(frozen=True, kw_only=True)
-class BoardState(AnsweringState):
+class BoardState(RevisableState, RetryingState):
     """Any conversation about a board task."""
 
     task: int
-    failures: int = 0  # how often its model could not be reached
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -150,9 +150,14 @@ class State:
 
     kind: ClassVar[ConversationKind]
     asides: list[str] = field(default_factory=list)  # notes for its next turn
+    overdue: float = 0  # when it was last let off a stall because its turn was running
 
 
 S = TypeVar("S", bound=State)
+
+StageOutcome = Literal["passed", "skipped", "accepted", "returned", "dropped"]
+ConversationOutcome = Literal["done", "failed", "stopped", "stalled"] | StageOutcome
+"""How a row records its end. `agent/outcomes.py` has the types that code decides by."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,7 +171,7 @@ class Conversation(Row):
     parent: int | None = None
     brief: str = ""
     setup: Setup = field(default_factory=Setup)
-    outcome: str | None = None
+    outcome: ConversationOutcome | None = None
     ended: float | None = None
 
     def __post_init__(self) -> None:
@@ -337,6 +342,15 @@ class Judge(StrEnum):
     STANDING_APPROVAL = "standing_approval"  # an owner approved the schedule that made the call
 
 
+class CallEnding(StrEnum):
+    """Why a call that was let through did not run to its end."""
+
+    INTERRUPTED = "interrupted"  # by a crash, so its effect is unknown
+    STOPPED = "stopped"  # its turn was ended first
+    STALE = "stale"  # its file changed after it was judged
+    UNWRITABLE = "unwritable"  # the memory file could not be written
+
+
 @dataclass(frozen=True, kw_only=True)
 class Call(Row):
     chain: int
@@ -364,6 +378,7 @@ class Call(Row):
     output: Output | None = None  # for code to use. Only a scripted call keeps it.
     pictures: list[File] = field(default_factory=list)  # part of its result
     failed: bool = False
+    ending: CallEnding | None = None  # None: it was refused, or ran to its end
     effect: Effect = field(default_factory=Effect)
     source: str = ""  # the outside origin of its result
 

@@ -82,6 +82,10 @@ def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+class MissingRowError(Exception):
+    """A row that another row refers to is not there."""
+
+
 class Table(Generic[R]):
     name: ClassVar[str]
     row: type[R]
@@ -98,7 +102,9 @@ class Table(Generic[R]):
         return replace(row, id=number, at=at)
 
     async def get(self, number: int) -> R:
-        [row] = await self._all("id = ?", number)
+        """Return a row that must exist. `find` is for one that may not."""
+        if (row := await self.find(number)) is None:
+            raise MissingRowError(f"{self.name} has no row {number}")
         return row
 
     async def find(self, number: int) -> R | None:

@@ -21,6 +21,11 @@ from bot.store.rows import (
 from bot.store.table import Table, typed
 
 UNFINISHED = "ended IS NULL AND kind != 'chat'"
+IN_PROGRESS = (
+    f"id IN (SELECT id FROM conversations WHERE {UNFINISHED} "
+    "UNION ALL SELECT conversation FROM turns WHERE ended IS NULL)"
+)
+"""Unfinished work, and chats that are in mid-turn."""
 
 
 def _conversation(columns: Json) -> Conversation:
@@ -112,13 +117,17 @@ class Conversations(Table[Conversation]):
     async def since(self, kind: ConversationKind, moment: float) -> list[Conversation]:
         return await self._all("kind = ? AND at > ? ORDER BY at", kind, moment)
 
+    async def kinds_in_progress(self) -> list[ConversationKind]:
+        return await self._column(f"SELECT DISTINCT kind FROM conversations WHERE {IN_PROGRESS}")
+
     async def stalled(self, kind: ConversationKind, moment: float) -> list[Conversation]:
-        """Unfinished ones in which nothing has been said, or decided on a card, since then."""
+        """Those in progress in which nothing has been said, or decided on a card, since then."""
         return await self._all(
-            f"{UNFINISHED} AND kind = ?1 AND at < ?2 AND NOT EXISTS (SELECT 1 FROM windows "
+            f"{IN_PROGRESS} AND +kind = ?1 AND +at < ?2 AND NOT EXISTS (SELECT 1 FROM windows "
             "WHERE conversation = conversations.id AND touched >= ?2) AND NOT EXISTS (SELECT 1 "
-            "FROM cards WHERE chain = conversations.chain AND conversation = conversations.id "
-            "AND (choice IS NULL OR decided >= ?2))",
+            "FROM cards WHERE chain = coalesce(conversations.chain, (SELECT chain FROM turns "
+            "WHERE conversation = conversations.id AND ended IS NULL)) "
+            "AND conversation = conversations.id AND (choice IS NULL OR decided >= ?2))",
             *(kind, moment),
         )
 

@@ -1,25 +1,36 @@
 """A hand-off's life: it begins, may pause, and returns one result to whoever asked."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
+from typing import Literal
 
-from bot.agent import chat, checkout, checks, lifecycle
-from bot.agent.runtime import Ended, Runtime, workspace_of
+from bot.agent import chat, checks, lifecycle, revision, stalls
+from bot.agent.outcomes import Aborted, Ended
+from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.runtime import Kind, Runtime
 from bot.home.home import Home
 from bot.home.text import as_data, clip, visible
 from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.kinds import DelegationState, HandOffState, OneShotState, RunState
-from bot.store.rows import Chain, Conversation, Turn
+from bot.store.rows import Chain, Conversation
 from bot.team import limits, questions
 from bot.team.notices import contained
 
 KINDS = (DelegationState.kind, OneShotState.kind)
 GATHER_SECONDS = 60
 """How long a result waits for the others of its fan-out."""
-GRACE_SECONDS = 1800
-RETURNS = 2
-"""How often a result that fails the output checks goes back to its author."""
+
+
+def kind(rt: Runtime) -> Kind:
+    return Kind(
+        ending=partial(_ending, rt),
+        on_failure=FailurePolicy(give_up=partial(_give_up, rt)),
+        on_truncation=OnTruncation.FAIL,
+        on_stall=stalls.end_the_work(rt),
+        on_fault=REPORT_DAILY,
+        start=start,
+    )
 
 
 async def start(tx: Tx, home: Home, handoff: Conversation) -> Conversation:
@@ -43,14 +54,15 @@ async def announce(tx: Tx, home: Home, handoff: Conversation) -> None:
             await tx.letters.change(letter, not_before=tx.now() + GATHER_SECONDS)
 
 
-async def ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
+    report = rt.home.say(aborted.why)
+    if aborted.partial_text:
+        report += "\n\n" + rt.home.say("turn.before_failure", text=aborted.partial_text)
+    await finish(tx, rt.home, aborted.conversation, aborted.outcome.stored_as, report)
+
+
+async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     handoff = ended.conversation
-    if ended.failure:
-        report = rt.home.say(ended.failure)
-        if ended.text:
-            report += "\n\n" + rt.home.say("turn.before_failure", text=ended.text)
-        await finish(tx, rt.home, handoff, "failed", report)
-        return
     if not await goes_on(tx, rt.home, handoff, ended.text):
         await _hand_in(tx, rt.home, handoff, ended.text.strip() or "(no report was given)")
 
@@ -61,20 +73,8 @@ async def _hand_in(tx: Tx, home: Home, handoff: Conversation, text: str) -> None
         await finish(tx, home, handoff, "done", text)
         return
     found = checks.findings(home, checks.REPORT, text, await checks.of_work(tx, handoff), [])
-    if not found or state.returned >= RETURNS:
+    if not found or not await revision.send_back(tx, handoff, found):
         await finish(tx, home, handoff, "done", text, found=found)
-        return
-    await tx.conversations.set_state(handoff, replace(state, returned=state.returned + 1))
-    note = (
-        "[Your result was not delivered, because it failed the checks below. Put that right, then "
-        f"give the whole result again.]\n{_listed(found)}"
-    )
-    await tx.letters.send(handoff, note)
-
-
-def _listed(found: Sequence[Phrase]) -> str:
-    """Fenced, since findings quote a model's words."""
-    return as_data("output checks", "\n".join(f"- {finding}" for finding in found))
 
 
 async def goes_on(tx: Tx, home: Home, handoff: Conversation, reply: str) -> bool:
@@ -92,7 +92,7 @@ async def finish(
     tx: Tx,
     home: Home,
     handoff: Conversation,
-    outcome: str,
+    outcome: Literal["done", "failed", "stalled"],
     text: str,
     *,
     found: Sequence[Phrase] = (),
@@ -123,7 +123,7 @@ async def finish(
     if found:
         lines += [
             "[This result failed the output checks. Say so if you pass it on.]",
-            _listed(found),
+            revision.listed(found),
         ]
     siblings = [
         c for c in await tx.conversations.unfinished_under(requester.id) if c.chain == chain.id
@@ -160,54 +160,10 @@ async def _denials(tx: Tx, handoff: Conversation) -> list[str]:
     ]
 
 
-async def end_stalled(rt: Runtime) -> None:
-    """Waiting for the owner, a sub-task, a checkout or a background command is no stall."""
-    home, now, stalled = rt.home, rt.journal.now(), rt.journal.read.conversations.stalled
-    for handoff in await stalled("task", now - questions.UNANSWERED_SECONDS):
+async def pass_up_questions(rt: Runtime) -> None:
+    """Take to the owner each question that its requester has left unanswered for too long."""
+    since = rt.journal.now() - questions.UNANSWERED_SECONDS
+    for handoff in await rt.journal.read.conversations.stalled(DelegationState.kind, since):
         if questions.awaited(handoff) == "requester":
             async with contained(rt, f"/trace {handoff.chain}"), rt.journal.write() as tx:
-                await questions.pass_up(tx, home, await tx.conversations.get(handoff.id))
-    hours = home.settings.delegation.stall_hours
-    for kind in KINDS:
-        for found in await stalled(kind, now - hours * 3600):
-            async with contained(rt, f"/trace {found.chain}"), rt.journal.write() as tx:
-                handoff = await tx.conversations.get(found.id)
-                if handoff.ended is None and not await _excused(tx, home, handoff):
-                    await finish(
-                        tx, home, handoff, "stalled", home.say("team.stalled", hours=hours)
-                    )
-
-
-async def _excused(tx: Tx, home: Home, handoff: Conversation) -> bool:
-    return bool(
-        await tx.conversations.unfinished_under(handoff.id)
-        or await tx.calls.in_background(handoff.id)
-        or any(letter.kind == "result" for letter in await tx.letters.unread(handoff.id))
-        or await _turn_excuses(tx, home, handoff)
-    )
-
-
-async def _turn_excuses(tx: Tx, home: Home, handoff: Conversation) -> bool:
-    if not (turn := await tx.turns.open_in(handoff.id)):
-        return False
-    if turn.not_before:
-        return await _queued(tx, home, handoff, turn)
-    return await _reprieved(tx, home, handoff)
-
-
-async def _reprieved(tx: Tx, home: Home, handoff: Conversation) -> bool:
-    """A running turn may have only just been let go on, by the end of a wait or of downtime."""
-    state = handoff.state_as(HandOffState)
-    overdue = tx.now() - state.overdue
-    if overdue > home.settings.delegation.stall_hours * 3600:  # never, or on an earlier occasion
-        await tx.conversations.set_state(handoff, replace(state, overdue=tx.now()))
-        return True
-    return overdue < GRACE_SECONDS
-
-
-async def _queued(tx: Tx, home: Home, handoff: Conversation, turn: Turn) -> bool:
-    """Behind a chain that is not queued itself. Two that wait on each other must stall."""
-    if not (persona := home.personas.get(handoff.persona)):
-        return False
-    other = await checkout.holder_of(tx, home, workspace_of(persona, handoff), turn.chain)
-    return not other or not any(t.not_before for t in await tx.turns.open() if t.chain == other.id)
+                await questions.pass_up(tx, rt.home, await tx.conversations.get(handoff.id))

@@ -6,11 +6,12 @@ from contextlib import asynccontextmanager
 
 from pydantic import Field
 
+from bot.agent.policies import REPORT_DAILY
 from bot.agent.runtime import Runtime
 from bot.home.home import Home
 from bot.home.text import clip, visible
 from bot.home.tool_traits import Trait
-from bot.store.faults import FaultPolicy, Repeat
+from bot.store.faults import FaultPolicy
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER, Button, Notice
@@ -18,7 +19,6 @@ from bot.tools.base import Args, Context, JournalTool, Result
 
 log = logging.getLogger(__name__)
 URGENT = "urgent"
-JOB_FAULTS = FaultPolicy("fault:", Repeat.DAILY)
 
 
 async def notify(
@@ -46,7 +46,9 @@ async def notify(
 
 
 @asynccontextmanager
-async def contained(rt: Runtime, what: str) -> AsyncIterator[None]:
+async def contained(
+    rt: Runtime, what: str, policy: FaultPolicy = REPORT_DAILY
+) -> AsyncIterator[None]:
     """Around one row of a periodic job. Its fault holds up no other, and is told once a day."""
     try:
         yield
@@ -54,11 +56,11 @@ async def contained(rt: Runtime, what: str) -> AsyncIterator[None]:
         raise
     except Exception as error:
         home = rt.home
-        if await JOB_FAULTS.is_news(rt.journal.read, home, what):
+        if await policy.is_news(rt.journal.read, home, what):
             log.exception("%s cannot go on", what)
             text = visible(home.say("team.fault", what=what, error=clip(repr(error), 300)))
             async with rt.journal.write() as tx:
-                if await JOB_FAULTS.record(tx, home, what):
+                if await policy.record(tx, home, what):
                     await notify(tx, home, "fault", home.secretary.name, text, urgent=True)
 
 

@@ -14,7 +14,7 @@ from bot.home.text import clip
 from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.store.journal import Journal, Tx
-from bot.store.rows import Call, Conversation, Effect, File, Output, ToolSpec
+from bot.store.rows import Call, CallEnding, Conversation, Effect, File, Output, ToolSpec
 from bot.store.table import as_json
 
 
@@ -23,6 +23,10 @@ class ToolError(Exception):
 
     Becomes the call's result. Say what happened, and what the model can do next.
     """
+
+    def __init__(self, *args: object, ending: CallEnding | None = None) -> None:
+        super().__init__(*args)
+        self.ending = ending  # for code that must know this failure from others
 
 
 def one_line(text: str) -> str:
@@ -110,6 +114,7 @@ class Result:
     later: Callable[[], Awaitable["Result"]] | None = None  # work that goes on in the background
     pictures: tuple[File, ...] = ()  # from `media.keep_picture`, for the model to look at
     output: Output | None = None  # None: the text is all of it
+    ending: CallEnding | None = None
 
 
 A = TypeVar("A", bound=Args)

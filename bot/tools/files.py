@@ -17,7 +17,7 @@ from bot.home.files import write_atomically
 from bot.home.tool_traits import Trait
 from bot.home.words import Phrase
 from bot.models import media
-from bot.store.rows import Effect, Output
+from bot.store.rows import CallEnding, Effect, Output
 from bot.tools import display, unread_lines
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
@@ -187,7 +187,7 @@ class FileChangeTool(Tool[W], Generic[W]):
             said = f"Nothing changed: {context.shown(path)} already holds this text."
             return Result(said, output=Output(text=said, flaw="no_value"))
         if _identity(path, context, before) != context.call.binding:
-            raise ToolError(STALE)
+            raise ToolError(STALE, ending=CallEnding.STALE)
         await asyncio.to_thread(write_atomically, path, after.encode())
         effect = Effect(path=str(path), before=before, after=digest(after))
         said = f"Wrote {context.shown(path)}."

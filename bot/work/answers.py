@@ -1,21 +1,21 @@
-"""Replies that code reads: asking for a shape, reading it, and sending a bad one back."""
+"""Replies that code reads: asking for a shape, and reading it."""
 
 import json
 import re
-from dataclasses import replace
 from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
-from bot.agent import script
 from bot.home.output_schema import conform
-from bot.store.journal import Tx
-from bot.store.kinds import AnsweringState
-from bot.store.rows import Conversation, Json
+from bot.store.rows import Json
 from bot.store.table import as_json
 
 PLAIN = {"text": "text"}
 OPENING = re.compile(r"^[ \t]*\{|\{\s*\"", re.MULTILINE)
+
+
+class BadReplyError(Exception):
+    """A model answered badly. The message tells it what to put right."""
 
 
 def instruction(shape: Json) -> str:
@@ -28,19 +28,21 @@ def instruction(shape: Json) -> str:
 
 
 def read(shape: Json, reply: str) -> Json:
-    """A ValueError says what is wrong. Words or a code fence around the object are let pass."""
-    if shape == PLAIN:
-        return Json(conform(shape, {"text": reply.strip()}))
-    return Json(conform(shape, _object_in(reply)))
+    """A BadReplyError says what is wrong. Words or a code fence around the object are let pass."""
+    value = {"text": reply.strip()} if shape == PLAIN else _object_in(reply)
+    try:
+        return Json(conform(shape, value))
+    except ValueError as error:
+        raise BadReplyError(str(error)) from None
 
 
 def _object_in(reply: str) -> object:
     if not (opening := OPENING.search(reply)):
-        raise ValueError("the reply holds no JSON object")
+        raise BadReplyError("the reply holds no JSON object")
     try:
         value, _ = json.JSONDecoder(strict=False).raw_decode(reply[opening.start() :].lstrip())
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"the reply is not valid JSON: {error}") from None
+        raise BadReplyError(f"the reply is not valid JSON: {error}") from None
     return value
 
 
@@ -65,13 +67,13 @@ class Reply(BaseModel):
 
     @classmethod
     def read(cls, reply: str) -> Self:
-        """Parse a model's reply. A ValueError says what is wrong with it."""
+        """Parse a model's reply. A BadReplyError says what is wrong with it."""
         try:
             return cls.model_validate(_object_in(reply))
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "the reply"
-            raise ValueError(f"{where}: {first['msg']}") from None
+            raise BadReplyError(f"{where}: {first['msg']}") from None
 
 
 def _outline(annotation: Any, note: str | None = None) -> Any:
@@ -88,16 +90,3 @@ def _outline(annotation: Any, note: str | None = None) -> Any:
         return {name: _outline(field.annotation, field.description) for name, field in fields}
     kind = {str: "text", int: "number", bool: "flag"}[annotation]
     return f"{kind} ({note})" if note else kind
-
-
-async def send_back(tx: Tx, author: Conversation, errors: list[str], tries: int) -> bool:
-    """Ask for the reply again. Returns False, and asks nothing, once it has had its tries."""
-    state = author.state_as(AnsweringState)
-    if state.tries >= tries:
-        return False
-    listed = "".join(f"\n- {error}" for error in errors)
-    text = f"[Your reply was refused by a check. Put this right and give it whole again:{listed}]"
-    setup = script.for_command(author, f"{state.text}\n\n{text}").setup
-    await tx.conversations.change(author, state=replace(state, tries=state.tries + 1), setup=setup)
-    await tx.letters.send(author, text)
-    return True

@@ -183,7 +183,7 @@ async def _post(rt: Runtime, folder: Path, path: Path) -> None:
 
 async def _refuse(rt: Runtime, folder: Path, path: Path, why: Phrase) -> None:
     """The owner is told once, however often the move must be tried."""
-    home, name, key = rt.home, _plain(path).name, _key(path)
+    home, name, key = rt.home, _plain(path).name, str(_key(path))
     said = home.say("board.mail_refused", file=_name(rt, folder / name), why=why)
     async with rt.journal.write() as tx:
         if await REFUSED.record(tx, home, key):

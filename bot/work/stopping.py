@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bot.agent import lifecycle
+from bot.agent.outcomes import Stopped
 from bot.agent.runtime import Runtime
 from bot.home.home import Home
 from bot.home.text import clip, visible
@@ -11,7 +12,7 @@ from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.kinds import RunState
-from bot.store.rows import Chain, Conversation, Turn
+from bot.store.rows import Chain, Conversation
 from bot.team import handoffs
 from bot.work.board import planning, tasks
 from bot.work.pipeline import stopping as run_stopping
@@ -113,11 +114,8 @@ async def _end_part(tx: Tx, rt: Runtime, row: Conversation, why: Phrase) -> None
     if row.kind in handoffs.KINDS:
         await handoffs.finish(tx, home, row, "failed", home.say(why))
         return
-    turn = await tx.turns.open_in(row.id)
-    if turn or await tx.letters.unread(row.id):  # a stage or a plan, whose own ending goes on
-        turn = turn or await tx.turns.add(Turn(conversation=row.id, chain=row.own_chain))
-        await lifecycle.end_turn(tx, rt, turn, failure=why)
-        tx.signal("interrupt", row.id)
+    if await tx.turns.open_in(row.id) or await tx.letters.unread(row.id):
+        await lifecycle.abort(rt, tx, row, Stopped(why))  # a stage or a plan: its kind takes over
 
 
 async def describe(tx: Tx, home: Home, scope: Scope) -> list[str]:

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.agent import routing
-from bot.team import handoffs
+from bot.team import handoffs, stall_watcher
 from tests.support.replies import HttpError, Reply, call, tool
 
 BROKEN = HttpError(400, "invalid_request_error", "no good")
@@ -132,6 +132,11 @@ def test_a_denial_returns_whatever_the_delegate_says(team, crew):
     assert "Their reason: not today" in team.model.expect("ann", "All fine!").latest
 
 
+def watch(team):
+    team.run(lambda app: handoffs.pass_up_questions(app.rt))
+    team.run(lambda app: stall_watcher.tick(app.rt))
+
+
 def test_a_stall_returns_but_waiting_for_the_owner_is_none(team, crew):
     both = Reply(*(tool("delegate", to=name, task="draft") for name in ("bob", "cat")))
     team.model.on("ann", "go", both, "sent")
@@ -142,7 +147,7 @@ def test_a_stall_returns_but_waiting_for_the_owner_is_none(team, crew):
     ann.card(), team.model.expect("bob"), ann.expect("sent")
     for minutes in (7 * 60, 31):
         team.advance(minutes=minutes)
-        team.run(lambda app: handoffs.end_stalled(app.rt))
+        watch(team)
     ann.tap("Approve")
     assert team.model.expect("ann", "WRITTEN").heard.count("stalled") == 1
 
@@ -155,7 +160,7 @@ def test_a_task_that_the_machine_slept_through_goes_on_each_time(team, crew):
     for nth, reply in enumerate((look, last), 1):
         team.model.expect("bob", nth=nth)
         team.advance(hours=7)
-        team.run(lambda app: handoffs.end_stalled(app.rt))
+        watch(team)
         reply.release()
     assert team.model.expect("ann", "DRAFTED") and not team.model.asked("ann", "stalled")
 
@@ -204,7 +209,7 @@ def test_a_question_that_a_chat_leaves_open_waits_for_the_owner(team, crew, way)
     team.advance(minutes=11)
     card = ann.card("Decide")
     team.advance(hours=12)
-    team.run(lambda app: handoffs.end_stalled(app.rt))
+    watch(team)
     ann.reply(card, "teal") if way == "card" else ann.say("tell bob")
     team.model.expect("bob", "teal"), team.settle(ended=True)
     assert not card.buttons and not team.model.asked("ann", "stalled")
@@ -288,7 +293,7 @@ def test_a_second_chain_waits_for_the_checkout_however_long_that_takes(team):
     bob.say("first"), bob.card()
     ann.say("go"), ann.expect("is waiting")
     team.advance(hours=7)
-    team.run(lambda app: handoffs.end_stalled(app.rt))
+    watch(team)
     assert not (team.workspace("bob") / "c").exists()
     bob.tap("Approve")
     assert team.model.expect("ann", "WRITTEN") and (team.workspace("bob") / "c").exists()
@@ -307,7 +312,7 @@ def test_two_chains_that_each_want_the_others_checkout_do_not_wait_for_ever(team
     for chat in chats.values():
         chat.tap("Decide"), chat.expect("is waiting")
     team.advance(hours=7)
-    team.run(lambda app: handoffs.end_stalled(app.rt))
+    watch(team)
     for last in held:
         last.release()
     assert team.wait(lambda: any(team.model.asked(name, "stalled") for name in chats))

@@ -4,9 +4,9 @@ from bot.agent import receipts
 from bot.channels.commands.base import ChatCommand, Invocation
 from bot.home.text import age, clip
 from bot.schedule import digest
+from bot.store.faults import IN_STATUS
 
 LISTED = 15
-TROUBLE = "trouble:"
 """The marks under which a channel keeps what is wrong with it, in words."""
 
 
@@ -42,7 +42,7 @@ async def status(invocation: Invocation) -> None:
     talk = await tx.conversations.chat(invocation.event.persona, invocation.event.place)
     model = home.model_of(home.personas[talk.persona], talk.setup.model)
     lines.append(home.say("chat.status", tasks=len(live), cards=len(cards), cost=cost, model=model))
-    troubles = [str(trouble) for trouble in (await tx.marks.under(TROUBLE)).values()]
+    troubles = [str(trouble) for trouble in (await tx.marks.under(IN_STATUS)).values()]
     invocation.say_lines([*lines, *troubles[:5], *(f"⚠ {fault}" for fault in home.faults[:5])])
 
 

@@ -2,16 +2,17 @@
 
 from functools import partial
 
-from bot.agent.runtime import Kind, Runtime
+from bot.agent.runtime import Runtime
 from bot.gate.cards import CardKind
-from bot.store.kinds import BoardPlanState, BoardReviewState, BoardWorkState
+from bot.store.kinds import BoardPlanState, BoardReviewState, BoardWorkState, RunState
 from bot.store.payloads import AmbiguousPayload
-from bot.work.board import ambiguous, endings, flow, offers, tasks
+from bot.work.board import ambiguous, endings, flow, offers, stalls, tasks
 
 
 def equip(rt: Runtime) -> None:
     for state in (BoardPlanState, BoardWorkState, BoardReviewState):
-        rt.kinds[state] = Kind(ending=partial(endings.ending, rt))
+        rt.kinds[state] = endings.kind(rt)
+    rt.extra_stall_policies.append((RunState, stalls.policy(rt)))
     rt.cards[tasks.KIND] = CardKind(lambda tx, card, said: offers.decide(tx, rt.home, card, said))
     rt.cards[AmbiguousPayload.kind] = CardKind(
         lambda tx, card, said: ambiguous.decide(tx, rt.home, card, said)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from functools import partial
 
 from bot.agent.runtime import Runtime
@@ -64,10 +63,10 @@ async def _take(rt: Runtime, task: Task, busy: list[Task]) -> bool:
 
 async def _busy(tx: Tx, unfinished: list[Task]) -> list[Task]:
     """Work that waits for the owner leaves its place to other work."""
-    return [task for task in unfinished if task.worker and not await _on_card(tx, task)]
+    return [task for task in unfinished if task.worker and not await waits_on_card(tx, task)]
 
 
-async def _on_card(tx: Tx, task: Task) -> bool:
+async def waits_on_card(tx: Tx, task: Task) -> bool:
     work = [*await tasks.family(tx, task.worker), *await tasks.family(tx, task.reviewer)]
     return any([await tx.cards.waiting_in(one.id) for one in work if one.ended is None])
 
@@ -87,7 +86,7 @@ async def _next(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Step | None
         return await _when_free(tx, home, task, busy)
     if not task.reviewer and (await tx.conversations.get(task.worker)).ended is not None:
         return _run_ended
-    return _report_stall if await _stalled(tx, home, task, busy) else None
+    return None
 
 
 async def _take_up(tx: Tx, home: Home, task: Task) -> None:
@@ -183,18 +182,3 @@ async def _run_ended(tx: Tx, home: Home, task: Task) -> None:
     else:
         why = Phrase("board.pipeline_failed", name=task.pipeline, why=state.result or run.outcome)
         await tasks.block(tx, home, task, why)
-
-
-async def _stalled(tx: Tx, home: Home, task: Task, busy: list[Task]) -> bool:
-    """Once for each stretch without progress."""
-    since = tx.now() - home.settings.board.stall_hours * 3600
-    if task.progress > since or all(other.id != task.id for other in busy):
-        return False
-    moved = max(task.progress, await tx.tasks.last_sign_of_life(task.own_chain))
-    return task.flow.stalled < moved <= since
-
-
-async def _report_stall(tx: Tx, home: Home, task: Task) -> None:
-    hours = home.settings.board.stall_hours
-    await tx.tasks.change(task, flow=replace(task.flow, stalled=tx.now()))
-    await tasks.tell(tx, home, task, "board.is_stalled", ["cancel"], hours=hours)

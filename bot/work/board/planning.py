@@ -83,10 +83,10 @@ async def begin(tx: Tx, home: Home, task: Task) -> None:
 
 
 async def replied(tx: Tx, home: Home, task: Task, planner: Conversation, reply: str) -> None:
-    """A ValueError says what is wrong with the plan, before anything has changed."""
+    """A BadReplyError says what is wrong with the plan, before anything has changed."""
     plan = Plan.read(reply)
     if not 1 <= len(plan.parts) <= MAX_PARTS:
-        raise ValueError(f"give 1 to {MAX_PARTS} parts")
+        raise answers.BadReplyError(f"give 1 to {MAX_PARTS} parts")
     routes = [_checked(home, number, part) for number, part in enumerate(plan.parts, 1)]
     await tasks.end_work(tx, home, planner.id, "done")
     task = await tasks.move(tx, task, worker=None)
@@ -100,11 +100,13 @@ async def replied(tx: Tx, home: Home, task: Task, planner: Conversation, reply: 
 
 def _checked(home: Home, number: int, part: Part) -> tuple[str, str]:
     if not 1 <= len(part.criteria) <= MAX_CRITERIA:
-        raise ValueError(f"part {number} needs 1 to {MAX_CRITERIA} criteria")
+        raise answers.BadReplyError(f"part {number} needs 1 to {MAX_CRITERIA} criteria")
     if any(earlier not in range(1, number) for earlier in part.after):
-        raise ValueError(f"part {number} can come only after parts that are listed before it")
+        raise answers.BadReplyError(
+            f"part {number} can come only after parts that are listed before it"
+        )
     if not (route := named(home, part.assignee)):
-        raise ValueError(f"part {number}: {clip(part.assignee, 70)} is not on the list")
+        raise answers.BadReplyError(f"part {number}: {clip(part.assignee, 70)} is not on the list")
     return route
 
 

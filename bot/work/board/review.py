@@ -100,11 +100,13 @@ def _setup(home: Home, task: Task) -> Setup:
 
 
 async def replied(tx: Tx, home: Home, task: Task, review: Conversation, reply: str) -> None:
-    """A ValueError says what is wrong with the evaluation, before anything has changed."""
+    """A BadReplyError says what is wrong with the evaluation, before anything has changed."""
     criteria, calls = await briefs.criteria(tx, task), await checks.of_work(tx, review)
     findings = sorted(Evaluation.read(reply).criteria, key=lambda found: found.number)
     if [found.number for found in findings] != [*range(1, len(criteria) + 1)]:
-        raise ValueError(f"give one result for each criterion, numbered 1 to {len(criteria)}")
+        raise answers.BadReplyError(
+            f"give one result for each criterion, numbered 1 to {len(criteria)}"
+        )
     rows = list(zip(criteria, findings, strict=True))
     refused = [c.input["command"] for c in calls if c.tool == "shell" and c.verdict == "denied"]
     if refused and await offers.for_review(tx, home, task, review, refused):
@@ -145,7 +147,7 @@ async def _substantiate(tx: Tx, home: Home, task: Task, met: Judged, calls: list
     if met and any("path" in call.effect for call in work) and all(c.failed for c in calls):
         faults.append("the work changed files, and you have looked at none of them")
     if faults:
-        raise ValueError(f"{'; '.join(faults)}. Check it yourself, or mark it unchecked")
+        raise answers.BadReplyError(f"{'; '.join(faults)}. Check it yourself, or mark it unchecked")
 
 
 def _listed(home: Home, reasons: list[Phrase]) -> str:

@@ -18,7 +18,7 @@ from bot.store.board import Comment, Task
 from bot.store.journal import Tx
 from bot.store.kinds import RunState
 from bot.store.payloads import OfferPayload
-from bot.store.rows import OWNER, Button, Chain, Conversation, Post
+from bot.store.rows import OWNER, Button, Chain, Conversation, ConversationOutcome, Post
 from bot.team import questions
 from bot.team.notices import notify
 
@@ -185,7 +185,7 @@ async def family(tx: Tx, number: int | None) -> list[Conversation]:
     return await tx.conversations.family(first, first.own_chain) if first else []
 
 
-async def end_work(tx: Tx, home: Home, number: int | None, outcome: str) -> None:
+async def end_work(tx: Tx, home: Home, number: int | None, outcome: ConversationOutcome) -> None:
     for one in await family(tx, number):
         if one.ended is None:
             await lifecycle.end_conversation(tx, home, one, outcome)
@@ -193,7 +193,9 @@ async def end_work(tx: Tx, home: Home, number: int | None, outcome: str) -> None
             tx.signal("kill", call.marker)
 
 
-async def close(tx: Tx, home: Home, task: Task, outcome: str, **values: Any) -> Task:
+async def close(
+    tx: Tx, home: Home, task: Task, outcome: ConversationOutcome, **values: Any
+) -> Task:
     await end_work(tx, home, task.reviewer, outcome)
     await end_work(tx, home, task.worker, outcome)
     for card in await tx.cards.of_chain(task.chain) if task.chain else []:

@@ -1,7 +1,10 @@
 """Running pipelines on the journal. No model decides the flow."""
 
+from dataclasses import replace
 from functools import partial
 
+from bot.agent import stalls
+from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.gate.cards import CardKind
 from bot.store.kinds import RunState, StageState
@@ -11,7 +14,20 @@ from bot.work.pipeline import events, report, starting, tool
 
 def equip(rt: Runtime) -> None:
     rt.parts["Pipelines"] = tool.listing
-    rt.kinds[RunState] = Kind(ending=None, start=starting.start)
-    rt.kinds[StageState] = Kind(ending=partial(events.stage_ended, rt))
+    rt.kinds[RunState] = Kind(
+        ending=None,
+        on_failure=FailurePolicy(give_up=partial(events.run_failed, rt)),
+        on_truncation=OnTruncation.FAIL,
+        on_stall=stalls.end_the_work(rt),
+        on_fault=REPORT_DAILY,
+        start=starting.start,
+    )
+    rt.kinds[StageState] = Kind(
+        ending=partial(events.stage_ended, rt),
+        on_failure=FailurePolicy(give_up=partial(events.stage_failed, rt)),
+        on_truncation=OnTruncation.FAIL,
+        on_stall=replace(stalls.end_the_work(rt), is_excused=events.stage_is_waiting),
+        on_fault=REPORT_DAILY,
+    )
     rt.cards[StagePayload.kind] = CardKind(partial(events.decide, rt), takes_replies=True)
     rt.ticks.append(partial(report.tick, rt))

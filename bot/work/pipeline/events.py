@@ -3,19 +3,19 @@
 from dataclasses import replace
 from itertools import takewhile
 
-from bot.agent import script
-from bot.agent.calls import INTERRUPTED
-from bot.agent.runtime import Ended, Runtime
+from bot.agent import revision, script, stalls
+from bot.agent.outcomes import Aborted, Ended, Truncated
+from bot.agent.runtime import Runtime
 from bot.gate.cards import Answer
+from bot.home.home import Home
 from bot.home.pipeline import Back, Stage
 from bot.home.text import clip
 from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.kinds import RefusedReply
 from bot.store.payloads import StagePayload
-from bot.store.rows import Call, Card, Output
+from bot.store.rows import Call, Card, Conversation, Output
 from bot.team import handoffs
-from bot.tools.files import STALE
 from bot.tools.process import printed
 from bot.work import answers
 from bot.work.pipeline import asking, filling, flow, stopping, verdicts
@@ -25,21 +25,47 @@ RESULT_CHARS = 4000
 
 
 async def stage_ended(rt: Runtime, tx: Tx, ended: Ended) -> None:
-    if not ended.failure and await handoffs.goes_on(tx, rt.home, ended.conversation, ended.text):
+    if await handoffs.goes_on(tx, rt.home, ended.conversation, ended.text):
         return
-    run = await Run.load(tx, rt.home, (await tx.conversations.parent_of(ended.conversation)).id)
-    stage = run.plan.named[ended.conversation.brief]
+    run, stage = await _load(tx, rt.home, ended.conversation)
     if stage.calls:
         await _calls_ended(run, stage, ended)
-    elif ended.failure:
-        await asking.escalate(run, stage, [ended.failure])
     elif ended.conversation.setup.script:
         await _agent_command_ended(run, stage, await script.output(tx, ended.turn))
-    elif await _cut_short(tx, ended):
-        await asking.escalate(run, stage, [Phrase("pipeline.cut_short")])
     else:
         await _replied(run, stage, ended.text)
     await flow.advance(run)
+
+
+async def stage_failed(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
+    run, stage = await _load(tx, rt.home, aborted.conversation)
+    if stage.calls:
+        await _calls_ended(run, stage, aborted)
+    elif isinstance(aborted.outcome, Truncated):
+        await asking.escalate(run, stage, [Phrase("pipeline.cut_short")])
+    else:
+        await asking.escalate(run, stage, [aborted.why])
+    await flow.advance(run)
+
+
+async def run_failed(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
+    """End a run that has no stage going and no card open, since nothing would move it on."""
+    run = await Run.load(tx, rt.home, aborted.conversation.id)
+    await flow.finish(run, "failed", rt.home.say(aborted.why))
+
+
+async def stage_is_waiting(tx: Tx, home: Home, step: Conversation) -> bool:
+    """Return whether a stage waits as any work may, or on a card, which belongs to its run."""
+    run = await tx.conversations.parent_of(step)
+    for card in await tx.cards.waiting_in(run.id):
+        if isinstance(card.payload, StagePayload) and card.payload.step == step.id:
+            return True
+    return await stalls.is_waiting(tx, home, step)
+
+
+async def _load(tx: Tx, home: Home, step: Conversation) -> tuple[Run, Stage]:
+    run = await Run.load(tx, home, (await tx.conversations.parent_of(step)).id)
+    return run, run.plan.named[step.brief]
 
 
 async def _agent_command_ended(run: Run, stage: Stage, output: Output) -> None:
@@ -50,17 +76,11 @@ async def _agent_command_ended(run: Run, stage: Stage, output: Output) -> None:
         await _replied(run, stage, output["text"])
 
 
-async def _cut_short(tx: Tx, ended: Ended) -> bool:
-    """The turn adds a note to such a reply. Half a draft must not pass for a whole one."""
-    said = await tx.messages.reply_in(ended.turn)
-    return bool(said) and ended.text.startswith(f"{said}\n\n")
-
-
 async def _replied(run: Run, stage: Stage, reply: str) -> None:
     try:
         output = answers.read(stage.shape, reply)
         faults = await verdicts.invalid(run, stage, output)
-    except ValueError as error:
+    except answers.BadReplyError as error:
         faults = [Phrase("pipeline.invalid", error=error)]
     if not faults:
         await run.record(stage, replace(run.state_of(stage.name), output=output))
@@ -71,11 +91,11 @@ async def _replied(run: Run, stage: Stage, reply: str) -> None:
         RefusedReply(reply=reply, why=[*map(str, faults)]),
     ]
     await run.record(stage, replace(run.state_of(stage.name), refused=refused))
-    if not await answers.send_back(run.tx, run.steps[stage.name], [*map(str, faults)], stage.tries):
+    if not await revision.send_back(run.tx, run.steps[stage.name], faults, stage.tries):
         await asking.escalate(run, stage, faults)
 
 
-async def _calls_ended(run: Run, stage: Stage, ended: Ended) -> None:
+async def _calls_ended(run: Run, stage: Stage, ended: Ended | Aborted) -> None:
     """A call that ran and failed is a failed check. Any other failure is the owner's matter."""
     calls = await run.tx.calls.of_turn(ended.turn.id)
     failed = next((call for call in calls if call.failed), None)
@@ -90,8 +110,8 @@ async def _calls_ended(run: Run, stage: Stage, ended: Ended) -> None:
         await run.record(
             stage, replace(run.state_of(stage.name), resume_at=skipped + len(succeeded))
         )
-    if ended.failure and not (failed and _ran(failed)):
-        await asking.escalate(run, stage, [ended.failure])
+    if isinstance(ended, Aborted) and not (failed and _ran(failed)):
+        await asking.escalate(run, stage, [ended.why])
         return
     exact = await script.output(run.tx, ended.turn)
     await run.record(
@@ -122,7 +142,7 @@ def _unsafe_to_repeat(call: Call) -> bool:
 def _ran(call: Call) -> bool:
     """To a known end. A call that a crash cut short may have had its effect."""
     let_through = call.verdict in ("allowed", "granted", "approved")
-    return let_through and call.result not in (INTERRUPTED, STALE)
+    return let_through and call.ending is None
 
 
 async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | None:

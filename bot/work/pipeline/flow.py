@@ -13,10 +13,10 @@ from bot.home.words import Phrase, Unfit
 from bot.schedule import jobs
 from bot.store.kinds import Firing, StageState
 from bot.store.payloads import StagePayload
-from bot.store.rows import Post
+from bot.store.rows import Post, StageOutcome
 from bot.team import handoffs, questions
 from bot.work.pipeline import asking, briefs, report, verdicts
-from bot.work.pipeline.run import Outcome, Run
+from bot.work.pipeline.run import Run
 
 
 async def advance(run: Run) -> None:
@@ -110,7 +110,7 @@ def _first_return(run: Run, stage: Stage, failed: bool) -> Back | None:
     return None
 
 
-async def close(run: Run, stage: Stage, outcome: Outcome) -> None:
+async def close(run: Run, stage: Stage, outcome: StageOutcome) -> None:
     step = run.steps[stage.name]
     await lifecycle.end_conversation(run.tx, run.home, step, outcome)
     run.steps[stage.name] = step = replace(step, outcome=outcome)
@@ -168,7 +168,7 @@ async def finish(run: Run, outcome: Literal["done", "failed"], text: str) -> Non
     await report.conclude(run)
 
 
-async def _deliver(run: Run, outcome: str, text: str) -> None:
+async def _deliver(run: Run, outcome: Literal["done", "failed"], text: str) -> None:
     """End a run whose result goes to a persona, or to the owner if no persona is waiting for it."""
     tx, home, row = run.tx, run.home, run.row
     awaited = run.state.recipient == "requester" and await questions.requester_of(tx, row)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 from bot.home.conditions import SKIPPED
 from bot.home.home import Home
@@ -16,7 +16,6 @@ from bot.store.payloads import StagePayload
 from bot.store.rows import Chain, Conversation, Json, Output
 from bot.team import questions
 
-Outcome = Literal["passed", "skipped", "accepted", "returned", "dropped"]
 OVER = ("passed", "skipped", "accepted")
 """Outcomes of a step that let later stages begin."""
 
