@@ -1,7 +1,7 @@
 """What a text is checked for, and `checks.yaml`: the wording that the checks look for."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated
 
 import regex
@@ -97,6 +97,7 @@ def shipped() -> Wording:
     return Document(FILE, read_text(source(), FILE)).read(Wording)
 
 
+@lru_cache(maxsize=1)  # a command may load the home many times
 def parse_wording(file: str, text: str) -> Wording:
     """Parse `checks.yaml`. A section that it leaves out is taken from the shipped file."""
     own = Document(file, text).read(Wording)

@@ -4,6 +4,7 @@ import difflib
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from bot.home.condition_parser import ConditionError, parse
@@ -24,6 +25,7 @@ IDLE_KEYS = {
 UNSAFE = ("<<", "`", "#", "((", "$'", "$[", "[[")
 
 
+@lru_cache(maxsize=16)  # a command may load the home many times
 def parse_pipeline(file: str, text: str) -> Pipeline:
     document = Document(file, text)
     pipeline = document.read(Pipeline)

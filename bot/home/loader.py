@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -157,10 +157,7 @@ class Loader:
         return [document.fault(*problem) for problem in problems]
 
     def _whitelist(self, file: str, text: str) -> Whitelist:
-        document = Document(file, text)
-        whitelist = document.read(Whitelist)
-        _refuse(document, self._validators.whitelist(whitelist))
-        return whitelist
+        return parse_whitelist(file, text, self._validators.whitelist)
 
     def _persona(self, file: str, text: str) -> Persona:
         persona = parse_persona(self.root, file, text)
@@ -186,7 +183,8 @@ class Loader:
 
     def _pipeline(self, file: str, text: str) -> Pipeline:
         pipeline = parse_pipeline(file, text)
-        _refuse(Document(file, text), self._validators.pipeline(pipeline))
+        if problems := list(self._validators.pipeline(pipeline)):
+            _refuse(Document(file, text), problems)
         return pipeline
 
     def _pipelines(self) -> dict[str, Pipeline]:
@@ -224,6 +222,19 @@ class Loader:
         for server in settings.mcp_servers.values():
             self.redact.learn(server.pasted_secrets)
         return stored | overrides
+
+
+@lru_cache(maxsize=2)
+def parse_whitelist(file: str, text: str, validate: Callable[[Whitelist], Problems]) -> Whitelist:
+    """Parse and validate a whitelist.
+
+    The result is cached, because this is most of the cost of a load, and the wizard and the doctor
+    load the home at each step.
+    """
+    document = Document(file, text)
+    whitelist = document.read(Whitelist)
+    _refuse(document, validate(whitelist))
+    return whitelist
 
 
 def _refuse(document: Document, problems: Problems) -> None:

@@ -1,9 +1,8 @@
 """What the owner's YAML files share: strict models, located faults, and one parser."""
 
 import difflib
-import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, TypeVar
 
@@ -27,7 +26,6 @@ MAX_VALUES = 10_000
 VALUE_CHARS = 100
 """A long text counts as several values, or aliases could repeat it without end."""
 MAX_LINES = 20_000
-CACHED_TEXTS, CACHED_CHARS = 32, 50_000
 NULLS = {"", "~", "null", "Null", "NULL"}
 
 Location = tuple[str | int, ...]
@@ -122,7 +120,7 @@ class Document:
         if len(self._typed) > MAX_LINES:
             raise HomeError(Fault(file, 1, "", f"is past the limit of {MAX_LINES:,} lines"))
         try:
-            self._events = _parse(text)
+            self._events = iter(YAML(typ="safe", pure=True).parse(text))
             nodes = (ScalarEvent, CollectionStartEvent)
             found = [self._node(e, ()) for e in self._events if isinstance(e, nodes)]
         except YAMLError as error:
@@ -268,29 +266,6 @@ class Document:
             if cause := slips.cause(self._line(line)):
                 return Fault(self.file, self._first_line + line, "", f"not valid YAML: {cause}")
         return None
-
-
-def _parse(text: str) -> Iterator[Any]:
-    """Yield a text's YAML events, from the cache if it was parsed lately.
-
-    The parser is most of the cost of loading a home, which the wizard does after each answer. It
-    runs only as far as the caller reads, so a text past a limit is refused quickly.
-    """
-    cached = _cache_entry(text) if len(text) <= CACHED_CHARS else []
-    if cached:
-        yield from cached
-        return
-    events = []
-    for event in YAML(typ="safe", pure=True).parse(text):
-        events.append(event)
-        yield event
-    cached[:] = events
-
-
-@functools.lru_cache(CACHED_TEXTS)
-def _cache_entry(text: str) -> list[Any]:
-    """Return the list for a text's events. It is empty until the whole text has been parsed."""
-    return []
 
 
 def _depth(value: Any) -> int:

@@ -18,7 +18,16 @@ import threading
 import time
 from pathlib import Path
 
-MODULES = ("bot.cli", "bot.app", "bot.models.anthropic", "genai_prices.data", "httpcore")
+MODULES = (
+    "bot.cli.parser",
+    "bot.app",
+    "bot.models.anthropic",
+    "anyio._backends._asyncio",
+    "genai_prices.data",
+    "httpcore",
+    "httpcore2",
+    "markdown_it",
+)
 _asking = threading.Lock()
 
 
@@ -77,6 +86,7 @@ def _serve():
     gc.set_threshold(50_000)  # as in conftest.py
     for name in MODULES:
         importlib.import_module(name)
+    _parse_starter_files()
     gc.freeze()
     while line := sys.stdin.readline():
         if isinstance(question := json.loads(line), int):
@@ -87,6 +97,21 @@ def _serve():
         else:
             return _become(*question)
     os._exit(0)
+
+
+def _parse_starter_files():
+    """Fills the product's own caches, which saves each fork most of its first load of a home."""
+    from bot.gate.whitelist.examples import check_examples
+    from bot.home import checks, flow, loader
+    from bot.home.settings import Settings
+
+    repository = Path(__file__).parents[2]
+    whitelist = (repository / "whitelist.yaml").read_text("utf-8")
+    loader.parse_whitelist("whitelist.yaml", whitelist, check_examples)
+    for path in repository.glob("pipelines/*.yaml"):
+        flow.parse_pipeline(f"pipelines/{path.name}", path.read_text("utf-8"))
+    checks.shipped()
+    Settings.model_rebuild()
 
 
 def _become(arguments, environ, folder, stdin, *outputs):

@@ -12,6 +12,7 @@ import sqlite3
 import httpx
 import httpx2
 
+from bot.home import schema
 from bot.home.loader import Loader
 from bot.store import migrate
 from bot.tools.base import Tool
@@ -22,6 +23,7 @@ def take():
     _load_certificates_once()
     _describe_each_tool_once()
     _build_the_empty_database_once()
+    _scan_each_yaml_text_once()
     _check_each_whitelist_once()
 
 
@@ -77,6 +79,21 @@ def _build_the_empty_database_once():
         upgrade(db, path)
 
     migrate._upgrade = copy_then_upgrade
+
+
+def _scan_each_yaml_text_once():
+    """The scanner is pure Python. Only a text read to its end is kept, so errors stay in order."""
+    scanned = {}
+
+    class Remembering(schema.YAML):
+        def parse(self, text):
+            events = []
+            for event in scanned.get(text) or super().parse(text):
+                events.append(event)
+                yield event
+            scanned[text] = events
+
+    schema.YAML = Remembering
 
 
 def _check_each_whitelist_once():
