@@ -16,7 +16,7 @@ from bot.store.journal import Tx
 from bot.store.payloads import ActionPayload
 from bot.store.rows import Button, Card, Grant, Judge, Post
 
-YES = re.compile(
+TYPED_YES = re.compile(
     r"(y|yes|yeah|yep|yup|ok|okay|k|sure|go|go ahead|do it|approved?|fine|lgtm|please|"
     r"[好是對对行嗯][的啊吧呀]?|可以|同意|批准|核准|[確确][認认]|[沒没][問问][題题]|[👍👌✅]|[\s,，.。!！"
     r"\ufe0f\U0001f3fb-\U0001f3ff])+",
@@ -29,8 +29,9 @@ class Approvals:
         self._loader = loader
 
     async def decide(self, tx: Tx, card: Card, answer: Answer) -> Phrase | None:
+        """Act on the owner's answer. Return the verdict to show, or None to leave the card open."""
         choice = answer.choice
-        if choice == "reply" and len(answer.text) < 25 and YES.fullmatch(answer.text):
+        if choice == "reply" and len(answer.text) < 25 and TYPED_YES.fullmatch(answer.text):
             await self._say(tx, card, answer, Phrase("card.use_button"))
             return None
         if choice in ("deny", "reply", "skip"):
@@ -71,7 +72,7 @@ class Approvals:
         )
 
     def _write_rules(self, card: Card) -> str | None:
-        """Returns what went wrong, in which case the file is as it was."""
+        """Add a card's rules to the whitelist, or return why not and leave the file as it was."""
         root, file = self._loader.root, "whitelist.yaml"
         try:
             text = read_text(root, file)

@@ -25,7 +25,10 @@ class Answer:
 
 @dataclass(frozen=True)
 class CardKind:
-    """`decide` acts on an answer and gives the verdict to show, or None to leave the card open."""
+    """How one kind of card is answered.
+
+    `decide` acts on an answer and returns the verdict to show, or None to leave the card open.
+    """
 
     decide: Callable[[Tx, Card, Answer], Awaitable[Phrase | None]]
     takes_replies: bool = False
@@ -38,7 +41,10 @@ def body_limits(home: Home) -> MessageLimits:
 
 
 def handle(card: Card) -> str:
-    """The number, with a check that keeps an old button off a new journal's card."""
+    """Return a card's number with a check value.
+
+    The check keeps an old button from answering a new journal's card.
+    """
     return f"{card.id}.{int(card.at * 1000) % 16**6:x}"
 
 
@@ -47,13 +53,13 @@ def command(card: Card, choice: str) -> str:
 
 
 def number_in(text: str) -> int | None:
-    """The card that a button's command is for."""
+    """Return the number of the card that a button's command is for."""
     number = text.removeprefix("/card ").partition(".")[0]
     return int(number) if text.startswith("/card ") and number.isdecimal() else None
 
 
 async def raise_card(tx: Tx, card: Card) -> Card:
-    """Ask where the card's chain began."""
+    """Store a card, and show it where its chain began."""
     card = await tx.cards.add(card)
     await show(tx, card, (await tx.chains.get(card.chain)).place)
     return card
@@ -65,6 +71,7 @@ async def show(tx: Tx, card: Card, place: str) -> None:
 
 
 def as_it_stands(card: Card, post: Post) -> Post:
+    """Fill a post with a card: with its buttons while it is open, and then with its verdict."""
     if card.choice is not None:
         body = [*card.body, Span("plain", "\n\n"), Span("bold", card.verdict)]
         return replace(post, card=card.id, body=body, buttons=[])
@@ -73,6 +80,7 @@ def as_it_stands(card: Card, post: Post) -> Post:
 
 
 async def close(tx: Tx, card: Card, choice: str, verdict: str) -> None:
+    """Record a card's answer, and edit every copy to show the verdict."""
     card = await tx.cards.change(card, choice=choice, verdict=clip(verdict, 250), decided=tx.now())
     for copy in await tx.outbox.copies(card.id):
         await close_copy(tx, card, copy)

@@ -1,4 +1,4 @@
-"""What the owner has refused in a chain: the same call stays refused, and a like one says so."""
+"""The owner's denials in a chain. The same call stays denied; a similar one's card says so."""
 
 import hashlib
 import json
@@ -8,34 +8,37 @@ from difflib import SequenceMatcher
 from bot.gate.gate import Planned
 from bot.store.rows import Call
 
-INCIDENTAL = {"why", "background"}
+INCIDENTAL_ARGUMENTS = {"why", "background"}
 COMPARED_CHARS = 1000
-"""Comparing takes quadratic time, on the event loop."""
+"""How much of two commands is compared. Comparing takes quadratic time, on the event loop."""
 
 
 def fingerprint(planned: Planned) -> str:
-    essence = planned.args.model_dump(mode="json", exclude=INCIDENTAL)
+    """Return a hash of what a call does, ignoring spacing and incidental arguments."""
+    arguments = planned.args.model_dump(mode="json", exclude=INCIDENTAL_ARGUMENTS)
     if planned.action.command is not None:
-        essence["command"] = planned.action.command.split()
-    elif (planned.action.reads or planned.action.writes) and "path" in essence:
-        essence["path"] = os.path.normpath(essence["path"])
-    text = json.dumps([planned.tool.name, essence], sort_keys=True)
+        arguments["command"] = planned.action.command.split()
+    elif (planned.action.reads or planned.action.writes) and "path" in arguments:
+        arguments["path"] = os.path.normpath(arguments["path"])
+    text = json.dumps([planned.tool.name, arguments], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 def subject(planned: Planned) -> str:
-    """The program or file that a call is about, or else its tool."""
+    """Return the program or file that a call is about, or else its tool."""
     action = planned.action
     about = [*(action.command or "").split()[:1], *action.writes, *action.reads, planned.tool.name]
     return str(about[0])
 
 
 def sticking(planned: Planned, denied: list[Call]) -> Call | None:
+    """Return the owner's denial of this same call, if one is still in force."""
     same = fingerprint(planned)
     return next((call for call in denied if call.sticks and call.fingerprint == same), None)
 
 
 def similar(planned: Planned, denied: list[Call]) -> list[Call]:
+    """Return the denied calls that resemble this one, for its card to mention."""
     summary = planned.action.summary
     return [
         call

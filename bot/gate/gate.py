@@ -57,7 +57,10 @@ class Planned:
 
 
 def bounds_of(context: Context) -> Bounds:
-    """An agent without a memory may not open its requester's by path either."""
+    """Return the file boundaries for a call.
+
+    An agent without a memory may not open its requester's by path either.
+    """
     name = context.persona.name if context.conversation.setup.memory else ""
     return Bounds(context.workspace, context.home.root, name)
 
@@ -93,7 +96,7 @@ async def judge(tool: Tool[Any], action: Action, context: Context, bounds: Bound
 
 
 def explain_line(home: Home, persona: Persona, line: str) -> Verdict:
-    """The verdict on a shell line, hooks and task grants aside."""
+    """Return the verdict on a shell line, leaving out hooks and task grants."""
     if persona.profile.tools is not None and "shell" not in persona.profile.tools:
         return _denied(Phrase("gate.tool_missing", tool="shell"))
     case = Case(home, persona, Bounds(persona.workspace, home.root, persona.name), [], False)
@@ -102,7 +105,7 @@ def explain_line(home: Home, persona: Persona, line: str) -> Verdict:
 
 @dataclass(frozen=True)
 class Case:
-    """All of the gate that needs neither the journal nor a hook."""
+    """The part of the gate that needs neither the journal nor a hook."""
 
     home: Home
     persona: Persona
@@ -147,27 +150,29 @@ class Case:
         return Verdict(found.rulings, permit)
 
     def _by_grants(self, verdict: Verdict, action: Action, listed: bool) -> Verdict:
-        """A grant answers the whitelist's ask and no other, and confines what it lets run."""
+        """Allow an action if a grant covers it, and confine it to the workspace.
+
+        A grant answers the whitelist's ask and no other.
+        """
         confined = replace(verdict.permit, confinement="workspace")
         if listed:
             return Verdict((), confined)
         held, standing = [*self.grants], self.persona.profile.grants
         if self.bounds.workspace == self.persona.workspace:
-            held += [*standing.commands, *[None] * standing.edits]
+            held += standing.commands
+            if standing.edits:
+                held.append(None)
         if self.reviewing:
             held = [prefix for prefix in held if prefix and self.home.wording.is_check(prefix)]
         if action.command is None:
             return Verdict((), confined, Judge.GRANT) if action.writes and None in held else verdict
         prefixes = [prefix for prefix in held if prefix]
-        rules = self.home.whitelist
-        script = (
-            whitelist.granted(action.command, prefixes, rules, self.bounds) if prefixes else None
-        )
-        return (
-            verdict
-            if script is None
-            else Verdict((), replace(confined, script=script), Judge.GRANT)
-        )
+        if not prefixes:
+            return verdict
+        script = whitelist.granted(action.command, prefixes, self.home.whitelist, self.bounds)
+        if script is None:
+            return verdict
+        return Verdict((), replace(confined, script=script), Judge.GRANT)
 
 
 def _changes(action: Action, verdict: Verdict) -> bool:

@@ -15,11 +15,12 @@ from bot.tools.base import ToolError
 
 
 def listed(grants: Standing) -> list[str | None]:
-    return [*[None] * grants.edits, *grants.commands]
+    """Return grants in their stored form: command prefixes, and None for edits."""
+    return [None, *grants.commands] if grants.edits else [*grants.commands]
 
 
 async def give(tx: Tx, chain: Chain, grants: Standing, persona: str, workspace: Path | str) -> None:
-    """An empty persona or workspace means any."""
+    """Store grants for a chain. An empty persona or workspace means any."""
     for command in listed(grants):
         await tx.grants.add(
             Grant(chain=chain.id, persona=persona, workspace=str(workspace), command=command)
@@ -27,7 +28,7 @@ async def give(tx: Tx, chain: Chain, grants: Standing, persona: str, workspace: 
 
 
 def refuse_wide(home: Home, grants: Standing, bounds: Bounds) -> None:
-    """A model may propose only what a card would have offered."""
+    """Raise ToolError if a model proposes a grant that a card would not have offered."""
     for command in grants.commands:
         if not whitelist.offers(command, home.whitelist, bounds):
             raise ToolError(
@@ -37,9 +38,9 @@ def refuse_wide(home: Home, grants: Standing, bounds: Bounds) -> None:
 
 
 def described(home: Home, grants: Standing) -> list[Phrase]:
-    """Lines for a card. Blocks: it may probe the sandbox."""
+    """Return the lines that describe grants on a card. It may block, to probe the sandbox."""
     if not (given := listed(grants)):
         return []
     lines = [Phrase("schedule.grants", what="; ".join(granted(home, grant) for grant in given))]
-    walls = Phrase("card.confined" if sandbox.available() else "card.unconfined")
-    return lines + [walls] * bool(grants.commands)
+    confinement = Phrase("card.confined" if sandbox.available() else "card.unconfined")
+    return [*lines, confinement] if grants.commands else lines

@@ -23,6 +23,7 @@ HOOK_CODES = ("gate.hook", "gate.hook_failed", "gate.hook_slow")
 
 
 async def before(context: Context) -> list[Ruling]:
+    """Run the `pre_tool` hooks and return their objections. The first denial ends the run."""
     rulings: list[Ruling] = []
     try:
         hooks = _hooks(context, "pre_tool")
@@ -37,7 +38,10 @@ async def before(context: Context) -> list[Ruling]:
 
 
 async def after(context: Context, result: Result) -> Result:
-    """With what the hooks tell the model. Exit 2 speaks; any other failure is reported too."""
+    """Run the `post_tool` hooks, and return the result with their remarks added.
+
+    A hook speaks to the model by exiting with 2. Any other failure is reported too.
+    """
     response = {"tool_response": context.journal.redact(result.text), "failed": result.failed}
     remarks = []
     try:
@@ -48,8 +52,10 @@ async def after(context: Context, result: Result) -> Result:
     for hook in hooks:
         done = await _run(hook, context, response)
         if done.status != 0:
-            said = clip(done.errors, REASON_CHARS) if done.status == 2 else _fault(hook.stem, done)
-            remarks.append(f"hook {hook.stem}: {said}" if done.status == 2 else str(said))
+            if done.status == 2:
+                remarks.append(f"hook {hook.stem}: {clip(done.errors, REASON_CHARS)}")
+            else:
+                remarks.append(str(_fault(hook.stem, done)))
             log.warning("post_tool %s", remarks[-1])
     return replace(result, text="\n".join([result.text, *(f"[{remark}]" for remark in remarks)]))
 
@@ -100,8 +106,9 @@ async def _run(hook: Path, context: Context, more: Json) -> process.Finished:
 
 
 def _ruling(name: str, done: process.Finished) -> Ruling | None:
+    """Turn a hook's exit status and output into its objection, if it has one."""
     if done.status == 2:
-        return _says(Decision.DENY, name, done.errors)
+        return _objection(Decision.DENY, name, done.errors)
     if done.status != 0:
         return Ruling(Decision.ASK, _fault(name, done))
     if '"decision"' not in done.output:
@@ -110,13 +117,13 @@ def _ruling(name: str, done: process.Finished) -> Ruling | None:
         printed = clean_json(json.loads(done.output))
         decision, reason = printed["decision"], str(printed.get("reason", ""))
     except (ValueError, TypeError, KeyError):
-        return _says(Decision.ASK, name, done.output)
+        return _objection(Decision.ASK, name, done.output)
     if decision == "allow":
         return None
-    return _says(Decision.DENY if decision == "deny" else Decision.ASK, name, reason)
+    return _objection(Decision.DENY if decision == "deny" else Decision.ASK, name, reason)
 
 
-def _says(decision: Decision, name: str, reason: str) -> Ruling:
+def _objection(decision: Decision, name: str, reason: str) -> Ruling:
     said = clip(reason, REASON_CHARS) or Phrase("gate.no_reason")
     return Ruling(decision, Phrase("gate.hook", name=name, reason=said))
 

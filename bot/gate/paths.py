@@ -17,7 +17,10 @@ PER_PROCESS = ("/proc/", "/dev/fd/")
 
 
 def resolve(path: Path) -> Path:
-    """Twice, because `realpath` gives up at a loop and leaves later links unfollowed."""
+    """Return a path with every link followed.
+
+    It resolves twice, because `realpath` gives up at a loop and leaves later links unfollowed.
+    """
     try:
         once = os.path.realpath(path)
         return path if once == str(path) else Path(os.path.realpath(once))
@@ -35,13 +38,13 @@ def within(path: Path, folder: Path) -> bool:
 
 
 def _folded(path: Path) -> str:
-    """Protection ignores case, as some file systems do."""
+    """Return a path as a case-folded prefix. Protection ignores case, as some file systems do."""
     return f"{path}/".casefold()
 
 
 @dataclass(frozen=True)
 class Bounds:
-    """A relative path is taken from the workspace."""
+    """Judges a persona's reads and writes. A relative path is taken from the workspace."""
 
     workspace: Path
     home: Path
@@ -81,7 +84,7 @@ class Bounds:
         return Ruling(Decision.ASK, reason, grantable=True)
 
     def protected(self, path: Path) -> Ruling | None:
-        """The objection to changing a path in the home or in `.git/`. No rule lifts it."""
+        """Return the objection to changing a path in the home or in `.git/`. No rule lifts it."""
         given = self.root / path
         real = resolve(given)
         if self._private(real):
@@ -93,7 +96,7 @@ class Bounds:
         return None
 
     def hidden(self) -> tuple[Path, ...]:
-        """The existing paths that a sandbox must hide."""
+        """Return the existing paths that a sandbox must hide."""
         named = [self.real_home / name for name in PRIVATE]
         found = [*named, *self.real_home.glob("state.db*"), *self.real_home.glob("memory/*")]
         real = dict.fromkeys(map(resolve, found))
@@ -121,7 +124,7 @@ class Bounds:
         return self._looks_secret(given) or self._looks_secret(resolve(given))
 
     def _looks_secret(self, path: Path) -> bool:
-        """The folders that hold the workspace do not count."""
+        """Return whether a path looks secret, ignoring the folders above the workspace."""
         parts = path.parts[len(self.root.parts) if within(path, self.root) else 0 :]
         return looks_secret(Path(*parts)) or holds_git_credential(path)
 

@@ -23,17 +23,24 @@ class Offer:
 
 
 def request_card(asks: list[Planned], chain: Chain, denied: list[Call]) -> Card:
-    """Blocks: it may probe the sandbox and walk the folders that a delete would hit."""
+    """Build the card that asks for these calls.
+
+    It may block, to probe the sandbox and to walk the folders that a delete would hit.
+    """
     context = asks[0].context
     home, offer = context.home, _offer(asks)
-    head, foot = _head(asks[0], chain), _foot(home, offer)
+    head, foot = _header(asks[0], chain), _footer(home, offer)
     items = [_item(home, ask, denied) for ask in asks]
     body, attachment = [*head, *(span for item in items for span in item), *foot], None
     limits = body_limits(home)
     if units(flatten(body)) > limits.units or len(body) > limits.spans:
         attachment = Attachment(name="request.txt", text=flatten(body) + "\n")
         body = [*head, *_abridged(home, items, limits.units - units(flatten(head + foot))), *foot]
-    choices = ["approve", "deny", *["grant"] * bool(offer.grants), *["always"] * bool(offer.rules)]
+    choices = ["approve", "deny"]
+    if offer.grants:
+        choices.append("grant")
+    if offer.rules:
+        choices.append("always")
     return Card(
         persona=context.persona.name,
         chain=chain.id,
@@ -48,7 +55,7 @@ def request_card(asks: list[Planned], chain: Chain, denied: list[Call]) -> Card:
     )
 
 
-def _head(ask: Planned, chain: Chain) -> list[Span]:
+def _header(ask: Planned, chain: Chain) -> list[Span]:
     home, name = ask.context.home, ask.context.persona.name
     path = ask.context.conversation.setup.requesters or [home.say("card.you")]
     lines = [
@@ -93,13 +100,14 @@ def _abridged(home: Home, items: list[list[Span]], room: int) -> list[Span]:
 
 
 def _cut(text: str, room: int) -> str:
+    """Shorten text to `room` UTF-16 units, without splitting a character."""
     kept = (
         text[:room].encode("utf-16-le", "surrogatepass")[: room * 2].decode("utf-16-le", "ignore")
     )
     return text if len(kept) == len(text) else f"{kept}…"
 
 
-def _foot(home: Home, offer: Offer) -> list[Span]:
+def _footer(home: Home, offer: Offer) -> list[Span]:
     if not offer.grants:
         return []
     lines = [home.say("card.grant_means", what="; ".join(granted(home, g) for g in offer.grants))]
@@ -113,7 +121,7 @@ def granted(home: Home, command: str | None) -> str:
 
 
 def _offer(asks: list[Planned]) -> Offer:
-    """A wider answer is offered only if it would cover everything on the card."""
+    """Return the grants and rules to offer. Each is offered only if it covers the whole card."""
     if not all(ask.verdict.grantable for ask in asks):
         return Offer([], [])
     grants, rules = [_grants(ask) for ask in asks], [_rule(ask) for ask in asks]

@@ -15,13 +15,13 @@ KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{40,}")
 
 
 def shown(detail: str, given: Mapping[str, Any]) -> str:
-    """The changed lines of a diff, without the values that the call does not itself spell out.
+    """Return a diff's changed lines, without the values that the call does not itself spell out.
 
     A credential is hidden even then, unless it could be code, which the owner has to see.
     """
     if not detail.startswith("--- "):  # the call will fail or change nothing, so there is no diff
         fragments = [str(given[key]) for key in ("old", "new") if key in given]
-        lines = [_line(line, fragments) for text in fragments for line in text.splitlines()]
+        lines = [_masked_line(line, fragments) for text in fragments for line in text.splitlines()]
         return "\n".join([f"{given.get('path', '')}: no line would change", *lines])
     old, new, *rows = detail.rstrip("\n").split("\n")
     removed = str(given.get("old", "")).splitlines()
@@ -36,11 +36,11 @@ def shown(detail: str, given: Mapping[str, Any]) -> str:
         elif sign in typed:
             # Only the first and the last line of an edit can be part of a longer line.
             ends = typed[sign][:1] + typed[sign][-1:]
-            kept.append(sign + _line(line, [line] if line.strip() in whole[sign] else ends))
+            kept.append(sign + _masked_line(line, [line] if line.strip() in whole[sign] else ends))
     return "\n".join(kept)
 
 
-def _line(line: str, typed: list[str]) -> str:
+def _masked_line(line: str, typed: list[str]) -> str:
     parts = [part.strip() for part in typed if part.strip() and part.strip() in line]
     if not line.strip() or KEY_LINE.fullmatch(line.strip()):
         return HIDDEN if line.strip() else line

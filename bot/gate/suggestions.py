@@ -1,4 +1,4 @@
-"""Whitelist rules that the approval history speaks for."""
+"""Whitelist rules suggested by the owner's past approvals."""
 
 import asyncio
 

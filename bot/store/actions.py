@@ -46,7 +46,7 @@ class Calls(Table[Call]):
         return await self._all("chain = ? AND verdict = 'denied' AND judge = ?", chain, Judge.OWNER)
 
     async def succeeded(self, tool: str, chain: int, conversation: int) -> list[Call]:
-        """In either the chain or the conversation."""
+        """Return a tool's successful calls in either the chain or the conversation."""
         return await self._all(
             "turn IN (SELECT id FROM turns WHERE chain = ? OR conversation = ?) "
             "AND tool = ? AND state = 'done' AND NOT failed",
@@ -54,7 +54,7 @@ class Calls(Table[Call]):
         )
 
     async def succeeded_in(self, window: int) -> list[Call]:
-        """Those of every turn that has a message in the window."""
+        """Return the successful calls of every turn that has a message in the window."""
         return await self._all(
             "turn IN (SELECT turn FROM messages WHERE window = ?) "
             "AND state = 'done' AND NOT failed",
@@ -81,7 +81,7 @@ class Calls(Table[Call]):
         until: float = float("inf"),
         limit: int = -1,
     ) -> list[Call]:
-        """The newest calls that match, oldest first."""
+        """Return the newest calls that match, oldest first."""
         newest = await self._all(
             "(?1 IS NULL OR persona = ?1) AND (?2 IS NULL OR chain = ?2) "
             "AND at >= ?3 AND at < ?4 ORDER BY id DESC LIMIT ?5",
@@ -111,6 +111,7 @@ class Spend(NamedTuple):
 
     @property
     def hits(self) -> float:
+        """The share of input tokens that came from the cache."""
         return self.cached / (self.read or 1)
 
 
@@ -139,7 +140,7 @@ class Usages(Table[Usage]):
     async def by(
         self, column: Literal["persona", "model", "chain"], since: float, until: float = FOREVER
     ) -> dict[str, Spend]:
-        """The dearest first."""
+        """Return the spending in a period, grouped by a column, with the highest cost first."""
         rows = await self.session.run(
             f"SELECT {column}, {TOTALS} FROM usage INDEXED BY usage_by_time "
             "WHERE at >= ? AND at < ? GROUP BY 1 ORDER BY 2 DESC",

@@ -13,7 +13,7 @@ UNFINISHED = "state IN ('todo', 'doing', 'review')"
 
 @dataclass(frozen=True, kw_only=True)
 class Flow:
-    """What the board keeps about a task's way through it."""
+    """What the board records about a task's progress."""
 
     parts: list[int] = field(default_factory=list)  # the tasks of its latest plan
     reasons: str = ""  # why the review rejected the last report
@@ -93,19 +93,22 @@ class Tasks(Table[Task]):
         return await self._all(f"{UNFINISHED} ORDER BY id")
 
     async def announced_by(self, persona: str) -> list[Task]:
-        """Finished ones too, since a comment reopens them."""
+        """Return the tasks that a persona announces.
+
+        Finished ones are included, since a comment reopens them.
+        """
         return await self._all("voice = ?", persona)
 
     async def parts(self, parent: int) -> list[Task]:
         return await self._all("parent = ? ORDER BY id", parent)
 
     async def from_origin(self, origin: str, since: float = 0) -> list[Task]:
-        """Top-level tasks that are unfinished, or have moved since then."""
+        """Return an origin's top-level tasks that are unfinished or have changed since a time."""
         where = f"origin = ? AND parent IS NULL AND ({UNFINISHED} OR progress >= ?) ORDER BY id"
         return await self._all(where, origin, since)
 
     async def board(self, since: float) -> list[Task]:
-        """What is unfinished or blocked, and what has been done since then."""
+        """Return the tasks that are unfinished or blocked, and those done since a time."""
         return await self._all(
             f"({UNFINISHED} OR state = 'blocked' OR (state = 'done' AND progress > ?)) "
             "AND NOT cancelled ORDER BY id",
@@ -113,7 +116,7 @@ class Tasks(Table[Task]):
         )
 
     async def last_sign_of_life(self, chain: int) -> float:
-        """When a model last answered in a chain, or one of its cards was decided."""
+        """Return when a model last answered in a chain, or one of its cards was decided."""
         [moment] = await self._column(
             "SELECT max((SELECT coalesce(max(at), 0) FROM usage WHERE chain = ?1), "
             "(SELECT coalesce(max(decided), 0) FROM cards WHERE chain = ?1))",

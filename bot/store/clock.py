@@ -5,7 +5,7 @@ from bot.store.table import Session
 
 
 async def shift_waits(session: Session, seconds: float) -> None:
-    """Bring forward every turn and letter that waits for a time, so that it waits no longer."""
+    """Bring each waiting turn and letter forward, so that setting the clock back adds no delay."""
     now = session.now()
     for table, unfinished in (("turns", "ended IS NULL"), ("letters", "turn IS NULL")):
         await session.run(

@@ -15,20 +15,25 @@ import aiosqlite
 
 BUSY_SECONDS = 10
 QUICK_SECONDS = 0.01
-STEPS_BETWEEN_LOOKS = 20_000
+STEPS_BETWEEN_TIME_CHECKS = 20_000
 
 
 class Reader:
-    """Each statement sees the last commit, since none is left open on the loop's connection."""
+    """Runs read-only statements.
+
+    Each statement sees the last commit, since none is left open on the loop's connection.
+    """
 
     def __init__(self, db: sqlite3.Connection, thread: aiosqlite.Connection) -> None:
         self._db = db
         self._thread = thread  # a connection of its own
         self._deadline = 0.0
-        db.set_progress_handler(lambda: time.monotonic() > self._deadline, STEPS_BETWEEN_LOOKS)
+        db.set_progress_handler(
+            lambda: time.monotonic() > self._deadline, STEPS_BETWEEN_TIME_CHECKS
+        )
 
     async def run(self, sql: str, values: Sequence[object]) -> list[Any]:
-        """One that turns out to be long is begun again in the thread."""
+        """Run a statement on the event loop. If it proves slow, start it again in the thread."""
         self._deadline = time.monotonic() + QUICK_SECONDS
         try:
             return self._db.execute(sql, values).fetchall()
@@ -42,7 +47,10 @@ class Reader:
 
 
 class Writer:
-    """One connection, which the holder of the journal's lock uses from the loop or the thread."""
+    """The one writing connection.
+
+    The holder of the journal's lock uses it, from the loop or from the thread.
+    """
 
     def __init__(self, db: sqlite3.Connection, thread: aiosqlite.Connection) -> None:
         self._db = db
@@ -51,7 +59,10 @@ class Writer:
         self.rollback = thread.rollback  # queued behind any statement whose caller was cancelled
 
     async def begin(self) -> None:
-        """SQLite's own wait for another process would stop the loop."""
+        """Begin a write transaction, retrying while another process holds the database.
+
+        SQLite's own wait for another process would stop the loop.
+        """
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:

@@ -69,9 +69,8 @@ class Journal:
         now: Callable[[], float],
         redact: Callable[[str], str],
     ) -> None:
-        self.steady: Callable[[], float] = (
-            time.monotonic
-        )  # seconds that pass, whatever is done to the clock
+        # Counts the seconds that pass, whatever is done to the clock.
+        self.steady: Callable[[], float] = time.monotonic
         self.damaged = False
         self.latest_write = 0.0  # the latest time on the clock at any commit
         self._path = path
@@ -86,7 +85,7 @@ class Journal:
         self._failing = False
 
     def listen(self, topic: Topic, listener: Callable[[Any], None]) -> None:
-        """A listener must neither block nor raise."""
+        """Register a listener for a topic's signals. It must neither block nor raise."""
         self._listeners[topic].append(listener)
 
     def signal(self, topic: Topic, value: Any = None) -> None:
@@ -94,13 +93,13 @@ class Journal:
             listener(value)
 
     async def version(self) -> int:
-        """A number that changes with each commit, whichever process makes it."""
+        """Return a number that changes with each commit, whichever process makes it."""
         [(number,)] = await self.read.session.run("PRAGMA data_version")
         return int(number)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Tx]:
-        """One durable transaction. Never nest it, and never wait on the network inside it."""
+        """Open one durable transaction. Never nest it, and never wait on the network inside it."""
         session = Session(self._writer, self.now, self.redact)
         async with self._lock:
             await self._require_file()
@@ -111,7 +110,7 @@ class Journal:
             except BaseException as error:
                 await _uninterrupted(self._writer.rollback())
                 if isinstance(error, sqlite3.OperationalError):
-                    self._trouble(error)
+                    self._report_write_failure(error)
                     raise StoreError(str(error)) from error
                 if is_damage(error):
                     self.report_damage(str(error))
@@ -119,7 +118,7 @@ class Journal:
                 raise
 
     async def in_place(self) -> bool:
-        """Whether the file that is open is still the home's. If not, the owner is alerted."""
+        """Return whether the open file is still the home's. If it is not, alert the owner."""
         if not self._missing and _inode(self._path) == self._inode:
             return True
         async with self._lock:
@@ -150,7 +149,7 @@ class Journal:
         raise StoreError(f"{self._path} was deleted, moved or replaced")
 
     async def _rescue(self) -> None:
-        """A deleted file can be read for as long as it is open, so save what it holds."""
+        """Save a copy of a deleted journal, which can be read for as long as it is open."""
         target = witness.rescue_copy(self._path.parent)
         draft = target.with_suffix(".tmp")
         with suppress(OSError, sqlite3.Error):
@@ -160,14 +159,14 @@ class Journal:
             draft.replace(target)
 
     def report_damage(self, error: str) -> None:
-        """Alert the owner, once."""
+        """Alert the owner, once, that the journal is damaged."""
         if not self.damaged:
             self.damaged = True
             log.error("state.db is damaged: %s", error)
             self.signal("accident", Phrase("accident.journal_damaged", error=error[:200]))
 
     async def insist(self, work: Callable[[Tx], Awaitable[T]]) -> T:
-        """Repeat a transaction until it is stored: for news that cannot be fetched again."""
+        """Repeat a transaction until it is stored. Use it for data that cannot be fetched again."""
         while True:
             try:
                 async with self.write() as tx:
@@ -183,7 +182,7 @@ class Journal:
         for topic, value in dict.fromkeys(session.signals):
             self.signal(topic, value)
 
-    def _trouble(self, error: Exception) -> None:
+    def _report_write_failure(self, error: Exception) -> None:
         if not self._failing:
             self._failing = True
             log.error("state.db cannot be written: %s", error)
@@ -205,7 +204,7 @@ def _inode(path: Path) -> tuple[int, int] | None:
 
 
 async def _uninterrupted(step: Awaitable[None]) -> None:
-    """A cancelled caller waits for the step, so that no commit goes without its signals."""
+    """Finish a step even if the caller is cancelled, so that no commit goes without its signals."""
     task = asyncio.ensure_future(step)
     try:
         await asyncio.shield(task)

@@ -10,17 +10,18 @@ from bot.store.traffic import LINK_PREFIX, Marks
 
 Kind = Literal["link", "session"]
 SECONDS: dict[Kind, int] = {"link": 600, "session": 30 * 86400}
-SHAPE = re.compile(r"[\w-]{1,100}", re.ASCII)
+KEY_PATTERN = re.compile(r"[\w-]{1,100}", re.ASCII)
 
 
 class Keys:
-    """Each is a mark whose value is when it expires."""
+    """Issues and checks keys. Each is stored as a mark whose value is its expiry time."""
 
     def __init__(self, session: Session) -> None:
         self._marks = Marks(session)
         self._now = session.now
 
     async def issue(self, kind: Kind) -> str:
+        """Return a new key, and remove the expired ones."""
         for name, expires in (await self._marks.under("key:")).items():
             if expires <= self._now():
                 await self._marks.remove(f"key:{name}")
@@ -29,7 +30,10 @@ class Keys:
         return key
 
     async def holds(self, kind: Kind, key: str) -> bool:
-        expires: float = await self._marks.get(_mark(kind, key), 0) if SHAPE.fullmatch(key) else 0
+        """Return whether a key was issued and has not expired."""
+        expires: float = (
+            await self._marks.get(_mark(kind, key), 0) if KEY_PATTERN.fullmatch(key) else 0
+        )
         return self._now() < expires
 
     async def end(self, kind: Kind, key: str) -> None:

@@ -48,7 +48,7 @@ class Listings:
         return await self._page(Revisions, "name = ?", NEWEST, name)
 
     async def tasks(self, column: str) -> Page[Task]:
-        """A column is a state, or `cancelled`."""
+        """Return a page of one board column, which is a state or `cancelled`."""
         cancelled = column == "cancelled"
         values = "blocked" if cancelled else column, cancelled
         return await self._page(Tasks, "state = ? AND cancelled = ?", "progress DESC", *values)
@@ -80,12 +80,15 @@ class Listings:
         return {number: Spend(*figures) for number, *figures in rows}
 
     async def asked_for_tasks(self, since: float) -> Asked:
-        """Board tasks done since then. A part's cards count towards the whole."""
+        """Count the board tasks done since a time, and their own and their parts' cards."""
         done = "SELECT chain FROM tasks WHERE state = 'done' AND progress >= ? AND parent IS NULL"
         return await self._asked(done, since)
 
     async def asked_for_requests(self, since: float) -> Asked:
-        """Chains that an owner began since then, and that ended without being stopped."""
+        """Count the chains that an owner began since a time and that finished, and their cards.
+
+        A chain that was stopped does not count.
+        """
         return await self._asked(
             "SELECT id AS chain FROM chains WHERE at >= ? AND origin = 'owner' AND NOT stopped "
             "AND id NOT IN live_chains",

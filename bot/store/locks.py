@@ -22,6 +22,7 @@ def _lock(root: Path, name: str) -> FileLock:
 
 @contextlib.contextmanager
 def serving(root: Path) -> Iterator[None]:
+    """Hold the lock that allows one service for each home."""
     lock = _lock(root, "service")
     try:
         lock.acquire(timeout=0.5)  # long enough for `is_served` in another process to let go
@@ -45,7 +46,7 @@ def is_served(root: Path) -> bool:
 
 @contextlib.asynccontextmanager
 async def turns(root: Path) -> AsyncIterator[None]:
-    """The right to advance turns. A terminal that holds it gives way to a service."""
+    """Wait for the right to advance turns, and hold it. A terminal gives way to a service."""
     lock = _lock(root, "turns")
     while not lock.is_locked:
         try:
@@ -59,7 +60,7 @@ async def turns(root: Path) -> AsyncIterator[None]:
 
 
 def ring(root: Path) -> None:
-    """Tell whoever advances turns that the journal has news. It may be nobody."""
+    """Wake the process that advances turns, if there is one, because the journal has changed."""
     with contextlib.suppress(OSError):
         bell = os.open(root / STATE / "bell", os.O_WRONLY | os.O_NONBLOCK)
         try:
@@ -70,6 +71,7 @@ def ring(root: Path) -> None:
 
 @contextlib.contextmanager
 def listening(root: Path, on_ring: Callable[[], None]) -> Iterator[None]:
+    """Call `on_ring` whenever another process calls `ring`."""
     path = root / STATE / "bell"
     if not path.is_fifo():
         path.unlink(missing_ok=True)

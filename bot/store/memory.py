@@ -13,7 +13,7 @@ Reason = Literal["found", "edited", "added", "corrected", "retired", "tidied", "
 Holding = Literal["kept", "retired", "said"]
 SHELF_SIZE = 1 << 32
 SPOKEN = "c.persona = ? AND c.kind NOT IN ('writeback', 'tidy', 'council', 'digest')"
-"""Those kinds only quote what is indexed already."""
+"""Selects the conversations to index. The kinds left out only quote what is indexed already."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +62,10 @@ class Revisions(Table[Revision]):
 
 @dataclass(frozen=True, kw_only=True)
 class Shelf(Row):
-    """One owner's passages of one kind. They have a range of ids, so no search sees another's."""
+    """One memory's passages of one kind in the search index.
+
+    They have their own range of ids, so that no search sees another memory's.
+    """
 
     name: str
     kind: Holding
@@ -87,6 +90,7 @@ class Shelves(Table[Shelf]):
         return {shelf.kind: shelf for shelf in await self._all("name = ?", name)}
 
     async def top(self, shelf: Shelf) -> int:
+        """Return the highest passage id in use, or the start of the range if there is none."""
         sql = "SELECT id FROM passages WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1"
         return int(next(iter(await self._column(sql, *shelf.span)), shelf.span[0]))
 
@@ -118,7 +122,7 @@ class Shelves(Table[Shelf]):
         return await self._passages("id IN (SELECT value FROM json_each(?))", list(ids))
 
     async def match(self, shelf: Shelf, queries: Sequence[str], limit: int) -> list[list[int]]:
-        """For each FTS5 query, the ids of its newest matches."""
+        """Return the ids of each FTS5 query's newest matches."""
         found = await self._column(
             "SELECT (SELECT json_group_array(rowid) FROM (SELECT rowid FROM passage_terms "
             "WHERE passage_terms MATCH query.value AND rowid BETWEEN ? AND ? "
@@ -128,6 +132,7 @@ class Shelves(Table[Shelf]):
         return [json.loads(ids) for ids in found]
 
     async def heard(self, persona: str, after: int, limit: int) -> dict[int, Passage]:
+        """Return the letters that a persona received after a given one, by id."""
         return await self._spoken(
             "SELECT l.id, l.kind, l.text, l.at, l.sources FROM letters l "
             "CROSS JOIN conversations c ON c.id = l.conversation "
@@ -136,6 +141,7 @@ class Shelves(Table[Shelf]):
         )
 
     async def answered(self, persona: str, after: int, limit: int) -> dict[int, Passage]:
+        """Return a persona's replies after a given message, by id."""
         return await self._spoken(
             "SELECT m.id, 'reply', m.said, m.at, m.sources FROM messages m "
             "CROSS JOIN windows w ON w.id = m.window "

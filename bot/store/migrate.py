@@ -48,7 +48,7 @@ def migrate(path: Path) -> None:
         witness.rescue_copy(path.parent).replace(path)
     if not path.exists():
         path.touch(mode=0o600)
-    _keep_room(path.parent / STATE / "spare")
+    _reserve_disk_space(path.parent / STATE / "spare")
     try:
         with FileLock(path.parent / STATE / "migrate.lock"), closing(sqlite3.connect(path)) as db:
             _upgrade(db, path)
@@ -56,8 +56,11 @@ def migrate(path: Path) -> None:
         raise StoreError(f"{path} cannot be opened: {error}") from error
 
 
-def _keep_room(spare: Path) -> None:
-    """SQLite needs 32 kB to open the journal, and a service that cannot start raises no alarm."""
+def _reserve_disk_space(spare: Path) -> None:
+    """Keep a spare file, and delete it to make room when the disk is nearly full.
+
+    SQLite needs 32 kB to open the journal, and a service that cannot start raises no alarm.
+    """
     with suppress(OSError):
         if shutil.disk_usage(spare.parent).free < 4 * SPARE_BYTES:
             spare.unlink()
@@ -86,7 +89,7 @@ def _upgrade(db: sqlite3.Connection, path: Path) -> None:
 
 
 def copy(path: Path, target: Path) -> None:
-    """One consistent state of a database that may be in use."""
+    """Copy one consistent state of a database that may be in use."""
     target.touch(mode=0o600)
     try:
         with closing(sqlite3.connect(path)) as db, closing(sqlite3.connect(target)) as twin:
@@ -110,7 +113,7 @@ def move_files(path: Path, old: Path, new: Path) -> None:
 
 
 def check(path: Path) -> int:
-    """The database's format, which is 0 if there is none yet. Raises if it is damaged."""
+    """Return the database's format, or 0 if there is none yet. Raise if it is damaged."""
     if witness.is_deleted(path.parent):
         raise StoreError(f"{path.name} was deleted or emptied")
     if not path.exists():

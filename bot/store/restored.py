@@ -43,6 +43,6 @@ def mark(root: Path) -> None:
 
 
 async def as_it_stands(session: Session) -> Restored:
-    """Everything in an open journal, for one that was put back by hand."""
+    """Treat every row of an open journal as restored, for one that was put back by hand."""
     [(event, chain, task)] = await session.run(LAST_ROWS)
     return Restored(event, chain, task, mail=[])

@@ -36,7 +36,7 @@ class Schedules(Table[Schedule]):
         return await self._all("NOT paused AND due <= ? ORDER BY due", moment)
 
     async def ready(self) -> list[Schedule]:
-        """Those that are due, and whose previous run is over."""
+        """Return the schedules that are due and whose previous run is over."""
         where = "NOT paused AND due <= ? AND coalesce(chain, 0) NOT IN live_chains ORDER BY due"
         return await self._all(where, self.session.now())
 

@@ -62,7 +62,7 @@ def scrub(path: Path, mask: Callable[[str], str], without_undo: list[int]) -> No
             (json.dumps(without_undo),),
         )
         _drop_search_index(db)
-        for table, column, is_json in _prose(db):
+        for table, column, is_json in _prose_columns(db):
             masked = f'{"mask_json" if is_json else "mask"}("{column}")'
             db.execute(f'UPDATE "{table}" SET "{column}" = {masked} WHERE "{column}" != {masked}')
         db.commit()
@@ -70,13 +70,14 @@ def scrub(path: Path, mask: Callable[[str], str], without_undo: list[int]) -> No
 
 
 def _drop_search_index(db: sqlite3.Connection) -> None:
-    """The next search rebuilds it."""
+    """Empty the search index. The next search rebuilds it."""
     for table in ("shelves", "passages", "passage_terms"):
         db.execute(f"DELETE FROM {table}")
     db.execute("INSERT INTO passage_terms (passage_terms) VALUES ('rebuild')")
 
 
-def _prose(db: sqlite3.Connection) -> Iterator[tuple[str, str, bool]]:
+def _prose_columns(db: sqlite3.Connection) -> Iterator[tuple[str, str, bool]]:
+    """Yield the table and name of each column that holds prose, and whether it is JSON."""
     columns = db.execute(
         "SELECT t.name, c.name, c.type FROM sqlite_master t, pragma_table_info(t.name) c "
         "WHERE t.type = 'table' AND c.type LIKE '%TEXT'"

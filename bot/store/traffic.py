@@ -47,6 +47,7 @@ class Inbox(Table[Event]):
     name, row = "inbox", Event
 
     async def receive(self, event: Event) -> None:
+        """Store an event with its secrets masked, unless it repeats a recent one."""
         if event.key and (earlier := await self._one("key = ?", event.key)):
             if self.session.now() - earlier.at < REPEAT_SECONDS:
                 return
@@ -61,7 +62,7 @@ class Inbox(Table[Event]):
         self.session.signals.append(("inbox", None))
 
     def masked(self, text: str) -> str:
-        """Text as it is stored: without secrets or sign-in links."""
+        """Return text as it is stored: without secrets or sign-in links."""
         return _without_links(self.session.redact(text))
 
     async def waiting(self) -> list[Event]:
@@ -72,18 +73,21 @@ class Inbox(Table[Event]):
         return await self._all(where, event.place, event.id)
 
     async def just_before(self, event: Event) -> Event | None:
-        """The sender's last message at that place, if it is among the newest of all."""
+        """Return the sender's last message at that place, if it is among the newest of all."""
         newest = "id > (SELECT max(id) - 100 FROM inbox)"
         where = f"{newest} AND place = ? AND sender = ? ORDER BY id DESC"
         return await self._one(where, event.place, event.sender)
 
     async def latest_at(self, place: str, until: float, limit: int) -> list[Event]:
-        """Without presses of a card's buttons, since the card itself shows them."""
+        """Return the newest events at a place.
+
+        Presses of a card's buttons are left out, since the card itself shows them.
+        """
         where = "place = ? AND at <= ? AND text NOT LIKE '/card %' ORDER BY id DESC LIMIT ?"
         return await self._all(where, place, until, limit)
 
     async def latest_heard(self, persona: str, until: float, limit: int) -> list[Event]:
-        """What reached a persona's chats on any channel, for as far back as replies are kept."""
+        """Return what reached a persona's chats on any channel, as far back as replies are kept."""
         rows = await self.session.run(
             "SELECT letters.id, letters.at, reply_to AS place, text FROM letters "
             "JOIN conversations ON conversations.id = conversation "
@@ -98,7 +102,7 @@ class Inbox(Table[Event]):
         return bool(await self._one("key = ? AND NOT handled", key))
 
     async def last_version(self, edit: Event) -> Event | None:
-        """The message that an edit replaces. A row without a message id is matched by its time."""
+        """Return the message that an edit replaces. One without an id is matched by its time."""
         where = (
             "place = ?1 AND sender = ?2 AND json_extract(extra, '$.sent') = ?3 "
             "AND coalesce(json_extract(extra, '$.message'), ?4) = ?4 ORDER BY id DESC"
@@ -121,7 +125,10 @@ class Cards(Table[Card]):
         return await self._all("choice IS NULL AND conversation = ?", conversation)
 
     async def decided_since(self, moment: float) -> list[Card]:
-        """Among the newest only, so that the whole table is not read."""
+        """Return the cards decided since a time.
+
+        Only the newest cards are searched, so that the whole table is not read.
+        """
         where = "id > (SELECT max(id) - 200 FROM cards) AND decided > ? ORDER BY decided DESC"
         return await self._all(where, moment)
 
@@ -133,7 +140,7 @@ class Outbox(Table[Post]):
     name, row = "outbox", Post
 
     async def add(self, row: Post) -> Post:
-        """Everything that reaches a chat passes here, so this is where secrets are removed."""
+        """Queue a post with its secrets removed. Everything that reaches a chat passes here."""
         redact = self.session.redact
         body = [Span(style, redact(text)) for style, text in row.body]
         file = row.attachment and Attachment(
@@ -156,11 +163,12 @@ class Outbox(Table[Post]):
         return await self._column("SELECT DISTINCT place FROM outbox WHERE state = 'waiting'")
 
     async def latest_with(self, persona: str, place: str, until: float, limit: int) -> list[Post]:
-        """A persona's posts anywhere, and anyone's at one place, each as it was last edited."""
+        """Return a persona's posts anywhere and anyone's at one place, each as last edited."""
         where = "(persona = ? OR place = ?) AND at <= ? AND replaces IS NULL"
         return await self._latest(where, limit, persona, place, until)
 
     async def latest_roving(self, limit: int) -> list[Post]:
+        """Return the newest posts, cards aside, that were sent to the owner and not a place."""
         return await self._latest("roving AND card IS NULL AND replaces IS NULL", limit)
 
     async def _latest(self, where: str, limit: int, *values: object) -> list[Post]:
@@ -193,12 +201,12 @@ class Outbox(Table[Post]):
         await self.session.run("REPLACE INTO deliveries VALUES (?, ?, ?)", chat, message, post.id)
 
     async def behind(self, chat: str, message: int) -> Post | None:
-        """The row that a message in a chat came from."""
+        """Return the post that a message in a chat came from."""
         where = "id = (SELECT post FROM deliveries WHERE chat = ? AND message = ?)"
         return await self._one(where, chat, message)
 
     async def newest_message(self, chat: str) -> int:
-        """The highest message id that was delivered to a chat, or 0."""
+        """Return the highest message id that was delivered to a chat, or 0."""
         sql = "SELECT coalesce(max(message), 0) FROM deliveries WHERE chat = ?"
         [message] = await self._column(sql, chat)
         return int(message)

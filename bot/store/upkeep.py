@@ -36,7 +36,7 @@ async def prune(session: Session, before: float) -> None:
 
 
 async def files_in_use(session: Session) -> list[str]:
-    """The paths of stored files that have yet to reach a chat or a model."""
+    """Return the paths of stored files that have yet to reach a chat or a model."""
     rows = await session.run_long(
         "SELECT json_extract(file, '$.path') FROM outbox WHERE state = 'waiting' "
         "UNION SELECT json_extract(extra, '$.upload.path') FROM inbox WHERE NOT handled "

@@ -8,12 +8,12 @@ from bot.home.home import STATE
 
 
 def rescue_copy(root: Path) -> Path:
-    """Where the service saves a journal that was deleted while it was open."""
+    """Return where the service saves a journal that was deleted while it was open."""
     return root / STATE / "state-rescued.db"
 
 
 def last_chain(root: Path) -> int:
-    """The highest chain number that the service has seen. It is 0 for a new home."""
+    """Return the highest chain number that the service has seen, or 0 for a new home."""
     try:
         return int((root / STATE / "last-chain").read_bytes())
     except (OSError, ValueError):

@@ -65,7 +65,7 @@ async def _list_open_cards(tx: Tx, home: Home, back: Restored) -> list[str]:
 
 
 async def _hold_messages(tx: Tx, home: Home, back: Restored) -> list[str]:
-    """Unread messages and taps are quoted back, to be sent again if they still stand."""
+    """Mark unread messages and taps handled, and quote them for the owner to send again."""
     lines = []
     for event in await tx.inbox.waiting():
         if event.id <= back.event:
@@ -107,7 +107,7 @@ async def _hold_turns(tx: Tx, home: Home, back: Restored) -> list[str]:
 
 
 async def _coming_turn(tx: Tx, number: int) -> Turn | None:
-    """The turn that a conversation's unread letters would begin. It is not stored yet."""
+    """Return the turn that a conversation's unread letters would begin, without storing it."""
     if (await tx.conversations.get(number)).ended is not None:
         return None
     for letter in await tx.letters.unread(number):
@@ -117,6 +117,7 @@ async def _coming_turn(tx: Tx, number: int) -> Turn | None:
 
 
 async def _park(tx: Tx, home: Home, chain: Chain, turn: Turn) -> Card:
+    """Hold a turn behind a card that asks whether to resume it."""
     await tx.turns.change(turn, not_before=FOREVER)
     persona = (await tx.conversations.get(turn.conversation)).persona
     task = clip(chain.task, 200)
@@ -149,7 +150,10 @@ async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | No
 
 
 async def _hold_schedules(tx: Tx, home: Home) -> list[str]:
-    """A reminder acts on nothing, so one that is due still comes, marked late."""
+    """Skip each overdue repeating run, and pause each overdue single one.
+
+    A reminder acts on nothing, so one that is due still comes, marked late.
+    """
     lines = []
     for row in await tx.schedules.before(tx.now()):
         if row.timed.remind:

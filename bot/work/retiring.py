@@ -71,7 +71,7 @@ async def _hand_on(tx: Tx, home: Home, name: str, ending: set[int]) -> None:
 
 
 class Departures:
-    """Notices personas whose files have gone, also while the service was down."""
+    """Detects personas whose files have gone, even while the service was down."""
 
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
@@ -89,7 +89,7 @@ class Departures:
 
 
 def _has_no_file(home: Home, name: str) -> bool:
-    """A persona whose file is there but broken has not left."""
+    """Return whether a persona's file is missing. One whose file is broken has not left."""
     folder = home.root / "personas"
     return folder.is_dir() and not (folder / f"{name}.md").exists()
 

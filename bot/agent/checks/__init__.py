@@ -18,7 +18,7 @@ from bot.store.rows import Call, Conversation
 REPORT = Checks(hedging=True, claims=True)
 MAX_CHARS = 200_000
 MAX_EACH = 10
-"""Findings of one kind."""
+"""The most findings of one kind that are reported."""
 RECENT_MESSAGES = 40
 WORD = regex.compile(rf"[{HAN}]|[^\W{HAN}][^\s{HAN}，。、；：！？—]*")
 
@@ -26,7 +26,7 @@ WORD = regex.compile(rf"[{HAN}]|[^\W{HAN}][^\s{HAN}，。、；：！？—]*")
 def findings(
     home: Home, checks: Checks, text: str, calls: list[Call], inputs: list[str]
 ) -> list[Phrase]:
-    """What is wrong with `text`. Each phrase quotes the words and says what to do."""
+    """Return what is wrong with `text`. Each phrase quotes the words and says what to do."""
     if len(text) > MAX_CHARS and any(getattr(checks, key) for key in Checks.model_fields):
         return [Phrase("check.max_chars", count=len(text), limit=MAX_CHARS)]
     sources = [*inputs, *(call.result for call in calls)]
@@ -37,21 +37,36 @@ def findings(
         (checks.figures, figures.unsourced(text, sources)),
         (checks.leaks, leaks.found(home, text)),
     ]
-    found = [phrase for wanted, kind in kinds if wanted for phrase in _some(kind)]
-    return [*found, *_some(_patterns(checks, text)), *_missing(checks, text), *_sizes(checks, text)]
+    found = [phrase for wanted, kind in kinds if wanted for phrase in _first_distinct(kind)]
+    return [
+        *found,
+        *_first_distinct(_patterns(checks, text)),
+        *_missing(checks, text),
+        *_sizes(checks, text),
+    ]
 
 
 async def flags(tx: Tx, home: Home, chat: Conversation, reply: str) -> list[Phrase]:
-    """A reply's unsupported claims, worded for the owner. With no claim, no call is read."""
+    """Return a reply's unsupported claims, worded for the owner.
+
+    If the reply makes no claim, no call is read.
+    """
     try:
         made = list(claims.made(home.wording, reply))
     except TooSlow as slow:
         return [slow.phrase]
-    return _some(claims.unsupported(home.wording, made, await of_work(tx, chat))) if made else []
+    return (
+        _first_distinct(claims.unsupported(home.wording, made, await of_work(tx, chat)))
+        if made
+        else []
+    )
 
 
 async def of_work(tx: Tx, conversation: Conversation) -> list[Call]:
-    """Its calls and those of all that it handed over, in order. Of a chat, the recent ones."""
+    """Return a conversation's calls and those of all the work that it handed over, in order.
+
+    For a chat, only the recent ones are returned.
+    """
     calls: list[Call] = []
     for chain in await _chains(tx, conversation):
         family = await tx.conversations.family(conversation, chain)
@@ -66,7 +81,8 @@ async def _chains(tx: Tx, conversation: Conversation) -> set[int]:
     return {turn.chain for number in turns if (turn := await tx.turns.find(number))}
 
 
-def _some(found: Iterator[Phrase]) -> list[Phrase]:
+def _first_distinct(found: Iterator[Phrase]) -> list[Phrase]:
+    """Return up to MAX_EACH distinct findings, with a notice if the check ran out of time."""
     distinct: dict[str, Phrase] = {}
     try:
         while len(distinct) < MAX_EACH and (phrase := next(found, None)):
@@ -77,7 +93,10 @@ def _some(found: Iterator[Phrase]) -> list[Phrase]:
 
 
 def _hedges(wording: Wording, text: str) -> Iterator[Phrase]:
-    """An admission with its reason excuses its own sentence and the next."""
+    """Yield a finding for each hedge.
+
+    An admission with its reason excuses its own sentence and the next.
+    """
     said, finder = [sentence for _, sentence in sentences(text)], Finder()
     hedges = finder.present(wording.hedges, dict.fromkeys(said))
     for previous, sentence in dict.fromkeys(pairwise(["", *said])):
@@ -106,23 +125,23 @@ def _plain(text: str) -> str:
     return " ".join(text.casefold().replace("’", "'").split())
 
 
-def _words(text: str) -> int:
+def _count_words(text: str) -> int:
     return len(WORD.findall(text))
 
 
-def _tokens(text: str) -> int:
-    """An estimate, since each model counts differently."""
+def _estimate_tokens(text: str) -> int:
+    """Estimate a text's tokens. No count is exact, since each model counts differently."""
     rest, han = regex.subn(f"[{HAN}]", "", text)
     return han + math.ceil(len(rest) / 4)
 
 
 def _sizes(checks: Checks, text: str) -> Iterator[Phrase]:
-    if checks.min_words and (count := _words(text)) < checks.min_words:
+    if checks.min_words and (count := _count_words(text)) < checks.min_words:
         yield Phrase("check.min_words", count=count, limit=checks.min_words)
     limits: list[tuple[str, int | None, Callable[[str], int]]] = [
-        ("check.max_words", checks.max_words, _words),
+        ("check.max_words", checks.max_words, _count_words),
         ("check.max_chars", checks.max_chars, len),
-        ("check.max_tokens", checks.max_tokens, _tokens),
+        ("check.max_tokens", checks.max_tokens, _estimate_tokens),
     ]
     for key, limit, measure in limits:
         if limit and (count := measure(text.strip())) > limit:

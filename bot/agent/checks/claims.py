@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from bot.agent.checks.commands import Run, runs
+from bot.agent.checks.commands import SimpleCommand, runs
 from bot.agent.checks.reading import Finder, sentences
 from bot.home.checks import Claim, Wording
 from bot.home.text import clip
@@ -10,11 +10,11 @@ from bot.home.words import Phrase
 from bot.store.rows import Call
 
 CONTEXT = 200
-"""Characters on each side of a claim that may show it to be none."""
+"""Characters on each side of a claim that may show that it only looks like one."""
 
 
 def made(wording: Wording, text: str) -> Iterator[tuple[str, str]]:
-    """The name of each kind of claim in a text, and the words that first make it."""
+    """Yield the name of each kind of claim in a text, and the words that first make it."""
     said, finder = dict.fromkeys(sentences(text)), Finder()
     for name, claim in wording.claims.items():
         says = finder.present(claim.says, (sentence for _, sentence in said))
@@ -35,13 +35,17 @@ def _around(before: str, after: str) -> str:
 def unsupported(
     wording: Wording, claims: Iterable[tuple[str, str]], calls: list[Call]
 ) -> Iterator[Phrase]:
+    """Yield a finding for each claim that the calls do not support."""
     for name, words in claims:
-        if doubt := _doubt(wording, wording.claims[name], calls):
+        if doubt := _why_unsupported(wording, wording.claims[name], calls):
             yield Phrase(doubt[0], words=words, what=clip(doubt[1], 80))
 
 
-def _doubt(wording: Wording, claim: Claim, calls: list[Call]) -> tuple[str, str] | None:
-    """The latest run decides. Gives the catalogue's key, and the command or file at fault."""
+def _why_unsupported(wording: Wording, claim: Claim, calls: list[Call]) -> tuple[str, str] | None:
+    """Return why a claim is unsupported: a catalogue key, and the command or file at fault.
+
+    The latest command that bears on the claim decides. None means that it is supported.
+    """
     finder, edit = Finder(), ""
     for call in reversed(calls):
         if call.state != "done" or call.verdict in ("denied", "skipped"):
@@ -49,10 +53,13 @@ def _doubt(wording: Wording, claim: Claim, calls: list[Call]) -> tuple[str, str]
         if (path := call.effect.get("path")) and not call.effect.get("undone"):
             edit = edit if finder.first(wording.prose, path) else path.rpartition("/")[2]
         for run in reversed(runs(call)):
-            if _begins(finder, claim.commands, run):
-                if key := _outcome(finder, claim, call, run):
+            if _starts_with(finder, claim.commands, run):
+                if key := _why_no_evidence(finder, claim, call, run):
                     return key, call.summary or run.words
-            elif not (_begins(finder, claim.witnesses, run) and _shown(finder, claim, call)):
+            elif not (
+                _starts_with(finder, claim.witnesses, run)
+                and _output_shows_success(finder, claim, call)
+            ):
                 if run.edits and not finder.first(wording.prose, run.words):
                     edit = run.words
                 continue
@@ -60,22 +67,27 @@ def _doubt(wording: Wording, claim: Claim, calls: list[Call]) -> tuple[str, str]
     return "check.never", ""
 
 
-def _begins(finder: Finder, patterns: Iterable[str], run: Run) -> bool:
+def _starts_with(finder: Finder, patterns: Iterable[str], run: SimpleCommand) -> bool:
     return any(start == 0 for start, _ in finder.spans(patterns, run.words))
 
 
-def _shown(finder: Finder, claim: Claim, call: Call) -> bool:
+def _output_shows_success(finder: Finder, claim: Claim, call: Call) -> bool:
     succeeded = finder.first(claim.successes, call.result)
     return bool(succeeded and not finder.first(claim.failures, call.result))
 
 
-def _outcome(finder: Finder, claim: Claim, call: Call, run: Run) -> str | None:
-    """Why a run is no evidence. Where the exit status is not its own, its output must tell."""
+def _why_no_evidence(finder: Finder, claim: Claim, call: Call, run: SimpleCommand) -> str | None:
+    """Return the catalogue key for why a command is no evidence, or None if it is evidence.
+
+    If the call's exit status is not this command's own, its output must show success.
+    """
     if call.marker or call.effect.get("exit", 0) is None:
         return "check.unfinished"
     if call.failed:
-        return None if not run.last and _shown(finder, claim, call) else "check.failed"
-    if run.status == "own" or _shown(finder, claim, call):
+        return (
+            None if not run.last and _output_shows_success(finder, claim, call) else "check.failed"
+        )
+    if run.status == "own" or _output_shows_success(finder, claim, call):
         return None
     if finder.first(claim.failures, call.result):
         return "check.failed"

@@ -18,12 +18,14 @@ MAX_NESTING = 3
 STOPPED_BY = dict.fromkeys(("program", "subshell", "compound_statement"), "set -e")
 STOPPED_BY["pipeline"] = "pipefail"
 """Constructs whose status is their last part's, and the option that makes every part count."""
-INNER = re.compile(r"(?:\bsh -l?c|\bbash -l?c|^ssh (?:\S+ )*?[^\s-]\S*) (['\"])(.*)\1$", re.S)
-REHEARSAL = re.compile(r" --(help|version|dry-?run|collect-only|co|no-run|list\w*)(?![\w-])")
+NESTED_SHELL = re.compile(
+    r"(?:\bsh -l?c|\bbash -l?c|^ssh (?:\S+ )*?[^\s-]\S*) (['\"])(.*)\1$", re.S
+)
+DRY_RUN = re.compile(r" --(help|version|dry-?run|collect-only|co|no-run|list\w*)(?![\w-])")
 EDITOR = re.compile(r"(sed|perl) (\S+ )*?-\w*i|patch |git (apply|merge|rebase|revert|cherry-pick) ")
 
 
-class Run(NamedTuple):
+class SimpleCommand(NamedTuple):
     words: str  # without what only launches it, such as `uv run` or a folder
     status: Status = "own"
     last: bool = True
@@ -33,22 +35,22 @@ class Run(NamedTuple):
         return bool(EDITOR.match(self.words))
 
 
-def runs(call: Call) -> tuple[Run, ...]:
-    """A tool that runs no command counts as a command of its own name."""
+def runs(call: Call) -> tuple[SimpleCommand, ...]:
+    """Return the commands that a call ran. A tool that runs none counts as one of its own name."""
     line = call.input.get("command") if isinstance(call.input, dict) else None
-    return _runs(line, MAX_NESTING) if isinstance(line, str) else (Run(call.tool),)
+    return _runs(line, MAX_NESTING) if isinstance(line, str) else (SimpleCommand(call.tool),)
 
 
 @lru_cache(maxsize=256)
-def _runs(line: str, depth: int) -> tuple[Run, ...]:
-    found: list[Run] = []
+def _runs(line: str, depth: int) -> tuple[SimpleCommand, ...]:
+    found: list[SimpleCommand] = []
     for node, status in _commands(line):
         words = " ".join((part.text or b"").decode(errors="replace") for part in node.children)
-        if depth and (inner := INNER.search(words[:2000])):
+        if depth and (inner := NESTED_SHELL.search(words[:2000])):
             nested = _runs(inner[2], depth - 1)
             found += nested if status == "own" else [r._replace(status=status) for r in nested]
-        elif not REHEARSAL.search(re.sub(r"""(?s)(['"]).*\1""", "", words)):
-            found.append(Run(WRAPPER.sub("", words, count=1)[:500], status))
+        elif not DRY_RUN.search(re.sub(r"""(?s)(['"]).*\1""", "", words)):
+            found.append(SimpleCommand(WRAPPER.sub("", words, count=1)[:500], status))
     return (*(run._replace(last=False) for run in found[:-1]), *found[-1:])
 
 

@@ -47,16 +47,17 @@ ROUGHLY = regex.compile(
 
 
 def unsourced(text: str, sources: list[str]) -> Iterator[Phrase]:
+    """Yield a finding for each figure in `text` that is close to none in the sources."""
     known = cache(partial(_known, sources))
-    own = NOT_FIGURES.sub(" ", BLOCK.sub("", _normal(text)))
+    own = NOT_FIGURES.sub(" ", BLOCK.sub("", _normalised(text)))
     for found in FIGURE.finditer(own):
-        value, step = _read(found["number"])
+        value, step = _parse_number(found["number"])
         if value <= SMALL and step >= 1 and not (found["before"] or found["percent"]):
             continue
         lead = own[max(found.start() - 20, 0) : found.start()]
-        slack = _slack(value, step, roughly=bool(ROUGHLY.search(lead)))
+        tolerance = _tolerance(value, step, roughly=bool(ROUGHLY.search(lead)))
         scales = (1, 100) if found["percent"] or found["before"] == "百分之" else (1,)
-        if not any(_near(known(), value / scale, slack / scale) for scale in scales):
+        if not any(_near(known(), value / scale, tolerance / scale) for scale in scales):
             yield Phrase("check.figure", words=found[0])
 
 
@@ -68,20 +69,20 @@ def _known(sources: list[str]) -> list[float]:
     return sorted(values)
 
 
-def _normal(text: str) -> str:
-    """Full-width digits become plain ones. A full-width comma never groups thousands."""
+def _normalised(text: str) -> str:
+    """Turn full-width digits into plain ones. A full-width comma never groups thousands."""
     return unicodedata.normalize("NFKC", text.replace("，", ", "))
 
 
 def _values(source: str) -> Iterator[float]:
-    """A source is read every way: `5m` may be minutes, and `100,200` two columns."""
-    text = _normal(source)
-    yield from (_read(number)[0] for number in {m["number"] for m in FIGURE.finditer(text)})
+    """Yield every reading of a source's numbers: `5m` may be minutes, and `100,200` two columns."""
+    text = _normalised(source)
+    yield from (_parse_number(number)[0] for number in {m["number"] for m in FIGURE.finditer(text)})
     yield from map(float, regex.findall(r"[0-9]{1,30}(?:\.[0-9]{1,30})?", text))
 
 
-def _read(number: str) -> tuple[float, float]:
-    """Its value, and the size of its last digit. In 3萬5, the 5 counts thousands."""
+def _parse_number(number: str) -> tuple[float, float]:
+    """Return a number's value and the size of its last digit. In 3萬5, the 5 counts thousands."""
     total, pending, step, unit = 0.0, 0.0, 1.0, 0.0
     for piece in PIECE.findall(number.lower()):
         if scale := SCALES.get(piece):
@@ -99,8 +100,11 @@ def _read(number: str) -> tuple[float, float]:
     return total + pending, step
 
 
-def _slack(value: float, step: float, *, roughly: bool) -> float:
-    """Zeros at the end may be rounding: freely after "about", and otherwise within 5%."""
+def _tolerance(value: float, step: float, *, roughly: bool) -> float:
+    """Return how far a figure may be from its source.
+
+    Zeros at the end may be rounding: freely after "about", and otherwise within 5%.
+    """
     digits = str(int(value))
     place = 10.0 ** (len(digits) - len(digits.rstrip("0"))) if step >= 1 and value else step
     if roughly:
@@ -108,7 +112,7 @@ def _slack(value: float, step: float, *, roughly: bool) -> float:
     return max(step / 2, min(place / 2, value * 0.05) if place >= 100 else 0)
 
 
-def _near(known: list[float], value: float, slack: float) -> bool:
-    slack *= 1.000001
-    at = bisect_left(known, value - slack)
-    return at < len(known) and known[at] <= value + slack
+def _near(known: list[float], value: float, tolerance: float) -> bool:
+    tolerance *= 1.000001
+    at = bisect_left(known, value - tolerance)
+    return at < len(known) and known[at] <= value + tolerance

@@ -36,7 +36,10 @@ PLACES = {
 
 
 def found(home: Home, text: str) -> Iterator[Phrase]:
-    """A secret is named or cut short, and blanked before anything else is quoted."""
+    """Yield a finding for each secret, private term, host, path or variable in a text.
+
+    A secret is named or cut short, and blanked before anything else is quoted.
+    """
     redact = Redactor()
     redact.learn(home.secrets)
     text = redact(text)
@@ -65,6 +68,6 @@ def _places(home: Home, text: str) -> Iterator[Phrase]:
 
 
 def _literal(term: str) -> str:
-    """As a whole word, where its script has words."""
+    """Return a pattern that matches a term as a whole word, where its script has words."""
     words = r"\s*".join(map(regex.escape, term.split()))
     return rf"(?:(?<!\w)|(?!\w)){words}(?:(?!\w)|(?<!\w))"

@@ -10,7 +10,7 @@ from bot.home.text import clip
 from bot.home.words import Phrase
 
 SECONDS = 0.5
-"""Of processor time, for one check. It runs on the event loop, often inside a transaction."""
+"""The processor time for one check, which runs on the event loop, often inside a transaction."""
 HAN = r"\p{Han}"
 HAS_HAN = regex.compile(HAN)
 OUTSIDE_RANGES = regex.compile(rf"(?<!-){HAN}(?!-)")
@@ -32,7 +32,10 @@ class TooSlow(Exception):
 
 
 class Finder:
-    """Unless `as_typed`, a pattern in either Chinese script finds both."""
+    """Searches text for patterns, within one time limit.
+
+    Unless `as_typed`, a pattern in either Chinese script finds both.
+    """
 
     def __init__(self, *, as_typed: bool = False) -> None:
         self._as_typed = as_typed
@@ -52,12 +55,13 @@ class Finder:
             yield from found
 
     def left(self, pattern: str = "") -> float:
+        """Return the seconds that remain. Raise TooSlow if there are none."""
         if (seconds := self._deadline - time.thread_time()) <= 0:
             raise TooSlow(pattern)
         return seconds
 
     def present(self, patterns: Iterable[str], lines: Iterable[str]) -> list[str]:
-        """Those worth trying line by line."""
+        """Return the patterns that occur anywhere in the lines, and so are worth trying on each."""
         text = "\n".join(lines)
         return [pattern for pattern in patterns if self.first([pattern], text) is not None]
 
@@ -74,7 +78,10 @@ def _compiled(pattern: str, chinese: bool, as_typed: bool) -> "regex.Pattern[str
 
 
 class Folding(dict[int, str]):
-    """One character for one, so that a span of the folded text is a span of the original."""
+    """A table for `str.translate` that turns Traditional Chinese into Simplified.
+
+    It maps one character to one, so that a span of the folded text is a span of the original.
+    """
 
     def __missing__(self, code: int) -> str:
         self[code] = _converter()(chr(code))[:1] if HAS_HAN.match(chr(code)) else chr(code)
@@ -93,7 +100,10 @@ def _converter() -> Callable[[str], str]:
 
 
 def sentences(text: str) -> Iterator[tuple[str, str]]:
-    """Each with the line that leads into its list, and without code blocks or quotations."""
+    """Yield (lead, sentence) for each sentence outside code blocks and quotations.
+
+    The lead is the line that introduces a sentence's list, or empty outside a list.
+    """
     # Words in backticks are joined by no-break spaces: they can be a subject, but not a phrase.
     own = CODE.sub(lambda code: code[1].replace(" ", "\xa0"), BLOCK.sub("", text))
     lead = ""

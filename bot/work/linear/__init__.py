@@ -4,17 +4,20 @@ import asyncio
 
 from bot.agent import engine
 from bot.agent.runtime import Runtime
-from bot.work.linear.troubles import Troubles
+from bot.work.linear.troubles import Failures
 
 
 async def follow(rt: Runtime) -> None:
-    """Runs until it is cancelled. Only the holder of the home's lock may run it."""
+    """Mirror Linear whenever it is configured, until cancelled.
+
+    Only the holder of the home's lock may run it.
+    """
     while True:
         if rt.home.settings.linear:
             from bot.work.linear.poller import run_until_reconfigured
 
             await run_until_reconfigured(rt)
             continue
-        await Troubles(rt).keep_only(set())
+        await Failures(rt).keep_only(set())
         while not rt.home.settings.linear:
             await asyncio.sleep(engine.TICK_SECONDS)

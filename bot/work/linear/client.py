@@ -40,14 +40,17 @@ class Client:
         self._resumes = 0.0  # when the rate limit allows the next request
 
     async def ask(self, query: str, **variables: object) -> Json:
-        """Partial data is refused whole: a field that failed looks just like one that is empty."""
+        """Run a query and return its data.
+
+        Partial data is refused whole: a field that failed looks just like one that is empty.
+        """
         response = await self._post({"query": query, "variables": variables})
         answer = _answer(response)
         errors = answer.get("errors") or []
         kinds = str([error.get("extensions") for error in errors]).lower()
         why = clip("; ".join(map(_reason, errors)), 200) or f"HTTP {response.status_code}"
         limited = response.status_code == 429 or "ratelimited" in kinds
-        self._pace(response.headers, limited)
+        self._note_rate_limit(response.headers, limited)
         if limited:
             raise Unavailable("rate limit reached")
         if response.status_code == 401 or "authentication" in kinds:
@@ -57,7 +60,7 @@ class Client:
         return dict(answer["data"])
 
     async def pages(self, query: str, **variables: object) -> Json:
-        """The object that holds the query's `page`, with the nodes of every page as `nodes`."""
+        """Fetch every page. Return the object that holds the query's `page`, with all `nodes`."""
         nodes: list[Json] = []
         cursors: list[str | None] = [None]
         while True:
@@ -90,7 +93,8 @@ class Client:
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
             raise LinearError(type(error).__name__) from error
 
-    def _pace(self, headers: httpx.Headers, limited: bool) -> None:
+    def _note_rate_limit(self, headers: httpx.Headers, limited: bool) -> None:
+        """Set when the next request may be sent, from the response's rate-limit headers."""
         now, waits = self._now(), []
         for name, reserve in RESERVES.items():
             with contextlib.suppress(KeyError, ValueError):
@@ -99,7 +103,7 @@ class Client:
         if limited:
             with contextlib.suppress(KeyError, ValueError):
                 waits.append(int(headers["Retry-After"]))
-        wait = max((wait for wait in waits if wait > 0), default=LIMITED_SECONDS * limited)
+        wait = max((wait for wait in waits if wait > 0), default=LIMITED_SECONDS if limited else 0)
         self._resumes = now + min(wait, LONGEST_SECONDS)
 
 

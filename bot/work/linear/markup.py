@@ -16,7 +16,10 @@ ACTIVE = re.compile(
 
 
 def inert(text: str) -> str:
-    """An invisible character breaks each construct. Fenced code stays fit to copy."""
+    """Break each image, tag, entity and mention with an invisible character.
+
+    Fenced code is left alone, so that it can be copied.
+    """
     lines = re.split(r"\r\n?|\n", text)
     fenced: set[int] = set()
     for token in MarkdownIt("commonmark", {"html": False}).parse(text):

@@ -57,7 +57,10 @@ class Mirror:
         return not refused and not await marks.get(KEY + offer["id"])
 
     async def claim(self, offer: Json) -> None:
-        """The history is read after the text, so that it covers every edit in that text."""
+        """Post an issue as a task, or refuse it if it is not trusted.
+
+        The history is read after the text, so that it covers every edit in that text.
+        """
         issue = await self._client.pages(queries.ISSUE, id=offer["id"])
         history = await self._client.all(queries.HISTORY, id=offer["id"])
         if why := trust.objection(self._settings, issue, history):
@@ -73,10 +76,13 @@ class Mirror:
             )
             await tasks.note(tx, task, issue["url"], ORIGIN)
             await tx.marks.set(key, Link(identifier=offer["identifier"], state="todo", comment=0))
-            await self._take_replies(tx, task, comments)
+            await self._import_comments(tx, task, comments)
 
     async def _refuse(self, offer: Json, issue: Json, why: Phrase) -> None:
-        """An outsider's issue waits for the digest, or outsiders could use up urgent notices."""
+        """Record that an issue was refused, and tell the owner once.
+
+        An outsider's issue waits for the digest, or outsiders could use up urgent notices.
+        """
         home, mark = self._rt.home, REFUSED + offer["id"]
         text = home.say("linear.refused", issue=offer["identifier"], why=why)
         async with self._journal.write() as tx:
@@ -86,7 +92,7 @@ class Mirror:
             await tx.marks.set(mark, self._version(offer))
 
     def _version(self, offer: Json) -> list[str]:
-        """A refusal stands until one of these changes."""
+        """Return the values that a refusal depends on. It stands until one of them changes."""
         return [offer["updatedAt"], self._settings.label, *self._settings.users]
 
     async def has_news(self, task: Task) -> bool:
@@ -94,8 +100,11 @@ class Mirror:
         return link["state"] != _state(task) or bool(await self._unsent(task, link))
 
     async def visit(self, task: Task) -> None:
-        """Reads before it writes, so that it neither undoes a cancellation nor posts twice."""
-        gone, closed = await self._standing(task)
+        """Sync a task and its issue, in both directions.
+
+        It reads before it writes, so that it neither undoes a cancellation nor posts twice.
+        """
+        gone, closed = await self._issue_status(task)
         link = await self.link(task)
         if gone or (closed and link["state"] != "cancelled"):  # or else the board has reopened it
             async with self._journal.write() as tx:
@@ -104,9 +113,9 @@ class Mirror:
                 await tx.marks.set(KEY + issue_of(task), link)
         comments = [] if gone else await self._client.all(queries.COMMENTS, id=issue_of(task))
         if closed and comments:  # one of them may have come with a reopening, since that look
-            _, closed = await self._standing(task)
+            _, closed = await self._issue_status(task)
         async with self._journal.write() as tx:
-            await self._take_replies(tx, task, comments, closed=closed)
+            await self._import_comments(tx, task, comments, closed=closed)
             task = await tx.tasks.get(task.id)
         for said in await self._unsent(task, link):
             if not gone:
@@ -118,16 +127,16 @@ class Mirror:
             await self._client.change(queries.MOVE, id=issue_of(task), state=self._states[state])
             await self._save(task, link)
 
-    async def _standing(self, task: Task) -> tuple[bool, bool]:
-        """Whether its issue is gone, and whether it is gone or cancelled."""
+    async def _issue_status(self, task: Task) -> tuple[bool, bool]:
+        """Return whether a task's issue is gone, and whether it is gone or cancelled."""
         found = (await self._client.ask(queries.STANDING, id=issue_of(task)))["issues"]["nodes"]
         gone = not found or bool(found[0]["trashed"])
         return gone, gone or found[0]["state"]["type"] in ("canceled", "duplicate")
 
-    async def _take_replies(
+    async def _import_comments(
         self, tx: Tx, task: Task, comments: list[Json], *, closed: bool = False
     ) -> None:
-        """A comment on a cancelled issue is kept, but starts nothing."""
+        """Add listed users' comments to a task. On a cancelled issue they start nothing."""
         for said in sorted(comments, key=lambda said: said["createdAt"]):
             if is_ours(said) or not trust.is_by_listed(self._settings, said, "user"):
                 continue
@@ -141,7 +150,10 @@ class Mirror:
                 )
 
     async def _unsent(self, task: Task, link: Link) -> list[Comment]:
-        """Its results, and why it is blocked. Each comment notifies people, so no other note."""
+        """Return the comments still to post: a task's results, and why it is blocked.
+
+        Other notes are left out, because each comment notifies people.
+        """
         since = await self._journal.read.comments.of(task.id, after=link["comment"])
         reason = _state(task) == "blocked" and task.reason
         blocks = [said for said in since if said.kind == "note" and reason and reason in said.text]

@@ -15,7 +15,7 @@ from bot.store.board import Task
 from bot.work.linear import queries
 from bot.work.linear.client import Client, LinearError, Misconfigured, Unavailable
 from bot.work.linear.mirror import ORIGIN, Mirror, is_ours, issue_of
-from bot.work.linear.troubles import EVERYTHING, Troubles
+from bot.work.linear.troubles import EVERYTHING, Failures
 
 log = logging.getLogger(__name__)
 FOLLOW_SECONDS = 30 * 86400
@@ -40,83 +40,87 @@ def _setup(rt: Runtime) -> tuple[Linear | None, str]:
 
 
 class Poller:
-    """What it keeps in memory only saves requests: after a restart it looks at everything."""
+    """Polls Linear and syncs the issues that need it.
+
+    What it keeps in memory only saves requests: after a restart it looks at everything.
+    """
 
     def __init__(self, rt: Runtime, settings: Linear, client: Client) -> None:
         self._journal, self._settings, self._client = rt.journal, settings, client
-        self._mirror, self._troubles = Mirror(rt, settings, client), Troubles(rt)
+        self._mirror, self._failures = Mirror(rt, settings, client), Failures(rt)
         self._due = 0.0  # the next poll
-        self._polled = 0.0  # the start of the last whole one
-        self._owed: set[int] = set()  # tasks whose issue has yet to be visited
+        self._polled = 0.0  # the start of the last complete poll
+        self._queued: set[int] = set()  # tasks whose issue has yet to be visited
         self._scanned = 0.0  # when the board was last read for news
 
     async def tick(self) -> None:
-        if self._troubles.resting(EVERYTHING):
+        if self._failures.is_backing_off(EVERYTHING):
             return
         try:
             # A longer wait than one interval means that the clock was set back.
             if not 0 < self._due - self._journal.now() <= self._settings.poll_seconds + 1:
                 await self._poll()
             else:
-                await self._visit_owed()
+                await self._visit_queued()
         except Misconfigured as error:
             self._due = 0
-            await self._troubles.failed(EVERYTHING, error.args[0], lasting=True)
+            await self._failures.failed(EVERYTHING, error.args[0], lasting=True)
         except Exception as error:
             self._due = 0
-            await self._troubles.failed(EVERYTHING, Phrase("linear.down", error=_why(error)))
+            await self._failures.failed(EVERYTHING, Phrase("linear.down", error=_why(error)))
 
     async def _poll(self) -> None:
         began, team, label = self._journal.now(), self._settings.team, self._settings.label
         self._due = began + self._settings.poll_seconds
         await self._mirror.learn_states()
         offered = await self._client.all(queries.OFFERED, team=team, label=label)
-        await self._owe_visits()
-        await self._visit_owed()
+        await self._queue_visits()
+        await self._visit_queued()
         for issue in sorted(offered, key=lambda issue: issue["createdAt"]):
             if await self._mirror.is_new(issue):
                 await self._attempt(issue["id"], issue["identifier"], self._mirror.claim(issue))
-        owed = [issue_of(await self._journal.read.tasks.get(number)) for number in self._owed]
-        await self._troubles.keep_only({*owed, *(issue["id"] for issue in offered)})
+        owed = [issue_of(await self._journal.read.tasks.get(number)) for number in self._queued]
+        await self._failures.keep_only({*owed, *(issue["id"] for issue in offered)})
         self._polled = began
 
-    async def _owe_visits(self) -> None:
-        """To each issue whose task could be cancelled, or that has a new comment."""
+    async def _queue_visits(self) -> None:
+        """Queue a sync of each issue whose task could be cancelled, or that has a new comment."""
         followed = await self._journal.read.tasks.from_origin(
             ORIGIN, self._journal.now() - FOLLOW_SECONDS
         )
         settled = {issue_of(task): task.id for task in followed if _is_settled(task)}
-        self._owed |= {task.id for task in followed if not _is_settled(task)}
+        self._queued |= {task.id for task in followed if not _is_settled(task)}
         if settled:
             since = datetime.fromtimestamp(max(self._polled - SKEW_SECONDS, 0), UTC).isoformat()
             news = await self._client.all(queries.COMMENTED, ids=list(settled), since=since)
-            self._owed |= {settled[said["issueId"]] for said in news if not is_ours(said)}
+            self._queued |= {settled[said["issueId"]] for said in news if not is_ours(said)}
 
-    async def _visit_owed(self) -> None:
+    async def _visit_queued(self) -> None:
         read, now = self._journal.read, self._journal.now()
         for task in await read.tasks.from_origin(ORIGIN, self._scanned - SKEW_SECONDS):
             if await self._mirror.has_news(task):
-                self._owed.add(task.id)
+                self._queued.add(task.id)
         self._scanned = now
-        for number in sorted(self._owed):
+        for number in sorted(self._queued):
             task = await read.tasks.get(number)
-            if not self._troubles.resting(issue_of(task)):
+            if not self._failures.is_backing_off(issue_of(task)):
                 title = (await self._mirror.link(task))["identifier"]
                 if await self._attempt(issue_of(task), title, self._mirror.visit(task)):
-                    self._owed.remove(number)
+                    self._queued.remove(number)
 
     async def _attempt(self, issue: str, title: str, work: Awaitable[None]) -> bool:
+        """Do one issue's work, record any failure, and return whether it succeeded."""
         try:
             await work
         except Unavailable:
             raise
         except Exception as error:
-            if issue not in self._troubles.began:
+            if issue not in self._failures.began:
                 self._due = 0  # a poll tells whether it is this issue or all of Linear
             why = Phrase("linear.stuck", issue=title, error=_why(error))
-            await self._troubles.failed(issue, why)
+            await self._failures.failed(issue, why)
             return False
-        await self._troubles.over(issue)
+        await self._failures.clear(issue)
         return True
 
 

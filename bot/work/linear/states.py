@@ -17,6 +17,7 @@ USUAL = {
 
 
 def choose(settings: Linear, states: list[Json]) -> dict[str, str]:
+    """Return the id of the Linear state for each state of the board."""
     if not states:
         raise Misconfigured(Phrase("linear.no_team", team=settings.team))
     states = sorted(states, key=lambda state: state["position"])

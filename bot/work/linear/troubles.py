@@ -15,17 +15,19 @@ EVERYTHING = "*"
 RETRY_SECONDS, LASTING_SECONDS = 60, 15 * 60
 
 
-class Troubles:
+class Failures:
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
         self.began: dict[str, float] = {}
         self._retries: dict[str, float] = {}
 
-    def resting(self, name: str) -> bool:
+    def is_backing_off(self, name: str) -> bool:
+        """Return whether it is too soon to retry after a failure."""
         rest = self._retries.get(name, 0) - self._rt.journal.now()
         return 0 < rest <= RETRY_SECONDS + 1  # longer, if the clock was set back
 
     async def failed(self, name: str, why: Phrase, *, lasting: bool = False) -> None:
+        """Record a failure. Tell the owner if it needs a fix or has lasted for LASTING_SECONDS."""
         home, now = self._rt.home, self._rt.journal.now()
         if name not in self.began:
             log.warning("%s", why)
@@ -41,11 +43,13 @@ class Troubles:
         if lasting or age >= LASTING_SECONDS:
             await self._rt.journal.insist(report)
 
-    async def over(self, name: str) -> None:
+    async def clear(self, name: str) -> None:
+        """Clear a failure, so that the next one is reported."""
         self.began.pop(name, None)
         if await PASSING.is_open(self._rt.journal.read, name):
             await self._rt.journal.insist(lambda tx: PASSING.clear(tx, name))
 
     async def keep_only(self, names: set[str]) -> None:
+        """Clear every failure but the named ones."""
         for name in {*self.began, *await PASSING.open(self._rt.journal.read)} - names:
-            await self.over(name)
+            await self.clear(name)

@@ -16,7 +16,10 @@ def is_by_listed(settings: Linear, thing: Json, role: str) -> bool:
 
 
 def objection(settings: Linear, issue: Json, history: list[Json]) -> Phrase | None:
-    """Listed users must have written all of it, and one of them must have marked it as work."""
+    """Return why an issue is not trusted, or None if it is.
+
+    Listed users must have written all of it, and one of them must have marked it as work.
+    """
     if not is_by_listed(settings, issue, "creator"):
         return Phrase("linear.created")
     for change in history:
@@ -32,7 +35,7 @@ def objection(settings: Linear, issue: Json, history: list[Json]) -> Phrase | No
 
 
 def labels(settings: Linear, issue: Json, history: list[Json]) -> list[str]:
-    """Those that it was created with, or that a listed user was the last to add."""
+    """Return the labels that an issue was created with, or that a listed user was last to add."""
     listed: dict[str, bool] = {}
     for change in sorted(history, key=lambda change: change["createdAt"]):
         added = change["addedLabelIds"] or []
