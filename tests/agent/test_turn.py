@@ -167,7 +167,9 @@ def test_a_message_that_a_fault_left_unread_is_kept_until_new(team, ops, monkeyp
 
 def test_a_retry_that_overtakes_a_new_turn_is_the_turn_that_runs(team, ops):
     team.model.on("ops", "go", BAD_KEY, "Done")
-    ops.say("go"), ops.card("Retry"), team.settle()
+    ops.say("go")
+    ops.card("Retry")
+    team.settle()
 
     async def overtake(app):
         journal = app.rt.journal
