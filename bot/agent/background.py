@@ -21,13 +21,16 @@ class Background:
         self._tasks: set[asyncio.Task[None]] = set()
 
     def follow(self, call: Call, work: Callable[[], Awaitable[Result]]) -> None:
-        """`work` reports its own failure as a result, and does not raise."""
+        """Await a background command in a task of its own, and report its result.
+
+        `work` reports its own failure as a result, and does not raise.
+        """
         task = asyncio.create_task(self._await(call, work))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
     async def reap(self) -> None:
-        """Account for those that an earlier process left running."""
+        """Kill the commands that an earlier process left running, and report them as lost."""
         for call in await self._rt.journal.read.calls.running():
             if call.state == "done" and call.marker:
                 await asyncio.to_thread(process.kill_marked, call.marker, self._rt.home.root)

@@ -43,7 +43,7 @@ class Meter:
         return max(self.shares) / self.allowed
 
     def amount(self, budgets: float) -> Phrase | str:
-        """So many budgets' worth, in whichever unit is running out."""
+        """Format a multiple of the budget, in whichever unit is running out."""
         if self.shares[1] > self.shares[0]:
             return Phrase("model.tokens", count=f"{budgets * (self.cap or 0):,.0f}")
         return f"${budgets * (self.limit or 0):.2f}"
@@ -106,7 +106,10 @@ async def _withdraw_cards(tx: Tx, ctx: TurnContext, meters: list[Meter]) -> None
 
 
 async def _pause(tx: Tx, rt: Runtime, ctx: TurnContext, meter: Meter) -> None:
-    """One card serves all the work that a budget holds up."""
+    """Hold a turn whose budget is spent, and ask the owner, or fail it if it has a deadline.
+
+    One card serves all the work that a budget holds up.
+    """
     chain, why = ctx.chain, meter.says("spent", ctx.chain)
     if ctx.conversation.setup.deadline:
         await lifecycle.end_turn(tx, rt, ctx.turn, Failed(why, Cause.BUDGET))
@@ -124,7 +127,10 @@ async def _pause(tx: Tx, rt: Runtime, ctx: TurnContext, meter: Meter) -> None:
 
 
 async def _worth_asking(tx: Tx, ctx: TurnContext, declined: float | None) -> bool:
-    """An owner who chose to wait is asked again only if they have written since."""
+    """Return whether to raise a budget card.
+
+    An owner who chose to wait is asked again only if they have written since.
+    """
     if declined is None:
         return ctx.chain.origin != "writeback"
     letters = await tx.letters.unread(ctx.conversation.id)

@@ -11,19 +11,22 @@ SMALLEST_CHARS = 2000
 
 
 async def learnt(tx: Tx, model: str) -> int | None:
-    """The tokens to stay within, if the model has lately refused a request for its size."""
+    """Return the tokens to stay within, if the model lately refused a request for its size."""
     tokens, at = await tx.marks.get(REFUSED_MARK + model, [0, 0])
     return tokens if tokens and abs(tx.now() - at) < REMEMBERED_SECONDS else None
 
 
 async def of(tx: Tx, model: str) -> int | None:
-    """The lowest limit known for the model, in tokens."""
+    """Return the lowest limit known for the model, in tokens."""
     limits = [await tx.marks.get(CONTEXT_MARK + model), await learnt(tx, model)]
     return min(filter(None, limits), default=None)
 
 
 async def lower(tx: Tx, model: str, refused_tokens: int) -> bool:
-    """Aim below a refused request. False means that it was no smaller than the last one refused."""
+    """Lower a model's limit to below a refused request's size.
+
+    Return False if that request was no smaller than the last one refused.
+    """
     limit, earlier = refused_tokens * 2 // 3, await learnt(tx, model)
     if earlier and limit > earlier * 0.9:
         return False

@@ -45,7 +45,7 @@ async def hear(
     sources: list[str],
     files: Sequence[File] = (),
 ) -> None:
-    """An owner's message joins the work in hand, or begins a chain whose task is `task`."""
+    """Add an owner's message to the work in hand, or begin a chain whose task is `task`."""
     chat = await tx.conversations.chat(persona, place)
     if chat.place != place:
         await tx.conversations.change(chat, place=place)
@@ -62,11 +62,15 @@ async def hear(
     for card in await tx.cards.waiting_in(chat.id) if turn else []:
         skip = Button(label=home.say("card.skip"), command=cards.command(card, "skip"))
         pointer = home.say("card.pointer", action=card.summary)
-        await tx.outbox.say(place, persona, pointer, buttons=[skip] * (card.kind == "action"))
+        buttons = [skip] if card.kind == "action" else []
+        await tx.outbox.say(place, persona, pointer, buttons=buttons)
 
 
 async def renew(tx: Tx, home: Home, persona: str, place: str) -> bool:
-    """`/new`. Messages sent before it are answered first, in which case this returns False."""
+    """Start a chat afresh, for `/new`.
+
+    Messages sent before it are answered first, in which case this returns False.
+    """
     chat = await tx.conversations.chat(persona, place)
     turn = await tx.turns.open_in(chat.id)
     if turn and await tx.cards.waiting_in(chat.id):
@@ -88,14 +92,14 @@ async def start_afresh(tx: Tx, home: Home, chat: Conversation) -> None:
 
 
 async def supersede(tx: Tx, home: Home, chat: Conversation) -> None:
-    """A failed turn cannot be resumed once the chat has moved on."""
+    """Close a chat's Retry cards, since a failed turn cannot resume once the chat moves on."""
     for card in await tx.cards.waiting_in(chat.id):
         if card.kind == "retry":
             await cards.close(tx, card, "superseded", home.say("turn.superseded"))
 
 
 async def speak(tx: Tx, place: str, persona: str, text: str, tone: Tone = "normal") -> None:
-    """A model's own words."""
+    """Post a model's own words, as Markdown."""
     await tx.outbox.add(
         Post(place=place, persona=persona, body=[Span("markdown", text)], tone=tone)
     )
@@ -151,7 +155,10 @@ async def _answered_earlier(tx: Tx, turn: Turn) -> bool:
 
 
 async def _retry_without_files(tx: Tx, home: Home, ended: Aborted) -> bool:
-    """A file that the provider refuses would fail every later request of its window."""
+    """Retry a failed turn without its files, if they may be the cause.
+
+    A file that the provider refuses would fail every later request of its window.
+    """
     chat, latest = ended.conversation, await tx.windows.latest(ended.conversation.id)
     if not latest or not ended.model_error:
         return False
@@ -191,7 +198,10 @@ async def retry(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
 
 
 async def _readmit(tx: Tx, turn: Turn) -> None:
-    """A refused turn is left out of hand-overs and write-backs, unless Retry then succeeds."""
+    """Put a refused turn's letters back to be read again, for Retry.
+
+    A refused turn is left out of hand-overs and write-backs, unless Retry then succeeds.
+    """
     latest = await tx.windows.latest(turn.conversation)
     if latest and latest.closed == "refused" and (letters := await tx.letters.read_in(turn.id)):
         await tx.windows.change(latest, closed="full")
@@ -200,7 +210,7 @@ async def _readmit(tx: Tx, turn: Turn) -> None:
 
 
 async def _change_held(tx: Tx, chat: int, **values: int) -> None:
-    """Letters that a failed turn never read, and that were kept for its Retry."""
+    """Change the letters that a failed turn never read, and that were kept for its Retry."""
     for letter in await tx.letters.unread(chat):
         if letter.not_before == FOREVER:
             await tx.letters.change(letter, **values)

@@ -89,7 +89,10 @@ class Engine:
             self.wake(number)
 
     def _interrupt(self, number: int) -> None:
-        """This comes while the journal's lock is still held, so the task writes nothing more."""
+        """Cancel a conversation's task.
+
+        The signal comes while the journal's lock is still held, so the task writes nothing more.
+        """
         if task := self._tasks.get(number):
             task.cancel()
             self._woken.add(number)

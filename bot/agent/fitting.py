@@ -22,17 +22,23 @@ SMALLEST_OUTPUT_CHARS = 1000
 
 
 def prompt_tokens(system: str, tools: list[ToolSpec]) -> int:
-    """An estimate of what every request of a window begins with."""
+    """Estimate the tokens that every request of a window begins with."""
     return (len(system) + len(as_json(tools))) // CHARS_PER_TOKEN
 
 
 def room_in(context: int, prompt: int) -> int:
-    """Tokens for messages. The last quarter of the context is for the next result and reply."""
+    """Return the tokens left for messages.
+
+    The last quarter of the context is kept for the next result and reply.
+    """
     return context * 3 // 4 - prompt
 
 
 def fit_settings(settings: Settings, context: int, prompt: int) -> Settings:
-    """Memory and one tool's output each get an eighth of the context. No limit is raised."""
+    """Return the settings with their limits lowered to suit a model's context.
+
+    Memory and one tool's output each get an eighth of the context. No limit is raised.
+    """
     eighth = context // 8 * CHARS_PER_TOKEN
     window, limits = settings.window, settings.limits
     tokens = min(window.tokens, max(room_in(context, prompt), SMALLEST_WINDOW))
@@ -47,7 +53,7 @@ def fit_settings(settings: Settings, context: int, prompt: int) -> Settings:
 
 
 async def fit(rt: Runtime, ctx: TurnContext) -> TurnContext:
-    """The job with limits that suit the model chosen for it, or else its window's model."""
+    """Return the turn's context with limits that suit its model, or else its window's model."""
     window = await rt.journal.read.windows.latest(ctx.conversation.id)
     model = window.model if window and not ctx.spare else ctx.model
     limits = [await known_context(rt, model), await capacity.learnt(rt.journal.read, model)]
@@ -87,7 +93,10 @@ async def _lower_limit(tx: Tx, current: Window, messages: list[Message]) -> bool
 
 
 async def known_context(rt: Runtime, model: str) -> int | None:
-    """What the server says now or, since Ollama unloads an idle model, what it last said."""
+    """Return a local model's context size, as its server reports it.
+
+    Ollama unloads an idle model, so the last size that it reported is the fallback.
+    """
     if not is_local(model):
         return None
     remembered: int | None = await rt.journal.read.marks.get(capacity.CONTEXT_MARK + model)

@@ -13,7 +13,7 @@ FILES = 10
 
 
 async def handover(tx: Tx, ctx: TurnContext, previous: Window) -> tuple[str, list[str]]:
-    """The text, and the outside origins of what it holds."""
+    """Return the text that carries a turn into a new window, and its outside origins."""
     if previous.closed == "new":
         return "", []
     room = min(ctx.home.settings.window.tokens, 24_000)  # characters: a quarter of the window
@@ -25,7 +25,9 @@ async def handover(tx: Tx, ctx: TurnContext, previous: Window) -> tuple[str, lis
         "The last exchanges": _exchanges(recent, current, room // 2),
         "The current instruction, word for word": "\n\n".join(x.text for x in current),
         "Your calls in this turn so far; do not repeat them": _progress(calls, room // 2),
-        "What the latest of those returned": _latest(calls, ctx.home.settings.limits.output_chars),
+        "What the latest of those returned": _latest_results(
+            calls, ctx.home.settings.limits.output_chars
+        ),
     }
     filled = [f"[{heading}:]\n{text}" for heading, text in sections.items() if text]
     opening = "[This conversation goes on from an earlier window, which `recall` can search.]"
@@ -36,7 +38,10 @@ async def handover(tx: Tx, ctx: TurnContext, previous: Window) -> tuple[str, lis
 
 
 async def files_in_hand(tx: Tx, ctx: TurnContext, previous: Window) -> list[File]:
-    """The current instruction's. A PDF that filled one window would fill the next as well."""
+    """Return the current instruction's files, to carry into a new window.
+
+    A PDF that filled one window is left out, since it would fill the next as well.
+    """
     letters = await tx.letters.to(ctx.conversation.id, ctx.chain.id)
     filled = previous.closed == "full" and previous.tokens > ctx.home.settings.window.tokens
     files = [file for letter in letters for file in letter.files]
@@ -67,15 +72,15 @@ def _progress(calls: list[Call], room: int) -> str:
     share = max(40, min(200, room // (2 * len(shown) or 1)))
     lines = [
         f"- {clip(call.summary or call.tool, share)} → "
-        f"{'failed: ' * call.failed}{clip(call.result, share)}"
+        f"{'failed: ' if call.failed else ''}{clip(call.result, share)}"
         for call in shown
     ]
-    earlier = [f"({len(calls) - STEPS} earlier calls)"] * (len(calls) > STEPS)
+    earlier = [f"({len(calls) - STEPS} earlier calls)"] if len(calls) > STEPS else []
     return as_data("tools", "\n".join(earlier + lines)) if calls else ""
 
 
-def _latest(calls: list[Call], limit: int) -> str:
-    """The model may never have seen these."""
+def _latest_results(calls: list[Call], limit: int) -> str:
+    """Return the results of the last reply's calls, which the model may never have seen."""
     latest = [call for call in calls if call.message == calls[-1].message]
     share = max(200, 2 * limit // (len(latest) or 1))
     texts = [as_data(call.summary or call.tool, _ends(call.result, share)) for call in latest]

@@ -30,7 +30,10 @@ def _models(ctx: TurnContext) -> list[str]:
 
 
 async def choose(tx: Tx, ctx: TurnContext) -> str:
-    """A turn stays with the model that it has reached, since changing costs a window."""
+    """Return the model for the next request: the first that is not down.
+
+    A turn stays with the model that it has reached, since changing costs a window.
+    """
     if len(models := _models(ctx)) == 1:
         return ctx.model
     down = await tx.marks.under(DOWN)

@@ -48,7 +48,7 @@ async def begin(rt: Runtime, ctx: TurnContext) -> None:
 
 
 async def output(tx: Tx, turn: Turn) -> Output:
-    """What a scripted turn produced: the output of its last call, or of the one that failed."""
+    """Return the output of a scripted turn's last call, or of the one that failed."""
     calls = await tx.calls.of_turn(turn.id)
     call = next((call for call in calls if call.failed), calls[-1])
     produced = call.output or Output(text=call.result, flaw="failed")

@@ -7,7 +7,7 @@ from bot.tools.base import JournalTool
 
 
 async def held_back(read: Tx, call: Call, planned: Planned | str) -> str | None:
-    """Why a call must not run, given the calls before it in its reply. None if it may."""
+    """Return why a call must not run after the earlier calls of its reply, or None."""
     if isinstance(planned, Planned) and _only_reads(planned):
         return None
     for earlier in await read.calls.of_reply(await read.messages.get(call.message)):
@@ -34,7 +34,10 @@ def _only_reads(planned: Planned) -> bool:
 
 
 def _is_fan_out(earlier: Call, planned: Planned | str) -> bool:
-    """Several hand-offs or notices in one reply do not depend on each other."""
+    """Return whether both calls are hand-offs or notices of one kind.
+
+    Several of those in one reply do not depend on each other.
+    """
     if not isinstance(planned, Planned):
         return False
     return isinstance(planned.tool, JournalTool) and earlier.tool == planned.tool.name

@@ -74,7 +74,7 @@ class Turns:
         return True
 
     async def _play(self, ctx: TurnContext) -> bool:
-        """A scripted turn ends with its last result, or fails with its first failure."""
+        """Advance a scripted turn. It ends with its last result, or its first failure."""
         calls = await self._journal.read.calls.of_turn(ctx.turn.id)
         if not calls:
             await script.begin(self._rt, ctx)
@@ -182,7 +182,10 @@ class Turns:
             await lifecycle.end_turn(tx, self._rt, ctx.turn, Failed(why, Cause.MODEL))
 
     async def _declined(self, tx: Tx, ctx: TurnContext, current: Window, reply: Reply) -> None:
-        """The model works but will not do this, so the owner decides who is asked next."""
+        """Fail a turn that the model declined to do.
+
+        The model works, so no fallback is tried: the owner decides who is asked next.
+        """
         await window.close(tx, ctx.home, current, "refused")
         error = ModelError("rejected", reply.detail, remedy=Phrase("remedy.declined"))
         why = routing.explain(current.model, error)
@@ -191,7 +194,10 @@ class Turns:
     async def _failed(
         self, tx: Tx, ctx: TurnContext, current: Window, request: Request, error: ModelError
     ) -> None:
-        """A window that the provider refuses is closed, so that it cannot fail the next turn."""
+        """Handle a model's error: open a new window, try again, or fail the turn.
+
+        A window that the provider refuses is closed, so that it cannot fail the next turn.
+        """
         if await fitting.fits_in_new_window(tx, current, request.messages, error):
             await window.close(tx, ctx.home, current, "full")
             return
@@ -221,7 +227,10 @@ class Turns:
 
 
 def _for_turn(unread: list[Letter], turn: Turn) -> list[Letter]:
-    """A turn begins with all of its chain's letters. After that, only the owner's join it."""
+    """Return the unread letters that a turn reads now.
+
+    A turn begins with all of its chain's letters. After that, only the owner's join it.
+    """
     mine = [letter for letter in unread if letter.chain == turn.chain]
     return [letter for letter in mine if turn.steps == 0 or letter.kind == "owner"]
 
@@ -242,7 +251,10 @@ def _corrections(request: Request, turn: Turn) -> int:
 
 
 def _sources(request: Request, turn: Turn) -> list[str]:
-    """A reply may repeat the outside text that its turn read, so it carries those origins on."""
+    """Return the outside origins of the text that a turn has read.
+
+    A reply may repeat that text, so it carries those origins on.
+    """
     read = (m for m in request.messages if m.turn == turn.id and (m.said or m.results))
     return list(dict.fromkeys(source for message in read for source in message.sources))
 
@@ -274,7 +286,10 @@ async def _record(
 
 
 def _size(request: Request, reply: Reply) -> int:
-    """Tokens in the window. Some providers report none, so the length of the text is a floor."""
+    """Return the tokens in the window.
+
+    Some providers report none, so the length of the text is a floor.
+    """
     chars = len(request.system) + len(reply.text)
     for message in request.messages:
         chars += len(message.text) + sum(len(result["text"]) for result in message.results)

@@ -16,13 +16,13 @@ CHARS_PER_TOKEN = 4
 
 
 async def prepare(rt: Runtime, ctx: TurnContext, letters: list[Letter]) -> Window:
-    """The window for the next request, with results, letters and news appended."""
+    """Return the window for the next request, with results, letters and news appended."""
     prompt = await prompts.build(rt, ctx)
-    related = await _related(rt, ctx, letters)
+    related = await _related_memories(rt, ctx, letters)
     async with rt.journal.write() as tx:
         window = await tx.windows.latest(ctx.conversation.id)
         if window and not window.closed:
-            if reason := _outworn(ctx, window, prompt, tx.now()):
+            if reason := _reason_to_close(ctx, window, prompt, tx.now()):
                 window = await close(tx, ctx.home, window, reason)
             else:
                 await _append_results(tx, window)
@@ -43,7 +43,7 @@ async def prepare(rt: Runtime, ctx: TurnContext, letters: list[Letter]) -> Windo
 
 
 async def close(tx: Tx, home: Home, window: Window, reason: Closing) -> Window:
-    """A closed window owes a write-back. Closing it again only matters for `/new`."""
+    """Close a window and queue its write-back. Closing it again only matters for `/new`."""
     if window.closed:
         return await tx.windows.change(window, closed=reason) if reason == "new" else window
     await _append_results(tx, window)
@@ -72,7 +72,7 @@ async def aside(tx: Tx, conversation: int, note: str) -> None:
     await tx.conversations.set_state(row, replace(row.state, asides=asides))
 
 
-def _outworn(
+def _reason_to_close(
     ctx: TurnContext, window: Window, prompt: prompts.Prompt, now: float
 ) -> Closing | None:
     limits, beginning = ctx.home.settings.window, ctx.turn.steps == 0
@@ -153,8 +153,8 @@ async def _take_asides(tx: Tx, conversation: Conversation) -> list[str]:
     return [f"[{note}]" for note in row.state.asides]
 
 
-async def _related(rt: Runtime, ctx: TurnContext, letters: list[Letter]) -> list[str]:
-    """Memory entries that the prompt leaves out and that match what has just come."""
+async def _related_memories(rt: Runtime, ctx: TurnContext, letters: list[Letter]) -> list[str]:
+    """Return the memory entries that match new letters and that the prompt leaves out."""
     setup = ctx.conversation.setup
     if not letters or not setup.memory or setup.system:
         return []

@@ -34,20 +34,20 @@ def next_three(home: Home, when: str, now: float) -> Phrase:
 
 
 def _asks(home: Home, persona: Persona, command: str) -> list[Phrase]:
-    """What the gate would ask each time, which the schedule's card answers once."""
+    """Return what the gate would ask at each run, which the schedule's card answers once."""
     verdict = explain_line(home, persona, command)
     return verdict.reasons if verdict.decision is Decision.ASK else []
 
 
-def _running(home: Home, persona: Persona, typed: str) -> list[Phrase]:
-    """Whose rights a scheduled pipeline has, and its own grants."""
+def _pipeline_notes(home: Home, persona: Persona, typed: str) -> list[Phrase]:
+    """Return the card's lines on a scheduled pipeline's rights and grants."""
     name = pipelines.required(home, typed)
     host = Phrase("pipeline.scheduled", name=name, persona=pipelines.host(home, name, persona.name))
     return [host, *grants.described(home, home.pipelines[name].grants)]
 
 
 def _pipeline_terms(home: Home, persona: Persona, typed: str) -> str:
-    """Return the facts that `_running` shows, without its wording, to bind an approval to."""
+    """Return the facts of `_pipeline_notes` without its wording, to bind an approval to."""
     name = pipelines.required(home, typed)
     standing = home.pipelines[name].grants
     terms = {
@@ -95,7 +95,7 @@ class Book(JournalTool[ScheduleArgs]):
         grants.refuse_wide(home, timed.grants, bounds_of(context))
         asks = _asks(home, persona, timed.command) if timed.command else []
         kind = "command" if timed.command else "task" if timed.task else "remind"
-        running = _running(home, persona, timed.pipeline) if timed.pipeline else []
+        running = _pipeline_notes(home, persona, timed.pipeline) if timed.pipeline else []
         return Action(
             clip(f"schedule {timed.name}: {timed.job}", 200),
             f"{timed.name} ({timed.when})\n{timed.job}",
@@ -207,7 +207,8 @@ def _card(home: Home, row: Schedule, chain: Chain, asks: list[Phrase]) -> Card:
         Phrase("card.reason", reason=ask) for ask in (Phrase("schedule.asks_command"), *asks)
     )
     notes = [*reasons, next_three(home, timed.when, chain.at)]
-    notes += [Phrase("card.attached", count=1)] * long
+    if long:
+        notes.append(Phrase("card.attached", count=1))
     return Card(
         persona=row.persona,
         chain=chain.id,

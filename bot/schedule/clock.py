@@ -60,7 +60,7 @@ class ClockWatch:
             journal.latest_write = now
         elif now - last > JUMP_SECONDS:
             async with contained(self._rt, "clock"), journal.write() as tx:
-                await _jumped(tx, home, unseen=now - last - passed)
+                await _record_forward_jump(tx, home, unseen=now - last - passed)
         self._last, self._steady = now, steady
         with contextlib.suppress(OSError):
             self._file.touch(mode=0o600)
@@ -74,14 +74,17 @@ class ClockWatch:
 
 
 async def prune_before(tx: Tx, home: Home) -> float:
-    """The time before which detail is old. A gap may be a wrong clock, so it adds no age."""
+    """Return the time before which detail is old enough to prune.
+
+    A gap in the service's time may be a wrong clock, so it adds no age.
+    """
     since = tx.now() - home.settings.keep_days * DAY
     unseen: float = sum(length for end, length in await tx.marks.get(GAPS, []) if end > since)
     return since - unseen
 
 
-async def _jumped(tx: Tx, home: Home, unseen: float) -> None:
-    """The machine slept or was off, or the clock was set forward."""
+async def _record_forward_jump(tx: Tx, home: Home, unseen: float) -> None:
+    """Record a jump forward: the machine slept or was off, or the clock was set forward."""
     now = tx.now()
     if unseen > DAY:
         since = now - home.settings.keep_days * DAY
@@ -94,7 +97,7 @@ async def _jumped(tx: Tx, home: Home, unseen: float) -> None:
 
 
 async def _undo_rewind(tx: Tx) -> None:
-    """If the clock is back where it was, runs that were made already are not owed again."""
+    """Restore the due times if the clock is back where it was, so that no run repeats."""
     before = await tx.marks.get(REWOUND)
     if not before or tx.now() < before["at"] - STEP_SECONDS:
         return
@@ -115,7 +118,7 @@ async def _set_back(tx: Tx, home: Home, was: float) -> None:
         await tx.marks.set(routing.DOWN + model, until - (was - now))
     dues = []
     for row in await tx.schedules.all():
-        if row.due and row.timed.repeats and (due := _rewound(home, row, now)) < row.due:
+        if row.due and row.timed.repeats and (due := _due_after_rewind(home, row, now)) < row.due:
             dues.append([row.id, row.timed.when, row.due])
             await tx.schedules.change(row, due=due, last=row.last and min(row.last, now))
     last = await tx.marks.get(digest.KIND)
@@ -129,8 +132,8 @@ async def _set_back(tx: Tx, home: Home, was: float) -> None:
         await tx.outbox.say(OWNER, home.secretary.name, text)
 
 
-def _rewound(home: Home, row: Schedule, now: float) -> float:
-    """A repeating schedule's next run by the clock as it now stands."""
+def _due_after_rewind(home: Home, row: Schedule, now: float) -> float:
+    """Return a repeating schedule's next run after the clock was set back."""
     old = row.due or now
     due = next_run(home, row.timed.when, now) or old
     just_ran = row.last is not None and due <= row.last < now + SAME_RUN_SECONDS

@@ -24,7 +24,10 @@ nothing, reply only {NOTHING}.]"""
 
 
 async def summons(tx: Tx, home: Home, since: float) -> dict[str, str]:
-    """A letter for each persona that was active or has a question. The rest cost nothing."""
+    """Return a letter for each persona that was active or has a question.
+
+    The rest get none, and so cost nothing.
+    """
     active: dict[str, list[tuple[Chain, Turn]]] = defaultdict(list)
     for chain, turn in await record.work(tx, since):
         talk = await tx.conversations.get(turn.conversation)
@@ -54,7 +57,7 @@ async def convene(tx: Tx, home: Home, digest: Conversation, letters: dict[str, s
 
 
 async def minutes(tx: Tx, digest: Conversation) -> tuple[list[str], list[str]]:
-    """What was said, and who was absent."""
+    """Return what each persona said, and the names of those who did not answer."""
     seats = [c for c in await tx.conversations.of_chain(digest.own_chain) if c.kind == KIND]
     said = [(seat.persona, seat.state_as(CouncilState).said) for seat in seats]
     absent = [seat.persona for seat in seats if seat.outcome != "done"]

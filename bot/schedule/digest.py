@@ -32,14 +32,14 @@ that is not in the facts. Code will append the waiting cards and held notices; d
 
 
 def day_due(home: Home, now: float) -> str:
-    """Today's date if the digest's time has come, or else nothing."""
+    """Return today's date if the digest's time has come, or else an empty string."""
     local, at = home.local(now), home.settings.digest.at
     due = at is not None and local >= datetime.combine(local.date(), at, home.zone)
     return local.date().isoformat() if due else ""
 
 
 async def tick(rt: Runtime) -> None:
-    """One digest for each local date. A home's first start owes none."""
+    """Begin the digest, once for each local date. A home's first start has none."""
     home, read = rt.home, rt.journal.read
     day, last = day_due(home, rt.journal.now()), await read.marks.get(KIND)
     if last and last["day"] >= day:
@@ -62,7 +62,7 @@ async def _begin(tx: Tx, home: Home, found: Facts, summons: dict[str, str]) -> N
         Conversation(persona=name, chain=chain.id, state=DigestState(facts=found))
     )
     await council.convene(tx, home, digest, summons)
-    await _adjourn(tx, home, digest)
+    await _finish_council(tx, home, digest)
 
 
 def seat_kind(rt: Runtime) -> Kind:
@@ -77,23 +77,24 @@ def seat_kind(rt: Runtime) -> Kind:
 
 async def _seat_failed(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
     await lifecycle.end_conversation(tx, rt.home, aborted.conversation, "failed")
-    await _adjourn(tx, rt.home, await tx.conversations.parent_of(aborted.conversation))
+    await _finish_council(tx, rt.home, await tx.conversations.parent_of(aborted.conversation))
 
 
 async def _seat_ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     said = CouncilState(said=reported(ended.text))
     seat = await tx.conversations.set_state(ended.conversation, said)
     await lifecycle.end_conversation(tx, rt.home, seat, "done")
-    await _adjourn(tx, rt.home, await tx.conversations.parent_of(seat))
+    await _finish_council(tx, rt.home, await tx.conversations.parent_of(seat))
 
 
-async def _adjourn(tx: Tx, home: Home, digest: Conversation) -> None:
-    """Once the last persona has spoken, the secretary has its turn, unless there is no news."""
+async def _finish_council(tx: Tx, home: Home, digest: Conversation) -> None:
+    """Once every persona has spoken, have the secretary word the digest, if there is news."""
     if await tx.conversations.unfinished_under(digest.id):
         return
     found, (said, absent) = digest.state_as(DigestState).facts, await council.minutes(tx, digest)
     found["news"] = [*said, *found["news"]]
-    found["held"] += [home.say("digest.absent", names=clip(", ".join(absent), 300))] * bool(absent)
+    if absent:
+        found["held"].append(home.say("digest.absent", names=clip(", ".join(absent), 300)))
     setup = Setup(
         tools=[], steps=1, deadline=tx.now() + MODEL_SECONDS, forget=True, unattended=True
     )
@@ -136,7 +137,7 @@ async def _deliver(tx: Tx, home: Home, digest: Conversation, worded: str) -> Non
 
 
 async def present(tx: Tx, home: Home, place: str) -> None:
-    """`/digest`: the facts since the last one, at once."""
+    """Send the facts since the last digest at once, for `/digest`."""
     last = await tx.marks.get(KIND, {"at": 0})
     await _send(tx, home, place, await facts.gather(tx, home, last["at"]))
 
@@ -150,7 +151,7 @@ async def _cards(tx: Tx, home: Home) -> list[str]:
 
 
 async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") -> str:
-    """One message, with decisions first and all of its text attached if it is cut.
+    """Send the digest as one message, decisions first, and attach all of it if it is cut.
 
     Returns that text as Markdown. The facts quote commands and their output, so they are fenced.
     """
@@ -165,7 +166,7 @@ async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") 
     else:
         body.append(Span("plain", " ".join(["", home.say("digest.quiet"), *found["due"]])))
     whole = "\n\n".join(filter(None, [worded, "\n".join(waiting), "\n".join(raw)]))
-    buttons = [Button(label=home.say("digest.show_cards"), command="/pending")] * bool(waiting)
+    buttons = [Button(label=home.say("digest.show_cards"), command="/pending")] if waiting else []
     file = Attachment(name="digest.txt", text=whole) if cut else None
     await tx.outbox.add(
         Post(place=place, persona=home.secretary.name, body=body, buttons=buttons, attachment=file)
@@ -175,7 +176,7 @@ async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") 
 
 
 def _fitted(blocks: list[list[str]], room: int) -> tuple[str, bool]:
-    """The first lines of each block, and whether any were left out."""
+    """Return the first lines of each block that fit, and whether any were left out."""
     filled, text, cut = [block for block in blocks if block], "", False
     for number, block in enumerate(filled):
         share = (room - units(text)) // (len(filled) - number) - 3

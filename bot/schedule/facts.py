@@ -42,11 +42,11 @@ async def _board(tx: Tx, home: Home, since: float) -> list[str]:
         for t in tasks[:BOARD_LINES]
     ]
     hidden = len(tasks) - len(lines)
-    return lines + [home.say("board.more", count=hidden)] * bool(hidden)
+    return [*lines, home.say("board.more", count=hidden)] if hidden else lines
 
 
 async def _work(tx: Tx, home: Home, since: float) -> list[str]:
-    """A job that ran many times is one line."""
+    """Return a line for each piece of work since a time. A job that ran often is one line."""
     live = await tx.chains.live()
     states: dict[int, tuple[Chain, str]] = {}
     lines: Counter[tuple[str, str, str]] = Counter()
@@ -66,7 +66,8 @@ async def _work(tx: Tx, home: Home, since: float) -> list[str]:
     # A board task's last turn does not say how it stands.
     lines.update((s, c.persona, c.task) for c, s in states.values() if c.origin != "board")
     return [
-        home.say(f"digest.{state}", persona=name, task=clip(task, 80)) + f" ×{count}" * (count > 1)
+        home.say(f"digest.{state}", persona=name, task=clip(task, 80))
+        + (f" ×{count}" if count > 1 else "")
         for (state, name, task), count in sorted(lines.items(), key=lambda i: ORDER.index(i[0][0]))
     ]
 
@@ -88,7 +89,7 @@ async def _due(tx: Tx, home: Home) -> list[str]:
 
 
 async def rules(tx: Tx, home: Home) -> list[str]:
-    """A line for each whitelist suggestion. It takes a while, so keep it out of a transaction."""
+    """Return a line for each whitelist suggestion. It is slow, so call it outside a transaction."""
     return [
         home.say("digest.suggestion", persona=rule.persona, count=rule.saved)
         for rule in await suggestions(home, tx)

@@ -12,7 +12,10 @@ ROOM = 30_000
 
 
 async def work(tx: Tx, since: float) -> list[tuple[Chain, Turn]]:
-    """Turns that are open or have ended since then, without the team's watch over itself."""
+    """Return the turns that are open or ended since a time, each with its chain.
+
+    Housekeeping and the team's watch over itself are left out.
+    """
     turns = [*await tx.turns.ended_since(since), *await tx.turns.open()]
     chains = {number: await tx.chains.get(number) for number in {turn.chain for turn in turns}}
     real = {n for n, c in chains.items() if not c.housekeeping and not c.state.watches}
@@ -20,18 +23,18 @@ async def work(tx: Tx, since: float) -> list[tuple[Chain, Turn]]:
 
 
 async def of_turns(tx: Tx, home: Home, turns: list[tuple[Chain, Turn]], room: int) -> str:
-    """The newest that fit. A pipeline's run is one entry, however many stages it has."""
+    """Describe the newest turns that fit. A pipeline's run is one entry, whatever its stages."""
     entries: list[str] = []
     told: set[int] = set()
     for number, (chain, turn) in enumerate(reversed(turns)):
-        talk = await tx.conversations.get(turn.conversation)
-        if talk.kind == StageState.kind:
-            talk = await tx.conversations.parent_of(talk)
-        if talk.kind != RunState.kind:
-            entry = await _entry(tx, home, talk, chain, turn)
-        elif talk.id not in told:
-            told.add(talk.id)
-            entry = await _run_entry(tx, home, talk)
+        conversation = await tx.conversations.get(turn.conversation)
+        if conversation.kind == StageState.kind:
+            conversation = await tx.conversations.parent_of(conversation)
+        if conversation.kind != RunState.kind:
+            entry = await _entry(tx, home, conversation, chain, turn)
+        elif conversation.id not in told:
+            told.add(conversation.id)
+            entry = await _run_entry(tx, home, conversation)
         else:
             continue
         if (room := room - len(entry)) < 0:
@@ -41,8 +44,8 @@ async def of_turns(tx: Tx, home: Home, turns: list[tuple[Chain, Turn]], room: in
     return "\n".join(reversed(entries))
 
 
-async def _entry(tx: Tx, home: Home, talk: Conversation, chain: Chain, turn: Turn) -> str:
-    head = _head(home, turn, talk.persona, talk.brief or chain.task)
+async def _entry(tx: Tx, home: Home, conversation: Conversation, chain: Chain, turn: Turn) -> str:
+    head = _head(home, turn, conversation.persona, conversation.brief or chain.task)
     return _lines(head, await tx.calls.of_turn(turn.id), await tx.messages.reply_in(turn))
 
 
@@ -61,14 +64,16 @@ def _lines(head: str, calls: list[Call], said: str) -> str:
     lines = [head]
     for call in [call for call in calls if call.effect or call.card][-6:]:
         outcome = call.verdict or "waiting for the owner"
-        lines.append(f"  call: {clip(call.summary, 100)} ({outcome}{', FAILED' * call.failed})")
+        lines.append(
+            f"  call: {clip(call.summary, 100)} ({outcome}{', FAILED' if call.failed else ''})"
+        )
     if said:
         lines.append(f"  said: {clip(said, 300)}")
     return "\n".join(lines)
 
 
 async def of_team(tx: Tx, home: Home, since: float) -> str:
-    """Empty if nothing has happened."""
+    """Describe the team's work since a time. The text is empty if nothing has happened."""
     turns = [(chain, turn) for chain, turn in await work(tx, since) if turn.ended]
     if not turns:
         return ""

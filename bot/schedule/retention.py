@@ -45,7 +45,7 @@ async def tick(rt: Runtime) -> None:
 
 
 async def _end_of_run(rt: Runtime, folder: Path) -> float | None:
-    """When the folder's run ended. None if it is still going, or if the folder is no run's."""
+    """Return when a folder's run ended, or None if it is still going or there is none."""
     named = RUN_FOLDER.fullmatch(folder.name)
     row = await rt.journal.read.conversations.find(int(named[1])) if named else None
     return row.ended if row and row.kind == RunState.kind else None
@@ -61,7 +61,7 @@ def _remove_run(folder: Path, ended: float) -> None:
 
 
 def _remove_leftovers(root: Path, drafts_before: float, copies_before: float) -> None:
-    """Drafts of interrupted writes, and the copies of the journal that upgrades made."""
+    """Remove old drafts of interrupted writes, and the journal's copies from upgrades."""
     for folder, folders, names in os.walk(root):
         folders[:] = [name for name in folders if name not in NOT_SEARCHED]
         for name in filter(DRAFT.fullmatch, names):

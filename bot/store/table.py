@@ -48,11 +48,15 @@ class Session:
     signals: list[tuple[Topic, Any]] = field(default_factory=list)  # sent after the commit
 
     async def run(self, sql: str, *values: object) -> list[Any]:
-        """It may not let other tasks run, so a loop that only reads must also sleep."""
+        """Run a statement. It may not yield to other tasks, so a loop that only reads must
+        sleep.
+        """
         return await self.connection.run(sql, [_stored(value) for value in values])
 
     async def run_long(self, sql: str, *values: object) -> list[Any]:
-        """For a write that goes through many rows. A long read is noticed without being told."""
+        """Run a write that goes through many rows, in a thread. A slow read moves there by
+        itself.
+        """
         return await self.connection.run_long(sql, [_stored(value) for value in values])
 
 

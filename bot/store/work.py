@@ -84,13 +84,13 @@ class Conversations(Table[Conversation]):
         return await self._all("chain = ? ORDER BY id", chain)
 
     async def parent_of(self, row: Conversation) -> Conversation:
-        """The parent of a kind that always has one, such as a stage's run."""
+        """Return the parent of a kind that always has one, such as a stage's run."""
         if row.parent is None:
             raise TypeError(f"conversation {row.id} has no parent")
         return await self.get(row.parent)
 
     async def family(self, first: Conversation, chain: int) -> list[Conversation]:
-        """It and all that it handed over in a chain, parents first."""
+        """Return a conversation and all that it handed over in a chain, parents first."""
         found = {first.id: first}
         for other in await self.of_chain(chain):
             if other.parent in found:
@@ -101,7 +101,10 @@ class Conversations(Table[Conversation]):
         return await self._all(UNFINISHED)
 
     async def unfinished_under(self, parent: int) -> list[Conversation]:
-        """Those that answer to it: its own, and any whose nearer requesters have all ended."""
+        """Return the unfinished conversations that answer to this one.
+
+        Those are its children, and any descendant whose nearer requesters have all ended.
+        """
         return await self._all(
             "id IN (WITH RECURSIVE up (task, above) AS (SELECT id, parent FROM conversations "
             f"WHERE {UNFINISHED} UNION ALL SELECT task, parent FROM up JOIN conversations "
@@ -138,7 +141,7 @@ class Conversations(Table[Conversation]):
         )
 
     async def due(self) -> list[int]:
-        """Those whose work was put off until a time that has come."""
+        """Return the conversations whose work was put off until a time that has come."""
         return await self._column(
             "SELECT conversation FROM turns WHERE ended IS NULL AND not_before > 0 "
             "AND not_before <= ?1 UNION SELECT conversation FROM letters "
@@ -172,7 +175,7 @@ class Letters(Table[Letter]):
         return await self._all("turn = ? ORDER BY id", turn)
 
     async def to(self, conversation: int, chain: int) -> list[Letter]:
-        """What a conversation has read in one chain."""
+        """Return the letters that a conversation has read in one chain."""
         turns = "SELECT id FROM turns WHERE chain = ? AND conversation = ?"
         return await self._all(f"turn IN ({turns}) ORDER BY id", chain, conversation)
 
@@ -186,7 +189,7 @@ class Letters(Table[Letter]):
         return list(dict.fromkeys(letter.reply_to for letter in answered if letter.reply_to))
 
     async def owner_words(self, chain: int, conversation: int) -> list[str]:
-        """The owner's messages and replies to cards, in either the chain or the conversation."""
+        """Return the owner's messages and card replies, in either the chain or the conversation."""
         here = "(chain = ?1 OR conversation = ?2)"
         return await self._column(
             f"SELECT text FROM letters WHERE kind = 'owner' AND {here} "
@@ -238,7 +241,7 @@ class Messages(Table[Message]):
         return await self._one("window = ? ORDER BY id DESC", window)
 
     async def reply_in(self, turn: Turn) -> str:
-        """The last thing that the model said in a turn."""
+        """Return the last thing that the model said in a turn."""
         found = await self._one(
             "window IN (SELECT id FROM windows WHERE conversation = ? AND touched >= ?) "
             "AND turn = ? AND role = 'assistant' AND said != '' ORDER BY id DESC",
@@ -247,7 +250,7 @@ class Messages(Table[Message]):
         return found.said if found else ""
 
     async def replies_in(self, turn: Turn) -> list[Message]:
-        """The model's replies in a turn, oldest first, across all of the turn's windows."""
+        """Return the model's replies in a turn, oldest first, across all of its windows."""
         return await self._all(
             "window IN (SELECT id FROM windows WHERE conversation = ? AND touched >= ?) "
             "AND turn = ? AND role = 'assistant' ORDER BY id",
@@ -255,7 +258,7 @@ class Messages(Table[Message]):
         )
 
     async def recent(self, conversation: int, limit: int) -> list[Message]:
-        """What was last said since `/new`, without any turn that the provider refused."""
+        """Return what was last said since `/new`, without any turn that the provider refused."""
         newest = await self._all(
             "said != '' AND window IN (SELECT id FROM windows WHERE conversation = ?1 AND id > "
             "(SELECT coalesce(max(id), 0) FROM windows WHERE conversation = ?1 AND closed = 'new') "
@@ -267,6 +270,6 @@ class Messages(Table[Message]):
         return newest[::-1]
 
     async def sources(self, window: int) -> list[str]:
-        """The outside origins of everything in a window."""
+        """Return the outside origins of everything in a window."""
         sql = "SELECT DISTINCT value FROM messages, json_each(sources) WHERE window = ?"
         return await self._column(sql, window)

@@ -98,7 +98,10 @@ async def finish(
     found: Sequence[Phrase] = (),
     sources: Sequence[str] = (),
 ) -> None:
-    """`sources` are outside origins of the text, beside those of what the task itself read."""
+    """End a hand-off and send its result to the requester.
+
+    `sources` are outside origins of the text, beside those of what the task itself read.
+    """
     await lifecycle.end_conversation(tx, home, handoff, outcome)
     await questions.release(tx, handoff)
     chain = await tx.chains.get(handoff.own_chain)
@@ -154,7 +157,9 @@ async def _denials(tx: Tx, handoff: Conversation) -> list[str]:
         t.id for t in await tx.turns.of_chain(handoff.own_chain) if t.conversation == handoff.id
     }
     return [
-        f"[The owner denied: {call.summary}{f'. Their reason: {call.reason}' * bool(call.reason)}]"
+        f"[The owner denied: {call.summary}. Their reason: {call.reason}]"
+        if call.reason
+        else f"[The owner denied: {call.summary}]"
         for call in await tx.calls.denied_by_owner(handoff.own_chain)
         if call.turn in turns
     ]

@@ -55,7 +55,10 @@ class Vacancy:
 
 
 def vacancy(home: Home, name: str, source: str, role: str = "") -> Vacancy:
-    """`source` is a folder or a git URL. If it is empty, the persona gets a new folder."""
+    """Check a new persona's name and workspace, and draft its file.
+
+    `source` is a folder or a git URL. If it is empty, the persona gets a new folder.
+    """
     if name_problem(name):
         raise HiringError(Phrase("team.bad_name", name=name))
     if home.find(name) or (home.root / "personas" / f"{name}.md").exists():
@@ -73,17 +76,17 @@ def vacancy(home: Home, name: str, source: str, role: str = "") -> Vacancy:
 
 
 async def hire(rt: Runtime, opening: Vacancy, place: str) -> None:
-    """The new persona studies its project, and introduces itself at `place`."""
+    """Create a persona, which then studies its project and introduces itself at `place`."""
     name, workspace = opening.name, opening.workspace
     if opening.url:
         await _clone(rt.home, opening.url, workspace)
     workspace.mkdir(parents=True, exist_ok=True)
     write_atomically(rt.home.root / "personas" / f"{name}.md", opening.text.encode())
     await asyncio.to_thread(rt.loader.reload)
-    troubles = [await _import_guide(rt, opening, workspace / file) for file in GUIDES]
+    problems = [await _import_guide(rt, opening, workspace / file) for file in GUIDES]
     async with rt.journal.write() as tx:
-        for trouble in filter(None, troubles):
-            await tx.outbox.say(place, name, rt.home.say(trouble))
+        for problem in filter(None, problems):
+            await tx.outbox.say(place, name, rt.home.say(problem))
         brief = rt.home.say("team.study", name=name)
         chain = await tx.chains.add(Chain(place=place, persona=name, task=brief))
         task = Conversation(
@@ -93,7 +96,10 @@ async def hire(rt: Runtime, opening: Vacancy, place: str) -> None:
 
 
 async def _import_guide(rt: Runtime, opening: Vacancy, guide: Path) -> Phrase | None:
-    """Returns why it could not be imported. A link out of the project is not followed."""
+    """Import a project's guide into memory, or return why it could not be.
+
+    A link out of the project is not followed.
+    """
     try:
         if guide.is_file() and guide.resolve().is_relative_to(opening.workspace.resolve()):
             today = f"{rt.home.local(rt.journal.now()):%Y-%m-%d}"
@@ -106,7 +112,10 @@ async def _import_guide(rt: Runtime, opening: Vacancy, guide: Path) -> Phrase | 
 
 
 async def _clone(home: Home, url: str, folder: Path) -> None:
-    """The folder appears whole or not at all. A retired persona's clone is taken up again."""
+    """Clone a repository, so that the folder appears whole or not at all.
+
+    A retired persona's clone of the same repository is reused.
+    """
     folder.parent.mkdir(parents=True, exist_ok=True)
     if any(folder.glob("*")):
         config = str(folder / ".git" / "config")
@@ -130,13 +139,13 @@ async def _git(home: Home, folder: Path, *arguments: str) -> process.Finished:
 
 
 def shelve(home: Home, persona: Persona) -> None:
-    """Its file moves to `personas/retired/`. Its memory and its workspace stay where they are."""
+    """Move a persona's file to `personas/retired/`. Its memory and workspace stay put."""
     if len(home.personas) == 1:
         raise HiringError(Phrase("team.last_one"))
     file = home.root / persona.document.file
-    shelf = file.parent / "retired"
-    shelf.mkdir(exist_ok=True)
-    places = (shelf / (f"{persona.name}.{n}.md" if n else file.name) for n in count())
+    retired = file.parent / "retired"
+    retired.mkdir(exist_ok=True)
+    places = (retired / (f"{persona.name}.{n}.md" if n else file.name) for n in count())
     file.rename(next(place for place in places if not place.exists()))
 
 

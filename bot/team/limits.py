@@ -15,7 +15,10 @@ HOUR = 3600
 
 
 async def tripped(tx: Tx, home: Home, chain: Chain, handoff: Conversation) -> Phrase | None:
-    """The limit that this hand-off would pass. Counts start again after the owner's Continue."""
+    """Return the limit that this hand-off would exceed, if any.
+
+    Counts start again after the owner's Continue.
+    """
     limits, path = home.settings.delegation, handoff.setup.requesters
     floor = chain.state.continued_after
     earlier = [c for c in await tx.conversations.of_chain(chain.id) if _counts(c, floor)]
@@ -49,7 +52,10 @@ def _pair(handoff: Conversation) -> set[str]:
 
 
 def _identity(handoff: Conversation) -> tuple[object, ...]:
-    """The same words for another project, model or pipeline are another task, whoever asks."""
+    """Return the values by which two hand-offs count as the same task.
+
+    The same words for another project, model or pipeline are another task, whoever asks.
+    """
     spaced = (" " if unicodedata.category(c).startswith("P") else c for c in fold(handoff.brief))
     words = "".join(spaced).split()
     state = handoff.state_as(HandOffState)

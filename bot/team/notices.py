@@ -31,7 +31,10 @@ async def notify(
     urgent: bool = False,
     buttons: Sequence[Button] = (),
 ) -> bool:
-    """Returns whether it went out now."""
+    """Store a notice, and return whether it was also sent now.
+
+    An urgent one is sent while today's allowance lasts. The rest wait for the digest.
+    """
     today = home.local(tx.now()).date().isoformat()
     day, used = await tx.marks.get(URGENT, [today, 0])
     used = used if day == today else 0
@@ -81,5 +84,5 @@ class Notify(JournalTool[NotifyArgs]):
         text = f"{name}: {args.text}"
         if await notify(tx, context.home, "persona", name, text, urgent=args.urgent):
             return Result("Sent now, through the secretary.")
-        spent = "Today's urgent notices are used up. " * args.urgent
+        spent = "Today's urgent notices are used up. " if args.urgent else ""
         return Result(f"{spent}Held for the next digest.")

@@ -16,7 +16,10 @@ def _taker(home: Home, handoff: Conversation) -> str:
 
 
 async def states(tx: Tx, home: Home) -> dict[str, Phrase]:
-    """Those that are left out are asleep. Waiting on the owner outranks everything else."""
+    """Return what each persona is doing. Those that are left out are asleep.
+
+    Waiting on the owner outranks everything else.
+    """
     found: dict[str, Phrase] = {}
     awaited: dict[str, dict[str, None]] = {}
     for handoff in await tx.conversations.unfinished():
@@ -46,7 +49,7 @@ class Handoff:
 
 
 async def handoffs(tx: Tx, home: Home) -> list[Handoff]:
-    """Those in flight, oldest first."""
+    """Return the unfinished hand-offs, oldest first."""
     return [
         Handoff(path[-1], _taker(home, handoff), handoff.brief, handoff.own_chain, handoff.at)
         for handoff in sorted(await tx.conversations.unfinished(), key=lambda handoff: handoff.id)
@@ -66,7 +69,7 @@ class Node:
 
 
 async def tree(tx: Tx, chain: Chain) -> list[Node]:
-    """The chain's conversations, each under the one that asked for it."""
+    """Return a chain's conversations, each under the one that asked for it."""
     turns = await tx.turns.of_chain(chain.id)
     numbers = {turn.conversation for turn in turns}
     numbers |= {row.id for row in await tx.conversations.of_chain(chain.id)}

@@ -7,12 +7,12 @@ from bot.tools.base import ToolError
 
 
 def named(home: Home, typed: str) -> str:
-    """The pipeline with this name, however it is capitalised, or nothing."""
+    """Return the name of the pipeline that was typed, in any case, or an empty string."""
     return next((name for name in home.pipelines if fold(name) == fold(typed)), "")
 
 
 def required(home: Home, typed: str) -> str:
-    """`named`, for a tool."""
+    """Return the name of the pipeline that was typed, or raise ToolError."""
     if not (name := named(home, typed)):
         raise ToolError(str(unknown(home, typed)))
     return name
@@ -23,7 +23,7 @@ def unknown(home: Home, typed: str) -> Phrase:
 
 
 def host(home: Home, pipeline: str, asked: str) -> str:
-    """Whose workspace and rights a run has: the project that its file names, or else `asked`."""
+    """Return whose workspace and rights a run has: its file's project, or else `asked`."""
     plan = home.pipelines.get(pipeline)
     project = home.find(plan.project) if plan else None
     return project.name if project else asked

@@ -66,7 +66,7 @@ async def _close_question(tx: Tx, work: Conversation) -> None:
 
 
 async def requester_of(tx: Tx, work: Conversation) -> Conversation | None:
-    """Who asked for a task or, if they have ended, who asked them. None is the owner."""
+    """Return the nearest requester of a task that has not ended. None means the owner."""
     while work.parent is not None:
         if (work := await tx.conversations.get(work.parent)).ended is None:
             return work
@@ -104,7 +104,10 @@ async def _ask_owner(tx: Tx, home: Home, work: Conversation, question: str) -> N
 
 
 async def pass_up(tx: Tx, home: Home, work: Conversation) -> None:
-    """A chat's reply goes to the owner, not the delegate, so what it leaves open becomes a card."""
+    """Put a delegate's question on a card if the chat that it asked has left it open.
+
+    A chat's reply goes to the owner and not to the delegate, so it is no answer.
+    """
     chat = await requester_of(tx, work)
     idle = chat and chat.kind == "chat" and not await tx.turns.open_in(chat.id)
     question = open_question(work)
@@ -121,7 +124,10 @@ async def decide(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
 
 
 async def paused_under(tx: Tx, requester: Conversation) -> list[Conversation]:
-    """Those whose question it has read. Nothing that it said before then can be the answer."""
+    """Return the tasks that wait on a question that this requester has read.
+
+    Nothing that it said before reading one can be the answer.
+    """
     unread = {letter.id for letter in await tx.letters.unread(requester.id)}
     return [
         work
@@ -136,7 +142,7 @@ async def answer(tx: Tx, home: Home, work: Conversation, fenced: str, sources: l
 
 
 async def withdraw(tx: Tx, home: Home, work: Conversation) -> None:
-    """Its question is being answered some other way than on the card."""
+    """Close a task's question and its card, because it is being answered some other way."""
     await _close_question(tx, work)
     for card in await tx.cards.waiting_in(work.id):
         if card.kind == "question":
@@ -144,7 +150,10 @@ async def withdraw(tx: Tx, home: Home, work: Conversation) -> None:
 
 
 async def answer_all(tx: Tx, home: Home, requester: Conversation, text: str) -> None:
-    """A task's reply to a question that it has read is its answer, or each would wait for ever."""
+    """Give a task's reply as the answer to each question that it has read.
+
+    Otherwise both sides would wait for ever.
+    """
     if not await tx.letters.unread(requester.id) and not open_question(requester):
         for work in await paused_under(tx, requester):
             fenced = as_data(requester.persona, text or "(no answer)")
@@ -152,13 +161,16 @@ async def answer_all(tx: Tx, home: Home, requester: Conversation, text: str) -> 
 
 
 async def release(tx: Tx, ended: Conversation) -> None:
-    """A requester that has ended will never answer."""
+    """Resume the tasks that wait on a requester that has ended, since it will never answer."""
     for work in await paused_under(tx, ended):
         await _resume(tx, work, f"[{ended.persona} can no longer answer. Decide for yourself.]", [])
 
 
 async def sources_of(tx: Tx, conversation: Conversation) -> list[str]:
-    """The outside origins of what it has read, which travel with whatever it says."""
+    """Return the outside origins of what a conversation has read.
+
+    They travel with whatever it says.
+    """
     window = await tx.windows.latest(conversation.id)
     return await tx.messages.sources(window.id) if window else []
 

@@ -19,12 +19,12 @@ def line(persona: Persona) -> str:
 
 @lru_cache(1024)  # every request words the whole roster twice
 def _line(name: str, aliases: tuple[str, ...], role: str) -> str:
-    others = f" ({clip(', '.join(aliases), 40)})" * bool(aliases)
+    others = f" ({clip(', '.join(aliases), 40)})" if aliases else ""
     return f"- {name}{others}: {clip(role, 120)}".removesuffix(": ")
 
 
 def _fitting(home: Home, reader: str) -> tuple[list[str], int]:
-    """The lines that fit, and how many personas are left out."""
+    """Return the roster's lines that fit, and how many personas are left out."""
     lines, room = [], ROSTER_CHARS
     for persona in home.personas.values():
         if persona.name != reader:
@@ -36,7 +36,9 @@ def _fitting(home: Home, reader: str) -> tuple[list[str], int]:
 
 async def roster(ctx: TurnContext) -> str:
     lines, more = _fitting(ctx.home, ctx.persona.name)
-    return "\n".join(lines + [f"({more} more; look them up with find_teammate)"] * bool(more))
+    if more:
+        lines.append(f"({more} more; look them up with find_teammate)")
+    return "\n".join(lines)
 
 
 def teammate(home: Home, name: str) -> Persona:

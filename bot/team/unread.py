@@ -43,7 +43,10 @@ class UnreadFiles:
 
 
 def _settled(root: Path, told: list[str], now: float) -> dict[str, str]:
-    """Strays beside config.yaml are left out, since the loader reports those as faults."""
+    """Return the remedy for each ignored file that is no longer being written.
+
+    Those beside config.yaml are left out, since the loader reports them as faults.
+    """
     found = {}
     for file, remedy in slips.strays(root):
         name = clean(file)

@@ -38,20 +38,20 @@ PARTIAL = (".tmp", ".part", ".partial", ".crdownload", ".download", ".swp")
 REFUSED = FaultPolicy("refused:")
 PASSED_OVER = FaultPolicy("passed-over:")
 MOST_NOTICES = 10
-Troubles = dict[str, Phrase]
+SkipReasons = dict[str, Phrase]
 
 
 async def tick(rt: Runtime) -> None:
-    top, troubles = rt.home.root / ORIGIN, Troubles()
+    top, skipped = rt.home.root / ORIGIN, SkipReasons()
     if not top.is_dir():
         return
     told = set(await PASSED_OVER.open(rt.journal.read))
-    for folder in _folders(rt, top, troubles):
+    for folder in _folders(rt, top, skipped):
         for path, why in _passed_over(folder, top):
-            if _name(rt, path) in told or _left_alone(path, rt.journal.now()):
-                troubles[_name(rt, path)] = why
+            if _name(rt, path) in told or _has_settled(path, rt.journal.now()):
+                skipped[_name(rt, path)] = why
         for step, tray in ((_claim, ""), (_follow, "blocked"), (_follow, "doing")):
-            for path in _letters(folder / tray):
+            for path in _task_files(folder / tray):
                 async with contained(rt, _name(rt, path)):
                     try:
                         await step(rt, folder, path)
@@ -59,36 +59,39 @@ async def tick(rt: Runtime) -> None:
                         continue  # its owner took it away
                     except OSError as error:
                         why = Phrase("board.mail_unreadable", error=error.strerror)
-                        troubles[_name(rt, path)] = why
-    await _complain(rt, troubles)
+                        skipped[_name(rt, path)] = why
+    await _report_skipped(rt, skipped)
 
 
-def _folders(rt: Runtime, top: Path, troubles: Troubles) -> Iterator[Path]:
-    """No link is followed, since it could lead to where a persona writes without a card."""
+def _folders(rt: Runtime, top: Path, skipped: SkipReasons) -> Iterator[Path]:
+    """Yield the folders that take task files, and record why any other cannot.
+
+    No link is followed, since it could lead to where a persona writes without a card.
+    """
     inner = [path for path in sorted(top.glob("[!.]*/")) if path.is_dir()]
     for folder in [top, *(path for path in inner if path.name not in TRAYS)]:
         if any(map(os.path.islink, (top, folder, *(folder / tray for tray in TRAYS)))):
-            troubles[_name(rt, folder)] = Phrase("board.mail_link")
+            skipped[_name(rt, folder)] = Phrase("board.mail_link")
         elif not os.access(folder, os.R_OK | os.X_OK):
             why = Phrase("board.mail_unreadable", error=os.strerror(errno.EACCES))
-            troubles[_name(rt, folder)] = why
+            skipped[_name(rt, folder)] = why
         elif folder == top or planning.target(rt.home, [folder.name]):
             yield folder
-        elif any(p.name not in TRAYS for p in _entries(folder)) or _letters(folder / "doing"):
-            troubles[_name(rt, folder)] = Phrase("board.nobody", name=folder.name)
+        elif any(p.name not in TRAYS for p in _entries(folder)) or _task_files(folder / "doing"):
+            skipped[_name(rt, folder)] = Phrase("board.nobody", name=folder.name)
 
 
 def _entries(folder: Path) -> list[Path]:
-    """Everything but hidden files and what editors keep beside an open one."""
+    """List a folder, without hidden files and the ones that editors keep beside an open file."""
     found = sorted(folder.glob("[!.]*"))
     return [p for p in found if not p.name.startswith("~$") and not p.name.endswith(("~", "#"))]
 
 
-def _letters(folder: Path) -> list[Path]:
-    return [path for path in _entries(folder) if not _why_no_letter(path)]
+def _task_files(folder: Path) -> list[Path]:
+    return [path for path in _entries(folder) if not _why_no_task_file(path)]
 
 
-def _why_no_letter(path: Path) -> Phrase | None:
+def _why_no_task_file(path: Path) -> Phrase | None:
     if path.is_dir():
         return Phrase("limits.mail_folder")
     if path.suffix.lower() not in SUFFIXES:
@@ -97,18 +100,21 @@ def _why_no_letter(path: Path) -> Phrase | None:
 
 
 def _passed_over(folder: Path, top: Path) -> Iterator[tuple[Path, Phrase]]:
-    """What lies in a folder and will never become a task, with the reason."""
+    """Yield each entry of a folder that will never become a task, with the reason."""
     for path in _entries(folder):
         expected = path.is_dir() and (folder == top or path.name in TRAYS)
-        if not expected and (why := _why_no_letter(path)):
+        if not expected and (why := _why_no_task_file(path)):
             yield path, why
-    for path in _letters(folder / "doing"):
+    for path in _task_files(folder / "doing"):
         if not _key(path):
             yield path, Phrase("limits.mail_tray")
 
 
-def _left_alone(path: Path, now: float) -> bool:
-    """A partial download gets longer, since it will be renamed when it is whole."""
+def _has_settled(path: Path, now: float) -> bool:
+    """Return whether a file has been unchanged for long enough to report it.
+
+    A partial download gets longer, since it will be renamed when it is whole.
+    """
     wait = EMPTY_SECONDS if path.suffix.lower() in PARTIAL else QUIET_SECONDS
     try:
         return abs(now - path.lstat().st_mtime) >= wait
@@ -117,18 +123,19 @@ def _left_alone(path: Path, now: float) -> bool:
 
 
 async def _claim(rt: Runtime, folder: Path, path: Path) -> None:
-    if not _written(path, rt.journal.now()):
+    """Move a fully written file into `doing/`, with a new ticket in its name."""
+    if not _is_fully_written(path, rt.journal.now()):
         return
     stem = path.stem
     if earlier := await _task_of(rt, path):  # it was moved back before its task was done
-        stem = _plain(path).stem
+        stem = _without_ticket(path).stem
         async with rt.journal.write() as tx:
             await tasks.cancel(tx, rt.home, earlier, author=ORIGIN)
         _result_of(folder / "blocked" / path.name).unlink(missing_ok=True)
     await _move(path, folder / "doing" / f"{stem}.{secrets.token_hex(6)}{path.suffix}")
 
 
-def _written(path: Path, now: float) -> bool:
+def _is_fully_written(path: Path, now: float) -> bool:
     about = path.lstat()
     if not stat.S_ISREG(about.st_mode):
         return True  # it will be refused
@@ -137,7 +144,10 @@ def _written(path: Path, now: float) -> bool:
 
 
 def _open_for_writing(path: Path) -> bool:
-    """Only Linux can tell: it gives no read lease on such a file."""
+    """Return whether a process has a file open for writing.
+
+    Only Linux can tell: it gives no read lease on such a file.
+    """
     if sys.platform == "linux":
         with path.open("rb") as file:
             try:
@@ -150,7 +160,7 @@ def _open_for_writing(path: Path) -> bool:
 
 
 async def _follow(rt: Runtime, folder: Path, path: Path) -> None:
-    """Put a claimed file where its task's state says."""
+    """Move a claimed file to the folder for its task's state, posting the task if need be."""
     home, task = rt.home, await _task_of(rt, path)
     if not task:
         if _key(path) and path.parent.name == "doing":
@@ -158,23 +168,25 @@ async def _follow(rt: Runtime, folder: Path, path: Path) -> None:
     elif task.state == "done" or task.cancelled:
         _result_of(path).unlink(missing_ok=True)
         tray, text = ("failed", task.reason) if task.cancelled else ("done", task.result)
-        await _file(rt, path, _free(folder / tray / _plain(path).name), text)
+        await _move_with_result(
+            rt, path, _unused_path(folder / tray / _without_ticket(path).name), text
+        )
     elif task.state == "blocked" and path.parent.name == "doing":
         text = home.say("board.is_blocked", id=task.id, title=task.title, why=task.reason)
-        await _file(rt, path, folder / "blocked" / path.name, text)
+        await _move_with_result(rt, path, folder / "blocked" / path.name, text)
     elif task.state != "blocked" and path.parent.name == "blocked":
         _result_of(path).unlink(missing_ok=True)
         await _move(path, folder / "doing" / path.name)
 
 
 async def _post(rt: Runtime, folder: Path, path: Path) -> None:
-    """A script may pass on anybody's words, so a file is never the owner's own."""
+    """Post a file as an untrusted task, since a script may pass on anybody's words."""
     try:
         text = _read(path)
     except Unfit as unfit:
         await _refuse(rt, folder, path, unfit.why)
         return
-    labels = [folder.name] * (folder != rt.home.root / ORIGIN)
+    labels = [] if folder == rt.home.root / ORIGIN else [folder.name]
     async with rt.journal.write() as tx:
         await tasks.post(
             tx, rt.home, text, labels=labels, origin=ORIGIN, key=_key(path), trusted=False
@@ -182,13 +194,13 @@ async def _post(rt: Runtime, folder: Path, path: Path) -> None:
 
 
 async def _refuse(rt: Runtime, folder: Path, path: Path, why: Phrase) -> None:
-    """The owner is told once, however often the move must be tried."""
-    home, name, key = rt.home, _plain(path).name, str(_key(path))
+    """Move a file to `failed/`. The owner is told once, however often the move is tried."""
+    home, name, key = rt.home, _without_ticket(path).name, str(_key(path))
     said = home.say("board.mail_refused", file=_name(rt, folder / name), why=why)
     async with rt.journal.write() as tx:
         if await REFUSED.record(tx, home, key):
             await notify(tx, home, ORIGIN, home.secretary.name, visible(said), urgent=True)
-    await _file(rt, path, _free(folder / "failed" / name), said)
+    await _move_with_result(rt, path, _unused_path(folder / "failed" / name), said)
     async with rt.journal.write() as tx:
         await REFUSED.clear(tx, key)
 
@@ -218,7 +230,7 @@ async def _task_of(rt: Runtime, path: Path) -> Task | None:
     return await rt.journal.read.tasks.keyed(key) if (key := _key(path)) else None
 
 
-def _plain(path: Path) -> Path:
+def _without_ticket(path: Path) -> Path:
     return path.with_stem(path.stem.rpartition(".")[0])
 
 
@@ -226,8 +238,11 @@ def _result_of(path: Path) -> Path:
     return path.with_name(f"{path.stem}.result.md")
 
 
-def _free(path: Path) -> Path:
-    """A result whose file has been moved back does not hold the name."""
+def _unused_path(path: Path) -> Path:
+    """Return this path, or a numbered one if it is taken.
+
+    A result whose file has been moved back does not count as taking the name.
+    """
     names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in itertools.count(1))
     kinds = (path.suffix, *SUFFIXES)  # they would share a result
     return next(n for n in names if not any(os.path.lexists(n.with_suffix(k)) for k in kinds))
@@ -237,8 +252,8 @@ def _name(rt: Runtime, path: Path) -> str:
     return os.fsencode(path.relative_to(rt.home.root)).decode(errors="replace")
 
 
-async def _file(rt: Runtime, path: Path, target: Path, result: str) -> None:
-    """The result comes first, so whoever sees the file can read it."""
+async def _move_with_result(rt: Runtime, path: Path, target: Path, result: str) -> None:
+    """Write a file's result, then move the file, so that whoever sees it can read the result."""
     result = with_mask_note(rt.home, rt.journal.redact(result))
     data = f"{result}\n".encode()
     await asyncio.to_thread(write_atomically, _result_of(target), data)
@@ -246,7 +261,7 @@ async def _file(rt: Runtime, path: Path, target: Path, result: str) -> None:
 
 
 async def _move(path: Path, target: Path) -> None:
-    """Durably: a claim that a power cut undid would be posted again."""
+    """Move a file durably, since a claim that a power cut undid would be posted again."""
     target.parent.mkdir(exist_ok=True)
     path.rename(target)
     folder = os.open(target.parent, os.O_RDONLY)
@@ -256,15 +271,15 @@ async def _move(path: Path, target: Path) -> None:
         os.close(folder)
 
 
-async def _complain(rt: Runtime, troubles: Troubles) -> None:
-    """What is left where it lies is reported once."""
+async def _report_skipped(rt: Runtime, skipped: SkipReasons) -> None:
+    """Tell the owner, once, of each file that was left where it is."""
     home = rt.home
-    if troubles.keys() == (await PASSED_OVER.open(rt.journal.read)).keys():
+    if skipped.keys() == (await PASSED_OVER.open(rt.journal.read)).keys():
         return
     async with rt.journal.write() as tx:
-        fresh = await PASSED_OVER.record_all(tx, home, sorted(troubles))
+        fresh = await PASSED_OVER.record_all(tx, home, sorted(skipped))
         for name in fresh[:MOST_NOTICES]:
-            said = visible(home.say("board.mail_refused", file=name, why=troubles[name]))
+            said = visible(home.say("board.mail_refused", file=name, why=skipped[name]))
             await notify(tx, home, ORIGIN, home.secretary.name, said, urgent=True)
         if len(fresh) > MOST_NOTICES:
             said = home.say("limits.mail_more", count=len(fresh) - MOST_NOTICES)

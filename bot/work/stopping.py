@@ -35,12 +35,12 @@ class Scope:
 
 
 async def live_chains(tx: Tx) -> list[Chain]:
-    """Those that the owner may want to stop, which the service's own housekeeping is not."""
+    """Return the chains that the owner may want to stop: all live ones but housekeeping."""
     return [chain for chain in await tx.chains.live() if not chain.housekeeping]
 
 
 async def of_chains(tx: Tx, meant: Callable[[Chain], bool]) -> Scope:
-    """Whole chains, and the board tasks that have no chain yet and would begin a matching one."""
+    """Return the scope of the matching chains, and of board tasks that would begin one."""
     fresh = [task for task in await tx.tasks.unfinished() if not task.chain]
     return Scope(
         chains=[chain for chain in await live_chains(tx) if meant(chain)],
@@ -49,7 +49,7 @@ async def of_chains(tx: Tx, meant: Callable[[Chain], bool]) -> Scope:
 
 
 async def of_persona(tx: Tx, home: Home, name: str) -> Scope:
-    """The chains that a persona began, its board tasks, and its share of others' work.
+    """Return the scope of a persona's chains, board tasks and share of others' work.
 
     A board task belongs to whoever does it. Its chain only names who announces it.
     """
@@ -68,7 +68,7 @@ async def of_persona(tx: Tx, home: Home, name: str) -> Scope:
 
 
 def doer(home: Home, task: Task) -> str:
-    """Who does a task or, by its label, is about to."""
+    """Return who does a task or, by its label, is about to."""
     if task.assignee or task.flow.parts:
         return task.assignee
     name = planning.target(home, task.labels) or ""
@@ -119,7 +119,7 @@ async def _end_part(tx: Tx, rt: Runtime, row: Conversation, why: Phrase) -> None
 
 
 async def describe(tx: Tx, home: Home, scope: Scope) -> list[str]:
-    """A line for each thing that ending the scope drops. Call it before `end`."""
+    """Return a line for each thing that ending the scope drops. Call it before `end`."""
     whole = {chain.id for chain in scope.chains}
     listed = {task.id for task in scope.tasks}
     board = [t for t in await tx.tasks.unfinished() if t.id in listed or t.chain in whole]
@@ -157,7 +157,7 @@ def chain_line(home: Home, chain: Chain) -> str:
 
 
 def bullets(home: Home, lines: list[str]) -> list[str]:
-    """The first lines as a list, and a count of the rest."""
+    """Return the first lines as a list, and a count of the rest."""
     shown = [f"• {visible(line)}" for line in lines[:LISTED]]
     if len(lines) > LISTED:
         shown.append(home.say("stop.more", count=len(lines) - LISTED))
@@ -169,5 +169,5 @@ async def _work_on(tx: Tx, task: Task) -> list[Conversation]:
 
 
 async def _ending_with_parts(tx: Tx, scope: Scope) -> list[Conversation]:
-    """The parts, and all that they handed over."""
+    """Return a scope's parts, and all that they handed over."""
     return [row for part in scope.parts for row in await tasks.family(tx, part.id)]

@@ -27,8 +27,10 @@ def persona(prompt):
 def message(n):
     if n == 3:
         return f"Message 3. Note: {EXCEPTION}."
-    note = f" Note: service s{n} listens on port {8000 + n}." * (n % 5 == 0)
-    return f"Message {n}. {'Small talk. ' * 15}{note}{' Look around.' * (n % 20 == 1)}".strip()
+    note = f" Note: service s{n} listens on port {8000 + n}." if n % 5 == 0 else ""
+    return (
+        f"Message {n}. {'Small talk. ' * 15}{note}{' Look around.' if n % 20 == 1 else ''}".strip()
+    )
 
 
 @pytest.mark.long

@@ -18,7 +18,9 @@ def timed(team):
     def start(**job):
         team.configure(timezone="Europe/Berlin", digest={"at": "off"})
         team.set_clock(f"{MONDAY} 07:00")
-        chat = team.hire("ops", schedules=[{"name": "job", "when": "0 8 * * *"} | job] * bool(job))
+        chat = team.hire(
+            "ops", schedules=[{"name": "job", "when": "0 8 * * *"} | job] if job else []
+        )
         team.start()
         team.tick()
         return chat
