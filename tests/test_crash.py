@@ -45,7 +45,8 @@ def test_the_oracle_names_the_harm(team, kind, shown, ledger, memory, rule):
     owner = Owner(team, random.Random(1))
     owner.jobs, owner.approved = {"J0000": (kind, "ops")}, {"J0000": True}
     migrate(team.home / "state.db")
-    team.write("workspaces/ops/ledger.txt", ledger), team.write("memory/ops.md", memory)
+    team.write("workspaces/ops/ledger.txt", ledger)
+    team.write("memory/ops.md", memory)
     for text in shown:
         owner.chats["ops"].bot.api_sendMessage({"chat_id": OWNER, "text": text})
     assert [broken for broken, _ in Oracle(team, owner).at_end()] == [rule]

@@ -53,18 +53,25 @@ else:
         noting = Reply(tool("remember", text="The vault is blue"), held="start")
         team.model.on("dev", "note", noting, "Noted")
         team.spawn()
-        ops.say("count"), dev.say("note"), team.model.expect("dev"), ops.card()
+        ops.say("count")
+        dev.say("note")
+        team.model.expect("dev")
+        ops.card()
         recorded(ops)
 
         with full():
             waiting = [ops.tap("Approve"), web.say("hello")]
-            noting.release(), dev.expect(ALARM)
-            offered_again(team, ops), offered_again(team, web)
+            noting.release()
+            dev.expect(ALARM)
+            offered_again(team, ops)
+            offered_again(team, web)
             assert [*ops.bot.updates, *web.bot.updates] == waiting
             assert not team.read("workspaces/ops/ledger") and not team.read("memory/dev.md")
             assert len(team.model.prompts) == 2
 
-        ops.expect("Counted"), dev.expect("Noted"), web.expect("ok")
+        ops.expect("Counted")
+        dev.expect("Noted")
+        web.expect("ok")
         assert team.read("workspaces/ops/ledger") == "1\n"
         assert team.read("memory/dev.md").count("The vault is blue") == 1
         assert sum(len(chat.containing(ALARM)) for chat in (ops, dev, web)) == 1
@@ -72,9 +79,11 @@ else:
         team.write("memory/dev.md", before := "- An old fact.\n" * 40_000)
         team.model.on("dev", "look", call("recall", query="fact"), "Looked")
         team.model.on("dev", "more", call("remember", text="The door is red"), "Tried")
-        dev.say("look"), dev.expect("Looked")
+        dev.say("look")
+        dev.expect("Looked")
         with full(but=len(before) - 50_000):  # room for the journal, and none for the file
-            dev.say("more"), dev.expect("Tried")
+            dev.say("more")
+            dev.expect("Tried")
         assert "No space left" in team.model.results("dev")[-1]
         assert team.read("memory/dev.md") == before and not [*team.home.glob("memory/.*")]
 
@@ -83,7 +92,9 @@ else:
         assert "Traceback" not in team.log
 
         with full():  # an orderly stop has removed the files that SQLite needs to open a journal
-            web.say("hello again"), team.spawn(), dev.expect(ALARM, nth=2)
+            web.say("hello again")
+            team.spawn()
+            dev.expect(ALARM, nth=2)
         assert web.expect("ok", nth=2) and len(dev.containing(ALARM)) == 2
 
 
@@ -95,9 +106,12 @@ def test_a_disk_that_is_full_on_and_off_raises_one_alarm_in_ten_minutes(team):
         app.rt.journal.signal("trouble", "database or disk is full")
 
     for nth in (1, 2):
-        team.run(fail), ops.say("hello"), ops.expect("ok", nth)
+        team.run(fail)
+        ops.say("hello")
+        ops.expect("ok", nth)
     assert ops.expect(ALARM) and len(ops.containing(ALARM)) == 1
-    team.advance(minutes=10), team.run(fail)
+    team.advance(minutes=10)
+    team.run(fail)
     assert ops.expect(ALARM, nth=2)
 
 

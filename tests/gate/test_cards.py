@@ -113,7 +113,9 @@ def test_nothing_on_a_card_runs_if_one_of_its_files_changed(team, ops):
 
 
 def test_a_delete_shows_what_it_would_hit(team, ops):
-    put(team, "build/a"), put(team, "build/b"), (log := put(team, "x.log"))
+    put(team, "build/a")
+    put(team, "build/b")
+    log = put(team, "x.log")
     begin(team, ops, shell("rm -r build *.log"))
     assert "x.log" in ops.card().text and "files: 2" in ops.card().text
     log.write_text("it has grown")

@@ -29,7 +29,8 @@ def test_no_grant_is_offered_for_a_shell_a_push_a_release_or_a_delete(team, ops)
 
 def test_the_home_and_git_folders_ask_whatever_was_granted(team):
     ops = started(team, grants={"edits": True, "commands": ["touch"]})
-    put(team, ".git/config"), (hooks := put(team, "scripts/x").parent)
+    put(team, ".git/config")
+    hooks = put(team, "scripts/x").parent
     (hooks.parent / ".git/hooks").symlink_to(hooks)
     paths = [".git/config", ".git/hooks/pre-push", team.home / "whitelist.yaml", "../../hooks/x"]
     asks = [*map(write, paths), *(shell(f"touch {path}") for path in paths)]

@@ -47,7 +47,8 @@ def test_thanks_for_a_result_wakes_nobody(team, crew):
     team.model.on("ann", "go", give("bob", "draft"), "sent", "Thank you, bob!")
     ann = crew()
     ann.say("go")
-    ann.expect("Thank you"), team.settle(ended=True)
+    ann.expect("Thank you")
+    team.settle(ended=True)
     assert len(team.model.asked("bob")) == 1 and len(team.model.asked("ann")) == 3
 
 
@@ -57,7 +58,8 @@ def test_a_delegate_can_chat_while_it_works_and_team_shows_who_waits(team, crew)
     team.model.on("bob", "hello", "free to talk")
     ann = crew()
     ann.say("go")
-    ann.expect("sent"), team.model.expect("bob")
+    ann.expect("sent")
+    team.model.expect("bob")
     team.shared.say("@bob hello")
     team.shared.expect("free to talk")
     ann.say("/team")
@@ -69,7 +71,8 @@ def test_a_result_waits_for_sub_tasks_and_trace_shows_the_tree(team, crew):
     team.model.on("bob", "one", give("cat", "two"), "EARLY", "FINAL")
     ann = crew()
     ann.say("go")
-    ann.expect("all done"), team.settle(ended=True)
+    ann.expect("all done")
+    team.settle(ended=True)
     heard = team.model.asked("ann")[-1].heard
     assert heard.count("FINAL") == 1 and "EARLY" not in heard
     ann.say("/trace")
@@ -100,8 +103,11 @@ def test_a_quick_result_waits_for_hand_offs_made_later_in_the_turn(team, crew):
     team.model.on("cat", "two", slow)
     ann = crew()
     ann.say("go")
-    team.model.expect("bob", kind="memory"), second.release()
-    ann.expect("sent"), slow.release(), team.settle(ended=True)
+    team.model.expect("bob", kind="memory")
+    second.release()
+    ann.expect("sent")
+    slow.release()
+    team.settle(ended=True)
     assert "SLOW" in team.model.expect("ann", "QUICK").latest
 
 
@@ -144,7 +150,9 @@ def test_a_stall_returns_but_waiting_for_the_owner_is_none(team, crew):
     team.model.on("cat", "draft", write("x"), "WRITTEN")
     ann = crew(digest={"at": "off"})
     ann.say("go")
-    ann.card(), team.model.expect("bob"), ann.expect("sent")
+    ann.card()
+    team.model.expect("bob")
+    ann.expect("sent")
     for minutes in (7 * 60, 31):
         team.advance(minutes=minutes)
         watch(team)
@@ -172,7 +180,8 @@ def test_stop_reaches_the_whole_chain(team, crew):
     ann = crew()
     ann.say("go")
     card = ann.card()
-    ann.say("/stop"), team.settle(ended=True)
+    ann.say("/stop")
+    team.settle(ended=True)
     ann.say("/trace")
     assert ann.expect("Task 1").text.count("(stopped") >= 2 and not card.buttons
     assert not team.model.asked("ann", "The task that")
@@ -193,7 +202,8 @@ def test_a_task_sent_before_a_question_was_read_is_not_its_answer(team, crew):
     team.model.on("ann", "go", give("bob", "paint"), second)
     team.model.on("bob", "paint", call("ask", question="Which colour?"))
     crew().say("go")
-    team.model.expect("bob", "Asked."), second.release()
+    team.model.expect("bob", "Asked.")
+    second.release()
     assert "paint" not in team.model.expect("bob", "sweep").heard
 
 
@@ -204,14 +214,16 @@ def test_a_question_that_a_chat_leaves_open_waits_for_the_owner(team, crew, way)
     team.model.on("ann", "tell bob", give("bob", "teal"))
     ann = crew(digest={"at": "off"})
     ann.say("go")
-    ann.expect("no idea"), team.model.expect("bob", nth=2)
+    ann.expect("no idea")
+    team.model.expect("bob", nth=2)
     team.wait(lambda: not team.run(lambda app: app.rt.journal.read.turns.open()))
     team.advance(minutes=11)
     card = ann.card("Decide")
     team.advance(hours=12)
     watch(team)
     ann.reply(card, "teal") if way == "card" else ann.say("tell bob")
-    team.model.expect("bob", "teal"), team.settle(ended=True)
+    team.model.expect("bob", "teal")
+    team.settle(ended=True)
     assert not card.buttons and not team.model.asked("ann", "stalled")
 
 
@@ -238,7 +250,9 @@ def test_a_sub_task_outlives_a_requester_that_fails(team, crew):
 
 @pytest.mark.parametrize("projects", [[], ["cat"]])
 def test_a_task_works_in_a_project_only_if_the_requester_may(team, projects):
-    team.hire("ann"), team.hire("cat"), team.hire("dan")
+    team.hire("ann")
+    team.hire("cat")
+    team.hire("dan")
     bob = team.hire("bob", projects=projects)
     team.model.on("bob", "go", give("dan", "tidy", project="cat"))
     team.start()
@@ -254,8 +268,11 @@ def test_stop_with_a_delegates_name_ends_the_chain_that_it_works_in(team):
     team.model.on("ann", "go", give("bob", "fix"), "sent")
     team.model.on("bob", "fix", Reply("fixed", held="start"))
     team.start()
-    ann.say("go"), ann.expect("sent"), team.model.expect("bob")
-    cat.say("/stop bob"), cat.expect("Stopped")
+    ann.say("go")
+    ann.expect("sent")
+    team.model.expect("bob")
+    cat.say("/stop bob")
+    cat.expect("Stopped")
     assert team.run(lambda app: app.rt.journal.read.chains.get(1)).stopped
 
 
@@ -266,10 +283,13 @@ def test_a_result_that_a_fault_left_unread_is_read_once_the_chat_works(team, cre
     team.model.on("ann", "go", give("bob", "fix"), "sent")
     team.model.on("bob", "fix", result := Reply("FIXED", held="start"))
     ann = crew()
-    ann.say("go"), ann.expect("sent"), team.model.expect("bob")
+    ann.say("go")
+    ann.expect("sent")
+    team.model.expect("bob")
     with monkeypatch.context() as patch:
         patch.setattr(routing, "choose", broken)
-        result.release(), ann.card("Retry")
+        result.release()
+        ann.card("Retry")
     ann.say("something else")
     assert team.model.expect("ann", "FIXED")
 
@@ -290,8 +310,10 @@ def test_a_second_chain_waits_for_the_checkout_however_long_that_takes(team):
     team.model.on("ann", "go", give("bob", "second"))
     team.model.on("bob", "second", write("c"), "WRITTEN")
     team.start()
-    bob.say("first"), bob.card()
-    ann.say("go"), ann.expect("is waiting")
+    bob.say("first")
+    bob.card()
+    ann.say("go")
+    ann.expect("is waiting")
     team.advance(hours=7)
     watch(team)
     assert not (team.workspace("bob") / "c").exists()
@@ -308,9 +330,11 @@ def test_two_chains_that_each_want_the_others_checkout_do_not_wait_for_ever(team
         team.model.on(name, "cross", call("ask", question="Now?", to="owner"), "paused", write("x"))
     team.start()
     for chat in chats.values():
-        chat.say("go"), chat.card("Decide")
+        chat.say("go")
+        chat.card("Decide")
     for chat in chats.values():
-        chat.tap("Decide"), chat.expect("is waiting")
+        chat.tap("Decide")
+        chat.expect("is waiting")
     team.advance(hours=7)
     watch(team)
     for last in held:

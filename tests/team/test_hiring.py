@@ -62,7 +62,8 @@ def test_a_retired_persona_keeps_its_memory_and_clone_and_can_come_back(team, op
     team.write("personas/retired/blog.1.md", "An older one")
     for nth in (1, 2):
         ops.say(f"/hire blog {url}")
-        ops.expect("is hired", nth), team.settle(ended=True)
+        ops.expect("is hired", nth)
+        team.settle(ended=True)
         ops.say("/retire BLOG")
         ops.expect("is retired", nth)
     assert team.read("memory/blog.md").count("make ship") == 1
@@ -80,7 +81,8 @@ def test_retiring_a_delegate_closes_its_cards_and_tells_its_requester(team, crew
     ann.say("go")
     card = ann.card()
     ann.say("/retire bob") if where == "chat" else team.cli("persona", "retire", "bob")
-    team.model.expect("ann", "no longer on the team"), team.settle(ended=True)
+    team.model.expect("ann", "no longer on the team")
+    team.settle(ended=True)
     assert not card.buttons
 
 

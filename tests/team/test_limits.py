@@ -113,7 +113,8 @@ def test_a_pair_has_three_hand_offs_in_a_chain_and_the_owner_is_told_once(team, 
     team.model.on("ann", "go", Reply(*(ask("bob", f"job {n}") for n in range(6))), "sent")
     ann = crew()
     ann.say("go")
-    team.settle(ended=True), ann.expect("sent")
+    team.settle(ended=True)
+    ann.expect("sent")
     assert len(refusals(team, "ann")) == 3 and len(ann.containing("loop")) == 1
 
 
@@ -123,7 +124,8 @@ def test_the_hourly_limit_spans_chains_and_restarts_and_then_lapses(team, crew):
     def send(cue):
         team.model.on("ann", cue, Reply(ask("bob", cue)), f"sent {cue}")
         ann.say(cue)
-        ann.expect(f"sent {cue}"), team.settle(ended=True)
+        ann.expect(f"sent {cue}")
+        team.settle(ended=True)
         return bool(team.model.asked("bob", cue))
 
     assert send("alpha")
@@ -139,7 +141,8 @@ def test_continue_works_after_a_restart_and_gives_a_fresh_allowance(team, crew):
     team.model.on("ann", "SECOND", Reply(ask("bob", "three"), ask("bob", "four")))
     ann = crew(delegation={"per_pair": 1})
     ann.say("go")
-    ann.expect("sent"), team.settle(ended=True)
+    ann.expect("sent")
+    team.settle(ended=True)
     team.configure(delegation={"per_pair": 2})
     team.restart()
     ann.tap("Continue")
@@ -163,6 +166,7 @@ def test_a_stopped_chain_cannot_be_continued(team, crew):
     team.model.on("bob", "one", call("ask", question="Which?", to="owner"))
     ann = crew()
     ann.say("go")
-    ann.expect("loop"), ann.expect("Which?")
+    ann.expect("loop")
+    ann.expect("Which?")
     ann.say("/stop")
     assert "No hand-off" in ann.toast(ann.tap("Continue"))

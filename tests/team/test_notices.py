@@ -20,7 +20,8 @@ def test_urgent_notices_have_a_daily_budget_and_the_rest_wait_for_the_digest(tea
     ops, secretary = start(team, urgent_per_day=1)
     report(team, ops, "alpha", ("MILD", False), ("FIRE", True))
     team.restart()
-    report(team, ops, "beta", ("FLOOD", True)), team.settle(ended=True)
+    report(team, ops, "beta", ("FLOOD", True))
+    team.settle(ended=True)
     assert secretary.text == "worker: FIRE" and "used up" in team.model.results("worker")[-1]
     secretary.say("/digest")
     assert "FLOOD" in secretary.expect("MILD").text

@@ -11,7 +11,8 @@ def test_it_sees_only_the_brief_and_files_and_leaves_no_memory(team, crew):
     team.model.on("ann", "aside", call("consult", task="proofread", files=["post.md"]))
     team.model.on_job("proofread", "ONE TYPO")
     crew().say("a private aside")
-    team.model.expect("ann", "ONE TYPO"), team.settle(ended=True)
+    team.model.expect("ann", "ONE TYPO")
+    team.settle(ended=True)
     seen = job(team).text
     assert "Teh post" in seen and not team.model.asked("ann", kind="memory")
     assert not any(word in seen for word in ("REMEMBERED", "private aside", "creed", "bob"))

@@ -246,11 +246,14 @@ def test_stop_with_a_name_reaches_that_personas_tasks_and_no_others(team, desk):
     for name in ("ann", "bob"):
         team.model.on(name, "Try", Reply("Tried.", held="start"))
     chat = desk()
-    chat.say("/task #ann Try"), team.model.expect("ann")
+    chat.say("/task #ann Try")
+    team.model.expect("ann")
     chat.say("/task #ann Wait your turn")
-    chat.say("/task #bob Try"), team.model.expect("bob")
+    chat.say("/task #bob Try")
+    team.model.expect("bob")
     chat.say("/stop ann")
-    reaches(team, "blocked", 1), reaches(team, "blocked", 2)
+    reaches(team, "blocked", 1)
+    reaches(team, "blocked", 2)
     assert row(team, 3).state == "doing"
 
 

@@ -49,9 +49,11 @@ def test_inputs_past_the_cap_go_to_the_owner_and_a_rerun_takes_the_edited_file(t
     script(team, writer="x" * 51, editor="Edited")
     ops = begin(team, WRITER, role("editor", "writer", input_chars=50))
     assert "51 characters" in ops.card("Try again").text and not prompts(team, "editor")
-    ops.tap("Stop", ops.card("Try again")), ops.expect("Stopped")
+    ops.tap("Stop", ops.card("Try again"))
+    ops.expect("Stopped")
     write(team, WRITER, role("editor", "writer", input_chars=51))
-    team.restart(), ops.say("/rerun 1")
+    team.restart()
+    ops.say("/rerun 1")
     assert ops.expect("Edited") and len(prompts(team, "writer")) == 1
 
 
@@ -129,7 +131,8 @@ def test_parallel_stages_are_asked_at_once_and_a_join_waits_for_both(team):
     join = role("join", "left", "right", after=["left", "right"])
     begin(team, role("left"), role("right", after=[]), join).expect("✓ right")
     assert not prompts(team, "join")
-    slow.release(), ended(team)
+    slow.release()
+    ended(team)
     assert all(word in prompts(team, "join")[0].text for word in ("Left", "Right"))
 
 
@@ -139,9 +142,12 @@ def test_a_return_drops_siblings_that_are_running_or_on_a_card(team):
     question = {"name": "q", "after": "writer", "ask": "Which?", "inputs": "writer"}
     ops = begin(team, WRITER, reviewer(), role("art", "writer", after="writer"), question)
     old = ops.card("Go on")
-    team.wait(lambda: prompts(team, "art"), "the sibling"), verdict.release()
+    team.wait(lambda: prompts(team, "art"), "the sibling")
+    verdict.release()
     assert ops.expect("No longer needed") and "Second" in ops.expect("Which?", 2).text
-    stale.release(), ops.tap("Go on", old), team.settle()
+    stale.release()
+    ops.tap("Go on", old)
+    team.settle()
     assert not ops.containing("Finished")
     ops.tap("Go on")
     assert ended(team).state.result == "Fresh" and "Second" in prompts(team, "art")[1].text
@@ -180,9 +186,11 @@ def test_a_finding_sends_the_work_back_on_its_condition(team):
 
 
 def test_a_stage_waits_for_its_time(team):
-    begin(team, role("writer", wait_seconds=600)).expect("▶ writer"), team.settle()
+    begin(team, role("writer", wait_seconds=600)).expect("▶ writer")
+    team.settle()
     assert not team.model.prompts
-    team.advance(601), team.restart()
+    team.advance(601)
+    team.restart()
     assert ended(team).outcome == "done"
 
 
@@ -201,9 +209,12 @@ def test_a_missing_persona_goes_to_the_owner(team):
 def test_a_restart_repeats_no_finished_stage_and_an_edit_derails_nothing(team):
     script(team, writer="Draft", editor=[Reply("Lost", held="start"), "Edited"])
     ops = begin(team, WRITER, role("editor", "writer"))
-    team.wait(lambda: prompts(team, "editor"), "the second stage"), team.stop()
-    write(team, role("other")), team.start()
-    ops.expect("Finished"), team.settle()
+    team.wait(lambda: prompts(team, "editor"), "the second stage")
+    team.stop()
+    write(team, role("other"))
+    team.start()
+    ops.expect("Finished")
+    team.settle()
     assert len(prompts(team, "writer")) == len(ops.containing("Edited")) == 1
 
 
@@ -211,13 +222,18 @@ def test_stop_ends_a_run_and_rerun_takes_it_up_from_any_stage(team):
     script(team, writer=["One", "Two"], editor=[Reply("Lost", held="start"), "Edit 1", "Edit 2"])
     ops = begin(team, WRITER, role("editor", "writer"))
     team.wait(lambda: prompts(team, "editor"), "the second stage")
-    ops.say("/rerun 1"), ops.expect("No run with the number 1 has ended")
-    ops.say("/stop"), ops.expect("✕ editor")
+    ops.say("/rerun 1")
+    ops.expect("No run with the number 1 has ended")
+    ops.say("/stop")
+    ops.expect("✕ editor")
     assert ended(team).outcome == "stopped"
-    ops.say("/rerun 1 nowhere"), ops.expect("It has no stage nowhere")
-    ops.say("/rerun #1"), ops.expect("Edit 1")
+    ops.say("/rerun 1 nowhere")
+    ops.expect("It has no stage nowhere")
+    ops.say("/rerun #1")
+    ops.expect("Edit 1")
     assert record(team, ended(team, 2))["00-writer/output.md"] == "One\n"
-    ops.say("/rerun 1 writer"), ops.expect("Edit 2")
+    ops.say("/rerun 1 writer")
+    ops.expect("Edit 2")
     assert "Two" in prompts(team, "editor")[-1].text
 
 
@@ -227,13 +243,17 @@ def test_a_spent_budget_pauses_a_run_until_it_is_raised(team):
     ops = begin(team, WRITER | {"model": "anthropic/claude-x"}, role("editor", "writer"))
     card = ops.card("$0.01")
     assert not prompts(team, "editor")
-    ops.tap("$0.01", card), ops.expect("Edited")
+    ops.tap("$0.01", card)
+    ops.expect("Edited")
 
 
 def test_run_explains_what_it_cannot_start(team):
     ops = begin(team, WRITER, description="Writes things", typed="/run")
     assert ops.expect("flow: Writes things")
-    ops.say("/run flwo x"), ops.expect("There is no pipeline flwo. There are: flow")
-    ops.say("/run flow @nobody x"), ops.expect("is called nobody")
-    ops.say("/run FLOW：水獺"), ended(team)
+    ops.say("/run flwo x")
+    ops.expect("There is no pipeline flwo. There are: flow")
+    ops.say("/run flow @nobody x")
+    ops.expect("is called nobody")
+    ops.say("/run FLOW：水獺")
+    ended(team)
     assert "水獺" in prompts(team, "writer")[0].latest

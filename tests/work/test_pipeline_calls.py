@@ -31,7 +31,9 @@ def test_a_denial_goes_to_the_owner_who_may_have_it_ask_again(team):
     ops.tap("Deny")
     card = ops.card("Try again")
     assert "Accept as it is" not in card.buttons and len(prompts(team, "writer")) == 1
-    ops.tap("Try again"), ops.tap("Approve"), ended(team)
+    ops.tap("Try again")
+    ops.tap("Approve")
+    ended(team)
     assert (team.workspace("ops") / "out").exists()
 
 
@@ -40,9 +42,12 @@ def test_a_call_cut_short_by_a_crash_goes_to_the_owner_and_is_not_run_again(team
     stages = role("writer"), calls("sh deploy.sh", back=BACK)
     write(team, *stages)
     ops = team.hire("ops")
-    team.spawn(), ops.say("/run flow go"), ops.tap("Approve")
+    team.spawn()
+    ops.say("/run flow go")
+    ops.tap("Approve")
     team.wait(lambda: team.read("workspaces/ops/out"), "the command")
-    team.kill(), team.start()
+    team.kill()
+    team.start()
     assert "outcome unknown" in ops.card("Try again").text
     assert team.read("workspaces/ops/out") == "once\n" and len(prompts(team, "writer")) == 1
 
@@ -51,7 +56,8 @@ def test_a_pipeline_s_grants_need_no_card_and_apply_in_its_project(team):
     team.hire("site")
     saving = {"name": "save", "calls": {"write_file": {"path": "a.md", "content": "{{writer}}"}}}
     script(team, writer="Text")
-    begin(team, role("writer"), saving, project="site", grants={"edits": True}), ended(team)
+    begin(team, role("writer"), saving, project="site", grants={"edits": True})
+    ended(team)
     assert team.read("workspaces/site/a.md") == "Text"
 
 
@@ -60,14 +66,16 @@ def test_another_agent_s_command_is_a_stage_s_model_and_hears_of_invalid_output(
     providers = {"anthropic": {"base_url": team.model.url}, "command": {"other": line}}
     team.configure(providers=providers)
     ops = begin(team, role("count", "request", model="command/other", output={"n": "number"}))
-    ops.tap("Approve"), ops.tap("Approve")
+    ops.tap("Approve")
+    ops.tap("Approve")
     assert ended(team).state.result == "n: 1" and not team.model.prompts
 
 
 def test_another_try_skips_a_file_that_the_first_one_wrote(team):
     written = {"write_file": {"path": "post", "content": "Hello"}}
     ops = begin(team, {"name": "do", "calls": [written, {"shell": "cat post late"}]})
-    ops.tap("Approve"), ops.card("Try again")
+    ops.tap("Approve")
+    ops.card("Try again")
     team.write("workspaces/ops/late", " again")
     ops.tap("Try again")
     assert ended(team).state.result == "Hello again"

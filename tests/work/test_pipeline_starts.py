@@ -29,7 +29,8 @@ def test_a_repeat_trips_the_loop_limit_until_continue_but_another_pipeline_does_
     starts = (tool("run_pipeline", pipeline=n, task="same") for n in ("flow", "other", "flow"))
     team.model.on("ops", "write", Reply(*starts))
     ops = begin(team, WRITER, typed="write")
-    ops.card("Continue"), team.settle()
+    ops.card("Continue")
+    team.settle()
     assert [row.state.pipeline for row in all_runs(team)] == ["flow", "other"]
     ops.tap("Continue")
     assert ended(team, 3).outcome == "done"
@@ -45,7 +46,8 @@ def test_grants_are_asked_for_and_end_with_the_run(team):
 
 
 def test_a_persona_cannot_reach_a_project_through_a_pipeline(team):
-    team.hire("site"), team.configure(secretary="site")
+    team.hire("site")
+    team.configure(secretary="site")
     team.model.on("ops", "write", START)
     begin(team, SAVE, project="site", typed="write")
     assert team.model.expect("ops", "may not work in site's workspace") and not all_runs(team)
@@ -57,7 +59,8 @@ def test_a_read_only_requester_s_run_changes_nothing_and_it_hears_of_a_stop(team
     audit = team.hire("audit", sandbox="read-only")
     team.model.on("audit", "write", START)
     team.model.on("ops", "final reply", call("write_file", path="b.md", content="x", why="w"))
-    team.start(), audit.say("write")
+    team.start()
+    audit.say("write")
     audit.tap("Stop", audit.card("Try again"))
     assert team.model.expect("audit", "The owner stopped it") and audit.expect("✕ save")
     assert "denied" in team.model.results("ops")[0] and not [*team.workspace("audit").iterdir()]
@@ -71,7 +74,10 @@ def test_a_schedule_s_card_shows_the_pipeline_s_grants_and_it_runs_when_due(team
     ops = begin(team, WRITER, SAVE, grants={"edits": True}, typed="daily")
     assert "pipeline flow" in ops.card().text and "unasked" in ops.card().text
     assert "no pipeline gone" in team.model.results("ops")[0]
-    ops.tap("Approve"), ops.expect("Set"), team.advance(hours=24), team.restart()
+    ops.tap("Approve")
+    ops.expect("Set")
+    team.advance(hours=24)
+    team.restart()
     assert ended(team).outcome == "done" and team.read("workspaces/ops/a.md") == "Text"
     assert "about otters" in prompts(team, "writer")[0].latest
 
@@ -80,9 +86,11 @@ def test_a_scheduled_run_s_failures_are_counted_and_a_late_one_is_marked(team):
     team.configure(digest={"at": "off"})
     job = {"name": "n", "when": "0 8 * * *", "task": "x", "pipeline": "gone"}
     ops = team.hire("ops", schedules=[job])
-    team.start(), team.tick()
+    team.start()
+    team.tick()
     for _ in range(3):
-        team.advance(hours=24), team.tick()
+        team.advance(hours=24)
+        team.tick()
     assert "There is no pipeline gone" in ops.expect("“n” of ops has failed 3 times").text
     assert len(ops.messages) == 1
     write(team, WRITER, name="gone")
@@ -104,7 +112,8 @@ def test_a_run_is_one_line_of_the_status_and_of_the_digest(team, choice, line):
     assert ops.expect("flow: about otters").text.count("otters") == 1
     assert read(facts.gather, 0)["news"][0] == "• Under way, ops: flow: about otters"
     since = team.now()
-    ops.tap(choice, card), ended(team)
+    ops.tap(choice, card)
+    ended(team)
     for moment in (0, since):
         news = [said for said in read(facts.gather, moment)["news"] if said.startswith("•")]
         assert news == [f"• {line}, ops: flow: about otters"]
@@ -130,11 +139,13 @@ def test_with_no_service_the_command_runs_it_and_stats_count_it(team, monkeypatc
 
 
 def test_a_card_left_in_the_terminal_comes_to_telegram(team):
-    write(team, WRITER, SIGN), script(team, writer="Draft")
+    write(team, WRITER, SIGN)
+    script(team, writer="Draft")
     ops = team.hire("ops")
     done = team.cli("pipeline", "run", "flow", "otters")
     assert done.returncode == 2 and "is waiting for you" in done.stderr
-    team.start(), ops.tap("Sign off")
+    team.start()
+    ops.tap("Sign off")
     assert ops.expect("Finished") and ops.expect("Draft", 2)
 
 

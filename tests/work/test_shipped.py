@@ -146,7 +146,8 @@ def test_copy_and_visuals_are_made_side_by_side_and_two_unknowns_ask_nothing(tea
     agency.run(BRIEF, AGENCY | {"copywriter": copy, "visual": visual})
     team.wait(lambda: agency.prompts("copywriter") and agency.prompts("visual"), "both at once")
     assert not agency.prompts("inspector")
-    copy.release(), visual.release()
+    copy.release()
+    visual.release()
     result = agency.result()
     assert all(text in result for text in (*PIECE.values(), "A misty ridge")) and not agency.cards
 

@@ -35,7 +35,8 @@ def test_an_evaluator_has_the_worker_s_checks_and_none_of_its_other_grants(team)
     team.model.on_job("You are an evaluator", TOUCH, TESTS, MET)
     ops = team.hire("ops", grants=GRANTS)
     team.write("workspaces/ops/test.sh", "#!/bin/sh\ntouch tested\n", 0o755)
-    team.start(), ops.say("/task #ops Look")
+    team.start()
+    ops.say("/task #ops Look")
     ops.expect("Task 1 is done")
     assert {path.name for path in team.workspace("ops").iterdir()} == {"test.sh", "tested"}
 
@@ -55,7 +56,9 @@ def test_stop_reaches_tasks_that_are_queued_or_only_just_posted(team):
     team.model.on("ops", "First", Reply("Late", held="start"))
     team.configure(board={"offer": {"edits": False}})
     ops = team.hire("ops")
-    team.start(), ops.say("/task #ops First"), ops.say("/task #ops Second")
+    team.start()
+    ops.say("/task #ops First")
+    ops.say("/task #ops Second")
     team.model.expect("ops", "First")
     team.wait(lambda: within(team, lambda rt, tx: tx.chains.find(2)), "the second to queue")
     within(team, post_and_stop)
@@ -82,7 +85,9 @@ def test_a_retired_persona_s_task_and_reminder_are_reported_by_the_secretary(tea
     reminder = Schedule(persona="ops", place=OWNER, spec=spec, zone="UTC", due=None)
     team.model.on("ops", "Slow", Reply("Late", held="start"))
     secretary, ops = team.hire("secretary"), team.hire("ops")
-    team.start(), ops.say("/task #ops Slow"), team.model.expect("ops", "Slow")
+    team.start()
+    ops.say("/task #ops Slow")
+    team.model.expect("ops", "Slow")
     within(team, lambda rt, tx: tx.schedules.add(reminder))
     secretary.say("/retire ops")
     secretary.tap("Retry", secretary.expect("Task 1 is blocked"))
@@ -94,8 +99,11 @@ def test_a_retired_persona_s_task_and_reminder_are_reported_by_the_secretary(tea
 def test_cancelling_a_task_revokes_its_pipeline_s_grants(team):
     write(team, {"name": "ok", "ask": "Go?"}, grants={"edits": True})
     ops = team.hire("ops")
-    team.start(), ops.say("/task #flow Write"), ops.expect("Go?")
-    ops.say("/task 1 cancel"), ended(team)
+    team.start()
+    ops.say("/task #flow Write")
+    ops.expect("Go?")
+    ops.say("/task 1 cancel")
+    ended(team)
     assert not within(team, lambda rt, tx: tx.grants.of_chain(1))
 
 
@@ -109,14 +117,17 @@ def test_a_schedule_that_cannot_be_read_is_told_once_and_holds_up_no_other(team,
             )
 
     within(team, add)
-    ops.expect("Stretch"), team.tick()
+    ops.expect("Stretch")
+    team.tick()
     assert len(ops.containing("failed at /schedules #1")) == 1
 
 
 def test_a_refused_file_that_cannot_be_moved_is_not_reported_at_every_tick(team, ops):
     team.write("mailbox/ops/failed", "A file where the folder should be")
     team.write("mailbox/ops/a.md", "\0")
-    team.advance(minutes=1), team.tick(), team.tick()
+    team.advance(minutes=1)
+    team.tick()
+    team.tick()
     notices = within(team, lambda rt, tx: tx.notices.since(0))
     about_text, about_move, about_stray_file = sorted(notice.text for notice in notices)
     assert about_text.startswith("mailbox/ops/a.md ")
