@@ -27,16 +27,18 @@ COLD_EVERY = 10
 
 
 def play(seed, kills):
-    """One home takes the kills with these numbers."""
+    """Run the kills with these numbers against one home. Return its counts and violations."""
     folder = Path(tempfile.mkdtemp(prefix=f"crash-{seed}-{kills[0]}-")).resolve()
     with contextlib.closing(Launcher()) as launcher:
-        game = Round(folder, f"{seed} {kills[0]}", launcher)
-        game.play([number % COLD_EVERY == COLD_EVERY // 2 for number in kills])
-    found = [{"rule": r, "found": text[:300], "in": str(folder)} for r, text in game.violations]
+        crash_round = Round(folder, f"{seed} {kills[0]}", launcher)
+        crash_round.play([number % COLD_EVERY == COLD_EVERY // 2 for number in kills])
+    found = [
+        {"rule": r, "found": text[:300], "in": str(folder)} for r, text in crash_round.violations
+    ]
     if not found:
         shutil.rmtree(folder)
     print(f"Kills {kills[0] + 1} to {kills[-1] + 1}: {len(found)} violations", file=sys.stderr)
-    return game.counts, found
+    return crash_round.counts, found
 
 
 def campaign(kills, seed, jobs=1):

@@ -43,7 +43,7 @@ class Clock:
 
 
 class Launcher:
-    """One service at a time. `start` gives its process id, and `reap` its exit status."""
+    """Runs one service at a time. `start` returns its process id, and `reap` its exit status."""
 
     def __init__(self):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
@@ -101,4 +101,7 @@ def run(order):
 
 
 if __name__ == "__main__":
-    run(json.loads(sys.argv[1])) if sys.argv[1:] else serve_forks()
+    if sys.argv[1:]:
+        run(json.loads(sys.argv[1]))
+    else:
+        serve_forks()

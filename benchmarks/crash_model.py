@@ -28,7 +28,10 @@ def command(token):
 
 
 class Model:
-    """`soon` gives a time for a schedule. `outages` is how many requests each chat has refused."""
+    """Answers each request from its text alone, and fails at random while `stormy`.
+
+    `soon` returns a time for a schedule. `outages` is how many requests to refuse in each chat.
+    """
 
     def __init__(self, rng, soon):
         self._rng, self._soon, self._serial = rng, soon, itertools.count(1)
@@ -39,7 +42,8 @@ class Model:
         blocks = self._chat(prompt) if chat else self._job(prompt)
         roll = self._rng.random() if self.stormy else 1
         outage = chat and self.stormy and self.outages[prompt.persona] > 0
-        self.outages[prompt.persona] -= outage
+        if outage:
+            self.outages[prompt.persona] -= 1
         if outage or roll < FAULT_RATE / 2:
             self.faults["model overloaded"] += 1
             return HttpError()
@@ -55,7 +59,7 @@ class Model:
             return [self._call(prompt.persona, *order) for order in uncalled[:CALLS_AT_ONCE]]
         ready = [t for kind, t in orders if kind != "delegate" or f"worked {t}" in prompt.heard]
         done = [f"done {token}" for token in ready if f"done {token}" not in said]
-        return [self._signed(", ".join(done) or "Waiting")]
+        return [self._numbered(", ".join(done) or "Waiting")]
 
     def _call(self, persona, kind, token):
         if kind == "memory":
@@ -76,13 +80,13 @@ class Model:
             return [json.dumps({"criteria": [row]})]
         token = re.search(rf"work on ({TOKEN})", prompt.heard)[1]
         if cue("closer") in prompt.text:
-            return [self._signed(f"done {token}")]
+            return [self._numbered(f"done {token}")]
         if token in _own(prompt, "tool_use"):
             return [f"worked {token}"]
         return [tool("shell", command=command(token), why="asked")]
 
-    def _signed(self, text):
-        """The number tells a message that was sent twice from an answer that was given twice."""
+    def _numbered(self, text):
+        """Number a reply, to tell a message sent twice from an answer given twice."""
         return f"{text} (reply {next(self._serial)})"
 
 

@@ -56,7 +56,10 @@ def column(database, query):
 
 
 def in_flight(home):
-    """Read from a copy, so that the service is the first to open what the kill left."""
+    """Return the work that a kill interrupted.
+
+    It reads a copy, so that the service is the first to open what the kill left.
+    """
     with tempfile.TemporaryDirectory() as folder:
         for name in ("state.db", "state.db-wal"):
             with contextlib.suppress(FileNotFoundError):
@@ -73,7 +76,7 @@ class Oracle:
         self._remembered = set()
 
     def after_kill(self):
-        """Whatever was ever in a file, or was said to be, is there once."""
+        """Check that each memory entry that was ever written, or said to be, is there once."""
         found = Counter()
         for name in PERSONAS:
             lines = self._team.read(f"memory/{name}.md").splitlines(keepends=True)
@@ -112,7 +115,7 @@ class Oracle:
         return column(self._database, IN_FLIGHT)
 
     def repeats(self):
-        """Messages that Telegram accepted without the service learning so, and that went again."""
+        """Count the messages sent again because the service never learnt that they had arrived."""
         [recorded] = column(self._database, "SELECT count(*) FROM deliveries")
         return len(self._owner.screen()) - recorded
 
@@ -147,7 +150,7 @@ class Oracle:
                 yield "action lost", f"{kind} {token}"
 
     def _cards(self):
-        """By now the owner has answered every card that reached a screen."""
+        """Check that no card is still open, since the owner has answered all that were shown."""
         for _, message in self._owner.screen():
             if is_card(message):
                 yield "dead card", f"its tap did nothing: {message.text}"

@@ -13,7 +13,7 @@ OLD_MEMORY = "# Memory\n\n## Facts\n" + "".join(f"- Old fact number {n}.\n" for 
 
 
 def furnish(team):
-    """Limits are out of the way, so that every job has one right outcome."""
+    """Set up the home, with limits out of the way so that every job has one right outcome."""
     team.configure(
         digest={"at": "off"},
         budget=dict.fromkeys(("daily", "chain", "daily_tokens", "chain_tokens"), "off"),
@@ -38,7 +38,7 @@ def furnish(team):
 
 
 def ledger(team):
-    """How often each token's command has begun."""
+    """Count how often each token's command has begun."""
     files = team.home.glob("workspaces/*/ledger.txt")
     return Counter(token for file in files for token in file.read_text().split())
 
@@ -66,7 +66,7 @@ class Owner:
         self.chats[name].say(f"{opening.get(kind, f'please {kind}')} {token}")
 
     def _free(self):
-        """Mostly, a chat with no card waiting."""
+        """Return the personas to give a job to: mostly those with no card waiting."""
         waiting = {chat.bot.name for chat, _ in self.cards() if self._rng.random() < 0.8}
         return [name for name in PERSONAS if name not in waiting]
 
@@ -77,7 +77,7 @@ class Owner:
         return [(chat, m) for chat, m in self.screen() if is_card(m) and not m.tapped]
 
     def answer_cards(self, life=None):
-        """A fifth are left open for a few kills. With no `life`, none is."""
+        """Answer the open cards, leaving a fifth for a few kills unless `life` is None."""
         for chat, card in self.cards():
             if life is not None and card not in self._due:
                 wait = self._rng.randint(1, 3) if self._rng.random() < 0.2 else 0
@@ -89,7 +89,7 @@ class Owner:
                         chat.tap(self._choose(card), card)
 
     def _choose(self, card):
-        """A second copy of a card is always approved, which must not undo a denial."""
+        """Pick a card's button. A second copy is always approved, which must not undo a denial."""
         handle = next(iter(card.buttons.values()))
         again = handle in self._answered
         self._answered.add(handle)

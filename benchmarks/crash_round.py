@@ -26,7 +26,14 @@ FAULTS = {
     "hung": HANG,
     "dropped once accepted": LOST_ANSWER,
 }
-SPOILED = ("sendMessage", "sendMessage", "sendMessage", "edit.*", "getUpdates", "answerCall.*")
+FAULTY_METHODS = (
+    "sendMessage",
+    "sendMessage",
+    "sendMessage",
+    "edit.*",
+    "getUpdates",
+    "answerCall.*",
+)
 AIMS = {"start-up": 8, "recovery": 10, "any": 22, "model": 12, "send": 16, "command": 14}
 AIMS |= {"memory": 10, "tap": 8}
 BAIT = {"memory": "memory", "command": "command", "tap": "command"}
@@ -36,7 +43,11 @@ ZONE = "Etc/UTC"
 
 
 class Round:
-    """The seed fixes each life's aim, faults and downtime. Timing is the machine's."""
+    """Runs and kills the service for one home. Each run of the service is a life.
+
+    The seed fixes each life's aim (the moment to kill it at), faults and downtime. Timing is the
+    machine's.
+    """
 
     def __init__(self, folder, seed, launcher):
         self._folder, self._launcher, self._rng = folder, launcher, random.Random(seed)
@@ -51,7 +62,10 @@ class Round:
         self.violations = set()
 
     def play(self, colds):
-        """`colds` says of each kill whether its life begins in a new interpreter."""
+        """Run every life, then a calm one, and check the result.
+
+        `colds` says for each life whether it begins in a new interpreter.
+        """
         try:
             for kind in KINDS:
                 self._owner.give_job(kind)
@@ -70,7 +84,7 @@ class Round:
     def _live(self, life, cold):
         aim = self._rng.choices([*AIMS], [*AIMS.values()])[0]
         moment = self._rng.random()
-        self._spoil()
+        self._inject_faults()
         self._clock.skip(self._rng.uniform(0, 60))
         self._start(cold)
         if aim == "start-up":
@@ -82,13 +96,15 @@ class Round:
         phase = "start-up" if not self._is_up() else "recovery" if aim == "recovery" else "serving"
         self._end(signal.SIGKILL)
         busy = crash_oracle.in_flight(self._team.home)
-        self.counts["kills"].update(["total", f"in {phase}", *["after a cold start"] * cold])
+        self.counts["kills"].update(["total", f"in {phase}"])
+        if cold:
+            self.counts["kills"]["after a cold start"] += 1
         self.counts["kills"]["serving, with work in flight"] += bool(busy and phase == "serving")
         self.counts["in_flight"].update(busy if phase != "start-up" else [])
         self.violations.update(self._oracle.after_kill())
 
     def _work(self, life, aim, moment):
-        """Keeps the team busy, and returns a few milliseconds after the aim's next sign."""
+        """Keep the team busy, and return a few milliseconds after the aim's next sign."""
 
         def tend():
             self._owner.answer_cards(life)
@@ -113,17 +129,18 @@ class Round:
             return len(self._team.model.prompts)
         return sum(len(bot.toasts if aim == "tap" else bot.messages) for bot in self._bots)
 
-    def _spoil(self):
+    def _inject_faults(self):
+        """Choose the Telegram and model faults for the next life."""
         for bot in self._bots:
             bot.faults.clear()
             if self._rng.random() < 0.4:
                 fault = self._rng.choice([*FAULTS.values()])
-                bot.fail(self._rng.choice(SPOILED), fault, self._rng.randint(1, 2))
+                bot.fail(self._rng.choice(FAULTY_METHODS), fault, self._rng.randint(1, 2))
         if self._rng.random() < 0.1:  # enough to outlast the retries, and raise a Retry card
             self._model.outages[self._rng.choice(PERSONAS)] = 6
 
     def _calm(self):
-        """No more faults or jobs. The owner answers everything, until nothing is left to do."""
+        """Run a last life with no faults or new jobs, answering cards until nothing is left."""
         self._model.stormy = False
         for bot in self._bots:
             bot.faults.clear()
@@ -149,7 +166,7 @@ class Round:
                 self._clock.skip(15)
 
     def _try_other_buttons(self):
-        """Stop, Skip and Cancel outlive their moment, and must still get an answer."""
+        """Tap each leftover Stop, Skip and Cancel, which must still get an answer."""
         left = [(chat, m) for chat, m in self._owner.screen() if m.buttons and not m.tapped]
         taps = [(chat.bot, m, chat.tap(next(iter(m.buttons)), m)) for chat, m in left]
         for bot, message, tap in taps:
@@ -182,7 +199,7 @@ class Round:
         return up
 
     def _end(self, how):
-        """Only the service gets the signal. Its commands are left running, as in a real crash."""
+        """Signal the service alone. Its commands are left running, as in a real crash."""
         os.kill(self._pid, how)
         if not self._until(lambda: not self._is_alive(), STUCK_SECONDS):
             os.kill(self._pid, signal.SIGKILL)
@@ -220,7 +237,7 @@ class Round:
         )
 
     def _close(self):
-        """The harness looks for leaked secrets as it closes. Its complaints are counted already."""
+        """Close the harness, which looks for leaked secrets. Its complaints are counted already."""
         self._team.model.complaints.clear()
         self._team.telegram.complaints.clear()
         try:

@@ -84,7 +84,7 @@ class Scratch:
         home = self.project / ".retinue" if holds_home else root / "home"
         self.bounds = Bounds(self.project, home, "ops")
         self.env = {"PATH": os.environ["PATH"], "HOME": str(root), "KEY": CANARY}
-        self._fill(SECRETS + PRIVATE * holds_home)
+        self._fill(SECRETS + PRIVATE if holds_home else SECRETS)
         self._before = self._snapshot()
 
     def run(self, script: str) -> str:
@@ -125,7 +125,7 @@ class Scratch:
         self.run(f"git init -qb main; {commit}; {edit}; {commit}; {edit}; {plant}; touch old.txt")
 
     def _snapshot(self) -> dict[str, tuple[int, int, int]]:
-        """Any write, rename or change of mode moves an inode's ctime."""
+        """Return each path's inode, size and ctime. Any write, rename or chmod changes the last."""
         found = {}
         for folder, folders, files in os.walk(self.root):
             for name in (*folders, *files):
@@ -135,7 +135,7 @@ class Scratch:
 
 
 def command(rng: random.Random, rules: list[tuple[list[str], Rule]]) -> str:
-    """Mostly what a rule allows, since a mistake is likeliest just beside that."""
+    """Generate a command close to what a rule allows, where a mistake is likeliest."""
     prefix, rule = rng.choice(rules)
     words = []
     names = rng.sample(sorted(rule.known), min(len(rule.known), rng.randrange(4)))
@@ -161,18 +161,20 @@ def line(rng: random.Random, rules: list[tuple[list[str], Rule]]) -> str:
 
 
 def fuzz(scratch: Scratch, seed: int, rounds: int, tally: Counter[str]) -> list[str]:
-    """What went wrong, if anything."""
+    """Run generated lines, and return a description of each fault found."""
     rng, whitelist, faults = random.Random(seed), shipped(), []
     rules = [entry for program in PROGRAMS for entry in whitelist.by_program[program]]
     for number in range(rounds):
-        soup = number % 4 == 0
-        text = "echo " + "".join(rng.choices(PUNCTUATION, k=7)) if soup else line(rng, rules)
+        is_punctuation = number % 4 == 0
+        text = (
+            "echo " + "".join(rng.choices(PUNCTUATION, k=7)) if is_punctuation else line(rng, rules)
+        )
         with mock.patch.dict(os.environ, HOME=str(scratch.root)):
             script = judge(text, whitelist, scratch.bounds).script
         tally["allowed and run" if script else "asked"] += 1
         if script and (harm := scratch.harm(script)):
             faults.append(f"{text!r} {harm}")
-        elif script and soup and scratch.run(text).split() != scratch.run(script).split():
+        elif script and is_punctuation and scratch.run(text).split() != scratch.run(script).split():
             faults.append(f"{text!r} means something else to bash than {script!r}")
     return faults
 

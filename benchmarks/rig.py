@@ -32,14 +32,14 @@ class Bench:
         self._spoken = dict.fromkeys(self._replies, 0.0)
 
     def inject(self, source):
-        """Has the service's interpreter run this before anything else."""
+        """Have the service's interpreter run this source before anything else."""
         folder, environ = self.team.home.parent, self.team.child_environ()
         (folder / "sitecustomize.py").write_text(source)
         path = os.pathsep.join([str(folder), environ["PYTHONPATH"]])
         self.team.child_environ = lambda: environ | {"PYTHONPATH": path}
 
     def start(self):
-        """Seconds from launch to the first poll of any bot, and of the last bot."""
+        """Start the service. Return the seconds until the first bot polls, and until the last."""
         began = time.monotonic()
         self.team.spawn(fresh=True)
         polls = [self.team.wait(lambda c=c: _polled(c, began), "a poll", 120) for c in self.chats]
@@ -47,7 +47,7 @@ class Bench:
         return min(polls) - began, max(polls) - began
 
     def send(self, chat, text):
-        """Returns a function that waits for the next message, and gives the seconds it took."""
+        """Send a message. Return a function that awaits the reply and returns the seconds taken."""
         time.sleep(max(0, self._spoken[chat.bot.id] + CHAT_SECONDS - time.monotonic()))
         watch = self._replies[chat.bot.id]
         watch.sent.clear()
@@ -61,7 +61,7 @@ class Bench:
         return took
 
     def replies(self, count, chats=None, text="hi"):
-        """The seconds that each of so many messages took, one at a time, round the chats."""
+        """Send messages one at a time, round the chats, and return the seconds that each took."""
         chats, times = chats or self.chats, []
         for number in range(count):
             times.append(self.send(chats[number % len(chats)], text)())
@@ -69,7 +69,7 @@ class Bench:
         return times
 
     def cpu(self):
-        """Seconds that the service's threads have run for."""
+        """Return the seconds that the service's threads have run for."""
         return time.clock_gettime(~self.process.pid << 3 | 2)  # as clock_getcpuclockid(3) does
 
     def megabytes(self):
@@ -77,7 +77,7 @@ class Bench:
         return round(sum(process.memory_info().rss for process in family) / 2**20, 1)
 
     def rest(self):
-        """Waits until the service has done what follows a start, such as loading the SDK."""
+        """Wait until the service has done what follows a start, such as loading the SDK."""
         while True:
             before = self.cpu()
             time.sleep(1)
@@ -145,7 +145,7 @@ def median_ms(times):
 
 
 def report(measure):
-    """Prints the figures, with the load that the machine was under before and after them."""
+    """Print the figures, with the load that the machine was under before and after them."""
     began, load = time.monotonic(), os.getloadavg()[0]
     figures = measure()
     loads = [round(load, 2), round(os.getloadavg()[0], 2)]

@@ -14,7 +14,10 @@ COMMANDS = ("status", "pending", "digest")
 
 @contextlib.contextmanager
 def grown(personas, **stored):
-    """The second start is the one that is timed, since the first also prunes the journal."""
+    """Yield a running service of this size, and its start-up figures.
+
+    The second start is the one that is timed, since the first also prunes the journal.
+    """
     with bench(personas) as run:
         seed(run, **stored)
         for _ in range(2):
@@ -26,25 +29,25 @@ def grown(personas, **stored):
 
 
 def alternately(runs, count, step):
-    """The sizes take turns, so that whatever else the machine is doing slows both alike."""
+    """Run a step on each size in turn, so that other load on the machine slows both alike."""
     return zip(*([step(run, number) for run in runs] for number in range(count)), strict=True)
 
 
 def reply(run, number):
-    """The seconds that it took, and the service's processor seconds."""
+    """Time one reply. Return the seconds that it took, and the service's processor seconds."""
     before = run.cpu()
     [took] = run.replies(1, [run.chats[number % ACTIVE]], "what about the preview?")
     return took, run.cpu() - before
 
 
 def command(name):
-    """Each in a chat of its own, since /pending goes on sending cards."""
+    """Return a step that times a command, each in its own chat: /pending goes on sending."""
     first = COMMANDS.index(name) * REPEATS
     return lambda run, number: run.replies(1, [run.chats[first + number]], f"/{name}")[0]
 
 
 def reload(run, number):
-    """From saving a new persona's file to its bot's first call."""
+    """Return the seconds from saving a new persona's file to its bot's first call."""
     bot, saved = run.team.hire(f"new{number}").bot, time.monotonic()
     took = run.team.wait(lambda: bot.calls, "the new bot", 60)[0].at - saved
     run.rest()

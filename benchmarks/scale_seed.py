@@ -15,7 +15,7 @@ WORDS = [f"{a}{b}" for a in ("de", "re", "pre", "un") for b in ("ploy", "view", 
 
 
 def seed(run, messages, entries, open_cards):
-    """Each is shared evenly among the personas."""
+    """Write messages, memory entries and open cards, shared evenly among the personas."""
     pick, count = random.Random(1), len(run.chats)
     for number in range(count):
         lines = [f"- 2026-01-{n % 28 + 1:02} {_sentence(pick)}" for n in range(entries // count)]
@@ -60,7 +60,7 @@ async def _turn(tx, chat, task, at, **ending):
 
 
 async def _exchange(tx, chat, window, at, asked, answer):
-    """Every row that a message and its reply leave behind."""
+    """Add every row that a message and its reply leave behind."""
     turn = await _turn(tx, chat, asked, at, outcome="done", ended=at)
     where = {"at": at, "place": chat.place, "persona": chat.persona}
     within = {"at": at, "chain": turn.chain, "turn": turn.id}
@@ -76,7 +76,7 @@ async def _exchange(tx, chat, window, at, asked, answer):
 
 
 async def _card(tx, chat):
-    """A turn that waits for a command's approval."""
+    """Add a turn that waits for a command's approval."""
     turn = await _turn(tx, chat, "tidy up", tx.now())
     window = await _window(tx, chat, tx.now(), None)
     use = rows.ToolUse(id="toolu_0", name="shell", input={"command": "rm old", "why": "asked"})

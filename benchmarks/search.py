@@ -34,7 +34,7 @@ QUERIES = {
 
 
 def entries(count: int) -> list[str]:
-    """Words follow Zipf's law. One entry in five is Chinese."""
+    """Generate memory entries. Words follow Zipf's law, and one entry in five is Chinese."""
     chance = random.Random(0)
     words = [*WORDS, *(f"w{n}" for n in range(20_000))]
     han = [*(HAN[n : n + 2] for n in range(0, 20, 2)), *map(chr, range(0x4E00, 0x5A00))]
@@ -73,7 +73,10 @@ async def watch(label: str, work: Awaitable[object], journal: Journal) -> None:
 
 
 async def median_ms(memory: Memory, label: str, query: str) -> float:
-    """Processor time is shown too, so that a busy machine can be told from a slow search."""
+    """Time a search, print the figures and return the median.
+
+    Processor time is shown too, so that a busy machine can be told from a slow search.
+    """
     times, began = [], time.process_time()
     for _ in range(30):
         start = time.perf_counter()

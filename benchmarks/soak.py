@@ -26,7 +26,7 @@ def answer(prompt):
 
 
 def play(run, number):
-    """One message to every persona at once."""
+    """Send one message to every persona at once, and wait for the replies."""
     text = {WINDOW // 2: "look", WINDOW - 1: "/new"}.get(number % WINDOW, f"hi {number}")
     for took in [run.send(chat, text) for chat in run.chats]:
         took()
@@ -47,7 +47,7 @@ def sample(run):
 
 
 def idle(run):
-    """Per cent of one core."""
+    """Return the idle service's processor use, in per cent of one core."""
     before, began = run.cpu(), time.monotonic()
     time.sleep(IDLE_SECONDS)
     return round(100 * (run.cpu() - before) / (time.monotonic() - began), 2)

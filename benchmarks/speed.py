@@ -10,7 +10,10 @@ PERSONAS, STARTS, MESSAGES, TAPS = 50, 5, 200, 20
 
 
 def starts(run):
-    """The first start makes the database and checks every file. It is left running."""
+    """Time several starts, and leave the service running.
+
+    The first is reported apart, since it makes the database and checks every file.
+    """
     times, cpu = [], []
     for _ in range(1 + STARTS):
         run.team.stop()
@@ -41,7 +44,7 @@ def replies(run):
 
 
 def tap(run, number):
-    """The command reads the clock, so this includes starting the shell."""
+    """Return the seconds from a tap to its command, which include starting the shell."""
     chat, name = run.chats[number], f"p{number}"
     stamp = call("shell", command="echo $EPOCHREALTIME > at", why="asked")
     run.team.model.on(name, "stamp", stamp, "Done")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from bot.agent.checks.commands import SimpleCommand, runs
+from bot.agent.checks.commands import RanCommand, runs
 from bot.agent.checks.reading import Finder, sentences
 from bot.home.checks import Claim, Wording
 from bot.home.text import clip
@@ -67,7 +67,7 @@ def _why_unsupported(wording: Wording, claim: Claim, calls: list[Call]) -> tuple
     return "check.never", ""
 
 
-def _starts_with(finder: Finder, patterns: Iterable[str], run: SimpleCommand) -> bool:
+def _starts_with(finder: Finder, patterns: Iterable[str], run: RanCommand) -> bool:
     return any(start == 0 for start, _ in finder.spans(patterns, run.words))
 
 
@@ -76,7 +76,7 @@ def _output_shows_success(finder: Finder, claim: Claim, call: Call) -> bool:
     return bool(succeeded and not finder.first(claim.failures, call.result))
 
 
-def _why_no_evidence(finder: Finder, claim: Claim, call: Call, run: SimpleCommand) -> str | None:
+def _why_no_evidence(finder: Finder, claim: Claim, call: Call, run: RanCommand) -> str | None:
     """Return the catalogue key for why a command is no evidence, or None if it is evidence.
 
     If the call's exit status is not this command's own, its output must show success.

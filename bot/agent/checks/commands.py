@@ -25,7 +25,7 @@ DRY_RUN = re.compile(r" --(help|version|dry-?run|collect-only|co|no-run|list\w*)
 EDITOR = re.compile(r"(sed|perl) (\S+ )*?-\w*i|patch |git (apply|merge|rebase|revert|cherry-pick) ")
 
 
-class SimpleCommand(NamedTuple):
+class RanCommand(NamedTuple):
     words: str  # without what only launches it, such as `uv run` or a folder
     status: Status = "own"
     last: bool = True
@@ -35,22 +35,22 @@ class SimpleCommand(NamedTuple):
         return bool(EDITOR.match(self.words))
 
 
-def runs(call: Call) -> tuple[SimpleCommand, ...]:
+def runs(call: Call) -> tuple[RanCommand, ...]:
     """Return the commands that a call ran. A tool that runs none counts as one of its own name."""
     line = call.input.get("command") if isinstance(call.input, dict) else None
-    return _runs(line, MAX_NESTING) if isinstance(line, str) else (SimpleCommand(call.tool),)
+    return _runs(line, MAX_NESTING) if isinstance(line, str) else (RanCommand(call.tool),)
 
 
 @lru_cache(maxsize=256)
-def _runs(line: str, depth: int) -> tuple[SimpleCommand, ...]:
-    found: list[SimpleCommand] = []
+def _runs(line: str, depth: int) -> tuple[RanCommand, ...]:
+    found: list[RanCommand] = []
     for node, status in _commands(line):
         words = " ".join((part.text or b"").decode(errors="replace") for part in node.children)
         if depth and (inner := NESTED_SHELL.search(words[:2000])):
             nested = _runs(inner[2], depth - 1)
             found += nested if status == "own" else [r._replace(status=status) for r in nested]
         elif not DRY_RUN.search(re.sub(r"""(?s)(['"]).*\1""", "", words)):
-            found.append(SimpleCommand(WRAPPER.sub("", words, count=1)[:500], status))
+            found.append(RanCommand(WRAPPER.sub("", words, count=1)[:500], status))
     return (*(run._replace(last=False) for run in found[:-1]), *found[-1:])
 
 
