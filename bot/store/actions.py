@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from bot.store.rows import FOREVER, Call, Grant, Judge, Message, Usage
+from bot.store.rows import FOREVER, Call, CallEnding, Grant, Json, Judge, Message, Usage
 from bot.store.table import Table
 
 MADE_BY = (
@@ -13,6 +13,11 @@ MADE_BY = (
 
 class Calls(Table[Call]):
     name, row = "calls", Call
+
+    def _read(self, columns: Json) -> Call:
+        if columns["ending"] is not None:
+            columns["ending"] = CallEnding(columns["ending"])
+        return Call(**columns)
 
     async def of_turn(self, turn: int) -> list[Call]:
         return await self._all("turn = ? ORDER BY id", turn)
