@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from bot import memory
-from bot.agent import budget, chat, tidy, writeback_endings
+from bot.agent import allow_always, budget, chat, operations, tidy, undo, writeback_endings
 from bot.agent.engine import Engine
 from bot.agent.runtime import Runtime, TurnContext
 from bot.channels import registry
@@ -19,7 +19,6 @@ from bot.channels.delivery import Delivery
 from bot.channels.dispatcher import Dispatcher
 from bot.channels.live_check import card as test_card
 from bot.channels.web import hosting
-from bot.gate.approvals import Approvals
 from bot.gate.cards import CardKind
 from bot.gate.whitelist import check_examples
 from bot.home import tool_lint
@@ -41,6 +40,7 @@ from bot.store.kinds import (
     DelegationState,
     DigestState,
     OneShotState,
+    OperationState,
     ScheduledState,
     TidyState,
     WriteBackState,
@@ -87,11 +87,14 @@ TOOLS: tuple[type[Tool[Any]], ...] = (
 )
 """Every built-in tool, in the order that a model sees them."""
 
+OPERATIONS: tuple[type[operations.OperationTool[Any]], ...] = (undo.Undo, allow_always.WriteRule)
+"""The tools behind the owner's buttons. No model has them, and no file of the home names them."""
+
 
 def equip(rt: Runtime) -> None:
     """Hand each feature's tools, kinds, cards, prompt sections and periodic jobs to the turn."""
-    rt.add_tools(*(_build_tool(tool, rt) for tool in TOOLS))
-    rt.cards["action"] = CardKind(Approvals(rt.loader).decide, takes_replies=True)
+    rt.add_tools(*(_build_tool(tool, rt) for tool in (*TOOLS, *OPERATIONS)))
+    rt.cards["action"] = CardKind(partial(allow_always.decide, rt), takes_replies=True)
     rt.kinds[ChatState] = chat.kind(rt)
     rt.cards["retry"] = CardKind(chat.retry)
 
@@ -100,6 +103,8 @@ def equip(rt: Runtime) -> None:
 
     rt.kinds[WriteBackState] = writeback_endings.kind(rt)
     rt.kinds[TidyState] = tidy.kind(rt)
+    rt.kinds[OperationState] = operations.kind(rt)
+    rt.ticks.append(partial(operations.tick, rt))
     rt.parts["Skills"] = _skills
 
     rt.kinds[DelegationState] = rt.kinds[OneShotState] = handoffs.kind(rt)
@@ -134,7 +139,7 @@ def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
         return tool(rt.memory)
     if issubclass(tool, WebSearch):
         return tool(rt.providers)
-    if issubclass(tool, hiring.Hire):
+    if issubclass(tool, hiring.Hire | allow_always.WriteRule):
         return tool(rt)
     return tool()
 

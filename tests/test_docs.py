@@ -38,6 +38,8 @@ def _parameter(parameter):
 def tools():
     equip(rt := Runtime(None, None, None, None))
     for name, tool in rt.tools.items():
+        if tool.owners_own:
+            continue
         fields = tool.args.model_fields.items()
         yield name, ", ".join(key if field.is_required() else f"[{key}]" for key, field in fields)
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bot.agent import checkout, sequence
+from bot.agent import sequence, workspace_lock
 from bot.agent.background import Background
 from bot.agent.runtime import Runtime, TurnContext
 from bot.gate import cards, denials, gate, hooks
@@ -16,7 +16,6 @@ from bot.gate.gate import Planned
 from bot.gate.paths import Bounds
 from bot.gate.request import request_card
 from bot.gate.verdict import Decision, as_reason
-from bot.home.text import clip
 from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
@@ -161,7 +160,7 @@ class Calls:
         if planned.changes_files:
             noted["effect"] = Effect(command=noted["summary"], exit=None)
         async with self._journal.write() as tx:
-            if planned.changes_files and not await checkout.claim(tx, ctx):
+            if planned.changes_files and not await workspace_lock.claim(tx, ctx):
                 return True
             call = await tx.calls.change(call, state="started", **noted)
         result = await _attempt(partial(tool.run, planned.args, context), context)
@@ -237,20 +236,18 @@ class Calls:
         return True
 
     async def _queue(self, ctx: TurnContext) -> bool:
-        """Park the turn if another chain is writing to its workspace. Each tick looks again."""
-        if not (other := await checkout.holder(self._journal.read, ctx)):
+        """Park the turn if other work is writing to its workspace. Each tick looks again."""
+        if not (holder := await workspace_lock.holder(self._journal.read, ctx)):
             return False
         async with self._journal.write() as tx:
             await tx.turns.change(ctx.turn, not_before=tx.now())
-            about = {"persona": ctx.persona.name, "task": clip(other.task, 80), "chain": other.id}
-            text = ctx.home.say("turn.checkout_busy", **about)
-            await tx.outbox.say(ctx.chain.place, ctx.persona.name, text, tone="quiet")
+            await workspace_lock.announce_wait(tx, ctx, holder)
         return True
 
     async def _still_queued(self, ctx: TurnContext) -> bool:
         if not ctx.turn.not_before:
             return False
-        if await checkout.holder(self._journal.read, ctx):
+        if await workspace_lock.holder(self._journal.read, ctx):
             return True
         async with self._journal.write() as tx:
             await tx.turns.change(ctx.turn, not_before=0)

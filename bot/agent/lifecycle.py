@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.agent import answer, failures, receipts, script, window
+from bot.agent import answer, failures, receipts, script, window, workspace_lock
 from bot.agent.calls import settle, unfinished
 from bot.agent.outcomes import Aborted, Done, Ended, Outcome, Truncated, Unfinished
 from bot.agent.runtime import Runtime
@@ -47,6 +47,7 @@ async def end_turn(tx: Tx, rt: Runtime, turn: Turn, outcome: Outcome) -> None:
             if letter.chain == turn.chain:
                 await tx.letters.change(letter, not_before=FOREVER)
     turn = await tx.turns.change(turn, outcome="done" if done else "failed", ended=tx.now())
+    await workspace_lock.wake_waiters(tx)
     chain = await tx.chains.get(turn.chain)
     if isinstance(outcome, Unfinished):
         text = await _partial_text(tx, conversation, turn, outcome)

@@ -1,18 +1,12 @@
-"""What a turn changed, told by code and not by the model; and taking its file changes back."""
-
-from itertools import pairwise
-from pathlib import Path
+"""What a turn changed, told by code and not by the model."""
 
 from bot.agent import checks
-from bot.home.files import write_atomically
 from bot.home.home import Home
 from bot.home.text import clip, visible
 from bot.home.words import Phrase
 from bot.store.actions import Spend
 from bot.store.journal import Tx
-from bot.store.rows import Button, Call, Chain, Conversation, Effect, Turn
-from bot.tools.base import ToolError
-from bot.tools.files import digest, text_of
+from bot.store.rows import Button, Call, Chain, Conversation, Turn
 
 LINES = 8
 
@@ -62,35 +56,3 @@ def money(spend: Spend) -> Phrase | str:
 def _some(home: Home, lines: list[str]) -> list[str]:
     more = [home.say("receipt.more", count=len(lines) - LINES)] * (len(lines) > LINES)
     return more + lines[-LINES:]
-
-
-async def undo(tx: Tx, turn: int) -> Phrase:
-    """Restore every file that a turn wrote, or none."""
-    calls = [call for call in await tx.calls.of_turn(turn) if "path" in call.effect]
-    files: dict[Path, list[Effect]] = {}
-    for call in calls:
-        if not call.effect.get("undone"):
-            files.setdefault(Path(call.effect["path"]), []).append(call.effect)
-    if not files:
-        return Phrase("receipt.nothing")
-    if changed := [str(path) for path, effects in files.items() if not _intact(path, effects)]:
-        return Phrase("receipt.changed_since", files=", ".join(changed))
-    for path, effects in files.items():
-        if (before := effects[0]["before"]) is None:
-            path.unlink(missing_ok=True)
-        else:
-            write_atomically(path, before.encode())
-    for call in calls:
-        await tx.calls.change(call, effect=call.effect | Effect(undone=True))
-    return Phrase("receipt.undone", files=", ".join(path.name for path in files))
-
-
-def _intact(path: Path, effects: list[Effect]) -> bool:
-    """A file that is already as it was passes, so an Undo cut short by a crash can be repeated."""
-    try:
-        now = digest(text_of(path))
-    except (ToolError, OSError):
-        return False
-    unbroken = all(a["after"] == digest(b["before"]) for a, b in pairwise(effects))
-    same_file = path.resolve() == path
-    return unbroken and same_file and now in (effects[-1]["after"], digest(effects[0]["before"]))

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from bot.agent.outcomes import Ended
@@ -17,12 +16,9 @@ from bot.models.providers import Providers
 from bot.store.faults import FaultPolicy
 from bot.store.journal import Journal, Tx
 from bot.store.rows import Chain, Conversation, State, Turn
-from bot.tools import mcp
+from bot.tools import mcp, workspaces
 from bot.tools.base import Tool
-
-
-def workspace_of(persona: Persona, conversation: Conversation) -> Path:
-    return Path(conversation.setup.workspace or persona.workspace)
+from bot.tools.workspaces import Workspace
 
 
 @dataclass(frozen=True)
@@ -37,8 +33,8 @@ class TurnContext:
     spare: str = ""  # the model that stands in while the named one is down
 
     @property
-    def workspace(self) -> Path:
-        return workspace_of(self.persona, self.conversation)
+    def workspace(self) -> Workspace:
+        return workspaces.of_conversation(self.persona, self.conversation)
 
     @property
     def model(self) -> str:

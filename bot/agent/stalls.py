@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from bot.agent import checkout, lifecycle
+from bot.agent import lifecycle, workspace_lock
 from bot.agent.policies import StallPolicy
-from bot.agent.runtime import Runtime, workspace_of
+from bot.agent.runtime import Runtime
 from bot.home.home import Home
 from bot.store.journal import Tx
-from bot.store.rows import FOREVER, Conversation, Turn
+from bot.store.rows import FOREVER, Conversation
 
 GRACE_SECONDS = 1800
 
@@ -32,14 +32,6 @@ async def is_waiting(tx: Tx, home: Home, work: Conversation) -> bool:
     if not (turn := await tx.turns.open_in(work.id)):
         return work.kind == "chat"  # which is idle between its turns
     if turn.not_before:
-        return turn.not_before > tx.now() or await _queue_can_move(tx, home, work, turn)
+        return turn.not_before > tx.now() or not await workspace_lock.is_deadlocked(tx, home, turn)
     calls = await tx.calls.unanswered(turn.id)
     return any(call.scripted and call.state == "started" for call in calls)  # it has a time limit
-
-
-async def _queue_can_move(tx: Tx, home: Home, work: Conversation, turn: Turn) -> bool:
-    """Return False if it is queued behind a chain that is queued too, perhaps behind this one."""
-    if not (persona := home.personas.get(work.persona)):
-        return False
-    other = await checkout.holder_of(tx, home, workspace_of(persona, work), turn.chain)
-    return not other or not any(t.not_before for t in await tx.turns.open() if t.chain == other.id)

@@ -1,6 +1,5 @@
 """What the owner's answer to an action's card does."""
 
-import asyncio
 import re
 from dataclasses import replace
 
@@ -41,16 +40,9 @@ class Approvals:
             return None
         if choice == "grant" and choice in card.choices:
             await _grant(tx, card)
-        elif choice == "write" and card.payload_as(ActionPayload).shown:
-            if problem := await asyncio.to_thread(self._write_rules, card):
-                await self._say(tx, card, answer, Phrase("card.rule_failed", problem=problem))
-                return None
         elif choice != "approve":
             return None
-        for call in await tx.calls.on_card(card.id):
-            await tx.calls.change(
-                call, state="approved", verdict="approved", judge=Judge.OWNER, owner=answer.owner
-            )
+        await approve(tx, card, answer.owner)
         return Phrase(f"card.did_{choice}")
 
     async def _say(self, tx: Tx, card: Card, answer: Answer, phrase: Phrase) -> None:
@@ -71,21 +63,29 @@ class Approvals:
             Post(place=answer.place, persona=card.persona, body=body, buttons=[button])
         )
 
-    def _write_rules(self, card: Card) -> str | None:
-        """Add a card's rules to the whitelist, or return why not and leave the file as it was."""
-        root, file = self._loader.root, "whitelist.yaml"
-        try:
-            text = read_text(root, file)
-            Document(file, text).read(Whitelist)
-            for rule in card.payload_as(ActionPayload).rules:
-                text = whitelist.add_rule(text, card.persona, rule)
-            if problems := whitelist.check_examples(Document(file, text).read(Whitelist)):
-                return problems[0][1]
-            write_atomically(root / file, text.encode())
-        except (HomeError, OSError) as error:
-            return str(error)
-        self._loader.reload()
-        return None
+
+def write_rules(loader: Loader, card: Card) -> str | None:
+    """Add a card's rules to the whitelist, or return why not and leave the file as it was."""
+    root, file = loader.root, "whitelist.yaml"
+    try:
+        text = read_text(root, file)
+        Document(file, text).read(Whitelist)
+        for rule in card.payload_as(ActionPayload).rules:
+            text = whitelist.add_rule(text, card.persona, rule)
+        if problems := whitelist.check_examples(Document(file, text).read(Whitelist)):
+            return problems[0][1]
+        write_atomically(root / file, text.encode())
+    except (HomeError, OSError) as error:
+        return str(error)
+    loader.reload()
+    return None
+
+
+async def approve(tx: Tx, card: Card, owner: str) -> None:
+    for call in await tx.calls.on_card(card.id):
+        await tx.calls.change(
+            call, state="approved", verdict="approved", judge=Judge.OWNER, owner=owner
+        )
 
 
 async def _grant(tx: Tx, card: Card) -> None:

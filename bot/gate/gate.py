@@ -11,7 +11,9 @@ from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.home.words import Phrase
 from bot.store.rows import Judge
+from bot.tools import workspaces
 from bot.tools.base import Action, Context, Permit, Tool
+from bot.tools.workspaces import Workspace
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def bounds_of(context: Context) -> Bounds:
     An agent without a memory may not open its requester's by path either.
     """
     name = context.persona.name if context.conversation.setup.memory else ""
-    return Bounds(context.workspace, context.home.root, name)
+    return Bounds(context.directory, context.home.root, name)
 
 
 async def plan(tool: Tool[Any], context: Context, bounds: Bounds | None = None) -> Planned:
@@ -78,13 +80,16 @@ async def plan(tool: Tool[Any], context: Context, bounds: Bounds | None = None) 
 
 
 async def judge(tool: Tool[Any], action: Action, context: Context, bounds: Bounds) -> Verdict:
+    if tool.owners_own:
+        return Verdict((), Permit(), Judge.DEFAULT)
     persona, setup = context.persona, context.conversation.setup
+    project = str(context.workspace.project)
     grants = [
         grant.command
         for grant in await context.journal.read.grants.of_chain(context.call.chain)
-        if grant.persona in ("", persona.name) and grant.workspace in ("", str(context.workspace))
+        if grant.persona in ("", persona.name) and grant.workspace in ("", project)
     ]
-    case = Case(context.home, persona, bounds, grants, setup.read_only)
+    case = Case(context.home, persona, context.workspace, bounds, grants)
     case = replace(case, reviewing=setup.reviewing)
     verdict = await asyncio.to_thread(case.judge, tool.name, tool.free, action)
     if verdict.decision is not Decision.DENY:
@@ -99,7 +104,8 @@ def explain_line(home: Home, persona: Persona, line: str) -> Verdict:
     """Return the verdict on a shell line, leaving out hooks and task grants."""
     if persona.profile.tools is not None and "shell" not in persona.profile.tools:
         return _denied(Phrase("gate.tool_missing", tool="shell"))
-    case = Case(home, persona, Bounds(persona.workspace, home.root, persona.name), [], False)
+    workspace = workspaces.of_persona(persona)
+    case = Case(home, persona, workspace, Bounds(workspace.directory, home.root, persona.name), [])
     return case.judge("shell", False, Action(line, command=line))
 
 
@@ -109,9 +115,9 @@ class Case:
 
     home: Home
     persona: Persona
+    workspace: Workspace
     bounds: Bounds
     grants: list[str | None]  # command prefixes; None is edits inside the workspace
-    read_only: bool
     reviewing: bool = False
 
     def judge(self, tool: str, free: bool, action: Action) -> Verdict:
@@ -121,9 +127,8 @@ class Case:
         if action.denies:
             return _denied(action.denies[0])
         verdict = self._by_rules(tool, free, action)
-        if (action.opaque or _changes(action, verdict)) and (
-            self.read_only or self.persona.profile.sandbox == "read-only"
-        ):
+        may_change = action.opaque or _changes(action, verdict)
+        if may_change and self.workspace.confinement == "read-only":
             return _denied(Phrase("gate.read_only"))
         if verdict.grantable:
             verdict = self._by_grants(verdict, action, rule == "allow")
@@ -145,7 +150,7 @@ class Case:
         if found.script is not None and found.read_only:
             permit = Permit(found.script, "read-only", False, hidden, found.network)
             return Verdict(found.rulings, permit)
-        confined = self.persona.profile.sandbox == "workspace"
+        confined = self.workspace.confinement == "workspace"
         permit = Permit(found.script, "workspace" if confined else "none", True, hidden)
         return Verdict(found.rulings, permit)
 
@@ -158,7 +163,7 @@ class Case:
         if listed:
             return Verdict((), confined)
         held, standing = [*self.grants], self.persona.profile.grants
-        if self.bounds.workspace == self.persona.workspace:
+        if self.workspace.project == workspaces.of_persona(self.persona).project:
             held += standing.commands
             if standing.edits:
                 held.append(None)

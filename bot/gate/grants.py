@@ -19,11 +19,11 @@ def listed(grants: Standing) -> list[str | None]:
     return [None, *grants.commands] if grants.edits else [*grants.commands]
 
 
-async def give(tx: Tx, chain: Chain, grants: Standing, persona: str, workspace: Path | str) -> None:
-    """Store grants for a chain. An empty persona or workspace means any."""
+async def give(tx: Tx, chain: Chain, grants: Standing, persona: str, project: Path) -> None:
+    """Store grants for a chain in a project. An empty persona means any."""
     for command in listed(grants):
         await tx.grants.add(
-            Grant(chain=chain.id, persona=persona, workspace=str(workspace), command=command)
+            Grant(chain=chain.id, persona=persona, workspace=str(project), command=command)
         )
 
 

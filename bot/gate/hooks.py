@@ -87,7 +87,7 @@ def _unreadable(error: OSError) -> Phrase:
 async def _run(hook: Path, context: Context, more: Json) -> process.Finished:
     call, home = context.call, context.home
     event = {"persona": call.persona, "tool_name": call.tool, "tool_input": call.input}
-    event |= {"cwd": str(context.workspace), **more}
+    event |= {"cwd": str(context.directory), **more}
     text = clean(json.dumps(event, ensure_ascii=False))
     if done := shipped_hooks.run(hook, text):
         return done

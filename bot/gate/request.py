@@ -50,7 +50,7 @@ def request_card(asks: list[Planned], chain: Chain, denied: list[Call]) -> Card:
         choices={choice: home.say(f"card.{choice}") for choice in choices},
         attachment=attachment,
         payload=ActionPayload(
-            workspace=str(context.workspace), grants=offer.grants, rules=offer.rules
+            workspace=str(context.workspace.project), grants=offer.grants, rules=offer.rules
         ),
     )
 
@@ -60,7 +60,7 @@ def _header(ask: Planned, chain: Chain) -> list[Span]:
     path = ask.context.conversation.setup.requesters or [home.say("card.you")]
     lines = [
         home.say("card.task", task=clip(chain.task, 200)),
-        home.say("card.folder", folder=ask.context.workspace),
+        home.say("card.folder", folder=ask.context.directory),
     ]
     title = home.say("card.asks", persona=name, behalf=" → ".join(path))
     return [Span("bold", title), Span("plain", "\n" + visible("\n".join(lines)))]

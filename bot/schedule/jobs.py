@@ -19,6 +19,7 @@ from bot.store.rows import OWNER, Chain, ChainState, Conversation, Post, Scripte
 from bot.store.schedules import Schedule
 from bot.team import handoffs, pipelines, questions
 from bot.team.notices import contained, notify
+from bot.tools import workspaces
 from bot.tools.process import capped
 
 KIND = "schedule"
@@ -96,10 +97,12 @@ async def _begin(tx: Tx, rt: Runtime, schedule: Schedule, late: str) -> None:
     firing = Firing(schedule=schedule.id, name=timed.name, repeats=timed.repeats, late=late)
     if timed.pipeline:
         run = _pipeline_run(home, timed, chain, text, firing)
-        await give(tx, chain, timed.grants, "", home.personas[run.persona].workspace)
+        await give(
+            tx, chain, timed.grants, "", workspaces.of_persona(home.personas[run.persona]).project
+        )
         await rt.start(tx, run)
         return
-    await give(tx, chain, timed.grants, name, home.personas[name].workspace)
+    await give(tx, chain, timed.grants, name, workspaces.of_persona(home.personas[name]).project)
     setup, state = _setup(schedule), ScheduledState(firing=firing)
     run = Conversation(persona=name, chain=chain.id, brief=timed.name, setup=setup, state=state)
     await lifecycle.begin(tx, run, text)

@@ -91,6 +91,17 @@ class TidyState(State):
     kind = "tidy"
 
 
+# The owner's buttons
+
+
+@dataclass(frozen=True, kw_only=True)
+class OperationState(State):
+    """A slow effect that the owner asked for, such as Undo."""
+
+    kind = "operation"
+    begun: bool = False  # until then it waits for earlier operations
+
+
 # Hand-offs
 
 
@@ -232,6 +243,7 @@ STATES: tuple[type[State], ...] = (
     ChatState,
     WriteBackState,
     TidyState,
+    OperationState,
     DelegationState,
     OneShotState,
     RunState,

@@ -12,7 +12,7 @@ Reason = Literal["found", "edited", "added", "corrected", "retired", "tidied", "
                  "undone", "restored"]  # fmt: skip
 Holding = Literal["kept", "retired", "said"]
 SHELF_SIZE = 1 << 32
-SPOKEN = "c.persona = ? AND c.kind NOT IN ('writeback', 'tidy', 'council', 'digest')"
+SPOKEN = "c.persona = ? AND c.kind NOT IN ('writeback', 'tidy', 'council', 'digest', 'operation')"
 """Selects the conversations to index. The kinds left out only quote what is indexed already."""
 
 

@@ -115,7 +115,8 @@ class Setup:
     memory: bool = True  # whether it has its persona's memory, in the prompt and as a file
     forget: bool = False  # its windows owe no write-back
     model: str = ""  # instead of its persona's
-    workspace: str = ""  # instead of its persona's
+    workspace: str = ""  # the project, instead of its persona's. See tools/workspaces.py.
+    directory: str = ""  # a copy of the project to work in, instead of the project itself
     tools: list[str] | None = None  # None: all of its persona's
     steps: int | None = None
     deadline: float | None = None
@@ -131,6 +132,7 @@ ConversationKind = Literal[
     "chat",
     "writeback",
     "tidy",
+    "operation",
     "task",
     "oneshot",
     "run",
@@ -490,7 +492,7 @@ class Usage(Row):
 class Grant(Row):
     chain: int
     persona: str
-    workspace: str
+    workspace: str  # the project, whichever copy of it the work is in
     command: str | None  # a command prefix, or None for edits inside the workspace
     revoked: bool = False
 

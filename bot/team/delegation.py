@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Generic, TypeVar
 
 from pydantic import Field
@@ -16,8 +15,10 @@ from bot.store.kinds import DelegationState, HandOffState, OneShotState
 from bot.store.rows import Conversation, Setup
 from bot.team import handoffs, limits, questions
 from bot.team.roster import teammate
+from bot.tools import workspaces
 from bot.tools.base import Action, Args, Context, JournalTool, Result, ToolError
 from bot.tools.files import digest, text_of
+from bot.tools.workspaces import Workspace
 
 MAX_FILES_CHARS = 100_000
 
@@ -52,8 +53,8 @@ class HandOff(JournalTool[B], Generic[B]):
             handoff.setup, requesters=[*requester.setup.requesters, context.persona.name]
         )
         if args.project:
-            setup = replace(setup, workspace=str(_project(context, args.project)))
-        if requester.setup.read_only or context.persona.profile.sandbox == "read-only":
+            setup = _workspace(context, args.project).assign(setup)
+        if context.workspace.confinement == "read-only":
             setup = replace(setup, read_only=True)
         files, state = _files(context, args.files), handoff.state_as(HandOffState)
         state = replace(
@@ -78,15 +79,15 @@ class HandOff(JournalTool[B], Generic[B]):
         return Result("Delivered. The result will come as a message after this turn; do not wait.")
 
 
-def _project(context: Context, name: str) -> Path:
+def _workspace(context: Context, name: str) -> Workspace:
+    """Return the named persona's workspace, if the caller may hand out work there."""
     project, persona = teammate(context.home, name), context.persona
     listed = project in map(context.home.find, persona.profile.projects)
-    if (
-        project.workspace == context.workspace
-        or persona in (project, context.home.secretary)
-        or listed
-    ):
-        return project.workspace
+    workspace = workspaces.of_persona(project)
+    if workspace.project == context.workspace.project:
+        return context.workspace
+    if listed or persona in (project, context.home.secretary):
+        return workspace
     raise ToolError(
         f"Denied: you may not work in {project.name}'s workspace. Delegate to {project.name}, or "
         "ask the owner to list it under `projects:` in your persona file."
@@ -166,11 +167,11 @@ class Consult(HandOff[ConsultArgs]):
             memory=False,
             forget=True,
             model=args.model or "",
-            workspace=str(context.workspace),
             tools=tools,
             unattended=True,
             read_only=True,
         )
+        setup = context.workspace.assign(setup)
         state = OneShotState(text=args.task)
         handoff = Conversation(persona=context.persona.name, setup=setup, state=state)
         return await self.hand_over(tx, context, args, handoff)

@@ -39,7 +39,7 @@ class RunAgent(Tool[AgentArgs]):
         home, line = context.home, context.call.binding
         done = await process.run(
             ["bash", "-c", line],
-            cwd=context.workspace,
+            cwd=context.directory,
             env=shell.environment_of(context, Permit(secrets=True)),
             seconds=home.settings.limits.agent_seconds,
             stdin=args.prompt.encode(),

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -16,6 +16,7 @@ from bot.home.words import Phrase
 from bot.store.journal import Journal, Tx
 from bot.store.rows import Call, CallEnding, Conversation, Effect, File, Output, ToolSpec
 from bot.store.table import as_json
+from bot.tools.workspaces import Confinement, Workspace
 
 
 class ToolError(Exception):
@@ -64,7 +65,7 @@ class Permit:
     """How the gate lets a command run."""
 
     script: str | None = None  # runs in place of the command as typed
-    confinement: Literal["none", "workspace", "read-only"] = "none"
+    confinement: Confinement = "none"
     secrets: bool = False  # whether it gets the variables that its persona lists
     hidden: tuple[Path, ...] = ()
     network: bool = False  # a read-only command that reports on the network keeps it in view
@@ -77,27 +78,32 @@ class Context:
     persona: Persona
     conversation: Conversation
     call: Call
-    workspace: Path
+    workspace: Workspace
     sources: tuple[str, ...] = ()  # outside origins of what the model has read in this window
     drafts: Mapping[Path, str] = field(default_factory=dict)  # what earlier calls will write
     permit: Permit = Permit()
     readable: Callable[[Path], bool] = lambda path: True  # whether reading it needs no card
 
+    @property
+    def directory(self) -> Path:
+        """The directory that the call works in."""
+        return self.workspace.directory
+
     def path(self, typed: str) -> Path:
-        return self.workspace / (Path(typed).expanduser() if typed.startswith("~/") else typed)
+        return self.directory / (Path(typed).expanduser() if typed.startswith("~/") else typed)
 
     def shown(self, path: Path) -> str:
         roots = (
-            root for root in (self.workspace, self.workspace.resolve()) if root in path.parents
+            root for root in (self.directory, self.directory.resolve()) if root in path.parents
         )
         return one_line(str(next(map(path.relative_to, roots), path)))
 
     def require_workspace(self) -> None:
         """Make the workspace if it is inside the home. Raise ToolError if another is missing."""
-        if self.workspace.is_relative_to(self.home.root):
-            self.workspace.mkdir(parents=True, exist_ok=True)
-        if not self.workspace.is_dir():
-            raise ToolError(f"The workspace {self.workspace} does not exist. Tell the owner.")
+        if self.directory.is_relative_to(self.home.root):
+            self.directory.mkdir(parents=True, exist_ok=True)
+        if not self.directory.is_dir():
+            raise ToolError(f"The workspace {self.directory} does not exist. Tell the owner.")
 
 
 @dataclass(frozen=True)
@@ -126,6 +132,7 @@ class Tool(Generic[A]):
     args: type[A]
     traits = Trait.NONE
     free = False  # needs no card, unless a path, a hook or its own action asks
+    owners_own = False  # the owner calls it with a button, so no rule for personas applies
     repeatable = False  # running it again after a crash does no harm
     spawns = False  # it starts processes, which must carry the call's marker
     kinds: tuple[str, ...] | None = None  # if set, only these kinds of conversation have it

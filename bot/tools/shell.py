@@ -124,14 +124,14 @@ async def _argv(command: str, context: Context) -> list[str]:
         writable = permit.confinement == "workspace"
         return sandbox.wrap(
             argv,
-            workspace=context.workspace,
+            workspace=context.directory,
             writable=writable,
             network=writable or permit.network,
             hidden=permit.hidden,
             home=context.home.root,
             sockets=_sockets(context),
         )
-    if context.persona.profile.sandbox == "workspace" and permit.confinement == "workspace":
+    if context.workspace.confinement == "workspace" and permit.confinement == "workspace":
         raise ToolError(
             "Not run: your persona file says `sandbox: workspace`, and bubblewrap does not work "
             "on this machine. Tell the owner, who can install it or remove that setting."
@@ -145,7 +145,7 @@ async def _execute(argv: list[str], command: str, seconds: int, context: Context
     for_stage = context.call.scripted and context.conversation.kind == "stage"
     done = await process.run(
         argv,
-        cwd=context.workspace,
+        cwd=context.directory,
         env=env,
         seconds=seconds,
         separate_errors=for_stage,

@@ -9,6 +9,7 @@ from bot.store.kinds import ChatState
 from bot.store.rows import Call, Conversation
 from bot.tools import skills
 from bot.tools.base import Context, ToolError
+from bot.tools.workspaces import Workspace
 from tests.support.replies import Reply, tool
 
 pytestmark = pytest.mark.anyio
@@ -45,7 +46,7 @@ async def call(root, anyio_backend):
         home = load(root)
         row = Call(chain=1, turn=1, message=1, persona="ops", use_id="u", tool="", input={})
         chat = Conversation(persona="ops", place="test", state=ChatState())
-        context = Context(home, journal, home.personas["ops"], chat, row, root)
+        context = Context(home, journal, home.personas["ops"], chat, row, Workspace(root, root))
         args = tool.parse(given)
         return await tool.plan(args, context), await tool.run(args, context)
 

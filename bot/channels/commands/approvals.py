@@ -1,6 +1,7 @@
 """Commands about cards, grants and what was done."""
 
-from bot.agent import receipts, window
+from bot.agent import operations
+from bot.agent.undo import Undo, UndoArgs, file_names, undoable
 from bot.channels.commands.base import ChatCommand, Invocation
 from bot.gate import cards
 from bot.gate.cards import Answer
@@ -112,11 +113,16 @@ async def undo(invocation: Invocation) -> None:
     if not turn:
         invocation.say("receipt.use_button")
         return
-    outcome = await receipts.undo(invocation.tx, turn.id)
-    if outcome.key == "receipt.undone":
-        note = f"The owner undid your changes to {outcome.values['files']}."
-        await window.aside(invocation.tx, turn.conversation, note)
-    invocation.say(outcome)
+    if not (calls := await undoable(invocation.tx, turn.id)):
+        invocation.say("receipt.nothing")
+        return
+    title = f"{invocation.home.say('receipt.undo')}: {clip(file_names(calls), 200)}"
+    persona, place = invocation.event.persona, invocation.event.place
+    started = await operations.start(
+        invocation.tx, Undo, UndoArgs(turn=turn.id), title=title, persona=persona, place=place
+    )
+    if not started:
+        invocation.acknowledge("receipt.undoing")
 
 
 COMMANDS = (

@@ -89,6 +89,6 @@ def _save(name: str, data: bytes, context: Context, temporary: bool = False) -> 
     """Save a file in the workspace, and return the words that say how that went."""
     save = received.save_temporary if temporary else received.save
     try:
-        return f"was saved as {save(context.home.root, context.workspace, name, data)}"
+        return f"was saved as {save(context.home.root, context.directory, name, data)}"
     except OSError as error:
         return f"could not be saved in your workspace: {error}"

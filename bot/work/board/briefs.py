@@ -1,10 +1,8 @@
 """What the secretary, a worker and an evaluator are told of a task."""
 
 import re
-from pathlib import Path
 
 from bot.agent import lifecycle
-from bot.home.home import Home
 from bot.home.text import as_data
 from bot.store.board import Task
 from bot.store.journal import Tx
@@ -14,11 +12,6 @@ from bot.store.rows import Conversation, Setup
 CHECKBOX = re.compile(r"^[ \t]*[-*] \[[ xX]\] +(\S.*)", re.MULTILINE)
 AS_ASKED = "Everything that the task asks for has been done."
 HEEDED = "The owner's comments have been followed, where they bear on this task."
-
-
-def workspace(home: Home, task: Task) -> Path:
-    """A substitute works where the first assignee did."""
-    return Path(task.flow.workspace or home.personas[task.assignee].workspace)
 
 
 async def criteria(tx: Tx, task: Task) -> list[str]:

@@ -14,6 +14,7 @@ from bot.store.kinds import BoardWorkState, RunState
 from bot.store.migrate import StoreError
 from bot.store.rows import Conversation, Setup
 from bot.team.notices import contained
+from bot.tools import workspaces
 from bot.work.board import briefs, offers, planning, review, tasks
 from bot.work.pipeline import starting
 
@@ -142,7 +143,7 @@ async def _when_free(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Step |
         return None
     if not task.assignee:
         return planning.begin
-    # Parts share a chain, so the checkout would not keep them out of each other's way.
+    # Parts share a chain, so the workspace lock would keep them apart only a turn at a time.
     siblings = await tx.tasks.parts(task.parent) if task.parent else []
     rivals = [*alike, *(part for part in siblings if part.worker)]
     if any(other.assignee == task.assignee for other in rivals):
@@ -167,7 +168,7 @@ async def _begin(tx: Tx, home: Home, task: Task) -> None:
         worker = (await starting.start(tx, home, run)).id
     else:
         text = f"{WORK.format(id=task.id)}\n\n{text}\n\n[Acceptance criteria:]\n{listed}"
-        setup = Setup(workspace=str(briefs.workspace(home, task)))
+        setup = workspaces.of_task(home, task).assign(Setup())
         worker = await briefs.begin(
             tx, task, task.assignee, setup, BoardWorkState(task=task.id, text=text)
         )

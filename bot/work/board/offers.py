@@ -17,7 +17,7 @@ from bot.store.journal import Tx
 from bot.store.kinds import BoardReviewState
 from bot.store.payloads import ActionPayload, OfferPayload
 from bot.store.rows import Card, Conversation
-from bot.work.board import briefs
+from bot.tools import workspaces
 from bot.work.board.tasks import KIND
 
 QUOTED = re.compile(r"`([^`\n]{1,200})`")
@@ -28,7 +28,7 @@ ANSWERED = "[The owner has answered the request for commands. Try them again, th
 
 def prefixes(home: Home, task: Task, lines: Iterable[str]) -> list[str]:
     """Tests, builds, linters and scripts, as far as an action's card would offer to grant them."""
-    bounds = Bounds(briefs.workspace(home, task), home.root, task.assignee)
+    bounds = Bounds(workspaces.of_task(home, task).directory, home.root, task.assignee)
     found = (p for line in lines for p in whitelist.offers(line, home.whitelist, bounds) or [])
     return [p for p in dict.fromkeys(found) if len(p) <= COMMAND_CHARS and home.wording.is_check(p)]
 
@@ -45,9 +45,10 @@ async def ahead(
     """`work` is the task itself, or its parts. A pipeline's file has grants of its own."""
     usual, held = home.settings.board.offer, await tx.grants.of_chain(task.own_chain)
     wanted: dict[str | None, None] = {}
-    workspaces: dict[str, None] = {}
+    projects: dict[str, None] = {}
     for one in work:
-        profile, where = home.personas[one.assignee].profile, str(briefs.workspace(home, one))
+        profile = home.personas[one.assignee].profile
+        where = str(workspaces.of_task(home, one).project)
         if one.pipeline or profile.sandbox == "read-only":
             continue
         lines = [*commands[:MAX_COMMANDS], *quoted("\n".join([one.text, *one.criteria]))]
@@ -55,9 +56,9 @@ async def ahead(
         had = [*grants.listed(profile.grants), *(g.command for g in held if g.workspace == where)]
         for grant in grants.listed(Standing(edits=edits and usual.edits, commands=tuple(named))):
             if grant not in had:
-                wanted[grant], workspaces[where] = None, None
+                wanted[grant], projects[where] = None, None
     if wanted:
-        offer = OfferPayload(task=task.id, grants=[*wanted], workspaces=[*workspaces])
+        offer = OfferPayload(task=task.id, grants=[*wanted], workspaces=[*projects])
         await _raise(tx, home, task, None, offer)
 
 
@@ -74,7 +75,7 @@ async def for_review(
     if not needed or state.asked_for_grants:
         return False
     await tx.conversations.set_state(review, replace(state, asked_for_grants=True))
-    where = str(briefs.workspace(home, task))
+    where = str(workspaces.of_task(home, task).project)
     held = [g.command for g in await tx.grants.of_chain(review.own_chain) if g.workspace == where]
     if all(prefix in held for prefix in needed):
         await tx.letters.send(review, ANSWERED)

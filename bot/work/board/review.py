@@ -16,6 +16,7 @@ from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.kinds import BoardReviewState
 from bot.store.rows import Call, Conversation, Setup
+from bot.tools import workspaces
 from bot.work import answers
 from bot.work.board import briefs, offers, tasks
 
@@ -83,20 +84,20 @@ def evaluator_for(home: Home, persona: Persona) -> str:
 def _setup(home: Home, task: Task) -> Setup:
     """Unattended and with no tool that writes, it runs only what is listed, and granted checks."""
     persona = home.personas[task.assignee]
-    workspace = str(briefs.workspace(home, task))
+    workspace = workspaces.of_task(home, task)
     listed = persona.profile.tools
     reading = home.tools_with(Trait.READS_WORKSPACE | Trait.READS_WEB)
-    return Setup(
-        system=SYSTEM.format(workspace=workspace),
+    setup = Setup(
+        system=SYSTEM.format(workspace=workspace.directory),
         memory=False,
         model=evaluator_for(home, persona),
         tools=[tool for tool in reading if listed is None or tool in listed],
-        workspace=workspace,
         unattended=True,
         reviewing=True,
         forget=True,
         receipt=False,
     )
+    return workspace.assign(setup)
 
 
 async def replied(tx: Tx, home: Home, task: Task, review: Conversation, reply: str) -> None:
@@ -184,7 +185,7 @@ async def _give_up(tx: Tx, home: Home, task: Task, reasons: str) -> None:
         return
     await tasks.end_work(tx, home, task.worker, "failed")
     await tasks.note(tx, task, home.say("board.reassigned", old=name, new=other.name, count=count))
-    flow = replace(task.flow, tried=tried, workspace=str(briefs.workspace(home, task)))
+    flow = replace(task.flow, tried=tried, workspace=str(workspaces.of_task(home, task).project))
     await tasks.move(
         tx, task, state="todo", assignee=other.name, worker=None, rejections=0, flow=flow
     )

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from bot.agent.runtime import workspace_of
 from bot.gate.secret_diff import HIDDEN
 from bot.home.output_schema import lookup
 from bot.home.pipeline import REQUEST, Stage
@@ -14,6 +13,7 @@ from bot.home.words import Phrase, Unfit
 from bot.store.kinds import StageState
 from bot.store.rows import Conversation, Json, Scripted, Setup
 from bot.store.table import as_json
+from bot.tools import workspaces
 from bot.work import answers
 from bot.work.pipeline import filling
 from bot.work.pipeline.run import Run
@@ -30,7 +30,8 @@ def step_for(run: Run, stage: Stage) -> Conversation:
     """The conversation of an agent's or a script's stage, with its letter as `text`."""
     if not (host := run.home.personas.get(run.row.persona)):
         raise Unfit(Phrase("pipeline.no_persona", name=run.row.persona))
-    setup = Setup(workspace=str(workspace_of(host, run.row)), requesters=run.row.setup.requesters)
+    workspace = workspaces.of_conversation(host, run.row)
+    setup = workspace.assign(Setup(requesters=run.row.setup.requesters))
     if stage.read_only or run.row.setup.read_only:
         setup = replace(setup, read_only=True, unattended=stage.read_only)
     step = run.blank_step(stage)

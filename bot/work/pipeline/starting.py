@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.agent.runtime import Runtime, workspace_of
+from bot.agent.runtime import Runtime
 from bot.gate.grants import give
 from bot.home.home import Home
 from bot.home.words import Phrase, Unfit
@@ -11,6 +11,7 @@ from bot.store.kinds import RunState
 from bot.store.rows import Chain, Conversation
 from bot.team import handoffs, pipelines
 from bot.team.notices import contained
+from bot.tools import workspaces
 from bot.work.pipeline import flow, report
 from bot.work.pipeline.run import Run
 
@@ -47,7 +48,8 @@ async def _launch(run: Run) -> None:
     await run.save(replace(run.state, plan=plan.model_dump(mode="json", exclude_defaults=True)))
     if not run.row.setup.read_only:
         before = await run.tx.grants.of_chain(run.chain.id)
-        await give(run.tx, run.chain, plan.grants, "", workspace_of(host, run.row))
+        project = workspaces.of_conversation(host, run.row).project
+        await give(run.tx, run.chain, plan.grants, "", project)
         after = await run.tx.grants.of_chain(run.chain.id)
         await run.save(replace(run.state, grants=[g.id for g in after if g not in before]))
     await report.begin(run)

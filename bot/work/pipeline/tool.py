@@ -50,7 +50,7 @@ class RunPipeline(HandOff[RunArgs]):
     async def apply(self, tx: Tx, args: RunArgs, context: Context) -> Result:
         home, name = context.home, pipelines.required(context.home, args.pipeline)
         state = RunState(pipeline=name, text=args.task, trusted=False, recipient="requester")
-        setup = Setup(workspace=str(context.workspace))
+        setup = context.workspace.assign(Setup())
         run = Conversation(persona=context.persona.name, setup=setup, state=state)
         if not args.project and (project := pipelines.host(home, name, "")):
             args = args.model_copy(update={"project": project})

@@ -1,0 +1,111 @@
+"""Operations: slow effects that the owner starts with a button, such as Undo.
+
+A button is handled inside the one write transaction, where slow work would stall every persona
+and a crash would repeat it. So the button only records an operation: a conversation whose one
+scripted call does the work, at most once, like any other call.
+
+To add one, subclass `OperationTool`, list it in `app.OPERATIONS`, and call `start`.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+from bot.agent import lifecycle, script, stalls
+from bot.agent.outcomes import Aborted, Ended
+from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.runtime import Kind, Runtime
+from bot.home.words import Phrase
+from bot.store.journal import Tx
+from bot.store.kinds import OperationState
+from bot.store.rows import CallEnding, Chain, Conversation, Scripted, Setup
+from bot.tools.base import A, Tool
+
+
+class OperationTool(Tool[A]):
+    """The work of an operation. No model has it, and its result's text goes to the owner."""
+
+    kinds = (OperationState.kind,)
+    owners_own = True
+    after_interruption: Phrase  # what the owner can do if a crash cut it short
+
+
+async def start(
+    tx: Tx, tool: type[OperationTool[A]], args: A, *, title: str, persona: str, place: str
+) -> bool:
+    """Record an operation. Returns False if the same one is already under way."""
+    call = Scripted(tool=tool.name, input=args.model_dump(mode="json"), approved=[])
+    if any(row.setup.script == [call] for row in await _unfinished(tx)):
+        return False
+    chain = await tx.chains.add(
+        Chain(place=place, persona=persona, task=title, origin=OperationState.kind)
+    )
+    setup = Setup(
+        system=title, memory=False, forget=True, tools=[tool.name], script=[call], receipt=False
+    )
+    await tx.conversations.add(
+        Conversation(
+            persona=persona, chain=chain.id, brief=title, setup=setup, state=OperationState()
+        )
+    )
+    await _begin_next(tx)
+    return True
+
+
+def kind(rt: Runtime) -> Kind:
+    return Kind(
+        ending=partial(_ending, rt),
+        on_failure=FailurePolicy(give_up=partial(_give_up, rt)),
+        on_truncation=OnTruncation.FAIL,
+        on_stall=stalls.end_the_work(rt),
+        on_fault=REPORT_DAILY,
+    )
+
+
+async def tick(rt: Runtime) -> None:
+    """Begin an operation that was queued behind one that the owner has stopped."""
+    if await _next_to_begin(rt.journal.read):
+        async with rt.journal.write() as tx:
+            await _begin_next(tx)
+
+
+async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
+    row = ended.conversation
+    if text := (await script.output(tx, ended.turn))["text"]:
+        await tx.outbox.say(ended.chain.place, row.persona, text)
+    await lifecycle.end_conversation(tx, rt.home, row, "done")
+    await _begin_next(tx)
+
+
+async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
+    """Tell the owner why it failed. The turn has reported an interruption, so add only advice."""
+    row = aborted.conversation
+    report = Phrase("turn.failed", persona=row.persona, why=aborted.why)
+    for call in await tx.calls.of_turn(aborted.turn.id):
+        tool = rt.tools.get(call.tool)
+        if call.ending is CallEnding.INTERRUPTED and isinstance(tool, OperationTool):
+            report = tool.after_interruption
+    await tx.outbox.say(aborted.chain.place, row.persona, rt.home.say(report))
+    await lifecycle.end_conversation(tx, rt.home, row, aborted.outcome.stored_as)
+    await _begin_next(tx)
+
+
+async def _unfinished(tx: Tx) -> list[Conversation]:
+    rows = [row for row in await tx.conversations.unfinished() if row.kind == OperationState.kind]
+    return sorted(rows, key=lambda row: row.id)
+
+
+async def _next_to_begin(tx: Tx) -> Conversation | None:
+    """Return the oldest operation, unless it has begun.
+
+    They run one at a time in the order asked, because one may depend on the one before.
+    """
+    rows = await _unfinished(tx)
+    if rows and not rows[0].state_as(OperationState).begun:
+        return rows[0]
+    return None
+
+
+async def _begin_next(tx: Tx) -> None:
+    if row := await _next_to_begin(tx):
+        await tx.conversations.set_state(row, replace(row.state_as(OperationState), begun=True))
+        await tx.letters.send(row, row.brief)

@@ -1,0 +1,52 @@
+"""Where a piece of work happens. This is the only module that chooses."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from bot.home.home import Home
+from bot.home.persona import Persona
+from bot.store.board import Task
+from bot.store.rows import Conversation, Setup
+
+Confinement = Literal["none", "workspace", "read-only"]
+"""What commands may change: anything, only the workspace's directory, or nothing."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A project, the directory that holds its files for this work, and how far the work may reach.
+
+    Grants bind to the project, so they hold in any copy of it. The write lock binds to the
+    directory, so work in different copies never waits.
+    """
+
+    project: Path
+    directory: Path
+    confinement: Confinement = "none"
+
+    def assign(self, setup: Setup) -> Setup:
+        """Return `setup` for work that happens here too, under its own persona's confinement."""
+        directory = "" if self.directory == self.project else str(self.directory)
+        return replace(setup, workspace=str(self.project), directory=directory)
+
+
+def of_persona(persona: Persona) -> Workspace:
+    """Return the workspace that a persona's file gives it."""
+    sandbox = persona.profile.sandbox
+    return Workspace(persona.workspace, persona.workspace, "none" if sandbox == "off" else sandbox)
+
+
+def of_conversation(persona: Persona, conversation: Conversation) -> Workspace:
+    """Return the workspace that a conversation was assigned, or else its persona's."""
+    setup, own = conversation.setup, of_persona(persona)
+    project = Path(setup.workspace or own.project)
+    confinement = "read-only" if setup.read_only else own.confinement
+    return Workspace(project, Path(setup.directory or project), confinement)
+
+
+def of_task(home: Home, task: Task) -> Workspace:
+    """Return a board task's workspace. A substitute works where the first assignee did."""
+    own = of_persona(home.personas[task.assignee])
+    project = Path(task.flow.workspace or own.project)
+    return replace(own, project=project, directory=project)
