@@ -49,7 +49,10 @@ async def owe(tx: Tx, home: Home, window: Window) -> None:
 
 
 async def chunk_chars(tx: Tx, model: str, record: str) -> int:
-    """One byte for each token that the model takes: about a third of its room, in any script."""
+    """Return how many characters of a record to send in one request.
+
+    That is one byte for each token that the model takes: about a third of its room, in any script.
+    """
     tokens = await capacity.of(tx, model)
     if tokens is None or not record:
         return CHUNK_CHARS
@@ -58,7 +61,10 @@ async def chunk_chars(tx: Tx, model: str, record: str) -> int:
 
 
 def split(record: str, size: int) -> Iterator[str]:
-    """Cut between lines where possible, since half of an exception says the wrong thing."""
+    """Split a record into chunks, between lines where possible.
+
+    Half of an exception says the wrong thing.
+    """
     while len(record) > size:
         end = record.rfind("\n", size // 2, size) + 1 or size
         yield record[:end]

@@ -39,7 +39,10 @@ def kind(rt: Runtime) -> Kind:
 
 
 def _is_worth_repeating(aborted: Aborted) -> bool:
-    """A model that only ran out of steps has had its say, and would run out again."""
+    """Return whether a failed write-back should be tried again.
+
+    A model that only ran out of steps has had its say, and would run out again.
+    """
     return aborted.cause not in (Cause.STEP_LIMIT, Cause.RETIRED) and not _was_too_large(aborted)
 
 

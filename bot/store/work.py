@@ -124,7 +124,7 @@ class Conversations(Table[Conversation]):
         return await self._column(f"SELECT DISTINCT kind FROM conversations WHERE {IN_PROGRESS}")
 
     async def stalled(self, kind: ConversationKind, moment: float) -> list[Conversation]:
-        """Those in progress in which nothing has been said, or decided on a card, since then."""
+        """Return the work in progress with nothing said, or decided on a card, since a time."""
         return await self._all(
             f"{IN_PROGRESS} AND +kind = ?1 AND +at < ?2 AND NOT EXISTS (SELECT 1 FROM windows "
             "WHERE conversation = conversations.id AND touched >= ?2) AND NOT EXISTS (SELECT 1 "

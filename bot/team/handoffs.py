@@ -152,7 +152,10 @@ async def _tell_owner(
 
 
 async def _denials(tx: Tx, handoff: Conversation) -> list[str]:
-    """The requester hears of these from code, whatever the delegate chose to say."""
+    """Return a line for each of a hand-off's calls that the owner denied.
+
+    The requester hears of these from code, whatever the delegate chose to say.
+    """
     turns = {
         t.id for t in await tx.turns.of_chain(handoff.own_chain) if t.conversation == handoff.id
     }

@@ -52,7 +52,10 @@ async def notify(
 async def contained(
     rt: Runtime, what: str, policy: FaultPolicy = REPORT_DAILY
 ) -> AsyncIterator[None]:
-    """Around one row of a periodic job. Its fault holds up no other, and is told once a day."""
+    """Isolate one row of a periodic job, so that its fault holds up no other row.
+
+    The owner is told as often as `policy` says, which by default is once a day.
+    """
     try:
         yield
     except StoreError:

@@ -28,7 +28,10 @@ def instruction(shape: Json) -> str:
 
 
 def read(shape: Json, reply: str) -> Json:
-    """A BadReplyError says what is wrong. Words or a code fence around the object are let pass."""
+    """Parse a model's reply to a shape, or raise a BadReplyError that says what is wrong.
+
+    Words or a code fence around the object are allowed.
+    """
     value = {"text": reply.strip()} if shape == PLAIN else _object_in(reply)
     try:
         return Json(conform(shape, value))
