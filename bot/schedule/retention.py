@@ -8,6 +8,7 @@ import contextlib
 import os
 import re
 import shutil
+import time
 from pathlib import Path
 
 from bot.agent.runtime import Runtime
@@ -41,7 +42,8 @@ async def tick(rt: Runtime) -> None:
             await asyncio.to_thread(_remove_run, folder, ended)
     unfinished = [chain.at for chain in await journal.read.chains.live()]
     await asyncio.to_thread(received.remove_temporary, root, min([before, *unfinished]))
-    await asyncio.to_thread(_remove_leftovers, root, now - DAY, before)
+    # A draft's age is judged by the clock that dated it, or one being written could be taken.
+    await asyncio.to_thread(_remove_leftovers, root, time.time() - DAY, before)
 
 
 async def _end_of_run(rt: Runtime, folder: Path) -> float | None:

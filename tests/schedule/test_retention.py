@@ -1,3 +1,5 @@
+import os
+
 from bot.tools import received
 from tests.work.test_pipeline import WRITER, begin, ended, script
 
@@ -29,8 +31,11 @@ def test_only_unchanged_working_copies_and_leftover_drafts_go(team, ops):
     received.save_temporary(team.home, workspace, "result.txt", b"long")
     edited = received.save_temporary(team.home, workspace, "edited.txt", b"long")
     (workspace / edited).write_text("changed")
-    (workspace / "received/.0123456789ab.tmp").touch()
-    (workspace / "received/mine.tmp").touch()
+    for old in (".0123456789ab.tmp", "mine.tmp"):
+        (workspace / "received" / old).touch()
+        os.utime(workspace / "received" / old, (0, 0))
+    being_written = workspace / "received/.ba9876543210.tmp"
+    being_written.touch()
     pass_days(team, 91)
     left = {path.name for path in (workspace / "received").iterdir()}
-    assert left == {".gitignore", "upload.txt", "edited.txt", "mine.tmp"}
+    assert left == {".gitignore", "upload.txt", "edited.txt", "mine.tmp", being_written.name}
