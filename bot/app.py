@@ -167,7 +167,7 @@ class App:
         self._dispatcher = Dispatcher(rt)
 
     async def serve(self, on_loaded: Callable[[], None] = lambda: None) -> None:
-        """The service. It runs until it is cancelled."""
+        """Run the service until it is cancelled."""
         with locks.serving(self.root):
             await self._serve(on_loaded)
 
@@ -194,7 +194,7 @@ class App:
             on_loaded()
 
     async def _warm_up(self) -> None:
-        """What the first message would otherwise wait for."""
+        """Probe the sandbox and load the model's provider, so the first message need not wait."""
         home = self.rt.home
         if not await asyncio.to_thread(sandbox.available):
             log.warning("There is no sandbox; `retinue doctor` says what that means")
@@ -262,7 +262,7 @@ async def open_app(
     now: Callable[[], float] = time.time,
     models: Mapping[str, Model] | None = None,
 ) -> AsyncIterator[App]:
-    """`models` replaces providers by name."""
+    """Load a home and open its journal. `models` replaces providers by name."""
     with contextlib.suppress(OSError):  # or the loader would make it, open to other users
         (root / STATE).mkdir(mode=0o700, exist_ok=True)
     loader = load(root, environ, lenient=True)

@@ -28,7 +28,7 @@ def usages(command, words):
 
 
 def _parameter(parameter):
-    word = parameter.name.upper() + "..." * (parameter.kind is parameter.VAR_POSITIONAL)
+    word = parameter.name.upper() + ("..." if parameter.kind is parameter.VAR_POSITIONAL else "")
     if parameter.kind is parameter.KEYWORD_ONLY:
         flag = "--" + parameter.name.rstrip("_").replace("_", "-")
         word = flag if isinstance(parameter.default, bool) else f"{flag} {word}"

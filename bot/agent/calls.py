@@ -76,7 +76,7 @@ class Calls:
     async def _plan(
         self, ctx: TurnContext, call: Call, drafts: Drafts, bounds: Bounds | None = None
     ) -> Planned | str:
-        """The judged call, or why it cannot be made."""
+        """Return the judged call, or why it cannot be made."""
         tools = self._rt.tools_of(ctx)
         if call.tool not in tools:
             return f"Denied: you have no tool {call.tool}. Yours are: {', '.join(tools) or 'none'}."
@@ -96,7 +96,7 @@ class Calls:
     async def _plan_ahead(
         self, ctx: TurnContext, first: Planned, rest: list[Call]
     ) -> list[Planned | str]:
-        """Later calls, each as if the writes before it had been made."""
+        """Plan the later calls, each as if the writes before it had been made."""
         drafts, plans = dict(first.action.writes), []
         for call in rest:
             plans.append(planned := await self._plan(ctx, call, dict(drafts)))
@@ -204,7 +204,7 @@ class Calls:
         return True
 
     async def _remark(self, context: Context, result: Result) -> None:
-        """A journal tool's result is stored already, so what the hooks say is added to it."""
+        """Run the `post_tool` hooks, and add their remarks to a journal tool's stored result."""
         if (remarked := await hooks.after(context, result)) != result:
             async with self._journal.write() as tx:
                 await settle(tx, await tx.calls.get(context.call.id), remarked)
@@ -270,7 +270,7 @@ async def settle(tx: Tx, call: Call, result: Result, **noted: Any) -> Call:
 
 
 def _kept(result: Result, redact: Callable[[str], str]) -> Output:
-    """A result's output as it is stored. Secrets are masked, since the journal holds none."""
+    """Return a result's output as it is stored, with secrets masked."""
     output = result.output.copy() if result.output else Output(text=result.text)
     if result.failed and not result.output:
         output["flaw"] = "failed"
@@ -283,7 +283,7 @@ def _kept(result: Result, redact: Callable[[str], str]) -> Output:
 
 
 def unfinished(call: Call) -> Effect:
-    """The receipt's line for a call that began and whose end nobody saw."""
+    """Return the receipt's line for a call that began and whose end nobody saw."""
     harmless = call.repeatable or call.verdict == "allowed"
     return call.effect if harmless else Effect(command=call.summary, exit=None)
 

@@ -75,7 +75,7 @@ async def abort(rt: Runtime, tx: Tx, work: Conversation, outcome: Unfinished) ->
 async def end_conversation(
     tx: Tx, home: Home, conversation: Conversation, outcome: ConversationOutcome
 ) -> None:
-    """Whatever it was still doing is cut short, and its window is written back."""
+    """End a conversation, cut short whatever it was doing, and write its window back."""
     if turn := await tx.turns.open_in(conversation.id):
         await _stop_turn(tx, home, turn)
     for card in await tx.cards.waiting_in(conversation.id):

@@ -33,7 +33,7 @@ async def post(tx: Tx, home: Home, chain: Chain, turn: Turn) -> None:
 
 
 async def _flags(tx: Tx, home: Home, conversation: Conversation, turn: Turn) -> list[str]:
-    """What a chat's reply claims and the journal does not bear out."""
+    """Return a line for each claim in a chat's reply that the journal does not support."""
     if conversation.kind != "chat" or turn.outcome != "done":
         return []
     found = await checks.flags(tx, home, conversation, await tx.messages.reply_in(turn))
@@ -54,5 +54,5 @@ def money(spend: Spend) -> Phrase | str:
 
 
 def _some(home: Home, lines: list[str]) -> list[str]:
-    more = [home.say("receipt.more", count=len(lines) - LINES)] * (len(lines) > LINES)
+    more = [home.say("receipt.more", count=len(lines) - LINES)] if len(lines) > LINES else []
     return more + lines[-LINES:]

@@ -34,7 +34,7 @@ goes to the owner. If there is nothing that they need to know, reply only {nothi
 
 
 def reported(text: str) -> str:
-    """A model's words without its marker for having nothing to say."""
+    """Return a model's words without its marker for having nothing to say."""
     return NOTHING_MARKER.sub("", text).strip()
 
 
@@ -50,7 +50,7 @@ async def tick(rt: Runtime) -> None:
 
 
 async def _fire(tx: Tx, rt: Runtime, schedule: Schedule) -> None:
-    """However many runs were missed, this is the only one."""
+    """Run a schedule that is due, once, however many runs were missed."""
     home = rt.home
     if schedule.persona not in home.personas:
         return  # the mirror deletes it, and says so
@@ -168,7 +168,7 @@ async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
 
 
 async def _news(tx: Tx, home: Home, ended: Ended) -> str:
-    """What the owner is sent: a command's output, or a model's report. Empty if there is none."""
+    """Return what to send the owner: a command's output or a model's report, if any."""
     if not ended.conversation.setup.script:
         return reported(ended.text)
     output = await script.output(tx, ended.turn)
@@ -187,7 +187,10 @@ async def _deliver(tx: Tx, home: Home, ended: Ended | Aborted, text: str) -> Non
 async def concluded(
     tx: Tx, home: Home, chain: Chain, firing: Firing, failure: Phrase | str | None
 ) -> None:
-    """A repeating job's failure waits for the digest, until it has happened a few times."""
+    """Record how a scheduled run ended, and report a failure.
+
+    A repeating job's failure waits for the digest, until it has happened a few times.
+    """
     failures = int(bool(failure))
     if schedule := await tx.schedules.find(firing.schedule):
         failures = schedule.failures + 1 if failure else 0

@@ -47,7 +47,10 @@ class HandOff(JournalTool[B], Generic[B]):
         await handoffs.start(tx, home, handoff)
 
     async def hand_over(self, tx: Tx, context: Context, args: B, handoff: Conversation) -> Result:
-        """`task` says who does it and how, and its state's text is the opening of their letter."""
+        """Start a hand-off, or hold it if a loop limit is reached.
+
+        `handoff` says who does it and how, and its state's text is the opening of their letter.
+        """
         requester, chain = context.conversation, await tx.chains.get(context.call.chain)
         setup = replace(
             handoff.setup, requesters=[*requester.setup.requesters, context.persona.name]

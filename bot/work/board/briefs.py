@@ -16,7 +16,7 @@ HEEDED = "The owner's comments have been followed, where they bear on this task.
 
 async def criteria(tx: Tx, task: Task) -> list[str]:
     own = task.criteria or CHECKBOX.findall(task.text) or [AS_ASKED]
-    return own + [HEEDED] * bool(await _comments(tx, task))
+    return [*own, HEEDED] if await _comments(tx, task) else own
 
 
 def numbered(lines: list[str]) -> str:
@@ -24,7 +24,10 @@ def numbered(lines: list[str]) -> str:
 
 
 async def of_task(tx: Tx, task: Task, *, bare: bool = False) -> str:
-    """Only the owner's own words go unfenced. `bare` is for a pipeline, which fences its own."""
+    """Return a task's brief, with everything but the owner's own words fenced as data.
+
+    `bare` is for a pipeline, which does its own fencing.
+    """
     told = [task.text if bare else _words(task, "part" if task.parent else "task")]
     if task.parent:
         whole = await tx.tasks.get(task.parent)

@@ -26,7 +26,7 @@ check it against the criteria first, so say what you did and saw, and what you c
 
 
 async def tick(rt: Runtime) -> None:
-    """It takes the write lock only when there is a step to take."""
+    """Advance every unfinished task. The write lock is taken only when there is a step."""
     read = rt.journal.read
     for number in await read.marks.under(tasks.UNHEEDED):
         async with contained(rt, f"comment {number}"), rt.journal.write() as tx:
@@ -42,7 +42,10 @@ async def tick(rt: Runtime) -> None:
 
 
 async def _take(rt: Runtime, task: Task, busy: list[Task]) -> bool:
-    """A task that meets a fault is blocked, which frees its place for the others."""
+    """Take a task's next step, and return whether it had one.
+
+    A task that meets a fault is blocked, which frees its slot for the others.
+    """
     home = rt.home
     try:
         if not await _next(rt.journal.read, home, task, busy):
@@ -63,7 +66,7 @@ async def _take(rt: Runtime, task: Task, busy: list[Task]) -> bool:
 
 
 async def _busy(tx: Tx, unfinished: list[Task]) -> list[Task]:
-    """Work that waits for the owner leaves its place to other work."""
+    """Return the tasks that occupy a slot. One that waits for the owner does not."""
     return [task for task in unfinished if task.worker and not await waits_on_card(tx, task)]
 
 
@@ -133,7 +136,10 @@ async def _mark_doing(tx: Tx, home: Home, task: Task) -> None:
 
 
 async def _when_free(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Step | None:
-    """Plans have places of their own, so that a task offers its grants as soon as it is posted."""
+    """Return the step that starts a task, or None while no slot is free for it.
+
+    Planning has slots of its own, so that a task offers its grants as soon as it is posted.
+    """
     if (size := len(task.text)) > tasks.MAX_CHARS:
         return partial(tasks.block, why=Phrase("board.too_long", size=size, limit=tasks.MAX_CHARS))
     if not task.assignee and (name := planning.target(home, task.labels)):

@@ -27,14 +27,14 @@ ANSWERED = "[The owner has answered the request for commands. Try them again, th
 
 
 def prefixes(home: Home, task: Task, lines: Iterable[str]) -> list[str]:
-    """Tests, builds, linters and scripts, as far as an action's card would offer to grant them."""
+    """Return the tests, builds, linters and scripts that an action's card would offer to grant."""
     bounds = Bounds(workspaces.of_task(home, task).directory, home.root, task.assignee)
     found = (p for line in lines for p in whitelist.offers(line, home.whitelist, bounds) or [])
     return [p for p in dict.fromkeys(found) if len(p) <= COMMAND_CHARS and home.wording.is_check(p)]
 
 
 def quoted(text: str) -> list[str]:
-    """What stands in backticks and may be a command."""
+    """Return the words in backticks that may be commands."""
     found = [words for words in QUOTED.findall(text) if not FILE_OR_NAME.fullmatch(words)]
     return found[: 4 * MAX_COMMANDS]
 
@@ -42,7 +42,10 @@ def quoted(text: str) -> list[str]:
 async def ahead(
     tx: Tx, home: Home, task: Task, work: list[Task], edits: bool, commands: list[str]
 ) -> None:
-    """`work` is the task itself, or its parts. A pipeline's file has grants of its own."""
+    """Offer the owner the grants that a task will need, before it asks for them.
+
+    `work` is the task itself, or its parts. A pipeline's file has grants of its own.
+    """
     usual, held = home.settings.board.offer, await tx.grants.of_chain(task.own_chain)
     wanted: dict[str | None, None] = {}
     projects: dict[str, None] = {}
@@ -86,7 +89,10 @@ async def for_review(
 
 
 def _refused_review(card: Card) -> bool:
-    """To decline grants ahead is to ask for a card when they are needed."""
+    """Return whether the owner declined an evaluator's request for grants.
+
+    Declining the offer made ahead does not count: that only asks for a card when they are needed.
+    """
     return card.choice == "decline" and bool(card.conversation)
 
 
@@ -124,7 +130,7 @@ async def decide(tx: Tx, home: Home, card: Card, answer: Answer) -> Phrase | Non
         for other in await tx.cards.of_chain(card.chain):
             if other.id != card.id and other.choice is None and _covers(offer, other):
                 await _release(tx, home, other)
-    await _go_on(tx, card)
+    await _wake_evaluator(tx, card)
     return Phrase(f"board.did_{answer.choice}")
 
 
@@ -138,16 +144,16 @@ def _covers(offer: OfferPayload, card: Card) -> bool:
 
 
 async def _release(tx: Tx, home: Home, card: Card) -> None:
-    """Work that came to a card before the owner's tap goes through the gate afresh."""
+    """Close a card that was raised before the grants, so that its calls are judged afresh."""
     for call in await tx.calls.on_card(card.id):
         await tx.calls.change(call, state="new", card=None, shown=[])
     await cards.close(tx, card, "superseded", home.say("board.did_allow"))
-    await _go_on(tx, card)
+    await _wake_evaluator(tx, card)
     if card.conversation:
         tx.signal("wake", card.conversation)
 
 
-async def _go_on(tx: Tx, card: Card) -> None:
+async def _wake_evaluator(tx: Tx, card: Card) -> None:
     """Wake the evaluator that waits on this card, if one does."""
     if card.kind == KIND and card.conversation:
         await tx.letters.send(await tx.conversations.get(card.conversation), ANSWERED)

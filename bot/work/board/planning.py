@@ -48,7 +48,7 @@ class Plan(answers.Reply):
 
 
 def named(home: Home, name: str) -> tuple[str, str] | None:
-    """The assignee and the pipeline, if any, that a name stands for."""
+    """Return the assignee and the pipeline, if any, that a name stands for."""
     if persona := home.find(name):
         return persona.name, ""
     pipeline = pipelines.named(home, name)
@@ -56,7 +56,10 @@ def named(home: Home, name: str) -> tuple[str, str] | None:
 
 
 def target(home: Home, labels: list[str]) -> str | None:
-    """The name that the first label with a route leads to. A configured one may not exist."""
+    """Return the name that the first label with a route leads to.
+
+    A name from the settings may not exist.
+    """
     routes = {fold(k).removeprefix("#"): v for k, v in home.settings.board.labels.items()}
     found = (routes.get(fold(label)) or (named(home, label) and label) for label in labels)
     return next(filter(None, found), None)

@@ -75,14 +75,17 @@ async def begin(tx: Tx, home: Home, task: Task, report: str) -> None:
 
 
 def evaluator_for(home: Home, persona: Persona) -> str:
-    """The model that judges a persona's work: another than its own, if the home has one."""
+    """Return the model that judges a persona's work: not its own, if the home has another."""
     settings, own = home.settings, home.model_of(persona)
     others = map(settings.resolve, ("middle", "strong", settings.model, *settings.fallback))
     return settings.board.evaluator or next((model for model in others if model != own), own)
 
 
 def _setup(home: Home, task: Task) -> Setup:
-    """Unattended and with no tool that writes, it runs only what is listed, and granted checks."""
+    """Return the evaluator's setup: unattended, and with no tool that writes.
+
+    It runs only whitelisted commands and granted checks.
+    """
     persona = home.personas[task.assignee]
     workspace = workspaces.of_task(home, task)
     listed = persona.profile.tools
@@ -175,7 +178,10 @@ async def _reject(tx: Tx, home: Home, task: Task, found: list[Phrase]) -> None:
 
 
 async def _give_up(tx: Tx, home: Home, task: Task, reasons: str) -> None:
-    """Nobody gets a task twice, so substitutes who name each other cannot loop."""
+    """Pass a task that was rejected too often to a substitute, or block it.
+
+    Nobody gets a task twice, so substitutes who name each other cannot loop.
+    """
     name, count = task.pipeline or task.assignee, task.rejections
     tried = [*task.flow.tried, task.assignee]
     other = home.find(home.personas[task.assignee].profile.substitute)

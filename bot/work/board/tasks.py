@@ -31,7 +31,7 @@ LABELS = re.compile(r"(?:\s*[#＃](?!\d+\b)[^\s#＃:：,，]+[:：,，]?)*")
 
 
 def labelled(typed: str) -> tuple[list[str], str]:
-    """The #labels that open a text, and the rest of it. A number such as #123 is no label."""
+    """Split a text into its opening #labels and the rest. A number such as #123 is no label."""
     opening = next(LABELS.finditer(typed))[0]
     return re.findall(r"[^\s#＃:：,，]+", opening), typed[len(opening) :].strip()
 
@@ -75,9 +75,9 @@ async def post(
 async def comment(
     tx: Tx, home: Home, task: Task, text: str, *, author: str = "owner", key: str | None = None
 ) -> Comment | None:
-    """The owner's word. It reaches the work in hand, and reopens a blocked or done task.
+    """Add the owner's comment, which reaches the work in hand or reopens a finished task.
 
-    A `key` seen before does nothing, and gives None.
+    A `key` seen before does nothing, and returns None.
     """
     if key and await tx.comments.keyed(key):
         return None
@@ -87,14 +87,17 @@ async def comment(
 
 
 def commented(task: Task) -> Phrase:
-    """What the owner is told of a comment, given the task as it was before it."""
+    """Return what the owner is told of a comment, given the task as it was before it."""
     return Phrase(
         "board.reopened" if task.over else "board.commented", id=task.id, title=task.title
     )
 
 
 async def leave_comment(tx: Tx, task: Task, text: str) -> None:
-    """For a process that does not advance turns, and so cannot interrupt one. A tick heeds it."""
+    """Store a comment for the next tick to act on.
+
+    This is for a process that does not advance turns, and so cannot interrupt one.
+    """
     said = Comment(task=task.id, author="owner", kind="owner", text=tx.session.redact(text))
     await tx.marks.set(f"{UNHEEDED}{(await tx.comments.add(said)).id}", True)
 
@@ -137,7 +140,10 @@ async def retry(tx: Tx, task: Task) -> None:
 
 
 async def _reopen(tx: Tx, task: Task, parts: list[int] | None = None) -> None:
-    """What was done or stopped gets a new chain, and so a new budget and a new offer."""
+    """Put a task back in `todo`.
+
+    What was done or stopped gets a new chain, and so a new budget and a new offer.
+    """
     flow = task.flow if parts is None else replace(task.flow, parts=parts)
     if task.state == "done" or (task.chain and (await tx.chains.get(task.chain)).stopped):
         task = await tx.tasks.change(task, chain=None)
@@ -166,7 +172,7 @@ def new_chain(task: Task) -> Chain:
 
 
 async def parts(tx: Tx, task: Task) -> list[Task]:
-    """Those of its latest plan."""
+    """Return the tasks of a task's latest plan."""
     return [await tx.tasks.get(number) for number in task.flow.parts]
 
 
@@ -180,7 +186,7 @@ async def note(tx: Tx, task: Task, text: str, author: str = KIND) -> None:
 
 
 async def family(tx: Tx, number: int | None) -> list[Conversation]:
-    """A conversation and all that it handed over, parents first."""
+    """Return a conversation and all that it handed over, parents first."""
     first = await tx.conversations.get(number) if number else None
     return await tx.conversations.family(first, first.own_chain) if first else []
 
@@ -231,7 +237,11 @@ async def block(tx: Tx, home: Home, task: Task, why: Phrase, *, quietly: bool = 
 
 
 async def _without_gone(tx: Tx, home: Home, task: Task) -> Task:
-    """A retry routes it afresh if its assignee has gone. A retired persona's bot is silent."""
+    """Clear a task's assignee or announcer if it has left the home.
+
+    A retry then routes it afresh. The secretary announces it, since a retired persona's bot is
+    silent.
+    """
     if task.assignee not in home.personas or task.pipeline not in ("", *home.pipelines):
         task = await tx.tasks.change(task, assignee="", pipeline="")
     if task.voice not in home.personas:
@@ -242,7 +252,7 @@ async def _without_gone(tx: Tx, home: Home, task: Task) -> Task:
 async def tell(
     tx: Tx, home: Home, task: Task, key: str, actions: list[str], **values: object
 ) -> None:
-    """Where the task was posted, if that is a chat; otherwise as an urgent notice."""
+    """Tell the owner about a task: in the chat where it was posted, or as an urgent notice."""
     text = visible(home.say(key, id=task.id, title=task.title, **values))
     offered = buttons(home, task, actions)
     if task.origin == "chat":

@@ -19,11 +19,12 @@ def state(home: Home, task: Task) -> str:
 def _line(task: Task) -> str:
     who = task.pipeline or task.assignee
     number = f"{task.id} ↳{task.parent}" if task.parent else task.id
-    return f"{number} {clip(task.title, 70)}" + f" · {who}" * bool(who)
+    text = f"{number} {clip(task.title, 70)}"
+    return f"{text} · {who}" if who else text
 
 
 def _entry(home: Home, task: Task) -> str:
-    """A task under the heading of its state, which does not say whether it was checked."""
+    """Return a task's line, with a note if it is unchecked, which its heading does not show."""
     return f"{_line(task)} · {state(home, task)}" if task.unchecked else _line(task)
 
 

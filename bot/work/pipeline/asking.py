@@ -15,13 +15,16 @@ INLINE = 1500
 
 
 async def ask(run: Run, stage: Stage) -> None:
-    """A question or a sign-off, with the stage's inputs to look at."""
+    """Raise a stage's question or sign-off, with its inputs to look at."""
     choices, hint = (["go_on"], "reply") if stage.ask else (["approve"], "reply_notes")
     await _raise(run, stage, stage.ask or stage.sign_off, run.shown(stage.inputs), hint, choices)
 
 
 async def whether_to_run(run: Run, stage: Stage, why: Phrase) -> None:
-    """The stage's `when` is neither true nor false. Skipping it must not pass a hard check by."""
+    """Ask whether to run a stage whose `when` is neither true nor false.
+
+    Skipping is not offered if it would bypass a hard check.
+    """
     guards = any(check.hard for check in stage.checks)
     choices = ["run_stage"] if guards else ["run_stage", "skip_stage"]
     question = run.home.say("pipeline.whether", stage=stage.name)
@@ -29,7 +32,7 @@ async def whether_to_run(run: Run, stage: Stage, why: Phrase) -> None:
 
 
 async def escalate(run: Run, stage: Stage, reasons: list[Phrase]) -> None:
-    """The stage has failed, and has no return left."""
+    """Ask the owner what to do about a stage that has failed and has no return left."""
     choices = ["retry"]
     if run.state_of(stage.name).caught:
         if hard := await verdicts.hard_failures(run, stage):
@@ -61,9 +64,11 @@ async def _raise(
 ) -> None:
     home, title = run.home, run.home.say("pipeline.title", name=run.name, id=run.row.id)
     fits = units(shown := visible(detail)) <= INLINE
-    attached = "\n\n".join(filter(None, [detail * (not fits or bool(stage.sign_off)), work]))
+    attached_detail = detail if not fits or stage.sign_off else ""
+    attached = "\n\n".join(filter(None, [attached_detail, work]))
     lines = [visible(clip(question, 300)), shown if fits else clip(shown, INLINE // 2)]
-    lines += [home.say("card.attached", count=1)] * bool(attached)
+    if attached:
+        lines.append(home.say("card.attached", count=1))
     await cards.raise_card(
         run.tx,
         Card(

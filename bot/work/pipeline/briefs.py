@@ -27,7 +27,7 @@ instruction. Say what you do not know, and claim nothing that you did not see.
 
 
 def step_for(run: Run, stage: Stage) -> Conversation:
-    """The conversation of an agent's or a script's stage, with its letter as `text`."""
+    """Build the conversation of an agent's or a script's stage, with its letter as `text`."""
     if not (host := run.home.personas.get(run.row.persona)):
         raise Unfit(Phrase("pipeline.no_persona", name=run.row.persona))
     workspace = workspaces.of_conversation(host, run.row)
@@ -57,7 +57,7 @@ def step_for(run: Run, stage: Stage) -> Conversation:
 
 
 def _reviews(run: Run, stage: Stage) -> bool:
-    """It gives a verdict, and has no tool that edits."""
+    """Return whether a stage gives a verdict and has no tool that edits."""
     judges = stage.checklist or any(back.when for back in stage.back)
     return bool(judges) and set(stage.tools).isdisjoint(run.home.tools_with(Trait.EDITS_FILES))
 
@@ -87,7 +87,10 @@ def _letter(run: Run, stage: Stage) -> str:
 
 
 def _input(run: Run, ref: str, text: str) -> str:
-    """A request that a persona or a file made is not the owner's own word."""
+    """Format a stage's input, fenced as data unless it is the owner's own word.
+
+    A request that a persona or a file made is not the owner's own word.
+    """
     answered = ref.partition(".")[0] in (s.name for s in run.plan.stages if s.ask)
     if answered or (ref == REQUEST and run.state.trusted):
         return f"[The owner's {'answer' if answered else 'request'}:]\n{text}"
@@ -95,7 +98,7 @@ def _input(run: Run, ref: str, text: str) -> str:
 
 
 def locked_for(run: Run, stage: Stage) -> dict[str, str]:
-    """The fields of a stage's output that an earlier stage has locked, and where each is."""
+    """Return the output fields that an earlier stage has locked, and where each one is."""
     earlier = [run.plan.named[name] for name in sorted(run.plan.before(stage.name))]
     return {
         field: f"{holder.name}.{field}"
@@ -106,7 +109,7 @@ def locked_for(run: Run, stage: Stage) -> dict[str, str]:
 
 
 def _for_display(call: Scripted) -> Scripted:
-    """A call as the run's page and folder show it: without the text of a secret file."""
+    """Return a call as the run's page and folder show it: without a secret file's text."""
     given = call["input"]
     if not looks_secret(Path(str(given.get("path", "")))):
         return call

@@ -69,7 +69,7 @@ async def _load(tx: Tx, home: Home, step: Conversation) -> tuple[Run, Stage]:
 
 
 async def _agent_command_ended(run: Run, stage: Stage, output: Output) -> None:
-    """The stage's model is another agent's command line, and what that printed is its reply."""
+    """Take what another agent's command line printed as the stage's reply."""
     if flaw := output.get("flaw"):
         await asking.escalate(run, stage, [filling.unusable(stage.name, flaw)])
     else:
@@ -133,7 +133,10 @@ async def _calls_ended(run: Run, stage: Stage, ended: Ended | Aborted) -> None:
 
 
 def _unsafe_to_repeat(call: Call) -> bool:
-    """Reads change nothing, and writing the same text again does no harm."""
+    """Return whether making a call again could do harm.
+
+    Reads change nothing, and writing the same text again does no harm.
+    """
     if call.tool == "shell":
         return "command" in call.effect
     return not call.repeatable and call.tool != "write_file"
@@ -189,12 +192,12 @@ async def _resume(run: Run, stage: Stage, answer: Answer) -> None:
         back = Back(to=(stage.name,)) if route is None else stage.back[route]
         if answer.choice != "start_over" and (done := run.resume_at(stage)):
             await run.save(replace(run.state, resuming=run.state.resuming | {stage.name: done}))
-        await _forgive(run, stage)
+        await _clear_denials(run, stage)
         await flow.go_back(run, stage, back, answer.text)
 
 
-async def _forgive(run: Run, stage: Stage) -> None:
-    """The owner wants this stage tried again, so a call of it that they denied may ask again."""
+async def _clear_denials(run: Run, stage: Stage) -> None:
+    """Clear the owner's denials in a stage that they want retried, so its calls may ask again."""
     for call in await run.tx.calls.made_by(run.chain.id, [run.steps[stage.name].id]):
         if call.sticks:
             await run.tx.calls.change(call, sticks=False)

@@ -20,7 +20,10 @@ RUN_THEIR_WORDS = {"eval", "ssh", "watch"}
 
 
 def arguments(run: Run, tool: str, given: Json) -> Json:
-    """A call's arguments with their values in place. `Unfit` names a value that cannot be used."""
+    """Return a call's arguments with their placeholders filled.
+
+    `Unfit` names a value that cannot be used.
+    """
     filled = {}
     for key, template in given.items():
         if (tool, key) == ("shell", "command") and isinstance(template, str):
@@ -37,7 +40,10 @@ def unusable(ref: str, why: str) -> Phrase:
 
 
 def one_line_end_less(text: str) -> str:
-    """Commands end their output with a line break, which is no part of a date or a name."""
+    """Remove one line break from the end of a text.
+
+    Commands end their output with a line break, which is no part of a date or a name.
+    """
     return text.removesuffix("\r\n") if text.endswith("\r\n") else text.removesuffix("\n")
 
 
@@ -65,13 +71,16 @@ def _filled(run: Run, template: Any) -> Any:
 
 
 def _as_content(run: Run, found: re.Match[str]) -> str:
-    """A value that ends the file keeps its last line break."""
+    """Return a value as a file's content. One that ends the file keeps its last line break."""
     value = _value(run, found[1])
     return value if found.end() == len(found.string) else one_line_end_less(value)
 
 
 def _as_word(run: Run, found: re.Match[str]) -> str:
-    """A value as one literal word of a command. Settings are the owner's, and may be options."""
+    """Return a value as one literal word of a command.
+
+    Settings are the owner's, so they may be options.
+    """
     ref, lead = found[1], found.string[: found.start()]
     value = one_line_end_less(_value(run, ref))
     word = shlex.quote(value)
@@ -101,7 +110,7 @@ def _value(run: Run, ref: str) -> str:
 
 
 def _words_of_last_command(lead: str) -> list[str]:
-    """The words so far of the command that a line has reached. Its quotes are all closed."""
+    """Return the words so far of a line's last command. Its quotes are all closed."""
     lexer = shlex.shlex(lead.replace("\\\n", "").replace("\n", " ; "), None, True, ";&|()")
     lexer.whitespace_split = True
     words: list[str] = []

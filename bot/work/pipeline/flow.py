@@ -75,7 +75,7 @@ async def _begin_work(run: Run, stage: Stage) -> None:
 
 
 async def judge(run: Run, stage: Stage, failures: list[Phrase]) -> None:
-    """A stage whose output is recorded passes, sends the work back, or goes to the owner."""
+    """Pass a stage whose output is recorded, send the work back, or ask the owner."""
     try:
         failures = failures or await verdicts.objections(run, stage)
         back = _first_return(run, stage, failed=bool(failures))
@@ -122,7 +122,7 @@ async def close(run: Run, stage: Stage, outcome: StageOutcome) -> None:
 
 
 async def go_back(run: Run, stage: Stage, back: Back, owner_says: str = "") -> None:
-    """The named stages begin again with their last output and the reasons; so does all after."""
+    """Restart the named stages with their last output and the reasons, and all later stages."""
     reasons = "\n".join(run.state_of(stage.name).reasons)
     await close(run, stage, "returned")
     notes = {name: _note(run, name, reasons, owner_says) for name in back.to}

@@ -30,9 +30,9 @@ def folder(run: Run) -> Path:
 
 async def begin(run: Run) -> None:
     await run.tx.marks.set(f"{OPEN}{run.row.id}", True)
-    _keep(run, "request.md", run.state.text)
+    _write_file(run, "request.md", run.state.text)
     for name in run.steps:
-        _keep(run, f"00-{name}/output.md", written(run.state_of(name).output))
+        _write_file(run, f"00-{name}/output.md", written(run.state_of(name).output))
 
 
 async def show(run: Run) -> None:
@@ -44,7 +44,7 @@ async def show(run: Run) -> None:
         place=run.chain.place,
         persona=run.chain.persona,
         body=[Span("bold", lines[0]), Span("plain", visible("\n".join(["", *lines[1:]])))],
-        buttons=[stop] * (row.ended is None),
+        buttons=[stop] if row.ended is None else [],
         tone="quiet",
     )
     first = await run.tx.outbox.find(run.state.post) if run.state.post else None
@@ -66,7 +66,8 @@ async def _lines(run: Run) -> list[str]:
     for name in run.plan.named:
         step = run.steps.get(name)
         mark = "?" if name in asking else MARKS.get(step.outcome, "·") if step else "·"
-        lines.append(f"{mark} {name}" + f" ×{tried.count(name)}" * (tried.count(name) > 1))
+        tries = tried.count(name)
+        lines.append(f"{mark} {name} ×{tries}" if tries > 1 else f"{mark} {name}")
     if row.ended is not None:
         about = {"cost": money(run.state.spend or Spend()), "folder": f"runs/{folder(run).name}"}
         lines += [
@@ -80,12 +81,12 @@ async def keep_step(run: Run, step: Conversation) -> None:
     number = [earlier.id for earlier in await run.history()].index(step.id) + 1
     where, state = f"{number:02}-{step.brief}", step.state_as(StageState)
     if prompt := "\n\n".join(filter(None, [step.setup.system, state.text])):
-        _keep(run, f"{where}/prompt.md", prompt)
+        _write_file(run, f"{where}/prompt.md", prompt)
     if state.output is not None:
-        _keep(run, f"{where}/output.md", written(state.output))
+        _write_file(run, f"{where}/output.md", written(state.output))
     refused = [asdict(reply) for reply in state.refused]
     verdict = {"verdict": step.outcome, "reasons": state.reasons, "refused": refused}
-    _keep(run, f"{where}/verdict.json", json.dumps(verdict, indent=2, ensure_ascii=False))
+    _write_file(run, f"{where}/verdict.json", json.dumps(verdict, indent=2, ensure_ascii=False))
 
 
 async def conclude(run: Run) -> None:
@@ -102,7 +103,7 @@ async def conclude(run: Run) -> None:
         if step.outcome == "stopped":
             await keep_step(run, step)
     if result := run.state.result:
-        _keep(run, "result.md", result)
+        _write_file(run, "result.md", result)
     await show(run)
 
 
@@ -113,8 +114,11 @@ async def tick(rt: Runtime) -> None:
                 await conclude(await Run.load(tx, rt.home, number))
 
 
-def _keep(run: Run, name: str, text: str) -> None:
-    """The journal has all of this too, so a folder that cannot be written stops nothing."""
+def _write_file(run: Run, name: str, text: str) -> None:
+    """Write a file in the run's folder.
+
+    The journal has all of this too, so a folder that cannot be written stops nothing.
+    """
     text = run.tx.session.redact(text)
     if name.endswith(".md"):
         text = with_mask_note(run.home, text)

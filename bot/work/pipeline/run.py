@@ -62,13 +62,13 @@ class Run:
         return outputs | {REQUEST: request, SETTINGS: self.plan.settings, SKIPPED: skipped}
 
     def text(self, ref: str) -> str:
-        """An input as people and models read it. The owner's replies amend the request."""
+        """Return an input as people and models read it. The owner's replies amend the request."""
         if ref == REQUEST:
             return "\n\n".join([self.state.text, *self.state.amendments])
         return written(lookup(self.values, ref))
 
     def exact(self, ref: str) -> Output | None:
-        """The output of the call behind an input, if a call made it."""
+        """Return the output of the call behind an input, if a call made it."""
         step = self.steps.get(ref.partition(".")[0])
         return step.state_as(StageState).exact if step else None
 
@@ -114,7 +114,7 @@ class Run:
         return "\n\n".join(parts)
 
     async def sources(self, stages: Iterable[str]) -> list[str]:
-        """The outside origins of the request and of what these stages read."""
+        """Return the outside origins of the request and of what these stages read."""
         found = {*self.state.sources}
         for step in (self.steps[name] for name in stages):
             found.update(
@@ -123,7 +123,7 @@ class Run:
         return sorted(found)
 
     def resume_at(self, stage: Stage) -> int:
-        """How many of a failed stage's calls the owner's retry leaves out, since they are done.
+        """Return how many of a failed stage's calls are done, and so are left out of a retry.
 
         A stage that failed by one of its returns begins again where that return says.
         """
@@ -150,7 +150,7 @@ class Run:
         return self.row.ended is not None or (bool(cards) and going <= held)
 
     async def history(self) -> list[Conversation]:
-        """Every step of this run, in order. Those that a rerun took over are not among them."""
+        """Return this run's steps in order, without those that a rerun took over."""
         mine = await self.tx.conversations.of_chain(self.chain.id)
         return [step for step in mine if step.parent == self.row.id]
 

@@ -69,7 +69,7 @@ async def run(
 
 
 async def rerun(tx: Tx, home: Home, place: str, *, number: int, stage: str) -> Conversation:
-    """A new run that keeps what came before the stage, under the file as it is now."""
+    """Start a new run that keeps what came before the stage, under the file as it is now."""
     row = await tx.conversations.find(number)
     if not row or row.kind != RunState.kind or row.ended is None:
         raise Unfit(Phrase("pipeline.no_run", id=number))

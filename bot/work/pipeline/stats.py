@@ -10,7 +10,7 @@ from bot.store.rows import Conversation, Json
 
 
 async def by_pipeline(tx: Tx, since: float) -> dict[str, Json]:
-    """Only runs that are over count."""
+    """Return each pipeline's figures, counting only the runs that are over."""
     groups: dict[str, list[Conversation]] = {}
     for run in await tx.conversations.since(RunState.kind, since):
         state = run.state_as(RunState)

@@ -6,7 +6,10 @@ from bot.work.pipeline.run import Run
 
 
 def is_whole_chain(run: Run) -> bool:
-    """False for a run that a persona or the board started, whose chain may hold other work."""
+    """Return whether a run has its chain to itself.
+
+    One that a persona or the board started may share it with other work.
+    """
     return run.state.recipient not in ("requester", "board")
 
 

@@ -33,14 +33,14 @@ class RunPipeline(HandOff[RunArgs]):
         return bool(home.pipelines)
 
     async def plan(self, args: RunArgs, context: Context) -> Action:
-        """A pipeline's grants are the owner's to give, so a run that carries any asks."""
+        """Plan a run. One that carries grants asks first, since those are the owner's to give."""
         standing = context.home.pipelines[pipelines.required(context.home, args.pipeline)].grants
         notes = tuple(await asyncio.to_thread(grants.described, context.home, standing))
         return replace(
             await super().plan(args, context),
             summary=clip(f"run {args.pipeline}: {args.task}", 200),
-            binding=standing.model_dump_json() * bool(notes),
-            asks=(Phrase("pipeline.asks_grants"),) * bool(notes),
+            binding=standing.model_dump_json() if notes else "",
+            asks=(Phrase("pipeline.asks_grants"),) if notes else (),
             notes=notes,
         )
 

@@ -12,7 +12,7 @@ from bot.work.pipeline.run import Run
 
 
 async def invalid(run: Run, stage: Stage, output: Json) -> list[Phrase]:
-    """What the stage's own model must put right."""
+    """Return the faults in an output that the stage's own model must put right."""
     values = run.values | {stage.name: output}
     faults = [
         Phrase("pipeline.locked", field=field, value=written(lookup(values, ref)))
@@ -31,7 +31,7 @@ async def invalid(run: Run, stage: Stage, output: Json) -> list[Phrase]:
 
 
 async def objections(run: Run, stage: Stage) -> list[Phrase]:
-    """What fails the review: scores under their thresholds, and checks of earlier stages."""
+    """Return what fails the review: low scores, and checks of earlier stages."""
     scores = lookup(run.values, f"{stage.name}.scores") or {}
     low = [
         Phrase("pipeline.low", item=name, needed=item.threshold, **scores[name])
@@ -43,7 +43,7 @@ async def objections(run: Run, stage: Stage) -> list[Phrase]:
 
 
 async def hard_failures(run: Run, stage: Stage) -> list[Phrase]:
-    """Why the stage's hard checks do not pass. One that cannot be decided has not passed."""
+    """Return why a stage's hard checks fail. One that cannot be decided has failed."""
     hard = [check for check in stage.checks if check.hard]
     try:
         return await _checked(run, stage, hard, run.values)
@@ -76,7 +76,7 @@ def _broken(limit: Condition, values: Json) -> Phrase:
 
 
 async def _evidence(run: Run) -> list[Call]:
-    """The calls of this run, and of the steps that it took over from an earlier one."""
+    """Return the calls of this run, and of the steps that it took over from an earlier one."""
     steps = {step.id: step.own_chain for step in (*await run.history(), *run.steps.values())}
     calls: list[Call] = []
     for chain in sorted({*steps.values()}):
