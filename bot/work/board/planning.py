@@ -86,7 +86,10 @@ async def begin(tx: Tx, home: Home, task: Task) -> None:
 
 
 async def replied(tx: Tx, home: Home, task: Task, planner: Conversation, reply: str) -> None:
-    """A BadReplyError says what is wrong with the plan, before anything has changed."""
+    """Apply the planner's reply: assign the task, or split it into parts.
+
+    A BadReplyError says what is wrong with the plan, before anything has changed.
+    """
     plan = Plan.read(reply)
     if not 1 <= len(plan.parts) <= MAX_PARTS:
         raise answers.BadReplyError(f"give 1 to {MAX_PARTS} parts")

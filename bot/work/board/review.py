@@ -104,7 +104,10 @@ def _setup(home: Home, task: Task) -> Setup:
 
 
 async def replied(tx: Tx, home: Home, task: Task, review: Conversation, reply: str) -> None:
-    """A BadReplyError says what is wrong with the evaluation, before anything has changed."""
+    """Accept or reject a task by the evaluator's reply.
+
+    A BadReplyError says what is wrong with the evaluation, before anything has changed.
+    """
     criteria, calls = await briefs.criteria(tx, task), await checks.of_work(tx, review)
     findings = sorted(Evaluation.read(reply).criteria, key=lambda found: found.number)
     if [found.number for found in findings] != [*range(1, len(criteria) + 1)]:
@@ -139,7 +142,7 @@ def _with(rows: Judged, result: Verdict) -> list[Phrase]:
 
 
 async def _substantiate(tx: Tx, home: Home, task: Task, met: Judged, calls: list[Call]) -> None:
-    """To call a criterion met is to claim it, and the evaluator's own calls must bear that out."""
+    """Raise BadReplyError unless the evaluator's own calls support each criterion marked met."""
     claimed = "\n\n".join(f"{criterion}\n\n{found.evidence}" for criterion, found in met)
     faults = [*map(str, checks.findings(home, Checks(claims=True), claimed, calls, []))]
     named = offers.quoted("\n".join(criterion for criterion, _ in met))

@@ -96,7 +96,10 @@ async def _replied(run: Run, stage: Stage, reply: str) -> None:
 
 
 async def _calls_ended(run: Run, stage: Stage, ended: Ended | Aborted) -> None:
-    """A call that ran and failed is a failed check. Any other failure is the owner's matter."""
+    """Record how a stage's calls ended, and judge the stage.
+
+    A call that ran and failed is a failed check. Any other failure goes to the owner.
+    """
     calls = await run.tx.calls.of_turn(ended.turn.id)
     failed = next((call for call in calls if call.failed), None)
     await run.record(
@@ -143,7 +146,10 @@ def _unsafe_to_repeat(call: Call) -> bool:
 
 
 def _ran(call: Call) -> bool:
-    """To a known end. A call that a crash cut short may have had its effect."""
+    """Return whether a call ran to a known end.
+
+    A call that a crash cut short may have had its effect.
+    """
     let_through = call.verdict in ("allowed", "granted", "approved")
     return let_through and call.ending is None
 
