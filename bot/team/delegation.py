@@ -47,7 +47,7 @@ class HandOff(JournalTool[B], Generic[B]):
         await handoffs.start(tx, home, handoff)
 
     async def hand_over(self, tx: Tx, context: Context, args: B, handoff: Conversation) -> Result:
-        """Start a hand-off, or hold it if a loop limit is reached.
+        """Start a hand-off, or refuse it if a loop limit is reached.
 
         `handoff` says who does it and how, and its state's text is the opening of their letter.
         """
