@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from bot.home.encoding import clean
 from bot.home.text import Span
 from bot.store.connections import Reader, Writer
-from bot.store.rows import Json, Judge, Row
+from bot.store.rows import CallEnding, Json, Judge, Row
 
 
 def _parsed(value: bytes) -> Any:
@@ -22,6 +22,7 @@ def _parsed(value: bytes) -> Any:
 sqlite3.register_converter("JSON", _parsed)
 sqlite3.register_converter("FLAG", lambda value: value != b"0")
 sqlite3.register_converter("JUDGE", lambda value: Judge(value.decode()))
+sqlite3.register_converter("ENDING", lambda value: CallEnding(value.decode()))
 sqlite3.register_converter("SPANS", lambda value: [Span(*span) for span in json.loads(value)])
 
 R = TypeVar("R", bound=Row)

@@ -1,5 +1,5 @@
 -- How a call ended, which until now only the words of its result said.
-ALTER TABLE calls ADD COLUMN ending TEXT;
+ALTER TABLE calls ADD COLUMN ending ENDING;
 UPDATE calls SET ending = CASE
     WHEN result LIKE 'Interrupted, outcome unknown:%' THEN 'interrupted'
     WHEN result LIKE 'Not saved, because the file cannot be written%' THEN 'unwritable'
