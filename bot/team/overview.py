@@ -1,6 +1,7 @@
 """What each persona is doing, and a chain as a tree."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from bot.home.home import Home
 from bot.home.words import Phrase
@@ -15,12 +16,20 @@ def _taker(home: Home, handoff: Conversation) -> str:
     return named if isinstance(named := receiver(handoff), str) else home.say(named)
 
 
-async def states(tx: Tx, home: Home) -> dict[str, Phrase]:
+@dataclass(frozen=True)
+class Status:
+    """What a persona that is awake is doing."""
+
+    activity: Literal["working", "waiting_on_others", "waiting_on_owner"]
+    words: Phrase
+
+
+async def states(tx: Tx, home: Home) -> dict[str, Status]:
     """Return what each persona is doing. Those that are left out are asleep.
 
     Waiting on the owner outranks everything else.
     """
-    found: dict[str, Phrase] = {}
+    found: dict[str, Status] = {}
     awaited: dict[str, dict[str, None]] = {}
     for handoff in await tx.conversations.unfinished():
         if (path := handoff.setup.requesters) and handoff.kind != "stage":
@@ -28,14 +37,15 @@ async def states(tx: Tx, home: Home) -> dict[str, Phrase]:
             if questions.awaited(handoff) == "requester":
                 awaited.setdefault(handoff.persona, {})[path[-1]] = None
     for name, others in awaited.items():
-        found[name] = Phrase("team.waits_on", others=", ".join(others))
+        found[name] = Status("waiting_on_others", Phrase("team.waits_on", others=", ".join(others)))
+    working = Status("working", Phrase("team.working"))
     busy = [turn for turn in await tx.turns.open() if turn.not_before <= tx.now()]
     for turn in busy:
-        found[(await tx.conversations.get(turn.conversation)).persona] = Phrase("team.working")
+        found[(await tx.conversations.get(turn.conversation)).persona] = working
     for call in await tx.calls.running():
-        found.setdefault(call.persona, Phrase("team.working"))
+        found.setdefault(call.persona, working)
     for card in await tx.cards.waiting():
-        found[card.persona] = Phrase("team.waits_on_you")
+        found[card.persona] = Status("waiting_on_owner", Phrase("team.waits_on_you"))
     return {name: state for name, state in found.items() if name in home.personas}
 
 

@@ -29,7 +29,7 @@ def _named(invocation: Invocation, name: str, usage: str) -> Persona | None:
 
 async def team(invocation: Invocation) -> None:
     home, states = invocation.home, await overview.states(invocation.tx, invocation.home)
-    lines = [f"{name}: {home.say(state)}" for name, state in sorted(states.items())]
+    lines = [f"{name}: {home.say(state.words)}" for name, state in sorted(states.items())]
     if asleep := [name for name in home.personas if name not in states]:
         lines.append(home.say("team.asleep", names=", ".join(asleep)))
     invocation.say_lines(lines)
