@@ -101,7 +101,8 @@ def read(root, query):
 
 
 def test_every_kind_keeps_its_state_and_no_old_key(tmp_path):
-    assert {type(new) for _, new in STATES} == set(kinds.STATES)
+    newer_than_the_migration = {kinds.OperationState}
+    assert {type(new) for _, new in STATES} == set(kinds.STATES) - newer_than_the_migration
     write_released(tmp_path, conversations=[conversation(new.kind, old) for old, new in STATES])
 
     rows = read(tmp_path, lambda tx: tx.conversations.of_chain(1))
