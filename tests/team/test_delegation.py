@@ -303,7 +303,7 @@ def test_a_read_only_persona_cannot_write_through_a_teammate(team):
     assert team.model.expect("bob", "denied") and not (team.workspace("bob") / "x").exists()
 
 
-def test_a_second_chain_waits_for_the_checkout_however_long_that_takes(team):
+def test_a_second_chain_waits_for_the_workspace_however_long_that_takes(team):
     ann, bob = team.hire("ann"), team.hire("bob", grants={"edits": True})
     team.configure(digest={"at": "off"})
     team.model.on("bob", "first", write("a"), call("shell", command="touch b", why="asked"))
@@ -321,7 +321,7 @@ def test_a_second_chain_waits_for_the_checkout_however_long_that_takes(team):
     assert team.model.expect("ann", "WRITTEN") and (team.workspace("bob") / "c").exists()
 
 
-def test_two_chains_that_each_want_the_others_checkout_do_not_wait_for_ever(team):
+def test_two_chains_that_each_want_the_others_workspace_do_not_wait_for_ever(team):
     chats = {name: team.hire(name, grants={"edits": True}) for name in ("ann", "bob")}
     team.configure(digest={"at": "off"})
     held = [Reply("sent", held="start") for _ in chats]
@@ -336,6 +336,8 @@ def test_two_chains_that_each_want_the_others_checkout_do_not_wait_for_ever(team
         chat.tap("Decide")
         chat.expect("is waiting")
     team.advance(hours=7)
+    watch(team)
+    team.advance(hours=1)  # past the grace that any open turn gets
     watch(team)
     for last in held:
         last.release()
