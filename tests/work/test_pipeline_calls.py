@@ -62,7 +62,7 @@ def test_a_pipeline_s_grants_need_no_card_and_apply_in_its_project(team):
 
 
 def test_another_agent_s_command_is_a_stage_s_model_and_hears_of_invalid_output(team):
-    line = """grep -q refused && echo '{"n": 1}' || echo oops"""
+    line = """grep -q 'not delivered' && echo '{"n": 1}' || echo oops"""
     providers = {"anthropic": {"base_url": team.model.url}, "command": {"other": line}}
     team.configure(providers=providers)
     ops = begin(team, role("count", "request", model="command/other", output={"n": "number"}))
