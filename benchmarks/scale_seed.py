@@ -40,7 +40,7 @@ async def _journal(run, pick, exchanges, open_cards):
             for topic in range(open_cards):
                 await _card(tx, await tx.conversations.chat(chat.persona, f"{place}{topic + 1}"))
         # Today's digest has gone, and the next covers a day.
-        await tx.marks.set("digest", {"day": "9999", "at": tx.now() - DAY, "rules": []})
+        await tx.key_values.set("digest", {"day": "9999", "at": tx.now() - DAY, "rules": []})
 
 
 async def _window(tx, chat, at, closed):
@@ -95,4 +95,4 @@ async def _card(tx, chat):
     message = await tx.messages.add(reply)
     await tx.calls.add(rows.Call(turn=turn.id, message=message.id, card=card.id, **made, **whose))
     copy = rows.Post(place=chat.place, persona=chat.persona, body=[], state="sent")
-    await tx.outbox.add(cards.as_it_stands(card, copy))
+    await tx.outbox.add(cards.render_into(card, copy))

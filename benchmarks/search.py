@@ -63,7 +63,7 @@ async def watch(label: str, work: Awaitable[object], journal: Journal) -> None:
         await asyncio.sleep(0.005)
         woke = time.perf_counter()
         async with journal.write() as tx:
-            await tx.marks.set("benchmark", woke)
+            await tx.key_values.set("benchmark", woke)
         pause, wait = max(pause, woke - began - 0.005), max(wait, time.perf_counter() - woke)
     await task
     print(

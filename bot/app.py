@@ -118,7 +118,7 @@ def equip(rt: Runtime) -> None:
     rt.kinds[ScheduledState] = jobs.kind(rt)
     rt.cards[jobs.KIND] = CardKind(booking.decide)
     rt.ticks.append(retiring.Departures(rt).tick)  # first, since it reports a leaver's schedules
-    rt.ticks.append(booking.Mirror(rt).tick)
+    rt.ticks.append(booking.FileSchedules(rt).tick)
     rt.ticks.append(clock.ClockWatch(rt).tick)
     rt.ticks.extend(partial(part.tick, rt) for part in (jobs, digest, upkeep, retention))
     rt.ticks.append(UnreadFiles(rt).tick)
@@ -135,7 +135,7 @@ def equip(rt: Runtime) -> None:
 
 def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
     """Make a tool, with the part of the runtime that it needs, if any."""
-    if issubclass(tool, toolset.Writer | toolset.Recall):
+    if issubclass(tool, toolset.RevisionTool | toolset.Recall):
         return tool(rt.memory)
     if issubclass(tool, WebSearch):
         return tool(rt.providers)
@@ -242,7 +242,7 @@ class App:
             if not paths or paths - memories:
                 await asyncio.to_thread(self.rt.loader.reload)
                 self.rt.journal.signal("home")
-                await self.rt.journal.insist(self._report_faults)
+                await self.rt.journal.write_with_retry(self._report_faults)
             for name in {path.stem for path in memories} & {*self.rt.home.personas, memory.TEAM}:
                 with contextlib.suppress(OSError, StoreError):  # its next use will try again
                     await self.rt.memory.refresh(name)

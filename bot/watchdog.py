@@ -12,10 +12,10 @@ from collections.abc import Callable
 import httpx
 
 from bot.channels.telegram.api import Api, TelegramError
-from bot.home import pulse
+from bot.home import heartbeat_file
 from bot.home.home import STATE, Home
+from bot.home.i18n import Phrase
 from bot.home.loader import Loader
-from bot.home.words import Phrase
 from bot.store import locks, migrate, witness
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def troubles(home: Home, now: float) -> dict[str, Phrase]:
     """Return what is wrong, each under a name that lasts as long as the outage."""
     if not any((home.root / name).exists() for name in ("config.yaml", "state.db")):
         return {"service": Phrase("accident.home_gone", home=home.root)}
-    last_heartbeat, reported = pulse.last(home.root)
+    last_heartbeat, reported = heartbeat_file.last(home.root)
     found = {}
     if (free := shutil.disk_usage(home.root).free // 2**20) < home.settings.watchdog.disk_mb:
         found["disk"] = Phrase("watchdog.disk", free=free)

@@ -8,9 +8,9 @@ from bot.app import equip
 from bot.channels.commands import COMMANDS
 from bot.cli.parser import COMMANDS as SUBCOMMANDS
 from bot.cli.parser import app
+from bot.home.i18n import Phrase
 from bot.home.schema import Document
 from bot.home.settings import Settings
-from bot.home.words import Phrase
 from tests.support.team import REPOSITORY
 
 SURFACE = REPOSITORY / "docs/surface.md"

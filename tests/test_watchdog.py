@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from bot import watchdog
-from bot.home import pulse
+from bot.home import heartbeat_file
 from bot.home.loader import Loader
 from bot.schedule import digest, heartbeat
 from bot.store import locks
@@ -60,7 +60,7 @@ def test_a_live_process_without_a_pulse_is_hung_and_a_full_disk_is_named(team):
     ops = team.hire("ops")
     team.configure(watchdog={"disk_mb": 10**9})
     with locks.serving(team.home):
-        pulse.beat(team.home, team.now() - 200, [])
+        heartbeat_file.beat(team.home, team.now() - 200, [])
         assert check(team) == {"service", "disk"}
     assert "stopped working" in ops.text and "nearly full" in ops.text
 

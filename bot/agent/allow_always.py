@@ -6,7 +6,7 @@ from bot.agent import operations
 from bot.agent.runtime import Runtime
 from bot.gate import approvals, cards
 from bot.gate.cards import Answer
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store.journal import Tx
 from bot.store.payloads import ActionPayload
 from bot.store.rows import Card
@@ -46,7 +46,7 @@ class WriteRule(operations.OperationTool[RuleArgs]):
             tx.signal("wake", card.own_conversation)
             return Result("")  # the card shows its verdict
 
-        return await journal.insist(approve)
+        return await journal.write_with_retry(approve)
 
 
 async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | None:

@@ -35,7 +35,7 @@ class Background:
             if call.state == "done" and call.marker:
                 await asyncio.to_thread(process.kill_marked, call.marker, self._rt.home.root)
                 lost = Result(LOST, True, Effect(command=call.summary, exit=None))
-                await self._rt.journal.insist(partial(self._report, call, lost))
+                await self._rt.journal.write_with_retry(partial(self._report, call, lost))
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -43,7 +43,7 @@ class Background:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def _await(self, call: Call, work: Callable[[], Awaitable[Result]]) -> None:
-        await self._rt.journal.insist(partial(self._report, call, await work()))
+        await self._rt.journal.write_with_retry(partial(self._report, call, await work()))
 
     async def _report(self, call: Call, result: Result, tx: Tx) -> None:
         call = await tx.calls.get(call.id)

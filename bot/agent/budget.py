@@ -8,8 +8,8 @@ from bot.agent.runtime import Runtime, TurnContext
 from bot.gate import cards
 from bot.gate.cards import Answer
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import Span, clip
-from bot.home.words import Phrase
 from bot.models import cost
 from bot.store.journal import Tx
 from bot.store.payloads import BudgetPayload, BudgetScope
@@ -57,7 +57,7 @@ class Meter:
 
 async def daily(tx: Tx, home: Home) -> Meter:
     day, budget = await cost.today(tx, home), home.settings.budget
-    ledger = Ledger(**await tx.marks.get(KIND, {}))
+    ledger = Ledger(**await tx.key_values.get(KIND, {}))
     if ledger.period != day["day"]:
         ledger = Ledger(period=day["day"])
     return Meter("day", day["dollars"], day["tokens"], budget.daily, budget.daily_tokens, ledger)
@@ -71,7 +71,7 @@ async def _meters(tx: Tx, home: Home, chain: Chain) -> list[Meter]:
 
 async def _keep(tx: Tx, chain: Chain, meter: Meter, ledger: Ledger) -> None:
     if meter.scope == "day":
-        await tx.marks.set(KIND, asdict(ledger))
+        await tx.key_values.set(KIND, asdict(ledger))
     else:
         chain = await tx.chains.get(chain.id)
         await tx.chains.set_state(chain, replace(chain.state, budget=ledger))

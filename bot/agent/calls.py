@@ -34,7 +34,7 @@ MAX_READS_AT_ONCE = 16
 Drafts = Mapping[Path, str]
 
 
-class Calls:
+class CallRunner:
     def __init__(self, rt: Runtime, background: Background) -> None:
         self._rt = rt
         self._journal = rt.journal
@@ -164,7 +164,7 @@ class Calls:
                 return True
             call = await tx.calls.change(call, state="started", **noted)
         result = await _attempt(partial(tool.run, planned.args, context), context)
-        call = await self._journal.insist(lambda tx: settle(tx, call, result))
+        call = await self._journal.write_with_retry(lambda tx: settle(tx, call, result))
         if result.later:
             self._background.follow(call, partial(_attempt, result.later, context))
         return True
@@ -200,7 +200,7 @@ class Calls:
             for call, result in zip(started, results, strict=True):
                 await settle(tx, call, result)
 
-        await self._journal.insist(store)
+        await self._journal.write_with_retry(store)
         return True
 
     async def _remark(self, context: Context, result: Result) -> None:

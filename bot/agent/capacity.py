@@ -12,13 +12,13 @@ SMALLEST_CHARS = 2000
 
 async def learnt(tx: Tx, model: str) -> int | None:
     """Return the tokens to stay within, if the model lately refused a request for its size."""
-    tokens, at = await tx.marks.get(REFUSED_MARK + model, [0, 0])
+    tokens, at = await tx.key_values.get(REFUSED_MARK + model, [0, 0])
     return tokens if tokens and abs(tx.now() - at) < REMEMBERED_SECONDS else None
 
 
 async def of(tx: Tx, model: str) -> int | None:
     """Return the lowest limit known for the model, in tokens."""
-    limits = [await tx.marks.get(CONTEXT_MARK + model), await learnt(tx, model)]
+    limits = [await tx.key_values.get(CONTEXT_MARK + model), await learnt(tx, model)]
     return min(filter(None, limits), default=None)
 
 
@@ -30,5 +30,5 @@ async def lower(tx: Tx, model: str, refused_tokens: int) -> bool:
     limit, earlier = refused_tokens * 2 // 3, await learnt(tx, model)
     if earlier and limit > earlier * 0.9:
         return False
-    await tx.marks.set(REFUSED_MARK + model, [limit, tx.now()])
+    await tx.key_values.set(REFUSED_MARK + model, [limit, tx.now()])
     return True

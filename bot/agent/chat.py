@@ -13,8 +13,8 @@ from bot.agent.runtime import Kind, Runtime
 from bot.gate import cards
 from bot.gate.cards import Answer
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import Span, clip
-from bot.home.words import Phrase
 from bot.models import media
 from bot.store.journal import Tx
 from bot.store.payloads import RetryPayload

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from bot.agent import window
 from bot.agent.background import Background
-from bot.agent.calls import Calls
+from bot.agent.calls import CallRunner
 from bot.agent.outcomes import Cause, Failed
 from bot.agent.runtime import Runtime
-from bot.agent.turn import Turns
+from bot.agent.turn import TurnRunner
+from bot.home.i18n import Phrase
 from bot.home.text import clip, visible
-from bot.home.words import Phrase
 from bot.store.journal import RETRY_SECONDS, is_damage
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER, Conversation
@@ -30,7 +30,7 @@ class Engine:
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
         self._background = Background(rt)
-        self._turns = Turns(rt, Calls(rt, self._background))
+        self._turns = TurnRunner(rt, CallRunner(rt, self._background))
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._woken: set[int] = set()
         self._running = False

@@ -99,9 +99,9 @@ async def known_context(rt: Runtime, model: str) -> int | None:
     """
     if not is_local(model):
         return None
-    remembered: int | None = await rt.journal.read.marks.get(capacity.CONTEXT_MARK + model)
+    remembered: int | None = await rt.journal.read.key_values.get(capacity.CONTEXT_MARK + model)
     context = await served_context(rt.home, model)
     if context is not None and context != remembered:
         async with rt.journal.write() as tx:
-            await tx.marks.set(capacity.CONTEXT_MARK + model, context)
+            await tx.key_values.set(capacity.CONTEXT_MARK + model, context)
     return context or remembered

@@ -37,7 +37,7 @@ async def handover(tx: Tx, ctx: TurnContext, previous: Window) -> tuple[str, lis
     return "\n\n".join([opening, *filled]) if filled else "", list(dict.fromkeys(sources))
 
 
-async def files_in_hand(tx: Tx, ctx: TurnContext, previous: Window) -> list[File]:
+async def files_to_carry(tx: Tx, ctx: TurnContext, previous: Window) -> list[File]:
     """Return the current instruction's files, to carry into a new window.
 
     A PDF that filled one window is left out, since it would fill the next as well.

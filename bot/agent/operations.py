@@ -14,7 +14,7 @@ from bot.agent import lifecycle, script, stalls
 from bot.agent.outcomes import Aborted, Ended
 from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store.journal import Tx
 from bot.store.kinds import OperationState
 from bot.store.rows import CallEnding, Chain, Conversation, Scripted, Setup

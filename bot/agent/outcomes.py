@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import ClassVar, Literal
 
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.models.base import ModelError
 from bot.store.rows import Chain, Conversation, Turn
 

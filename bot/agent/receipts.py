@@ -2,8 +2,8 @@
 
 from bot.agent import checks
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import clip, visible
-from bot.home.words import Phrase
 from bot.store.actions import Spend
 from bot.store.journal import Tx
 from bot.store.rows import Button, Call, Chain, Conversation, Turn

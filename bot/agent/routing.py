@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from bot.agent.runtime import TurnContext
+from bot.home.i18n import Phrase
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.models.base import ModelError
 from bot.models.providers import LONGEST_WAIT
 from bot.models.toolbox import LeftOut
@@ -36,7 +36,7 @@ async def choose(tx: Tx, ctx: TurnContext) -> str:
     """
     if len(models := _models(ctx)) == 1:
         return ctx.model
-    down = await tx.marks.under(DOWN)
+    down = await tx.key_values.under(DOWN)
     up = [model for model in models if down.get(model, 0) <= tx.now()]
     window = await tx.windows.latest(ctx.conversation.id) if ctx.turn.steps else None
     return window.model if window and window.model in up else [*up, ctx.model][0]
@@ -45,7 +45,7 @@ async def choose(tx: Tx, ctx: TurnContext) -> str:
 async def recovered(tx: Tx, ctx: TurnContext, model: str) -> None:
     """Clear the model's outage flag and the turn's count of waits, after a good reply."""
     if len(_models(ctx)) > 1:
-        await tx.marks.remove(DOWN + model)
+        await tx.key_values.remove(DOWN + model)
     if ctx.turn.id in ctx.chain.state.parks:
         await _note_parks(tx, ctx, count=0, until=0)
 
@@ -72,7 +72,7 @@ async def falls_back(
     """Leave a model alone for `rest` seconds. Return whether another can take the turn."""
     if len(models := _models(ctx)) == 1 or model not in models:
         return False
-    down, now = await tx.marks.under(DOWN), tx.now()
+    down, now = await tx.key_values.under(DOWN), tx.now()
     rests = {m: down[m] for m in models if m in down}
     # Failing can outlast a rest. Without this, a turn could go round the list for ever.
     for earlier in rests.keys() & models[: models.index(model)]:
@@ -80,7 +80,7 @@ async def falls_back(
     rests[model] = now + rest
     spare = next((m for m in models if rests.get(m, 0) <= now), None)
     for resting, until in rests.items():  # when all are down, the next try asks them all again
-        await tx.marks.set(DOWN + resting, until if spare else now)
+        await tx.key_values.set(DOWN + resting, until if spare else now)
     if spare:
         await tx.turns.change(ctx.turn, steps=ctx.turn.steps - 1)
         if model not in down:

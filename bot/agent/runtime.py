@@ -68,7 +68,7 @@ class Kind:
     start: Start | None = None  # for a kind that other features start, with `Runtime.start`
 
 
-Part = Callable[[TurnContext], Awaitable[str]]
+PromptSection = Callable[[TurnContext], Awaitable[str]]
 """A section of the system prompt that may change. The model is told of changes in messages."""
 
 
@@ -83,7 +83,7 @@ class Runtime:
     # For a feature that waits on another feature's kind of work, as the board does on a run.
     extra_stall_policies: list[tuple[type[State], StallPolicy]] = field(default_factory=list)
     cards: dict[str, CardKind] = field(default_factory=dict)  # by kind of card
-    parts: dict[str, Part] = field(default_factory=dict)  # by heading
+    parts: dict[str, PromptSection] = field(default_factory=dict)  # by heading
     ticks: list[Callable[[], Awaitable[None]]] = field(default_factory=list)  # every few seconds
 
     @property

@@ -5,9 +5,9 @@ from dataclasses import replace
 from bot.agent import window
 from bot.agent.outcomes import Cause, Denied, Failed
 from bot.agent.runtime import Runtime, TurnContext
+from bot.home.i18n import Phrase
 from bot.home.providers import COMMAND
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.rows import Call, Conversation, Judge, Message, Output, Scripted, Turn
 

@@ -26,7 +26,7 @@ async def start(rt: Runtime, persona: str, place: str) -> bool:
         return False
     # A file too large for one request is tidied a part at a time, in rotation.
     key, document = f"tidy_line:{persona}", await rt.memory.file(persona).read()
-    start = await rt.journal.read.marks.get(key, 0)
+    start = await rt.journal.read.key_values.get(key, 0)
     part, following = await asyncio.to_thread(document.excerpt, start, TIDY_CHARS)
     async with rt.journal.write() as tx:
         unfinished = await tx.conversations.unfinished()
@@ -34,7 +34,7 @@ async def start(rt: Runtime, persona: str, place: str) -> bool:
             task = TIDY_TASK
             if len(text) > rt.home.settings.window.memory_chars:
                 task += "\n" + as_data("your memory file", rt.journal.redact(part))
-                await tx.marks.set(key, following)
+                await tx.key_values.set(key, following)
             chain = await tx.chains.add(Chain(place=place, persona=persona, task="/memory tidy"))
             setup = Setup(tools=["tidy_memory", "recall"], forget=True)
             row = Conversation(persona=persona, chain=chain.id, setup=setup, state=TidyState())

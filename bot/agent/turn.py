@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from bot.agent import answer, budget, chat, fitting, lifecycle, routing, script, text_calls, window
-from bot.agent.calls import Calls
+from bot.agent.calls import CallRunner
 from bot.agent.outcomes import Cause, Done, Failed, Outcome, Truncated
 from bot.agent.runtime import Progress, Runtime, TurnContext
+from bot.home.i18n import Phrase
 from bot.home.text import Span
-from bot.home.words import Phrase
 from bot.models.base import ModelError, Reply, Request, Tokens
 from bot.models.cost import bill
 from bot.models.toolbox import LeftOut
@@ -22,8 +22,8 @@ CORRECTIONS = 2
 """How often in a row a model is told that it wrote a tool call as text."""
 
 
-class Turns:
-    def __init__(self, rt: Runtime, calls: Calls) -> None:
+class TurnRunner:
+    def __init__(self, rt: Runtime, calls: CallRunner) -> None:
         self._rt = rt
         self._journal = rt.journal
         self._calls = calls
@@ -51,7 +51,9 @@ class Turns:
             return await self.end(turn, Failed(Phrase("turn.deadline"), Cause.DEADLINE))
 
     async def end(self, turn: Turn, outcome: Outcome) -> bool:
-        await self._journal.insist(lambda tx: lifecycle.end_turn(tx, self._rt, turn, outcome))
+        await self._journal.write_with_retry(
+            lambda tx: lifecycle.end_turn(tx, self._rt, turn, outcome)
+        )
         return True
 
     async def _work(self, ctx: TurnContext) -> bool:
@@ -135,7 +137,7 @@ class Turns:
             else:
                 await self._replied(tx, stepped, current, request, outcome)
 
-        await self._journal.insist(store)
+        await self._journal.write_with_retry(store)
 
     async def _replied(
         self, tx: Tx, ctx: TurnContext, current: Window, request: Request, reply: Reply

@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.agent import window
 from bot.agent.operations import OperationTool
 from bot.home.files import write_atomically
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store.journal import Tx
 from bot.store.rows import Call, Effect
 from bot.tools.base import Action, Args, Context, Result, ToolError
@@ -51,7 +51,7 @@ class Undo(OperationTool[UndoArgs]):
             turn = await tx.turns.get(args.turn)
             await window.aside(tx, turn.conversation, f"The owner undid your changes to {names}.")
 
-        await context.journal.insist(record)
+        await context.journal.write_with_retry(record)
         return Result(home.say("receipt.undone", files=names))
 
 

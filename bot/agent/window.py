@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.agent import prompt as prompts
 from bot.agent import writeback
-from bot.agent.handover import files_in_hand, handover
+from bot.agent.handover import files_to_carry, handover
 from bot.agent.runtime import Runtime, TurnContext
 from bot.home.home import Home
 from bot.home.text import as_data
@@ -29,7 +29,7 @@ async def prepare(rt: Runtime, ctx: TurnContext, letters: list[Letter]) -> Windo
         notes: list[str] = []
         if not window or window.closed:
             carried, sources = await handover(tx, ctx, window) if window else ("", [])
-            files = await files_in_hand(tx, ctx, window) if window and carried else []
+            files = await files_to_carry(tx, ctx, window) if window and carried else []
             window = await _open(tx, ctx, prompt)
             if carried:  # a message of its own, so that its sources are not handed over again
                 text = carried if letters else f"{carried}\n\n{_clock(tx, ctx)}"

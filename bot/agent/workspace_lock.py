@@ -52,8 +52,8 @@ async def claim(tx: Tx, ctx: TurnContext) -> bool:
     directory = ctx.workspace.directory.resolve()
     writers = [turn.id for turn in await _writers(tx, directory, ctx.chain.id)]
     others = [number for number in writers if number != ctx.turn.id]
-    await tx.marks.set(f"{CHAIN_KEY}{directory}", ctx.chain.id)
-    await tx.marks.set(f"{WRITERS_KEY}{directory}", [*others, ctx.turn.id])
+    await tx.key_values.set(f"{CHAIN_KEY}{directory}", ctx.chain.id)
+    await tx.key_values.set(f"{WRITERS_KEY}{directory}", [*others, ctx.turn.id])
     return True
 
 
@@ -98,7 +98,7 @@ async def is_deadlocked(tx: Tx, home: Home, waiting: Turn) -> bool:
 
 async def _other_chain(tx: Tx, home: Home, directory: Path, asking: int) -> Chain | None:
     """Return the chain that last wrote to a directory, if it is another and still works there."""
-    number = await tx.marks.get(f"{CHAIN_KEY}{directory}")
+    number = await tx.key_values.get(f"{CHAIN_KEY}{directory}")
     if number in (None, asking):
         return None
     busy = [row for row in await tx.conversations.of_chain(number) if row.ended is None]
@@ -116,7 +116,7 @@ async def _writers(tx: Tx, directory: Path, chain: int) -> list[Turn]:
 
     That is the last to claim it, while it is open, and any whose commands are still running.
     """
-    numbers: list[int] = await tx.marks.get(f"{WRITERS_KEY}{directory}", [])
+    numbers: list[int] = await tx.key_values.get(f"{WRITERS_KEY}{directory}", [])
     running = {call.turn for call in await tx.calls.running()}
     writers = []
     for number in numbers:

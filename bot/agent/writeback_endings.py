@@ -8,8 +8,8 @@ from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation, Retrie
 from bot.agent.runtime import Kind, Runtime
 from bot.agent.writeback import KIND
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import as_data
-from bot.home.words import Phrase
 from bot.store.faults import FaultPolicy, Repeat
 from bot.store.journal import Tx
 from bot.store.kinds import WriteBackState

@@ -106,7 +106,7 @@ class Delivery:
         """Move the first post to where it belongs, or else send it."""
         post, *following = posts
         if destination := await self._new_place(post):
-            await self._journal.insist(lambda tx: tx.outbox.readdress(post, destination))
+            await self._journal.write_with_retry(lambda tx: tx.outbox.readdress(post, destination))
             return SendOutcome.RECORDED
         outcome = await self._send(post, following)
         is_closed = outcome in (SendOutcome.UNREACHABLE, SendOutcome.GONE)
@@ -119,11 +119,11 @@ class Delivery:
         if not (channel := self._channel_of(post.place)):
             return SendOutcome.UNREACHABLE
         if post.card and post.buttons and (card := await self._journal.read.cards.find(post.card)):
-            post = cards.as_it_stands(card, post)
+            post = cards.render_into(card, post)
         outcome = await channel.send(post, following)
         if outcome is not SendOutcome.SENT:
             return outcome
-        await self._journal.insist(
+        await self._journal.write_with_retry(
             lambda tx: tx.outbox.change(post, state="sent", place=post.place)
         )
         return SendOutcome.RECORDED
@@ -149,7 +149,7 @@ class Delivery:
                 continue
             if await self._new_place(post):  # the message that it changes has just moved
                 return True
-            await self._journal.insist(partial(_move, post, destination))
+            await self._journal.write_with_retry(partial(_move, post, destination))
             moved = True
         return moved
 
@@ -166,7 +166,7 @@ class Delivery:
             if not told and _is_awaited(post):
                 await tx.outbox.say(post.place, post.persona, text)
 
-        await self._journal.insist(record)
+        await self._journal.write_with_retry(record)
 
 
 async def _move(post: Post, place: str, tx: Tx) -> None:

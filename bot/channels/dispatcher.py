@@ -67,7 +67,7 @@ class Dispatcher:
         journal = self._rt.journal
         try:
             if "comment" in first.extra:
-                await journal.insist(partial(self._hold_answer, first))
+                await journal.write_with_retry(partial(self._hold_answer, first))
             groups = await multipart.gather(journal, first)
             events = [piece for group in groups for piece in group]
             home, lead = (
@@ -95,7 +95,9 @@ class Dispatcher:
     ) -> None:
         """Dispatch messages in one transaction, and start the slow command that they may be."""
         try:
-            slow = await self._rt.journal.insist(partial(self._dispatch, events, messages))
+            slow = await self._rt.journal.write_with_retry(
+                partial(self._dispatch, events, messages)
+            )
         except Exception as error:
             await self._report_error(Invocation(self._rt, self._rt.journal.read, events[0]), error)
             return
@@ -106,7 +108,7 @@ class Dispatcher:
     async def _run_slow_command(self, command: ChatCommand, invocation: Invocation) -> None:
         try:
             await command.run(invocation)
-            await self._rt.journal.insist(partial(_mark_handled, invocation))
+            await self._rt.journal.write_with_retry(partial(_mark_handled, invocation))
         except Exception as error:
             await self._report_error(invocation, error)
 
@@ -114,7 +116,7 @@ class Dispatcher:
         if not isinstance(error, StoreError | OSError):
             log.error("An owner's message could not be handled", exc_info=error)
         invocation.say("chat.error", error=clip(f"{type(error).__name__}: {error}", 300))
-        await self._rt.journal.insist(partial(_mark_handled, invocation))
+        await self._rt.journal.write_with_retry(partial(_mark_handled, invocation))
 
     async def _dispatch(
         self, events: list[Event], messages: list[Incoming], tx: Tx
@@ -297,7 +299,7 @@ async def _addressed(tx: Tx, home: Home, event: Event) -> Event:
         return event
     named = None if "forwarded" in extra else mention(home, event.text)
     tapped = default.name if "tap" in extra else ""
-    chosen = tapped or extra.get("replied") or await tx.marks.get(f"to:{event.place}", "")
+    chosen = tapped or extra.get("replied") or await tx.key_values.get(f"to:{event.place}", "")
     persona, text = named or (home.find(chosen) or default, event.text)
     moves = named and persona is not default and "rooms" in extra
     place = extra["rooms"] + persona.name if moves else event.place

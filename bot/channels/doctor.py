@@ -11,10 +11,10 @@ from bot.channels.models_in_use import models_in_use
 from bot.channels.telegram.account import topic_per_message
 from bot.channels.telegram.api import Api, TelegramError
 from bot.home.home import STATE, Home
+from bot.home.i18n import Phrase
 from bot.home.providers import CLAUDE_CODE, KEYLESS
 from bot.home.secrets import SHARED_TOKEN
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.models.base import ModelError, Tokens
 from bot.models.context import is_local, served_context
 from bot.models.cost import cost
@@ -28,7 +28,7 @@ CAUTIONS = {CLAUDE_CODE: "model.claude_code_terms"}
 Level = Literal["✓", "!", "✗"]
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     """The result of one check. `!` is worth knowing, and `✗` keeps something from working."""
 
     level: Level
@@ -38,17 +38,17 @@ class Finding(NamedTuple):
         return f"{self.level} {home.say(self.phrase)}"
 
 
-def _found(level: Level, key: str, **values: object) -> Finding:
-    return Finding(level, Phrase(f"doctor.{key}", **values))
+def _found(level: Level, key: str, **values: object) -> Diagnosis:
+    return Diagnosis(level, Phrase(f"doctor.{key}", **values))
 
 
-def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+def worst_first(findings: Iterable[Diagnosis]) -> list[Diagnosis]:
     return sorted(findings, key=lambda finding: "✗!✓".index(finding.level))
 
 
 async def examine(
     home: Home, providers: Providers, *, look_up_models: bool = True
-) -> list[Finding]:
+) -> list[Diagnosis]:
     """Run every free check, and return the findings, worst first.
 
     A caller that will try the models for real need not look them up.
@@ -65,7 +65,7 @@ async def examine(
     return worst_first(findings)
 
 
-def _files(home: Home) -> list[Finding]:
+def _files(home: Home) -> list[Diagnosis]:
     findings = [_found("✗", "fault", fault=fault) for fault in home.faults]
     for persona in home.personas.values():
         if not persona.workspace.is_relative_to(home.root) and not persona.workspace.is_dir():
@@ -79,7 +79,7 @@ def _files(home: Home) -> list[Finding]:
     return findings or [_found("✓", "files_ok")]
 
 
-def _machine(home: Home) -> list[Finding]:
+def _machine(home: Home) -> list[Diagnosis]:
     private = (home.root / name for name in (".env", "state.db", STATE))
     modes = [
         _found("✗", "mode", file=shlex.quote(str(path)))
@@ -90,7 +90,7 @@ def _machine(home: Home) -> list[Finding]:
     return [*(modes or [_found("✓", "modes_ok")]), confinement, _database(home)]
 
 
-def _database(home: Home) -> Finding:
+def _database(home: Home) -> Diagnosis:
     try:
         newer = migrate.check(home.root / "state.db") > len(migrate.MIGRATIONS)
     except migrate.StoreError as error:
@@ -98,7 +98,7 @@ def _database(home: Home) -> Finding:
     return _found("✗", "database_newer") if newer else _found("✓", "database_ok")
 
 
-async def _bot(home: Home, token: str, name: str) -> list[Finding]:
+async def _bot(home: Home, token: str, name: str) -> list[Diagnosis]:
     api = Api(token, home.settings.telegram.api_url)
     try:
         me, hook = await api.call("getMe", SECONDS), await api.call("getWebhookInfo", SECONDS)
@@ -119,7 +119,7 @@ async def _bot(home: Home, token: str, name: str) -> list[Finding]:
     return findings
 
 
-async def _model(home: Home, providers: Providers, model: str) -> list[Finding]:
+async def _model(home: Home, providers: Providers, model: str) -> list[Diagnosis]:
     try:
         provider = await providers.of(home, model)
         async with asyncio.timeout(SECONDS):
@@ -134,7 +134,7 @@ async def _model(home: Home, providers: Providers, model: str) -> list[Finding]:
     return findings
 
 
-def model_fault(model: str, error: ModelError) -> Finding:
+def model_fault(model: str, error: ModelError) -> Diagnosis:
     """Describe a model's failure with the provider's own reason and a remedy."""
     said = clip(str(error), 400)
     if error.remedy:
@@ -142,14 +142,14 @@ def model_fault(model: str, error: ModelError) -> Finding:
     if error.kind == "busy":
         return _found("✗", "model_unreachable", model=model, error=said)
     if error.kind == "auth" and model.partition("/")[0] in KEYLESS:
-        return Finding("✗", Phrase("model.unusable", model=model, error=said))
+        return Diagnosis("✗", Phrase("model.unusable", model=model, error=said))
     if error.kind == "auth":
         return _found("✗", "model_refused", model=model, error=said)
     remedy = Phrase(f"doctor.remedy_{error.kind}")
     return _found("✗", "model_failed", model=model, error=said, remedy=remedy)
 
 
-def context_finding(model: str, context: int | None, prompt: int = 0) -> Finding:
+def context_finding(model: str, context: int | None, prompt: int = 0) -> Diagnosis:
     """Judge a local model's context. `prompt` is the size of the prompt and tools, if known."""
     is_ollama = model.startswith("ollama/")
     remedy = Phrase("doctor.enlarge_ollama" if is_ollama else "doctor.enlarge_llama_cpp")
@@ -163,14 +163,14 @@ def context_finding(model: str, context: int | None, prompt: int = 0) -> Finding
     return _found("✓", "context_ok", **about)
 
 
-async def _mcp_servers(home: Home) -> list[Finding]:
-    return [Finding(*check) for check in await check_servers(home)]
+async def _mcp_servers(home: Home) -> list[Diagnosis]:
+    return [Diagnosis(*check) for check in await check_servers(home)]
 
 
-def _cautions(home: Home, models: list[str]) -> list[Finding]:
+def _cautions(home: Home, models: list[str]) -> list[Diagnosis]:
     used = {model.partition("/")[0] for model in models}
     phrases = [Phrase(key) for provider, key in CAUTIONS.items() if provider in used]
     for model in models:
         if cost(home.settings, model, Tokens()) is None:
             phrases.append(Phrase("model.unpriced", model=model))
-    return [Finding("!", phrase) for phrase in phrases]
+    return [Diagnosis("!", phrase) for phrase in phrases]

@@ -4,7 +4,7 @@ import asyncio
 from typing import Literal
 
 from bot.home.home import Home
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.tools import mcp
 from bot.tools.base import ToolError
 

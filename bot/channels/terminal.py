@@ -43,7 +43,9 @@ class Terminal(Channel):
     async def run(self) -> None:
         """Chat until the input ends. Piped lines each wait for the answer to the one before."""
         journal = self._rt.journal
-        await journal.insist(lambda tx: tx.marks.remove(f"to:{self.place}"))  # an earlier `/to`
+        await journal.write_with_retry(
+            lambda tx: tx.key_values.remove(f"to:{self.place}")
+        )  # an earlier `/to`
         await self.show()
         if any(card.id not in self._cards for card in await journal.read.cards.waiting()):
             await self.say("/pending")
@@ -63,7 +65,7 @@ class Terminal(Channel):
     async def say(self, line: str) -> None:
         """Put a typed line in the inbox, and wake whoever reads that."""
         event = self._meaning(line)
-        await self._rt.journal.insist(lambda tx: tx.inbox.receive(event))
+        await self._rt.journal.write_with_retry(lambda tx: tx.inbox.receive(event))
         self._ring()
 
     async def settle(self) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from bot.home.encoding import clean, decode_text
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.persona import Persona
 from bot.home.text import as_data, clip
-from bot.home.words import Phrase
 from bot.models import media, speech
 from bot.models.media import Unreadable
 from bot.store.rows import File, Upload

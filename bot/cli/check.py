@@ -9,8 +9,8 @@ from bot.app import load
 from bot.cli.common import Refusal, existing_home
 from bot.home.home import Home
 from bot.home.schema import HomeError
-from bot.home.slips import strays
-from bot.memory.document import Document
+from bot.home.typo_hints import ignored_files
+from bot.memory.document import MemoryDocument
 from bot.memory.history import bounded_file
 from bot.store.rows import Json
 from bot.team import pipelines
@@ -37,7 +37,7 @@ def check(*, json: bool = False) -> None:
 
 def _unread(home: Home) -> Iterator[str]:
     """Yield a warning for each file that is ignored or cannot be read in full."""
-    yield from (f"{file} {remedy}." for file, remedy in strays(home.root))
+    yield from (f"{file} {remedy}." for file, remedy in ignored_files(home.root))
     for name in ("env", "env.txt", ".env.txt"):
         if (home.root / name).is_file():
             yield f"{name} is not read; secrets belong in .env."
@@ -110,10 +110,10 @@ def _unshown(home: Home) -> Iterator[tuple[str, object]]:
         yield file, [(entry.section, entry.date, entry.text) for entry in memory.entries]
 
 
-def _memories(home: Home) -> Iterator[tuple[str, Document]]:
+def _memories(home: Home) -> Iterator[tuple[str, MemoryDocument]]:
     for file in (f"memory/{name}.md" for name in (*home.personas, "team")):
         try:
-            yield file, Document.of(bounded_file(home.root / file).read_bytes())
+            yield file, MemoryDocument.of(bounded_file(home.root / file).read_bytes())
         except FileNotFoundError:
             continue
         except OSError as error:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bot.home.home import Home
 from bot.home.persona import Persona
-from bot.home.slips import strays
+from bot.home.typo_hints import ignored_files
 
 
 class Refusal(Exception):
@@ -23,7 +23,7 @@ def home_path() -> Path:
 
 def existing_home() -> Path:
     if not ((root := home_path()) / "config.yaml").exists():
-        for file, remedy in strays(root, ""):
+        for file, remedy in ignored_files(root, ""):
             raise Refusal(f"{root / file} {remedy}.")
         raise Refusal(f"There is no home at {root}: config.yaml is missing. Run `retinue init`.")
     return root

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from bot.agent.runtime import Runtime
 from bot.app import load, open_app
-from bot.channels.doctor import Finding, examine, worst_first
+from bot.channels.doctor import Diagnosis, examine, worst_first
 from bot.channels.live_check.card import check_card
 from bot.channels.live_check.models import ModelReport, check_models
 from bot.channels.live_check.service import check_polling
 from bot.cli.common import existing_home
 from bot.home.home import Home
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.models.providers import Providers
 from bot.store import locks
 from bot.store.migrate import StoreError
@@ -49,7 +49,7 @@ def try_models(root: Path) -> ModelReport:
     return report
 
 
-def try_telegram(root: Path, *, expect_service: bool) -> list[Finding]:
+def try_telegram(root: Path, *, expect_service: bool) -> list[Diagnosis]:
     """Send a test card, see that the service polls, and print the outcome."""
     home = load(root).now
     findings = [asyncio.run(_try_card(root))]
@@ -60,23 +60,23 @@ def try_telegram(root: Path, *, expect_service: bool) -> list[Finding]:
         print(home.say("live.awaiting_poll"), flush=True)
         polling = asyncio.run(check_polling(home))
     else:
-        polling = Finding("!", Phrase("live.not_running"))
+        polling = Diagnosis("!", Phrase("live.not_running"))
     show(root, [polling])
     return [*findings, polling]
 
 
-def has_fault(findings: Iterable[Finding]) -> bool:
+def has_fault(findings: Iterable[Diagnosis]) -> bool:
     return any(finding.level == "✗" for finding in findings)
 
 
-def show(root: Path, findings: Iterable[Finding]) -> None:
+def show(root: Path, findings: Iterable[Diagnosis]) -> None:
     loader = load(root)
     lines = (loader.redact(finding.line(loader.now)) for finding in worst_first(findings))
     for line in dict.fromkeys(lines):
         print(line, flush=True)
 
 
-async def _examine(home: Home, *, look_up_models: bool) -> list[Finding]:
+async def _examine(home: Home, *, look_up_models: bool) -> list[Diagnosis]:
     providers = Providers()
     try:
         return await examine(home, providers, look_up_models=look_up_models)
@@ -89,7 +89,7 @@ async def _try_models(root: Path) -> ModelReport:
         return await check_models(rt)
 
 
-async def _try_card(root: Path) -> Finding:
+async def _try_card(root: Path) -> Diagnosis:
     async with _runtime(root) as rt:
         return await check_card(rt)
 

@@ -11,7 +11,7 @@ from bot.agent.runtime import Runtime
 from bot.app import open_app
 from bot.cli.common import Refusal, existing_home
 from bot.home.text import visible
-from bot.memory import TEAM, HistoryError, describe, holder, report
+from bot.memory import TEAM, HistoryError, describe, memory_name, report
 
 memory = App(name="memory", help="Show, search, restore or import a memory.")
 
@@ -90,12 +90,12 @@ def undo(name: Name, revision: Number) -> None:
 
 
 @memory.command(name="import")
-def take_in(name: Name, file: Path) -> None:
+def import_file(name: Name, file: Path) -> None:
     """Append a MEMORY.md, CLAUDE.md or AGENTS.md, without secrets or repeats."""
 
     async def work(rt: Runtime, name: str) -> str:
         day = f"{rt.home.local(rt.journal.now()):%Y-%m-%d}"
-        added, repeated, secret_lines = await rt.memory.take_in(name, file, day)
+        added, repeated, secret_lines = await rt.memory.import_file(name, file, day)
         lines = [f"memory/{name}.md: {added:,} added, {repeated:,} there already."]
         lines += [f"{file}:{line} was left out: it holds a secret." for line in secret_lines]
         return "\n".join(lines)
@@ -120,7 +120,7 @@ def _print(work: Callable[[Runtime, str], Awaitable[str]], typed: str) -> None:
     async def run() -> str:
         async with open_app(existing_home()) as app:
             home = app.rt.home
-            if not (name := holder(home, typed)):
+            if not (name := memory_name(home, typed)):
                 names = ", ".join([*home.personas, TEAM])
                 raise Refusal(f"Nobody is called {typed}. Use one of: {names}.")
             try:

@@ -21,8 +21,8 @@ from bot.cli.cost import Days
 from bot.cli.serve import terminal
 from bot.gate import cards
 from bot.home.home import Home
+from bot.home.i18n import CannotStartError
 from bot.home.text import age
-from bot.home.words import Unfit
 from bot.store import locks
 from bot.store.actions import Spend
 from bot.store.journal import Tx
@@ -132,7 +132,7 @@ async def _follow(start: Start) -> str | None:
                 await (_wait_until_idle(rt, row) if away else _attend(rt, row, screen))
         finally:
             if not away:
-                await rt.journal.insist(partial(_hand_over, home, row))
+                await rt.journal.write_with_retry(partial(_hand_over, home, row))
                 locks.ring(home.root)
         row = await rt.journal.read.conversations.get(row.id)
         state = row.state_as(RunState)
@@ -148,7 +148,7 @@ async def _start(rt: Runtime, start: Start, place: str) -> Conversation:
     try:
         async with rt.journal.write() as tx:
             row = await start(tx, rt.home, place)
-    except Unfit as error:
+    except CannotStartError as error:
         raise Refusal("\n".join([rt.home.say(error.why), *map(str, rt.home.faults)])) from None
     locks.ring(rt.home.root)
     return row

@@ -14,9 +14,9 @@ from ruamel.yaml import YAML
 from bot.app import load
 from bot.cli import asking
 from bot.home import mcp_paste
+from bot.home.field_types import Url
 from bot.home.files import read_text, write_atomically
 from bot.home.home import Home
-from bot.home.kinds import Url
 from bot.home.providers import CLAUDE_CODE, KEYLESS
 from bot.models.base import Listing, Model, ModelError
 from bot.models.providers import Providers

@@ -31,7 +31,7 @@ def web(*, sign_out: bool = False) -> None:
 async def _web(sign_out: bool) -> None:
     async with open_app(existing_home()) as app:
         if sign_out:
-            await app.rt.journal.insist(lambda tx: tx.keys.end_all())
+            await app.rt.journal.write_with_retry(lambda tx: tx.keys.end_all())
             print(app.rt.home.say("dashboard.ended"))
         elif hosting.is_served(app.rt):
             print(await hosting.invitation(app.rt))

@@ -6,11 +6,11 @@ from dataclasses import replace
 from bot.gate import cards, whitelist
 from bot.gate.cards import Answer
 from bot.home.files import read_text, write_atomically
+from bot.home.i18n import Phrase
 from bot.home.loader import Loader
 from bot.home.schema import Document, HomeError
 from bot.home.text import Span, visible
 from bot.home.whitelist import Whitelist
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.payloads import ActionPayload
 from bot.store.rows import Button, Card, Grant, Judge, Post

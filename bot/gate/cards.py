@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.message_limits import MessageLimits
 from bot.home.text import Span, clip
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.rows import Button, Card, Post
 
@@ -67,10 +67,10 @@ async def raise_card(tx: Tx, card: Card) -> Card:
 
 async def show(tx: Tx, card: Card, place: str) -> None:
     post = Post(place=place, persona=card.persona, body=[], attachment=card.attachment)
-    await tx.outbox.add(as_it_stands(card, post))
+    await tx.outbox.add(render_into(card, post))
 
 
-def as_it_stands(card: Card, post: Post) -> Post:
+def render_into(card: Card, post: Post) -> Post:
     """Fill a post with a card: with its buttons while it is open, and then with its verdict."""
     if card.choice is not None:
         body = [*card.body, Span("plain", "\n\n"), Span("bold", card.verdict)]
@@ -88,4 +88,4 @@ async def close(tx: Tx, card: Card, choice: str, verdict: str) -> None:
 
 async def close_copy(tx: Tx, card: Card, copy: Post) -> None:
     edit = Post(place=copy.place, persona=copy.persona, body=[], replaces=copy.id)
-    await tx.outbox.add(as_it_stands(card, edit))
+    await tx.outbox.add(render_into(card, edit))

@@ -8,8 +8,8 @@ from bot.gate import hooks, whitelist
 from bot.gate.paths import Bounds
 from bot.gate.verdict import Decision, Ruling, as_reason
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.persona import Persona
-from bot.home.words import Phrase
 from bot.store.rows import Judge
 from bot.tools import workspaces
 from bot.tools.base import Action, Context, Permit, Tool
@@ -74,8 +74,8 @@ async def plan(tool: Tool[Any], context: Context, bounds: Bounds | None = None) 
     args = tool.parse(context.call.input)
     action = await tool.plan(args, context)
     if action.command and not action.binding:
-        doomed = await asyncio.to_thread(whitelist.doomed, action.command, bounds)
-        action = replace(action, binding=doomed)
+        deletion_hash = await asyncio.to_thread(whitelist.deletion_hash, action.command, bounds)
+        action = replace(action, binding=deletion_hash)
     return Planned(tool, args, action, context, await judge(tool, action, context, bounds), bounds)
 
 

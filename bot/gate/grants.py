@@ -6,20 +6,20 @@ from bot.gate import whitelist
 from bot.gate.paths import Bounds
 from bot.gate.request import granted
 from bot.home.home import Home
-from bot.home.timetable import Standing
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
+from bot.home.timetable import StandingGrants
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Grant
 from bot.tools import sandbox
 from bot.tools.base import ToolError
 
 
-def listed(grants: Standing) -> list[str | None]:
+def listed(grants: StandingGrants) -> list[str | None]:
     """Return grants in their stored form: command prefixes, and None for edits."""
     return [None, *grants.commands] if grants.edits else [*grants.commands]
 
 
-async def give(tx: Tx, chain: Chain, grants: Standing, persona: str, project: Path) -> None:
+async def give(tx: Tx, chain: Chain, grants: StandingGrants, persona: str, project: Path) -> None:
     """Store grants for a chain in a project. An empty persona means any."""
     for command in listed(grants):
         await tx.grants.add(
@@ -27,7 +27,7 @@ async def give(tx: Tx, chain: Chain, grants: Standing, persona: str, project: Pa
         )
 
 
-def refuse_wide(home: Home, grants: Standing, bounds: Bounds) -> None:
+def refuse_wide(home: Home, grants: StandingGrants, bounds: Bounds) -> None:
     """Raise ToolError if a model proposes a grant that a card would not have offered."""
     for command in grants.commands:
         if not whitelist.offers(command, home.whitelist, bounds):
@@ -37,7 +37,7 @@ def refuse_wide(home: Home, grants: Standing, bounds: Bounds) -> None:
             )
 
 
-def described(home: Home, grants: Standing) -> list[Phrase]:
+def described(home: Home, grants: StandingGrants) -> list[Phrase]:
     """Return the lines that describe grants on a card. It may block, to probe the sandbox."""
     if not (given := listed(grants)):
         return []

@@ -11,8 +11,8 @@ from pathlib import Path
 from bot.gate import shipped_hooks
 from bot.gate.verdict import Decision, Ruling
 from bot.home.encoding import clean, clean_json
+from bot.home.i18n import Phrase
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.store.rows import Json, Reason
 from bot.tools import environment, process
 from bot.tools.base import Context, Result

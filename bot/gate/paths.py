@@ -8,8 +8,8 @@ from pathlib import Path
 from bot.gate.verdict import Decision, Ruling
 from bot.home.files import linked
 from bot.home.home import STATE
+from bot.home.i18n import Phrase
 from bot.home.secret_files import holds_git_credential, looks_secret
-from bot.home.words import Phrase
 
 PRIVATE = (".env", "state.db", "state.db-wal", "state.db-shm", STATE, "backups")
 # What these name depends on the process that opens them, so a check here proves nothing.

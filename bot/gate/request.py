@@ -6,8 +6,8 @@ from bot.gate import denials, secret_diff, whitelist
 from bot.gate.cards import body_limits
 from bot.gate.gate import Planned, bounds_of
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import Span, clip, flatten, units, visible
-from bot.home.words import Phrase
 from bot.store.payloads import ActionPayload
 from bot.store.rows import Attachment, Call, Card, Chain
 from bot.tools import sandbox, shell

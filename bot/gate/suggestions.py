@@ -12,7 +12,7 @@ HISTORY = 2000
 
 async def suggestions(home: Home, tx: Tx) -> list[whitelist.Suggestion]:
     history = [
-        whitelist.Past(call.persona, call.input["command"], call.verdict == "approved")
+        whitelist.PastDecision(call.persona, call.input["command"], call.verdict == "approved")
         for call in await tx.calls.decided_commands(HISTORY)
     ]
 

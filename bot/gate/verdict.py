@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store.rows import Reason
 
 

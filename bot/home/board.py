@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
-from bot.home.kinds import Count
+from bot.home.field_types import Count
 from bot.home.providers import ModelName
 from bot.home.schema import Strict
-from bot.home.timetable import Standing
+from bot.home.timetable import StandingGrants
 
 
-class OfferedGrants(Standing):
+class OfferedGrants(StandingGrants):
     edits: bool = True
 
 

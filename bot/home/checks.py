@@ -7,8 +7,8 @@ from typing import Annotated
 import regex
 from pydantic import AfterValidator, Field
 
+from bot.home.field_types import Count
 from bot.home.files import read_text
-from bot.home.kinds import Count
 from bot.home.schema import Document, Many, Strict
 from bot.home.starter import source
 

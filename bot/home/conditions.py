@@ -12,9 +12,9 @@ from enum import Enum
 from fractions import Fraction
 from typing import Any, Protocol
 
+from bot.home.i18n import Phrase
 from bot.home.output_schema import lookup, written
 from bot.home.text import clip
-from bot.home.words import Phrase
 
 Values = Mapping[str, Any]
 SKIPPED = "skipped stages"

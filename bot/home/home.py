@@ -8,6 +8,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from bot.home.checks import Wording, shipped
+from bot.home.i18n import Phrase
 from bot.home.message_limits import MessageLimits
 from bot.home.persona import Persona, fold
 from bot.home.pipeline import Pipeline
@@ -17,7 +18,6 @@ from bot.home.settings import Settings
 from bot.home.skills import Skill
 from bot.home.tool_traits import Trait
 from bot.home.whitelist import Whitelist
-from bot.home.words import Phrase
 
 STATE = ".state"
 """The folder of locks, logs and other things that the program keeps for itself."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from bot.home.kinds import Count, Url, Variable
+from bot.home.field_types import Count, Url, Variable
 from bot.home.schema import Many, Strict
 
 

@@ -10,13 +10,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from bot.home import checks, mcp, mcp_paste, proxies, slips, terminal
+from bot.home import checks, mcp, mcp_paste, proxies, terminal, typo_hints
 from bot.home.files import read_text, write_atomically
-from bot.home.flow import misnamed, parse_pipeline
 from bot.home.home import STATE, Home
 from bot.home.message_limits import MessageLimits
 from bot.home.persona import Persona, parse_persona
 from bot.home.pipeline import Pipeline
+from bot.home.pipeline_lint import misnamed, parse_pipeline
 from bot.home.schema import Document, Fault, HomeError, Location
 from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE, Redactor, parse_env
 from bot.home.settings import Settings
@@ -76,7 +76,9 @@ class Loader:
             return self.now
 
     def _load(self) -> Home:
-        self._faults = [Fault(file, 1, "", why) for file, why in slips.strays(self.root, "")]
+        self._faults = [
+            Fault(file, 1, "", why) for file, why in typo_hints.ignored_files(self.root, "")
+        ]
         stored = self._file(".env", parse_env)
         settings = self._file("config.yaml", self._settings)
         whitelist = self._file("whitelist.yaml", self._whitelist)

@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
-from bot.home.kinds import Variable, keyword
+from bot.home.field_types import Variable, keyword
 from bot.home.providers import ModelName
 from bot.home.schema import Document, Fault, HomeError, Many, Strict
-from bot.home.timetable import Standing, Timed, distinct
+from bot.home.timetable import ScheduleSpec, StandingGrants, distinct
 
 MAX_NAME = 64
 
@@ -29,10 +29,10 @@ class Profile(Strict):
     env: Many[Variable] = ()
     sandbox: Annotated[Literal["off", "workspace", "read-only"], BeforeValidator(keyword)] = "off"
     projects: Many[str] = ()
-    grants: Standing = Standing()
+    grants: StandingGrants = StandingGrants()
     substitute: str = ""
     council: str = ""
-    schedules: Annotated[tuple[Timed, ...], AfterValidator(distinct)] = ()
+    schedules: Annotated[tuple[ScheduleSpec, ...], AfterValidator(distinct)] = ()
 
 
 KEYS = "|".join(Profile.model_fields)

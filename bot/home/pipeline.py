@@ -8,11 +8,11 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from bot.home.checks import Checks
 from bot.home.condition_parser import ConditionScope, parse_stored
 from bot.home.conditions import Condition
-from bot.home.kinds import Count
+from bot.home.field_types import Count
 from bot.home.output_schema import Shape
 from bot.home.providers import JobModel
 from bot.home.schema import Many, Strict
-from bot.home.timetable import Standing
+from bot.home.timetable import StandingGrants
 
 REQUEST = "request"
 """The input that every run has: the words that started it."""
@@ -117,7 +117,7 @@ class Pipeline(Strict):
     description: str = ""
     project: str = ""
     settings: dict[str, str] = Field(default_factory=dict)
-    grants: Standing = Standing()
+    grants: StandingGrants = StandingGrants()
     stages: Annotated[tuple[Stage, ...], Field(min_length=1, max_length=MAX_STAGES)]
     result: Many[str] = ()  # without it, the last output that is work
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
-from bot.home.kinds import Amount, Count, Url, Variable
+from bot.home.field_types import Amount, Count, Url, Variable
 from bot.home.schema import Strict
 
 ALIASES = ("strong", "middle", "cheap")

@@ -19,7 +19,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
-from bot.home import slips
+from bot.home import typo_hints
 
 MAX_DEPTH = 20
 MAX_VALUES = 10_000
@@ -176,9 +176,9 @@ class Document:
         return value
 
     def _unquoted(self, event: Any, path: Location) -> str | None:
-        value = slips.plain(event.value)
-        if slips.CURLY.fullmatch(value):
-            raise HomeError(self.fault(path, slips.STRAIGHTEN))
+        value = typo_hints.plain(event.value)
+        if typo_hints.CURLY.fullmatch(value):
+            raise HomeError(self.fault(path, typo_hints.STRAIGHTEN))
         before, after = self._around(event.start_mark)[0], self._around(event.end_mark)[1]
         if not value:  # its marks are those of whatever comes next
             after = self._line(self._lines[path] - self._first_line).partition(":")[2]
@@ -186,7 +186,7 @@ class Document:
             problem = "a # would cut this short; put the value in quotes, or a space after the #"
             raise HomeError(self.fault(path, problem))
         own_line = before.strip() == "-"
-        if not own_line and slips.LISTED.search(value[:500]):
+        if not own_line and typo_hints.LISTED.search(value[:500]):
             self._listlike.add(value)
         return None if value in NULLS else value
 
@@ -201,7 +201,7 @@ class Document:
                 raise HomeError(self.fault(path, "a key must be plain text; add quotes"))
             where = (*path, event.value)
             self._lines[where] = event.start_mark.line + self._first_line
-            if not event.style and (problem := slips.in_key(event.value)):
+            if not event.style and (problem := typo_hints.in_key(event.value)):
                 raise HomeError(self.fault(where, problem))
             if event.value in mapping:
                 raise HomeError(self.fault(where, "this key appears twice; keep one"))
@@ -263,7 +263,7 @@ class Document:
     def _typo_fault(self, *lines: int) -> Fault | None:
         """Return a fault for the first of these lines that has a known typing mistake."""
         for line in lines:
-            if cause := slips.cause(self._line(line)):
+            if cause := typo_hints.cause(self._line(line)):
                 return Fault(self.file, self._first_line + line, "", f"not valid YAML: {cause}")
         return None
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 
 from dotenv.parser import parse_stream
 
-from bot.home import proxies, slips
+from bot.home import proxies, typo_hints
 from bot.home.schema import MAX_LINES, Fault, HomeError
 
 SHARED_TOKEN = "TELEGRAM_BOT_TOKEN"
@@ -64,7 +64,7 @@ def _typing_mistake(name: str, value: str) -> str | None:
 
     The line is not quoted, since a wrong one may have a secret where its name should be.
     """
-    if slips.UNSEEN.search(name + value):
+    if typo_hints.UNSEEN.search(name + value):
         return "has an invisible character, as pasted text can; retype the line"
     if not re.fullmatch(r"[\w.-]+", name) or not unicodedata.is_normalized("NFKC", name):
         return "write each line as NAME=value, with only plain letters, digits and _ in the name"

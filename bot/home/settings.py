@@ -10,14 +10,14 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from bot.home.board import Board
-from bot.home.kinds import OFF, Amount, Count, Url
+from bot.home.field_types import OFF, Amount, Count, Url
+from bot.home.i18n import Language
 from bot.home.linear import Linear
 from bot.home.mcp import McpServer
 from bot.home.providers import ALIASES, FIELDS, ModelName, Price, ProviderSettings
-from bot.home.reach import Web
 from bot.home.schema import Many, Strict
 from bot.home.voice import Voice
-from bot.home.words import Language
+from bot.home.web_settings import Web
 
 THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+")
 LANGUAGES = {

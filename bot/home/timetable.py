@@ -19,7 +19,7 @@ SHORTHAND = {
 }
 
 
-class Standing(Strict):
+class StandingGrants(Strict):
     """Grants that are given ahead of the work."""
 
     edits: bool = False
@@ -59,14 +59,14 @@ def runs(when: str, zone: ZoneInfo, after: float) -> Iterator[float]:
         yield moment
 
 
-class Timed(Strict):
+class ScheduleSpec(Strict):
     name: Annotated[str, Field(min_length=1, max_length=60)]
     when: Annotated[str, AfterValidator(checked_time)]
     task: str = ""
     pipeline: str = ""  # the task is then its request
     remind: str = ""
     command: str = ""
-    grants: Standing = Standing()
+    grants: StandingGrants = StandingGrants()
     journal: bool = False  # the task gets the team's record, and is skipped if that is empty
 
     @model_validator(mode="after")
@@ -86,7 +86,7 @@ class Timed(Strict):
         return not _once(self.when)
 
 
-def distinct(schedules: tuple[Timed, ...]) -> tuple[Timed, ...]:
+def distinct(schedules: tuple[ScheduleSpec, ...]) -> tuple[ScheduleSpec, ...]:
     if len({schedule.name for schedule in schedules}) < len(schedules):
         raise ValueError("two schedules have the same name; rename one")
     return schedules

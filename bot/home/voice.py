@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, model_validator
 
-from bot.home.kinds import Url, Variable
+from bot.home.field_types import Url, Variable
 from bot.home.schema import Strict
 
 

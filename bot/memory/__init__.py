@@ -1,7 +1,7 @@
 """A persona's Markdown memory: the file, its history, and search."""
 
 from bot.memory.history import HistoryError
-from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
+from bot.memory.memory import TEAM, TEAM_CHARS, Memory, memory_name
 from bot.memory.results import describe, report
 
 __all__ = [
@@ -10,6 +10,6 @@ __all__ = [
     "HistoryError",
     "Memory",
     "describe",
-    "holder",
+    "memory_name",
     "report",
 ]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.home.encoding import BOM
 from bot.home.text import clip
 from bot.memory import edits
-from bot.memory.document import MARK, Document, Entry, Section, Shape, located
+from bot.memory.document import MARK, Entry, MemoryDocument, Section, Shape, located
 from bot.memory.quotes import (
     SMALL_WORDS,
     QuoteMatch,
@@ -31,7 +31,7 @@ class Replacement(NamedTuple):
     section: Section | None = None
 
 
-def correct(document: Document, found: QuoteMatch, new: Replacement) -> Document:
+def correct(document: MemoryDocument, found: QuoteMatch, new: Replacement) -> MemoryDocument:
     """Replace what was quoted. The entry stays under its parents, and keeps its other words."""
     entry = found.entry
     new = new._replace(text=_without_place(new.text, entry))
@@ -56,7 +56,9 @@ def correct(document: Document, found: QuoteMatch, new: Replacement) -> Document
     return edits.replaced(document, {entry: edits.rewritten(document, entry, line)})
 
 
-def merge(document: Document, merges: list[tuple[list[Entry], Replacement]]) -> Document:
+def merge(
+    document: MemoryDocument, merges: list[tuple[list[Entry], Replacement]]
+) -> MemoryDocument:
     """Put each replacement, if any, in the place of the first of its entries, and drop the rest."""
     texts: dict[Entry, str] = {}
     for old, new in merges:

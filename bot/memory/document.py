@@ -93,12 +93,12 @@ def located(text: str, place: str) -> str:
     return f"{text} (under {place})" if place else text
 
 
-class Document:
+class MemoryDocument:
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
 
     @classmethod
-    def of(cls, data: bytes) -> "Document":
+    def of(cls, data: bytes) -> "MemoryDocument":
         """Read a file's bytes. Those that are not UTF-8 become surrogates, to be written back."""
         return cls(split(data.decode("utf-8", "surrogateescape")))
 
@@ -122,10 +122,10 @@ class Document:
     def entries(self) -> list[Entry]:
         return [block for block in self._blocks if block.text]
 
-    def spliced(self, start: int, end: int, lines: Sequence[str]) -> "Document":
+    def spliced(self, start: int, end: int, lines: Sequence[str]) -> "MemoryDocument":
         return self.rebuilt([*self.lines[:start], *lines, *self.lines[end:]])
 
-    def rebuilt(self, lines: list[str]) -> "Document":
+    def rebuilt(self, lines: list[str]) -> "MemoryDocument":
         """Return a document with other lines.
 
         A BOM stays first, and a line gains an ending if another follows.
@@ -134,15 +134,15 @@ class Document:
         ended += lines[-1:]
         if self.lines and self.lines[0][0] == BOM and not (ended and ended[0][0] == BOM):
             ended[:1] = [BOM + "".join(ended[:1])]
-        return Document(ended)
+        return MemoryDocument(ended)
 
-    def appended(self, lines: Sequence[str]) -> "Document":
+    def appended(self, lines: Sequence[str]) -> "MemoryDocument":
         """Return a copy with a block at the end, after a blank line."""
         gap = [""] if self.lines and readable(self.lines[-1]) else []
         end = len(self.lines)
         return self.spliced(end, end, [line + self.newline for line in (*gap, *lines)])
 
-    def added(self, section: Section, line: str) -> "Document":
+    def added(self, section: Section, line: str) -> "MemoryDocument":
         """Return a copy with one more entry in a section, under no other heading or label."""
         for block in reversed(self._blocks):
             if block.section == section and self._takes_entries_after(block):
@@ -264,7 +264,7 @@ def entries_at(lines: list[str], numbers: Collection[int]) -> dict[int, Entry]:
     ]
     return {
         kept[n]: entry
-        for entry in Document([lines[n] for n in kept]).entries
+        for entry in MemoryDocument([lines[n] for n in kept]).entries
         for n in range(entry.start, entry.end)
         if kept[n] in wanted
     }

@@ -9,8 +9,8 @@ from bot.home.text import clip
 from bot.memory.document import (
     BULLET,
     MARK,
-    Document,
     Entry,
+    MemoryDocument,
     Section,
     gist,
     readable,
@@ -66,12 +66,14 @@ def _saying(entries: Iterable[Entry], line: str) -> list[Entry]:
     return [e for e in entries if word in e.text.casefold() and gist(e.text) == meaning]
 
 
-def repeats(document: Document, line: str) -> list[Entry]:
+def repeats(document: MemoryDocument, line: str) -> list[Entry]:
     """The entries that say the same as a new one. One under the owner's heading says more."""
     return [entry for entry in _saying(document.entries, line) if not document.subject(entry)]
 
 
-def add(document: Document, section: Section | None, line: str, *, may_move: bool) -> Document:
+def add(
+    document: MemoryDocument, section: Section | None, line: str, *, may_move: bool
+) -> MemoryDocument:
     """Add an entry. A repeat is dropped only if nothing was written after its earlier copy.
 
     Any later entry may have outdated that copy, so otherwise the fact becomes the newest again.
@@ -88,7 +90,7 @@ def add(document: Document, section: Section | None, line: str, *, may_move: boo
     return document.added(section or copy.section or "Facts", line)
 
 
-def rewritten(document: Document, entry: Entry, line: str) -> str:
+def rewritten(document: MemoryDocument, entry: Entry, line: str) -> str:
     """A new entry's line, with the indent and bullet of the entry whose place it takes."""
     first = document.lines[entry.start].removeprefix(BOM)
     bullet = BULLET.match(first)
@@ -96,7 +98,7 @@ def rewritten(document: Document, entry: Entry, line: str) -> str:
     return lead + line.removeprefix("- ") + document.newline
 
 
-def replaced(document: Document, texts: Mapping[Entry, str]) -> Document:
+def replaced(document: MemoryDocument, texts: Mapping[Entry, str]) -> MemoryDocument:
     """Return a copy with other text, or none, in the place of each of some entries."""
     removed = {entry.start: entry for entry, text in texts.items() if not text}
     for child in document.entries:

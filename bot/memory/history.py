@@ -17,15 +17,15 @@ from filelock import AsyncFileLock
 
 from bot.home.files import write_atomically
 from bot.home.home import STATE
+from bot.home.i18n import Phrase
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.memory import patch
-from bot.memory.document import Document
+from bot.memory.document import MemoryDocument
 from bot.store.journal import Journal
 from bot.store.memory import Revision
 from bot.store.rows import OWNER, Notice
 
-Edit = Callable[[Document], tuple[Document, Revision]]
+Edit = Callable[[MemoryDocument], tuple[MemoryDocument, Revision]]
 """Works out a change from the file as it is. It runs in a thread, and may run again."""
 Announce = Callable[[Revision], str]
 """Words the digest's line for a revision that has an outside source."""
@@ -67,10 +67,10 @@ class MemoryFile:
         self._lock_file = root / STATE / f"memory.{name}.lock"
         self._intent = f"memory_intent:{name}"
         self._stamp: tuple[int, ...] | None = None
-        self._document = self._recorded = Document([])
+        self._document = self._recorded = MemoryDocument([])
         self._revision = 0
 
-    async def read(self) -> Document:
+    async def read(self) -> MemoryDocument:
         """Return the document: the same object for as long as the file holds the same bytes."""
         stamp = self._stat()
         if stamp is None or stamp != self._stamp:
@@ -83,7 +83,7 @@ class MemoryFile:
         async with self._lock, AsyncFileLock(self._lock_file, run_in_executor=False):
             yield
 
-    async def catch_up(self) -> tuple[Document, int]:
+    async def catch_up(self) -> tuple[MemoryDocument, int]:
         """Record any edit by hand; give the file and its revision. The lock must be held."""
         newest = await self._journal.read.revisions.newest(self.name, 1)
         if newest and newest[0].id != self._revision:
@@ -91,7 +91,7 @@ class MemoryFile:
         document = await self.read()
         if document is not self._recorded and document.lines != self._recorded.lines:
             row = Revision(name=self.name, author=OWNER, kind="edited" if newest else "found")
-            intent, notice = await self._journal.read.marks.get(self._intent, {}), ""
+            intent, notice = await self._journal.read.key_values.get(self._intent, {}), ""
             if intent and intent["hash"] == await asyncio.to_thread(_hash, document):
                 row, notice = Revision(**intent["revision"]), intent["notice"]
             packed, row = await asyncio.to_thread(self._described, document, row)
@@ -112,25 +112,25 @@ class MemoryFile:
             notice = announce(replace(row, id=UNNUMBERED)) if announce and row.source else ""
             async with self._journal.write() as tx:
                 intent = {"hash": digest, "revision": vars(row), "notice": notice}
-                await tx.marks.set(self._intent, intent)
+                await tx.key_values.set(self._intent, intent)
             try:
                 return await self._record(after, row, packed, notice, write=True)
             except _ConcurrentEditError:
                 self._stamp = None
 
-    async def version(self, revision: int) -> Document:
+    async def version(self, revision: int) -> MemoryDocument:
         known, lines = self._revision, self._recorded.lines
         if revision < known:
             known, lines = 0, []
         patches = await self._journal.read.revisions.patches(self.name, known, revision)
-        return Document(await asyncio.to_thread(patch.replay, lines, patches))
+        return MemoryDocument(await asyncio.to_thread(patch.replay, lines, patches))
 
     async def _record(
-        self, document: Document, row: Revision, packed: bytes, notice: str, *, write: bool
+        self, document: MemoryDocument, row: Revision, packed: bytes, notice: str, *, write: bool
     ) -> Revision:
         async with self._journal.write() as tx:
             row = await tx.revisions.record(row, packed)
-            await tx.marks.remove(self._intent)
+            await tx.key_values.remove(self._intent)
             if text := notice.replace(str(UNNUMBERED), str(row.id)):
                 await tx.notices.add(Notice(kind="memory", persona=row.author, text=text))
             # Within the transaction, so that a file that cannot be written leaves no revision.
@@ -141,7 +141,7 @@ class MemoryFile:
             self._document, self._stamp = document, None
         return row
 
-    def _described(self, document: Document, row: Revision) -> tuple[bytes, Revision]:
+    def _described(self, document: MemoryDocument, row: Revision) -> tuple[bytes, Revision]:
         hunks = patch.compare(self._recorded.lines, document.lines)
         if not row.summary:
             changes = patch.located_changes(hunks, self._recorded.lines, document.lines)[:40]
@@ -150,14 +150,14 @@ class MemoryFile:
         summary = clip(self._journal.redact(row.summary), 300)
         return patch.pack(hunks), replace(row, summary=summary)
 
-    def _replace(self, document: Document) -> None:
+    def _replace(self, document: MemoryDocument) -> None:
         if self._bytes() != self._recorded.data:
             raise _ConcurrentEditError
         write_atomically(self.path, document.data)
 
-    def _load(self) -> Document:
+    def _load(self) -> MemoryDocument:
         known, data = self._document, self._bytes()
-        return known if data == known.data else Document.of(data)
+        return known if data == known.data else MemoryDocument.of(data)
 
     def _bytes(self) -> bytes:
         try:
@@ -175,5 +175,5 @@ class MemoryFile:
         return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
-def _hash(document: Document) -> str:
+def _hash(document: MemoryDocument) -> str:
     return hashlib.sha256(document.data).hexdigest()

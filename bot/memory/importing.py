@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from bot.home.secrets import holds_secret
-from bot.memory.document import HEADING, Document, Entry, Shape, gist, split
+from bot.memory.document import HEADING, Entry, MemoryDocument, Shape, gist, split
 from bot.memory.quotes import body, keywords, words
 
 LEFT_OUT = "(left out for holding a secret)"
@@ -37,8 +37,8 @@ class Mentions:
 
 
 def imported(
-    now: Document, other: Document, title: str, redact: Callable[[str], str]
-) -> tuple[Document, Imported]:
+    now: MemoryDocument, other: MemoryDocument, title: str, redact: Callable[[str], str]
+) -> tuple[MemoryDocument, Imported]:
     other, secret_lines, stand_ins = _without_secrets(other, redact)
     entries = [entry for entry in other.entries if entry.start not in stand_ins]
     repeated = _repeated(now, entries)
@@ -55,8 +55,8 @@ def imported(
 
 
 def _without_secrets(
-    other: Document, redact: Callable[[str], str]
-) -> tuple[Document, list[int], set[int]]:
+    other: MemoryDocument, redact: Callable[[str], str]
+) -> tuple[MemoryDocument, list[int], set[int]]:
     """Put stand-ins for secrets, so that what stood under one does not move to another parent.
 
     Also gives the secrets' line numbers in the file, and the stand-ins' places in the result.
@@ -77,10 +77,10 @@ def _without_secrets(
             numbers.append(start + 1)
             stand_ins.add(len(lines) - 1)
             done = end
-    return Document(lines + other.lines[done:]), numbers, stand_ins
+    return MemoryDocument(lines + other.lines[done:]), numbers, stand_ins
 
 
-def _repeated(now: Document, entries: list[Entry]) -> set[int]:
+def _repeated(now: MemoryDocument, entries: list[Entry]) -> set[int]:
     """The first lines of the entries that the memory holds, and has not outdated since."""
     offered = set(map(_fact, entries))
     copies: dict[Fact, list[tuple[Entry, bool]]] = defaultdict(list)

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from bot.memory import patch, terms
-from bot.memory.document import PLACE_SEPARATOR, Document, is_topical, readable
+from bot.memory.document import PLACE_SEPARATOR, MemoryDocument, is_topical, readable
 from bot.store.journal import Journal
-from bot.store.memory import Holding, Passage, Revision, Shelf
+from bot.store.memory import Partition, Passage, Revision, Source
 
 FORMAT = 2
-"""How entries are labelled. A shelf that was filled in another format is filled again."""
+"""How entries are labelled. A partition that was filled in another format is filled again."""
 BATCH = 500
 PAGE = 2000
 PASSAGE_CHARS = 700
@@ -18,57 +18,57 @@ BREAKS = [re.compile(rf"(?s).{{200,}}{end}") for end in (r"(?:\n|[.!?] |[。！�
 
 
 class Index:
-    """One memory's shelves. Whoever changes them holds that memory's lock."""
+    """One memory's partitions. Whoever changes them holds that memory's lock."""
 
     def __init__(self, journal: Journal, name: str) -> None:
         self._journal = journal
         self._name = name
 
-    async def index_file(self, document: Document, revision: int) -> None:
+    async def index_file(self, document: MemoryDocument, revision: int) -> None:
         """Bring the index of the file's entries, kept and retired, up to this revision."""
         if not revision:
             return
-        shelf = await self._shelf("kept")
-        if shelf.reached == {"revisions": revision, "format": FORMAT}:
+        partition = await self._partition("kept")
+        if partition.reached == {"revisions": revision, "format": FORMAT}:
             return
         await self._follow_retired()
         wanted = await asyncio.to_thread(_passages, document)
         stale = []
-        for number, passage in (await self._held(shelf)).items():
+        for number, passage in (await self._held(partition)).items():
             if not wanted.pop(passage, False):
                 stale.append(number)
             if number % PAGE == 0:
                 await asyncio.sleep(0)
         await self._drop(stale)
-        await self._put(shelf, list(wanted), revisions=revision, format=FORMAT)
+        await self._put(partition, list(wanted), revisions=revision, format=FORMAT)
 
     async def index_conversations(self) -> None:
         """Index what has been said in conversations since the last time."""
-        shelf, read = await self._shelf("said"), self._journal.read.shelves
+        partition, read = await self._partition("said"), self._journal.read.partitions
         while True:
-            letter, message = (shelf.reached.get(table, 0) for table in ("letters", "messages"))
+            letter, message = (partition.reached.get(table, 0) for table in ("letters", "messages"))
             heard = await read.heard(self._name, letter, BATCH // 2)
             answered = await read.answered(self._name, message, BATCH // 2)
             if not heard and not answered:
                 return
             spoken = sorted([*heard.values(), *answered.values()], key=lambda passage: passage.at)
-            shelf = await self._put(
-                shelf,
+            partition = await self._put(
+                partition,
                 list(_cut(spoken)),
                 letters=max(heard, default=letter),
                 messages=max(answered, default=message),
             )
 
     async def clear(self) -> None:
-        for shelf in (await self._journal.read.shelves.of(self._name)).values():
-            await self._put(shelf, [])
-            await self._drop(list(await self._held(shelf)))
+        for partition in (await self._journal.read.partitions.of(self._name)).values():
+            await self._put(partition, [])
+            await self._drop(list(await self._held(partition)))
 
     async def _follow_retired(self) -> None:
-        shelf = await self._shelf("retired")
-        revisions, after = self._journal.read.revisions, shelf.reached.get("revisions", 0)
-        if shelf.reached.get("format") != FORMAT:
-            await self._drop(list(await self._held(shelf)))
+        partition = await self._partition("retired")
+        revisions, after = self._journal.read.revisions, partition.reached.get("revisions", 0)
+        if partition.reached.get("format") != FORMAT:
+            await self._drop(list(await self._held(partition)))
             after = 0
         lines: list[str] = []
         passages: list[Passage] = []
@@ -78,40 +78,44 @@ class Index:
             passages += await asyncio.to_thread(_retired, row, lines, patches)
             reached = row.id
         if reached:
-            await self._put(shelf, passages, revisions=reached, format=FORMAT)
+            await self._put(partition, passages, revisions=reached, format=FORMAT)
 
-    async def _shelf(self, kind: Holding) -> Shelf:
-        if shelf := (await self._journal.read.shelves.of(self._name)).get(kind):
-            return shelf
+    async def _partition(self, kind: Source) -> Partition:
+        if partition := (await self._journal.read.partitions.of(self._name)).get(kind):
+            return partition
         async with self._journal.write() as tx:
-            return await tx.shelves.add(Shelf(name=self._name, kind=kind))
+            return await tx.partitions.add(Partition(name=self._name, kind=kind))
 
-    async def _held(self, shelf: Shelf) -> dict[int, Passage]:
+    async def _held(self, partition: Partition) -> dict[int, Passage]:
         held: dict[int, Passage] = {}
-        while page := await self._journal.read.shelves.page(shelf, next(reversed(held), 0), PAGE):
+        while page := await self._journal.read.partitions.page(
+            partition, next(reversed(held), 0), PAGE
+        ):
             held |= page
         return held
 
     async def _drop(self, ids: list[int]) -> None:
         for start in range(0, len(ids), BATCH):
             async with self._journal.write() as tx:
-                await tx.shelves.drop(ids[start : start + BATCH])
+                await tx.partitions.drop(ids[start : start + BATCH])
 
-    async def _put(self, shelf: Shelf, passages: list[Passage], **reached: int) -> Shelf:
+    async def _put(
+        self, partition: Partition, passages: list[Passage], **reached: int
+    ) -> Partition:
         """Add passages to the index, and record how far it has got.
 
         Progress is stored with the last batch, so work that is cut short is done again.
         """
         for start in range(0, len(passages) or 1, BATCH):
-            batch = await asyncio.to_thread(_with_terms, shelf, passages[start : start + BATCH])
+            batch = await asyncio.to_thread(_with_terms, partition, passages[start : start + BATCH])
             async with self._journal.write() as tx:
-                await tx.shelves.put(shelf, batch)
+                await tx.partitions.put(partition, batch)
                 if start + BATCH >= len(passages):
-                    shelf = await tx.shelves.change(shelf, reached=reached)
-        return shelf
+                    partition = await tx.partitions.change(partition, reached=reached)
+        return partition
 
 
-def _passages(document: Document) -> dict[Passage, bool]:
+def _passages(document: MemoryDocument) -> dict[Passage, bool]:
     entries = (Passage(entry.place, entry.text) for entry in document.entries)
     return dict.fromkeys(_cut(entries), True)
 
@@ -130,14 +134,14 @@ def _retired(row: Revision, lines: list[str], patches: list[bytes]) -> list[Pass
     return list(_cut(passages))
 
 
-def _with_terms(shelf: Shelf, passages: list[Passage]) -> list[tuple[Passage, str]]:
+def _with_terms(partition: Partition, passages: list[Passage]) -> list[tuple[Passage, str]]:
     """Pair each passage with the terms under which it is indexed.
 
     An entry is also found by its parents, which often name what it is about.
     """
     batch = []
     for passage in passages:
-        titles = passage.label.split(PLACE_SEPARATOR) if shelf.kind != "said" else []
+        titles = passage.label.split(PLACE_SEPARATOR) if partition.kind != "said" else []
         words = "\n".join([passage.text, *filter(is_topical, titles)])
         batch.append((passage, terms.indexed(words)))
     return batch

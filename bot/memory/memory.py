@@ -8,14 +8,14 @@ from pathlib import Path
 from bot.home.encoding import decode_text
 from bot.home.home import Home
 from bot.memory import patch
-from bot.memory.document import Document, located, split
+from bot.memory.document import MemoryDocument, located, split
 from bot.memory.history import Announce, Edit, HistoryError, MemoryFile, bounded_file
 from bot.memory.importing import Imported, imported
 from bot.memory.index import Index
 from bot.memory.search import search
 from bot.memory.view import View, bounded
 from bot.store.journal import Journal
-from bot.store.memory import Holding, Passage, Revision
+from bot.store.memory import Passage, Revision, Source
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER
 
@@ -24,10 +24,10 @@ TEAM = "team"
 TEAM_CHARS = 4000
 """The team file's allowance. It is in every prompt of every persona."""
 MATCHES = 5
-HITS: dict[Holding, int] = {"kept": 8, "retired": 3, "said": 6}
+HITS: dict[Source, int] = {"kept": 8, "retired": 3, "said": 6}
 
 
-def holder(home: Home, typed: str) -> str | None:
+def memory_name(home: Home, typed: str) -> str | None:
     """The name of the memory that is meant: a persona's or the team's."""
     persona = home.find(typed)
     if persona:
@@ -40,7 +40,7 @@ class Memory:
         self._root = root
         self._journal = journal
         self._files: dict[str, MemoryFile] = {}
-        self._views: dict[str, tuple[Document, int, View]] = {}
+        self._views: dict[str, tuple[MemoryDocument, int, View]] = {}
 
     def file(self, name: str) -> MemoryFile:
         if name not in self._files:
@@ -64,22 +64,22 @@ class Memory:
             if (shown := (await self._view(persona, limit)).shown) is None:
                 return []
             await self.refresh(persona)
-            shelf = (await self._journal.read.shelves.of(persona)).get("kept")
+            partition = (await self._journal.read.partitions.of(persona)).get("kept")
         except (OSError, StoreError) as error:
             log.warning("memory/%s.md cannot be searched: %s", persona, error)
             return []
-        hits = await search(self._journal.read.shelves, shelf, text, 50) if shelf else []
+        hits = await search(self._journal.read.partitions, partition, text, 50) if partition else []
         left_out = [hit for hit in hits if (hit.label, hit.text) not in shown][:MATCHES]
         return [self._journal.redact(located(hit.text, hit.label)) for hit in left_out]
 
-    async def search(self, name: str, query: str) -> dict[Holding, list[Passage]]:
+    async def search(self, name: str, query: str) -> dict[Source, list[Passage]]:
         """The best passages of the file, of its retired entries, and of past conversations."""
         await self._index(name, talk=name != TEAM)
-        read, redact = self._journal.read.shelves, self._journal.redact
-        shelves = await read.of(name)
-        found: dict[Holding, list[Passage]] = {}
+        read, redact = self._journal.read.partitions, self._journal.redact
+        partitions = await read.of(name)
+        found: dict[Source, list[Passage]] = {}
         for kind, limit in HITS.items():
-            hits = await search(read, shelves[kind], query, limit) if kind in shelves else []
+            hits = await search(read, partitions[kind], query, limit) if kind in partitions else []
             found[kind] = [
                 hit._replace(label=redact(hit.label), text=redact(hit.text))
                 for hit in dict.fromkeys(hits)
@@ -109,7 +109,7 @@ class Memory:
             await self.file(name).catch_up()
         return await self._journal.read.revisions.newest(name, limit)
 
-    async def version(self, name: str, number: int) -> Document:
+    async def version(self, name: str, number: int) -> MemoryDocument:
         """The file as a revision left it."""
         return await self.file(name).version((await self._revision(name, number)).id)
 
@@ -146,7 +146,7 @@ class Memory:
         revision = await self._revision(name, number)
         hunks, then = await self._hunks(revision), await self.version(name, number)
 
-        def edit(now: Document) -> tuple[Document, Revision]:
+        def edit(now: MemoryDocument) -> tuple[MemoryDocument, Revision]:
             reverted = patch.revert(hunks, then.lines, now)
             if reverted is None or reverted.lines == now.lines:
                 raise HistoryError("memory.overtaken", number=number)
@@ -157,15 +157,15 @@ class Memory:
                 raise HistoryError("memory.already_undone", number=number)
             return await self.file(name).change(edit) or revision
 
-    async def take_in(self, name: str, path: Path, day: str) -> Imported:
+    async def import_file(self, name: str, path: Path, day: str) -> Imported:
         """Append a MEMORY.md, CLAUDE.md or AGENTS.md, without secrets or what is there already."""
         try:
             text = decode_text(await asyncio.to_thread(bounded_file(path).read_bytes))
         except UnicodeDecodeError:
             raise HistoryError("memory.not_utf8", file=path) from None
-        other, result = Document(await asyncio.to_thread(split, text)), Imported(0, 0, [])
+        other, result = MemoryDocument(await asyncio.to_thread(split, text)), Imported(0, 0, [])
 
-        def edit(now: Document) -> tuple[Document, Revision]:
+        def edit(now: MemoryDocument) -> tuple[MemoryDocument, Revision]:
             nonlocal result
             title = f"Imported from {path.name} on {day}"
             after, result = imported(now, other, title, self._journal.redact)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from bot.home import diffs
-from bot.memory.document import HEADING, Document, Entry, entries_at, located, readable, split
+from bot.memory.document import HEADING, Entry, MemoryDocument, entries_at, located, readable, split
 
 CONTEXT = 2
 
@@ -91,7 +91,9 @@ def located_changes(hunks: list[Hunk], before: list[str], after: list[str]) -> l
 
 def moves_entries(before: list[str], after: list[str]) -> bool:
     """Whether an entry that is in both versions stands under other parents in the newer."""
-    old, new = ({(e.text, e.place) for e in Document(lines).entries} for lines in (before, after))
+    old, new = (
+        {(e.text, e.place) for e in MemoryDocument(lines).entries} for lines in (before, after)
+    )
     return not {text for text, _ in old - new}.isdisjoint(text for text, _ in new - old)
 
 
@@ -109,7 +111,7 @@ def changed_lines(hunks: list[Hunk]) -> Iterator[str]:
         yield from (f"+{line}" for line in come if line and line not in gone)
 
 
-def unified(file: str, before: Document, after: Document) -> str:
+def unified(file: str, before: MemoryDocument, after: MemoryDocument) -> str:
     """A unified diff. Each part's header names the parents of its first changed entry."""
     old, new = (
         split(document.text + "\n") if document.text else [] for document in (before, after)
@@ -145,12 +147,12 @@ def _range(start: int, length: int) -> str:
     return f"{start + 1 if length else start},{length}"
 
 
-def revert(hunks: list[Hunk], then: list[str], now: Document) -> Document | None:
+def revert(hunks: list[Hunk], then: list[str], now: MemoryDocument) -> MemoryDocument | None:
     """Take back the change that led to `then`, or None if its lines have changed again since."""
     if now.lines == then:
         lines = then.copy()
         apply(lines, inverse(hunks))
-        return Document(lines)
+        return MemoryDocument(lines)
     places = _places(compare([*map(readable, then)], [*map(readable, now.lines)]), len(then))
     slots = [[line] for line in now.lines] + [[]]
     for at, old, new in reversed(hunks):

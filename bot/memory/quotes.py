@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from bot.home.text import clip
-from bot.memory.document import BULLET, DATE, MARK, Document, Entry, gist, located
+from bot.memory.document import BULLET, DATE, MARK, Entry, MemoryDocument, gist, located
 from bot.memory.terms import CJK
 from bot.tools.base import ToolError
 
@@ -72,7 +72,7 @@ def body(text: str) -> str:
 
 
 class QuoteFinder:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: MemoryDocument) -> None:
         self._document = document
 
     def find(self, quote: str) -> QuoteMatch:

@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 
 from bot.memory import terms
-from bot.store.memory import Passage, Shelf, Shelves
+from bot.store.memory import Partition, Partitions, Passage
 
 CANDIDATES = 100
 """How many matches of one phrase are looked at. A phrase with more is common."""
@@ -18,24 +18,28 @@ CUTOFF = 0.4
 """A passage that scores under this share of the best one is noise."""
 
 
-async def search(shelves: Shelves, shelf: Shelf, query: str, limit: int) -> list[Passage]:
+async def search(
+    partitions: Partitions, partition: Partition, query: str, limit: int
+) -> list[Passage]:
     """The passages with the most and the rarest of the query's words; the newest among equals."""
-    if (top := await shelves.top(shelf)) == shelf.span[0]:
+    if (top := await partitions.top(partition)) == partition.span[0]:
         return []
-    scores = await _scores(shelves, shelf, top, terms.phrases(query))
-    scores = scores or await _scores(shelves, shelf, top, terms.characters(query))
+    scores = await _scores(partitions, partition, top, terms.phrases(query))
+    scores = scores or await _scores(partitions, partition, top, terms.characters(query))
     best = heapq.nlargest(limit, scores, key=lambda number: (scores[number], number))
     best = [number for number in best if scores[number] >= CUTOFF * scores[best[0]]]
-    passages = await shelves.passages(best) if best else {}
+    passages = await partitions.passages(best) if best else {}
     return [passages[number] for number in best if number in passages]
 
 
-async def _scores(shelves: Shelves, shelf: Shelf, top: int, phrases: list[str]) -> dict[int, float]:
-    matches = zip(phrases, await shelves.match(shelf, phrases, CANDIDATES), strict=True)
+async def _scores(
+    partitions: Partitions, partition: Partition, top: int, phrases: list[str]
+) -> dict[int, float]:
+    matches = zip(phrases, await partitions.match(partition, phrases, CANDIDATES), strict=True)
     found = {phrase: set(ids) for phrase, ids in matches if ids}
-    weights = {phrase: _rarity(ids, shelf.span[0], top) for phrase, ids in found.items()}
+    weights = {phrase: _rarity(ids, partition.span[0], top) for phrase, ids in found.items()}
     if pairs := _combinations(found, weights):
-        more = await shelves.match(shelf, list(pairs), CANDIDATES)
+        more = await partitions.match(partition, list(pairs), CANDIDATES)
         for held, ids in zip(pairs.values(), more, strict=True):
             for phrase in held:
                 found[phrase].update(ids)

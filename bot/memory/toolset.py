@@ -9,13 +9,13 @@ from typing import NamedTuple, TypeVar
 from pydantic import Field
 
 from bot.home.files import write_atomically
+from bot.home.i18n import Phrase
 from bot.home.text import clip
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.memory import corrections, edits, patch
-from bot.memory.document import HEADING, PLACE_SEPARATOR, Document, Section, section_of
+from bot.memory.document import HEADING, PLACE_SEPARATOR, MemoryDocument, Section, section_of
 from bot.memory.history import Edit
-from bot.memory.memory import TEAM, TEAM_CHARS, Memory, holder
+from bot.memory.memory import TEAM, TEAM_CHARS, Memory, memory_name
 from bot.memory.quotes import QuoteFinder
 from bot.memory.results import announce, report
 from bot.store.memory import Reason, Revision
@@ -32,7 +32,7 @@ class PlannedEdit(NamedTuple):
     ask: Phrase | None = None
 
 
-class Writer(Tool[A]):
+class RevisionTool(Tool[A]):
     """A tool that makes one revision. The revision names the call, so a repeat changes nothing."""
 
     free = repeatable = True
@@ -92,7 +92,7 @@ class RememberArgs(Args):
     to: str = ""
 
 
-class Remember(Writer[RememberArgs]):
+class Remember(RevisionTool[RememberArgs]):
     name = "remember"
     traits = Trait.RECORDS
     description = (
@@ -118,7 +118,7 @@ class Remember(Writer[RememberArgs]):
             kind = "corrected" if text else "retired"
         row = replace(_revision(name, kind, context), source=source, summary=text)
 
-        def edit(now: Document) -> tuple[Document, Revision]:
+        def edit(now: MemoryDocument) -> tuple[MemoryDocument, Revision]:
             if not args.old:
                 section = "Lessons" if foreign else args.section
                 return edits.add(now, section, line, may_move=not foreign), row
@@ -155,7 +155,7 @@ class TidyArgs(Args):
     merges: list[Merge] = Field(min_length=1, max_length=50)
 
 
-class Tidy(Writer[TidyArgs]):
+class Tidy(RevisionTool[TidyArgs]):
     name = "tidy_memory"
     description = (
         "Propose merges of entries in your memory. The owner decides on the diff. "
@@ -167,7 +167,7 @@ class Tidy(Writer[TidyArgs]):
     def change(self, args: TidyArgs, context: Context) -> PlannedEdit:
         row = _revision(context.persona.name, "tidied", context)
 
-        def edit(now: Document) -> tuple[Document, Revision]:
+        def edit(now: MemoryDocument) -> tuple[MemoryDocument, Revision]:
             finder, merges = QuoteFinder(now), []
             for merge in args.merges:
                 text = edits.one_line(merge.text, context.journal.redact)
@@ -242,11 +242,11 @@ class AmendCreed(Tool[CreedArgs]):
         return Result("Added to your creed. It is in your prompt from the next turn.")
 
 
-def _amended(args: CreedArgs, context: Context) -> tuple[Document, Document]:
+def _amended(args: CreedArgs, context: Context) -> tuple[MemoryDocument, MemoryDocument]:
     lesson = edits.one_line(args.lesson, context.journal.redact)
     if not 0 < len(lesson) <= MAX_LESSON:
         raise ToolError(f"Not proposed: write one sentence of at most {MAX_LESSON} characters.")
-    creed = Document.of((context.home.root / context.persona.document.file).read_bytes())
+    creed = MemoryDocument.of((context.home.root / context.persona.document.file).read_bytes())
     if edits.holds(creed.entries, lesson):
         return creed, creed
     # Always at the end: above a --- line, a heading may be a comment in the front matter.
@@ -257,7 +257,7 @@ def _amended(args: CreedArgs, context: Context) -> tuple[Document, Document]:
     return creed, creed.appended(["## Lessons", f"- {lesson}"])
 
 
-def _card(file: str, before: Document, after: Document, ask: Phrase) -> Action:
+def _card(file: str, before: MemoryDocument, after: MemoryDocument, ask: Phrase) -> Action:
     """Describe a change to a file as an action, with its diff.
 
     The approval is bound to the entries that change, so it outlasts edits to other lines.
@@ -275,7 +275,7 @@ def _card(file: str, before: Document, after: Document, ask: Phrase) -> Action:
 def _holder(to: str, context: Context) -> str:
     if not to:
         return context.persona.name
-    if name := holder(context.home, to):
+    if name := memory_name(context.home, to):
         return name
     names = ", ".join([TEAM, *context.home.personas])
     raise ToolError(f"Not saved: nobody is called {clip(to, 64)}. Leave `to` out, or use: {names}.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bot.memory.document import BOLD_LEVEL, Document, Entry, Parent, Shape
+from bot.memory.document import BOLD_LEVEL, Entry, MemoryDocument, Parent, Shape
 
 NOTE = (
     "[{left:,} of this file's {total:,} entries are left out. Shown: lessons, open threads and "
@@ -20,13 +20,13 @@ class View(NamedTuple):
     shown: frozenset[tuple[str, str]] | None = None  # each place and text; None: everything
 
 
-def bounded(document: Document, limit: int) -> View:
+def bounded(document: MemoryDocument, limit: int) -> View:
     note = GARBLED if document.garbled else ""
     view = _fitted(document, limit - len(note))
     return view._replace(text=view.text + note)
 
 
-def _fitted(document: Document, limit: int) -> View:
+def _fitted(document: MemoryDocument, limit: int) -> View:
     if len(document.text) <= limit:
         return View(document.text)
     total = len(document.entries)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store.rows import Json, Message, ToolSpec, ToolUse
 
 Stop = Literal["end", "tools", "pause", "length", "full", "refusal", "other"]

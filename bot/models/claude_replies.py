@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.models.base import Failure, ModelError
 from bot.store.rows import Json
 

@@ -77,7 +77,7 @@ def _listed(provider: str, name: str, tokens: Tokens) -> float | None:
 
 async def today(tx: Tx, home: Home) -> Day:
     blank = Day(day=home.local(tx.now()).date().isoformat(), dollars=0, tokens=0)
-    kept: Day = await tx.marks.get(TODAY, blank)
+    kept: Day = await tx.key_values.get(TODAY, blank)
     return kept if kept["day"] == blank["day"] else blank
 
 
@@ -99,4 +99,4 @@ async def bill(
     day["dollars"] += dollars or fee
     if price is None:
         day["tokens"] += sum(tokens)
-    await tx.marks.set(TODAY, day)
+    await tx.key_values.set(TODAY, day)

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from bot.home.files import write_atomically
 from bot.home.home import STATE
+from bot.home.i18n import Phrase
 from bot.home.text import as_data
-from bot.home.words import Phrase
 from bot.models import pdf_reader
 from bot.store.rows import File
 

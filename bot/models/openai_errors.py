@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 import openai
 
+from bot.home.i18n import Phrase
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.models.base import Failure, ModelError
 from bot.models.waits import named_wait
 from bot.store.rows import Json

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from bot.home.i18n import Phrase
 from bot.home.providers import Provider
-from bot.home.words import Phrase
 from bot.models.base import ModelError, Reply, Request
 
 DEFAULT = 16_000

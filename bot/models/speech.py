@@ -9,8 +9,8 @@ import httpx
 
 from bot.home.encoding import clean_json
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.models.media import Unreadable
 
 SECONDS = 600

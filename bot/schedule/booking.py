@@ -12,18 +12,18 @@ from bot.gate.cards import Answer, body_limits
 from bot.gate.gate import bounds_of, explain_line
 from bot.gate.verdict import Decision, as_reason
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.persona import Persona
 from bot.home.text import Span, clip, units, visible
-from bot.home.timetable import Timed, runs
+from bot.home.timetable import ScheduleSpec, runs
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.schedule.jobs import KIND, next_run
 from bot.store.journal import Tx
 from bot.store.payloads import SchedulePayload
 from bot.store.rows import OWNER, Attachment, Card, Chain
 from bot.store.schedules import Schedule
 from bot.team import pipelines
-from bot.team.notices import contained, notify
+from bot.team.notices import isolate_errors, notify
 from bot.tools import sandbox
 from bot.tools.base import Action, Args, Context, JournalTool, Result, ToolError
 
@@ -69,10 +69,10 @@ class ScheduleArgs(Args):
     edits: bool = Field(False, description="Let the task edit the workspace unasked")
     allow: list[str] = Field(default_factory=list, description="Test commands it may run unasked")
 
-    def timed(self) -> Timed:
+    def timed(self) -> ScheduleSpec:
         given = self.model_dump(exclude={"edits", "allow"})
         try:
-            return Timed(**given, grants={"edits": self.edits, "commands": self.allow})
+            return ScheduleSpec(**given, grants={"edits": self.edits, "commands": self.allow})
         except ValidationError as error:
             raise ToolError(f"Not scheduled: {error.errors()[0]['msg']}") from None
 
@@ -86,7 +86,7 @@ class Book(JournalTool[ScheduleArgs]):
     async def plan(self, args: ScheduleArgs, context: Context) -> Action:
         return await asyncio.to_thread(self._plan, args.timed(), context)
 
-    def _plan(self, timed: Timed, context: Context) -> Action:
+    def _plan(self, timed: ScheduleSpec, context: Context) -> Action:
         home, persona = context.home, context.persona
         if next_run(home, timed.when, context.call.at) is None:
             raise ToolError(f"Not scheduled: {timed.when} is not in the future.")
@@ -126,7 +126,7 @@ class Book(JournalTool[ScheduleArgs]):
         return Result("Scheduled. The owner can pause or delete it with /schedules.")
 
 
-class Mirror:
+class FileSchedules:
     """Keeps the journal's schedules in step with the personas' files and the time zone."""
 
     def __init__(self, rt: Runtime) -> None:
@@ -143,16 +143,16 @@ async def _mirror(rt: Runtime, home: Home) -> None:
     written = {(p.name, t.name): t for p in home.personas.values() for t in p.profile.schedules}
     for seen in await rt.journal.read.schedules.all():
         timed = written.pop((seen.persona, seen.spec["name"]), None) if seen.in_file else None
-        async with contained(rt, f"/schedules #{seen.id}"), rt.journal.write() as tx:
+        async with isolate_errors(rt, f"/schedules #{seen.id}"), rt.journal.write() as tx:
             if row := await tx.schedules.find(seen.id):
                 await follow(tx, home, row, timed)
     for (name, _), timed in written.items():
         blank = Schedule(persona=name, place=OWNER, in_file=True, spec={}, zone="", due=None)
-        async with contained(rt, f"{name}: {timed.name}"), rt.journal.write() as tx:
+        async with isolate_errors(rt, f"{name}: {timed.name}"), rt.journal.write() as tx:
             await _revise(tx, home, await tx.schedules.add(blank), timed)
 
 
-async def follow(tx: Tx, home: Home, row: Schedule, written: Timed | None) -> None:
+async def follow(tx: Tx, home: Home, row: Schedule, written: ScheduleSpec | None) -> None:
     """Bring a schedule in step with the home. `written` is its entry in its persona's file."""
     if row.in_file and not written:
         await withdraw(tx, home, row)
@@ -169,7 +169,7 @@ async def follow(tx: Tx, home: Home, row: Schedule, written: Timed | None) -> No
         await tx.schedules.change(row, zone=home.settings.timezone, due=due)
 
 
-async def _revise(tx: Tx, home: Home, row: Schedule, timed: Timed) -> None:
+async def _revise(tx: Tx, home: Home, row: Schedule, timed: ScheduleSpec) -> None:
     await withdraw(tx, home, row)
     zone = home.settings.timezone
     same_times = (row.spec.get("when"), row.zone) == (timed.when, zone)

@@ -18,7 +18,7 @@ from bot.store.clock import shift_waits
 from bot.store.journal import Tx
 from bot.store.rows import OWNER
 from bot.store.schedules import Schedule
-from bot.team.notices import contained
+from bot.team.notices import isolate_errors
 
 DAY = 86400
 STEP_SECONDS = 60
@@ -55,11 +55,11 @@ class ClockWatch:
         passed = steady - (self._steady or steady)
         latest = max(last, journal.latest_write)  # the clock may have been ahead between two ticks
         if latest - now > STEP_SECONDS:
-            async with contained(self._rt, "clock"), journal.write() as tx:
+            async with isolate_errors(self._rt, "clock"), journal.write() as tx:
                 await _set_back(tx, home, latest)
             journal.latest_write = now
         elif now - last > JUMP_SECONDS:
-            async with contained(self._rt, "clock"), journal.write() as tx:
+            async with isolate_errors(self._rt, "clock"), journal.write() as tx:
                 await _record_forward_jump(tx, home, unseen=now - last - passed)
         self._last, self._steady = now, steady
         with contextlib.suppress(OSError):
@@ -70,7 +70,9 @@ class ClockWatch:
         try:
             return self._file.stat().st_mtime
         except OSError:
-            return float(await self._rt.journal.read.marks.get("pruned", self._rt.journal.now()))
+            return float(
+                await self._rt.journal.read.key_values.get("pruned", self._rt.journal.now())
+            )
 
 
 async def prune_before(tx: Tx, home: Home) -> float:
@@ -79,7 +81,7 @@ async def prune_before(tx: Tx, home: Home) -> float:
     A gap in the service's time may be a wrong clock, so it adds no age.
     """
     since = tx.now() - home.settings.keep_days * DAY
-    unseen: float = sum(length for end, length in await tx.marks.get(GAPS, []) if end > since)
+    unseen: float = sum(length for end, length in await tx.key_values.get(GAPS, []) if end > since)
     return since - unseen
 
 
@@ -88,43 +90,43 @@ async def _record_forward_jump(tx: Tx, home: Home, unseen: float) -> None:
     now = tx.now()
     if unseen > DAY:
         since = now - home.settings.keep_days * DAY
-        gaps = [gap for gap in await tx.marks.get(GAPS, []) if gap[0] > since]
-        await tx.marks.set(GAPS, [*gaps, [now, unseen]])
+        gaps = [gap for gap in await tx.key_values.get(GAPS, []) if gap[0] > since]
+        await tx.key_values.set(GAPS, [*gaps, [now, unseen]])
     await _undo_rewind(tx)
     singles = [asdict(row) for row in await tx.schedules.before(now) if not row.timed.repeats]
     if singles:
-        await tx.marks.set(OVERTAKEN, singles)
+        await tx.key_values.set(OVERTAKEN, singles)
 
 
 async def _undo_rewind(tx: Tx) -> None:
     """Restore the due times if the clock is back where it was, so that no run repeats."""
-    before = await tx.marks.get(REWOUND)
+    before = await tx.key_values.get(REWOUND)
     if not before or tx.now() < before["at"] - STEP_SECONDS:
         return
-    await tx.marks.remove(REWOUND)
+    await tx.key_values.remove(REWOUND)
     for number, when, due in before["schedules"]:
         row = await tx.schedules.find(number)
         if row and row.due and row.timed.when == when:
             await tx.schedules.change(row, due=max(row.due, due))
-    if (last := await tx.marks.get(digest.KIND)) and before["digest"]:
+    if (last := await tx.key_values.get(digest.KIND)) and before["digest"]:
         dates = {key: max(last[key], before["digest"][key]) for key in ("day", "at")}
-        await tx.marks.set(digest.KIND, last | dates)
+        await tx.key_values.set(digest.KIND, last | dates)
 
 
 async def _set_back(tx: Tx, home: Home, was: float) -> None:
     now = tx.now()
     await shift_waits(tx.session, was - now)
-    for model, until in (await tx.marks.under(routing.DOWN)).items():
-        await tx.marks.set(routing.DOWN + model, until - (was - now))
+    for model, until in (await tx.key_values.under(routing.DOWN)).items():
+        await tx.key_values.set(routing.DOWN + model, until - (was - now))
     dues = []
     for row in await tx.schedules.all():
         if row.due and row.timed.repeats and (due := _due_after_rewind(home, row, now)) < row.due:
             dues.append([row.id, row.timed.when, row.due])
             await tx.schedules.change(row, due=due, last=row.last and min(row.last, now))
-    last = await tx.marks.get(digest.KIND)
+    last = await tx.key_values.get(digest.KIND)
     if last and last["day"] > home.local(now).date().isoformat():
-        await tx.marks.set(digest.KIND, last | {"day": digest.day_due(home, now), "at": now})
-    await tx.marks.set(REWOUND, {"at": was, "schedules": dues, "digest": last})
+        await tx.key_values.set(digest.KIND, last | {"day": digest.day_due(home, now), "at": now})
+    await tx.key_values.set(REWOUND, {"at": was, "schedules": dues, "digest": last})
     lines = await _rebook_singles(tx, home)
     if lines or was - now > JUMP_SECONDS:
         times = {"was": f"{home.local(was):%Y-%m-%d %H:%M}", "now": f"{home.local(now):%F %H:%M}"}
@@ -145,7 +147,7 @@ def _due_after_rewind(home: Home, row: Schedule, now: float) -> float:
 async def _rebook_singles(tx: Tx, home: Home) -> list[str]:
     """Book again what ran before its time. A command or task has acted, so it is paused."""
     lines = []
-    for values in await tx.marks.get(OVERTAKEN, []):
+    for values in await tx.key_values.get(OVERTAKEN, []):
         early = Schedule(**values)
         row = await tx.schedules.find(early.id)
         if (early.due or 0) <= tx.now() or (row and row.due):
@@ -158,5 +160,5 @@ async def _rebook_singles(tx: Tx, home: Home) -> list[str]:
         if row:
             key = "accident.early_job" if paused else "accident.early_reminder"
             lines.append(home.say(key, name=row.timed.name, id=row.id))
-    await tx.marks.remove(OVERTAKEN)
+    await tx.key_values.remove(OVERTAKEN)
     return lines

@@ -16,7 +16,7 @@ from bot.schedule.jobs import reported
 from bot.store.journal import Tx
 from bot.store.kinds import CouncilState, DigestState, Facts
 from bot.store.rows import OWNER, Attachment, Button, Chain, Conversation, Post, Setup
-from bot.team.notices import contained
+from bot.team.notices import isolate_errors
 
 KIND = "digest"
 MODEL_SECONDS = 30.0
@@ -41,14 +41,16 @@ def day_due(home: Home, now: float) -> str:
 async def tick(rt: Runtime) -> None:
     """Begin the digest, once for each local date. A home's first start has none."""
     home, read = rt.home, rt.journal.read
-    day, last = day_due(home, rt.journal.now()), await read.marks.get(KIND)
+    day, last = day_due(home, rt.journal.now()), await read.key_values.get(KIND)
     if last and last["day"] >= day:
         return
     rules: list[str] = []
-    async with contained(rt, "whitelist.yaml"):  # the digest goes without its suggestions
+    async with isolate_errors(rt, "whitelist.yaml"):  # the digest goes without its suggestions
         rules = await facts.rules(read, home) if last else []
-    async with contained(rt, "/digest"), rt.journal.write() as tx:
-        await tx.marks.set(KIND, {"day": day, "at": tx.now(), "rules": rules, "owed": bool(last)})
+    async with isolate_errors(rt, "/digest"), rt.journal.write() as tx:
+        await tx.key_values.set(
+            KIND, {"day": day, "at": tx.now(), "rules": rules, "owed": bool(last)}
+        )
         if last:
             found = await facts.gather(tx, home, last["at"])
             found["held"] += [rule for rule in rules if rule not in last["rules"]]
@@ -129,7 +131,7 @@ async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
 async def _deliver(tx: Tx, home: Home, digest: Conversation, worded: str) -> None:
     await lifecycle.end_conversation(tx, home, digest, "done")
     whole = await _send(tx, home, OWNER, digest.state_as(DigestState).facts, worded)
-    await tx.marks.set(KIND, await tx.marks.get(KIND) | {"owed": False})
+    await tx.key_values.set(KIND, await tx.key_values.get(KIND) | {"owed": False})
     day = f"{home.local(digest.at):%Y-%m-%d}"
     page = f"# {home.say('digest.title', date=day)}\n\n{whole or home.say('digest.quiet')}\n"
     with contextlib.suppress(OSError):  # the message matters more than its copy
@@ -138,7 +140,7 @@ async def _deliver(tx: Tx, home: Home, digest: Conversation, worded: str) -> Non
 
 async def present(tx: Tx, home: Home, place: str) -> None:
     """Send the facts since the last digest at once, for `/digest`."""
-    last = await tx.marks.get(KIND, {"at": 0})
+    last = await tx.key_values.get(KIND, {"at": 0})
     await _send(tx, home, place, await facts.gather(tx, home, last["at"]))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from bot.agent.runtime import Runtime
-from bot.home import pulse
+from bot.home import heartbeat_file
 from bot.schedule import digest
 
 PATIENCE = {"polling": 180, "inbox": 300, "outbox": 600, "digest": 1800}
@@ -31,20 +31,20 @@ class Heartbeat:
         self._polled = polled
         self._last = rt.journal.now()
         self._ages: dict[Standstill, float] = {}
-        pulse.report_polling(rt.loader.root, [])
-        pulse.beat(rt.loader.root, self._last, [])
+        heartbeat_file.report_polling(rt.loader.root, [])
+        heartbeat_file.beat(rt.loader.root, self._last, [])
 
     async def tick(self) -> None:
         now = self._rt.journal.now()
         step, self._last = min(max(now - self._last, 0), LONGEST_BEAT), now
         if self._rt.journal.damaged:
-            pulse.beat(self._rt.loader.root, now, [["journal", ""]])
+            heartbeat_file.beat(self._rt.loader.root, now, [["journal", ""]])
             return
         self._ages = {key: self._ages.get(key, -step) + step for key in await self._standstills()}
         late = {(kind, who) for (kind, who, _), age in self._ages.items() if age > PATIENCE[kind]}
-        pulse.beat(self._rt.loader.root, now, sorted(map(list, late)))
+        heartbeat_file.beat(self._rt.loader.root, now, sorted(map(list, late)))
         polling = [name for name, at in self._polled().items() if now - at < RECENT_POLL_SECONDS]
-        pulse.report_polling(self._rt.loader.root, sorted(polling))
+        heartbeat_file.report_polling(self._rt.loader.root, sorted(polling))
 
     async def _standstills(self) -> list[Standstill]:
         home, read = self._rt.home, self._rt.journal.read
@@ -53,7 +53,7 @@ class Heartbeat:
         for place in await read.outbox.waiting_places():
             if self._delivers(place):
                 found += [("outbox", "", post.id) for post in await read.outbox.waiting_for(place)]
-        last = await read.marks.get(digest.KIND, {"day": ""})
+        last = await read.key_values.get(digest.KIND, {"day": ""})
         if last.get("owed") or last["day"] < digest.day_due(home, self._rt.journal.now()):
             found.append(("digest", "", None))
         return found

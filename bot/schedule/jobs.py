@@ -9,16 +9,16 @@ from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.gate.grants import give
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import Span, as_data, clip
-from bot.home.timetable import Timed, runs
-from bot.home.words import Phrase
+from bot.home.timetable import ScheduleSpec, runs
 from bot.schedule import record
 from bot.store.journal import Tx
 from bot.store.kinds import Firing, RunState, ScheduledState
 from bot.store.rows import OWNER, Chain, ChainState, Conversation, Post, Scripted, Setup
 from bot.store.schedules import Schedule
 from bot.team import handoffs, pipelines, questions
-from bot.team.notices import contained, notify
+from bot.team.notices import isolate_errors, notify
 from bot.tools import workspaces
 from bot.tools.process import capped
 
@@ -44,7 +44,7 @@ def next_run(home: Home, when: str, after: float) -> float | None:
 
 async def tick(rt: Runtime) -> None:
     for seen in await rt.journal.read.schedules.ready():
-        async with contained(rt, f"/schedules #{seen.id}"), rt.journal.write() as tx:
+        async with isolate_errors(rt, f"/schedules #{seen.id}"), rt.journal.write() as tx:
             if await tx.schedules.find(seen.id) == seen:  # or the owner has just changed it
                 await _fire(tx, rt, seen)
 
@@ -109,7 +109,7 @@ async def _begin(tx: Tx, rt: Runtime, schedule: Schedule, late: str) -> None:
 
 
 def _pipeline_run(
-    home: Home, timed: Timed, chain: Chain, text: str, firing: Firing
+    home: Home, timed: ScheduleSpec, chain: Chain, text: str, firing: Firing
 ) -> Conversation:
     """Describe a schedule's run, which reports for itself and asks the owner if a stage fails."""
     name = pipelines.named(home, timed.pipeline) or timed.pipeline
@@ -149,7 +149,7 @@ def kind(rt: Runtime) -> Kind:
 
 async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     run, home = ended.conversation, rt.home
-    if await handoffs.goes_on(tx, home, run, ended.text):
+    if await handoffs.has_pending_work(tx, home, run, ended.text):
         return
     await lifecycle.end_conversation(tx, home, run, "done")
     await questions.release(tx, run)

@@ -31,10 +31,10 @@ NOT_SEARCHED = (".git", ".venv", "node_modules")
 async def tick(rt: Runtime) -> None:
     journal, root = rt.journal, rt.home.root
     now = journal.now()
-    if abs(now - await journal.read.marks.get(MARK, 0)) < DAY:
+    if abs(now - await journal.read.key_values.get(MARK, 0)) < DAY:
         return
     async with journal.write() as tx:
-        await tx.marks.set(MARK, now)
+        await tx.key_values.set(MARK, now)
     before = await clock.prune_before(journal.read, rt.home)
     for folder in root.glob("runs/*"):
         ended = await _end_of_run(rt, folder)

@@ -13,11 +13,11 @@ DAY = 86400
 
 
 async def tick(rt: Runtime) -> None:
-    if abs(rt.journal.now() - await rt.journal.read.marks.get("pruned", 0)) >= DAY:
+    if abs(rt.journal.now() - await rt.journal.read.key_values.get("pruned", 0)) >= DAY:
         before = await clock.prune_before(rt.journal.read, rt.home)
         async with rt.journal.write() as tx:
             await upkeep.prune(tx.session, before)
-            await tx.marks.set("pruned", tx.now())
+            await tx.key_values.set("pruned", tx.now())
             used = {Path(path).parent.name for path in await upkeep.files_in_use(tx.session)}
         await asyncio.to_thread(_remove_copies, rt.home.root / media.FOLDER, before, used)
 

@@ -32,7 +32,7 @@ class FaultPolicy:
 
     async def is_news(self, tx: Tx, home: Home, name: str, detail: object = True) -> bool:
         """Return whether the owner should be told of this fault now. It writes nothing."""
-        known = await tx.marks.get(self.prefix + name)
+        known = await tx.key_values.get(self.prefix + name)
         if known is None:
             return True
         return self.repeat is not Repeat.NEVER and known != self._stamp(tx, home, detail)
@@ -41,19 +41,19 @@ class FaultPolicy:
         """Record a fault, and return whether the caller should tell the owner of it."""
         if not await self.is_news(tx, home, name, detail):
             return False
-        await tx.marks.set(self.prefix + name, self._stamp(tx, home, detail))
+        await tx.key_values.set(self.prefix + name, self._stamp(tx, home, detail))
         return True
 
     async def clear(self, tx: Tx, name: str) -> None:
         """Record that a fault is over, so that it is reported if it comes back."""
-        await tx.marks.remove(self.prefix + name)
+        await tx.key_values.remove(self.prefix + name)
 
     async def is_open(self, tx: Tx, name: str) -> bool:
-        return await tx.marks.get(self.prefix + name) is not None
+        return await tx.key_values.get(self.prefix + name) is not None
 
     async def open(self, tx: Tx) -> dict[str, Any]:
         """Return the detail of each fault that was reported and is not over, by name."""
-        return await tx.marks.under(self.prefix)
+        return await tx.key_values.under(self.prefix)
 
     async def record_all(self, tx: Tx, home: Home, names: Iterable[str]) -> list[str]:
         """Record every fault that a scan found and clear the rest. Return those to tell of."""

@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from bot.home.home import STATE
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store import witness
 from bot.store.actions import Calls, Grants, Usages
 from bot.store.board import Comments, Tasks
 from bot.store.connections import Reader, Writer, connect
+from bot.store.conversations import Chains, Conversations, Letters, Messages, Turns, Windows
 from bot.store.keys import Keys
-from bot.store.memory import Revisions, Shelves
+from bot.store.memory import Partitions, Revisions
+from bot.store.messaging import Cards, Inbox, KeyValues, Notices, Outbox
 from bot.store.migrate import StoreError, migrate
 from bot.store.schedules import Schedules
 from bot.store.table import Session, Topic
-from bot.store.traffic import Cards, Inbox, Marks, Notices, Outbox
-from bot.store.work import Chains, Conversations, Letters, Messages, Turns, Windows
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class Tx:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.now = session.now
-        self.marks = Marks(session)
+        self.key_values = KeyValues(session)
         self.inbox = Inbox(session)
         self.cards = Cards(session)
         self.outbox = Outbox(session)
@@ -53,7 +53,7 @@ class Tx:
         self.tasks = Tasks(session)
         self.comments = Comments(session)
         self.revisions = Revisions(session)
-        self.shelves = Shelves(session)
+        self.partitions = Partitions(session)
         self.keys = Keys(session)
 
     def signal(self, topic: Topic, value: Any = None) -> None:
@@ -165,7 +165,7 @@ class Journal:
             log.error("state.db is damaged: %s", error)
             self.signal("accident", Phrase("accident.journal_damaged", error=error[:200]))
 
-    async def insist(self, work: Callable[[Tx], Awaitable[T]]) -> T:
+    async def write_with_retry(self, work: Callable[[Tx], Awaitable[T]]) -> T:
         """Repeat a transaction until it is stored. Use it for data that cannot be fetched again."""
         while True:
             try:

@@ -5,8 +5,8 @@ import re
 import secrets
 from typing import Literal
 
+from bot.store.messaging import LINK_PREFIX, KeyValues
 from bot.store.table import Session
-from bot.store.traffic import LINK_PREFIX, Marks
 
 Kind = Literal["link", "session"]
 SECONDS: dict[Kind, int] = {"link": 600, "session": 30 * 86400}
@@ -17,7 +17,7 @@ class Keys:
     """Issues and checks keys. Each is stored as a mark whose value is its expiry time."""
 
     def __init__(self, session: Session) -> None:
-        self._marks = Marks(session)
+        self._marks = KeyValues(session)
         self._now = session.now
 
     async def issue(self, kind: Kind) -> str:

@@ -5,11 +5,11 @@ from typing import Generic, NamedTuple, TypeVar
 
 from bot.store.actions import TOTALS, Calls, Spend
 from bot.store.board import Comment, Comments, Task, Tasks
+from bot.store.conversations import Chains, Conversations
 from bot.store.memory import Revision, Revisions
 from bot.store.rows import Call, Chain, Conversation
 from bot.store.schedules import Schedule, Schedules
 from bot.store.table import R, Session, Table
-from bot.store.work import Chains, Conversations
 
 T = TypeVar("T")
 SIZE = 25

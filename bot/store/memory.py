@@ -10,8 +10,8 @@ from bot.store.table import Table
 
 Reason = Literal["found", "edited", "added", "corrected", "retired", "tidied", "imported",
                  "undone", "restored"]  # fmt: skip
-Holding = Literal["kept", "retired", "said"]
-SHELF_SIZE = 1 << 32
+Source = Literal["kept", "retired", "said"]
+PARTITION_SIZE = 1 << 32
 SPOKEN = "c.persona = ? AND c.kind NOT IN ('writeback', 'tidy', 'council', 'digest', 'operation')"
 """Selects the conversations to index. The kinds left out only quote what is indexed already."""
 
@@ -61,19 +61,19 @@ class Revisions(Table[Revision]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shelf(Row):
+class Partition(Row):
     """One memory's passages of one kind in the search index.
 
     They have their own range of ids, so that no search sees another memory's.
     """
 
     name: str
-    kind: Holding
+    kind: Source
     reached: dict[str, int] = field(default_factory=dict)  # the last row indexed, by table
 
     @property
     def span(self) -> tuple[int, int]:
-        return self.id * SHELF_SIZE, (self.id + 1) * SHELF_SIZE - 1
+        return self.id * PARTITION_SIZE, (self.id + 1) * PARTITION_SIZE - 1
 
 
 class Passage(NamedTuple):
@@ -83,20 +83,20 @@ class Passage(NamedTuple):
     source: str = ""
 
 
-class Shelves(Table[Shelf]):
-    name, row = "shelves", Shelf
+class Partitions(Table[Partition]):
+    name, row = "shelves", Partition
 
-    async def of(self, name: str) -> dict[Holding, Shelf]:
-        return {shelf.kind: shelf for shelf in await self._all("name = ?", name)}
+    async def of(self, name: str) -> dict[Source, Partition]:
+        return {partition.kind: partition for partition in await self._all("name = ?", name)}
 
-    async def top(self, shelf: Shelf) -> int:
+    async def top(self, partition: Partition) -> int:
         """Return the highest passage id in use, or the start of the range if there is none."""
         sql = "SELECT id FROM passages WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1"
-        return int(next(iter(await self._column(sql, *shelf.span)), shelf.span[0]))
+        return int(next(iter(await self._column(sql, *partition.span)), partition.span[0]))
 
-    async def put(self, shelf: Shelf, passages: Sequence[tuple[Passage, str]]) -> None:
+    async def put(self, partition: Partition, passages: Sequence[tuple[Passage, str]]) -> None:
         """Add passages, each with the terms that find it."""
-        first = await self.top(shelf) + 1
+        first = await self.top(partition) + 1
         await self.session.run(
             "INSERT INTO passages SELECT ? + key, json_extract(value, '$[0]'), "
             "json_extract(value, '$[1]'), json_extract(value, '$[2]'), "
@@ -113,21 +113,23 @@ class Shelves(Table[Shelf]):
             sql = f"DELETE FROM {table} WHERE rowid IN (SELECT value FROM json_each(?))"
             await self.session.run_long(sql, list(ids))
 
-    async def page(self, shelf: Shelf, after: int, limit: int) -> dict[int, Passage]:
-        first, last = shelf.span
+    async def page(self, partition: Partition, after: int, limit: int) -> dict[int, Passage]:
+        first, last = partition.span
         where = "id > ? AND id <= ? ORDER BY id LIMIT ?"
         return await self._passages(where, max(after, first), last, limit)
 
     async def passages(self, ids: Sequence[int]) -> dict[int, Passage]:
         return await self._passages("id IN (SELECT value FROM json_each(?))", list(ids))
 
-    async def match(self, shelf: Shelf, queries: Sequence[str], limit: int) -> list[list[int]]:
+    async def match(
+        self, partition: Partition, queries: Sequence[str], limit: int
+    ) -> list[list[int]]:
         """Return the ids of each FTS5 query's newest matches."""
         found = await self._column(
             "SELECT (SELECT json_group_array(rowid) FROM (SELECT rowid FROM passage_terms "
             "WHERE passage_terms MATCH query.value AND rowid BETWEEN ? AND ? "
             "ORDER BY rowid DESC LIMIT ?)) FROM json_each(?) AS query",
-            *(*shelf.span, limit, list(queries)),
+            *(*partition.span, limit, list(queries)),
         )
         return [json.loads(ids) for ids in found]
 

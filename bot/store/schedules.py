@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bot.home.timetable import Timed
+from bot.home.timetable import ScheduleSpec
 from bot.store.rows import Json, Reason, Row
 from bot.store.table import Table
 
@@ -22,8 +22,8 @@ class Schedule(Row):
     failures: int = 0  # in a row
 
     @property
-    def timed(self) -> Timed:
-        return Timed.model_validate(self.spec)
+    def timed(self) -> ScheduleSpec:
+        return ScheduleSpec.model_validate(self.spec)
 
 
 class Schedules(Table[Schedule]):

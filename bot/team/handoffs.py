@@ -9,13 +9,13 @@ from bot.agent.outcomes import Aborted, Ended
 from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import as_data, clip, visible
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.kinds import DelegationState, HandOffState, OneShotState, RunState
 from bot.store.rows import Chain, Conversation
 from bot.team import limits, questions
-from bot.team.notices import contained
+from bot.team.notices import isolate_errors
 
 KINDS = (DelegationState.kind, OneShotState.kind)
 GATHER_SECONDS = 60
@@ -63,7 +63,7 @@ async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
 
 async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     handoff = ended.conversation
-    if not await goes_on(tx, rt.home, handoff, ended.text):
+    if not await has_pending_work(tx, rt.home, handoff, ended.text):
         await _hand_in(tx, rt.home, handoff, ended.text.strip() or "(no report was given)")
 
 
@@ -77,7 +77,7 @@ async def _hand_in(tx: Tx, home: Home, handoff: Conversation, text: str) -> None
         await finish(tx, home, handoff, "done", text, found=found)
 
 
-async def goes_on(tx: Tx, home: Home, handoff: Conversation, reply: str) -> bool:
+async def has_pending_work(tx: Tx, home: Home, handoff: Conversation, reply: str) -> bool:
     """Whether a turn's reply is not yet the result, because something is still to come."""
     await questions.answer_all(tx, home, handoff, reply)
     return bool(
@@ -173,5 +173,5 @@ async def pass_up_questions(rt: Runtime) -> None:
     since = rt.journal.now() - questions.UNANSWERED_SECONDS
     for handoff in await rt.journal.read.conversations.stalled(DelegationState.kind, since):
         if questions.awaited(handoff) == "requester":
-            async with contained(rt, f"/trace {handoff.chain}"), rt.journal.write() as tx:
+            async with isolate_errors(rt, f"/trace {handoff.chain}"), rt.journal.write() as tx:
                 await questions.pass_up(tx, rt.home, await tx.conversations.get(handoff.id))

@@ -14,10 +14,10 @@ from bot.agent import lifecycle
 from bot.agent.runtime import Runtime
 from bot.home.files import write_atomically
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.persona import Persona, name_problem
 from bot.home.text import visible
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.memory import HistoryError
 from bot.store.kinds import DelegationState
 from bot.store.rows import Chain, Conversation
@@ -103,7 +103,7 @@ async def _import_guide(rt: Runtime, opening: Vacancy, guide: Path) -> Phrase | 
     try:
         if guide.is_file() and guide.resolve().is_relative_to(opening.workspace.resolve()):
             today = f"{rt.home.local(rt.journal.now()):%Y-%m-%d}"
-            await rt.memory.take_in(opening.name, guide, today)
+            await rt.memory.import_file(opening.name, guide, today)
     except HistoryError as error:
         return Phrase("team.not_imported", file=guide.name, error=error.phrase)
     except OSError as error:

@@ -4,8 +4,8 @@ import unicodedata
 from dataclasses import replace
 
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.persona import fold
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.kinds import HandOffState, RunState
 from bot.store.rows import Button, Chain, Conversation, Notice

@@ -36,20 +36,20 @@ async def notify(
     An urgent one is sent while today's allowance lasts. The rest wait for the digest.
     """
     today = home.local(tx.now()).date().isoformat()
-    day, used = await tx.marks.get(URGENT, [today, 0])
+    day, used = await tx.key_values.get(URGENT, [today, 0])
     used = used if day == today else 0
     sent = urgent and used < home.settings.notices.urgent_per_day
     await tx.notices.add(
         Notice(kind=kind, persona=persona, text=tx.session.redact(text), sent=sent)
     )
     if sent:
-        await tx.marks.set(URGENT, [today, used + 1])
+        await tx.key_values.set(URGENT, [today, used + 1])
         await tx.outbox.say(OWNER, home.secretary.name, text, tone="urgent", buttons=list(buttons))
     return sent
 
 
 @asynccontextmanager
-async def contained(
+async def isolate_errors(
     rt: Runtime, what: str, policy: FaultPolicy = REPORT_DAILY
 ) -> AsyncIterator[None]:
     """Isolate one row of a periodic job, so that its fault holds up no other row.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bot.home.home import Home
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store.actions import Spend
 from bot.store.journal import Tx
 from bot.store.rows import Chain, Conversation

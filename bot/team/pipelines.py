@@ -1,8 +1,8 @@
 """Finding a pipeline by its name, and the persona that hosts its runs."""
 
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.persona import fold
-from bot.home.words import Phrase
 from bot.tools.base import ToolError
 
 

@@ -8,8 +8,8 @@ from pydantic import Field
 from bot.gate import cards
 from bot.gate.cards import Answer
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import Span, as_data, clip, visible
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.kinds import AskingState, Question
 from bot.store.payloads import QuestionPayload

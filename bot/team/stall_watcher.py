@@ -5,10 +5,10 @@ from dataclasses import replace
 from bot.agent.outcomes import Stalled
 from bot.agent.policies import StallPolicy
 from bot.agent.runtime import Runtime
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store.journal import Tx
 from bot.store.rows import Conversation
-from bot.team.notices import contained
+from bot.team.notices import isolate_errors
 
 HOUR = 3600
 
@@ -22,7 +22,7 @@ async def tick(rt: Runtime) -> None:
             continue
         since = rt.journal.now() - policy.hours(rt.home) * HOUR
         for quiet in await read.conversations.stalled(state.kind, since):
-            async with contained(rt, _name(quiet), rt.kinds[state].on_fault):
+            async with isolate_errors(rt, _name(quiet), rt.kinds[state].on_fault):
                 await _check(rt, policy, quiet)
 
 

@@ -5,7 +5,7 @@ import contextlib
 from pathlib import Path
 
 from bot.agent.runtime import Runtime
-from bot.home import slips
+from bot.home import typo_hints
 from bot.home.encoding import clean
 from bot.home.text import visible
 from bot.store.faults import FaultPolicy
@@ -48,7 +48,7 @@ def _settled(root: Path, told: list[str], now: float) -> dict[str, str]:
     Those beside config.yaml are left out, since the loader reports them as faults.
     """
     found = {}
-    for file, remedy in slips.strays(root):
+    for file, remedy in typo_hints.ignored_files(root):
         name = clean(file)
         with contextlib.suppress(FileNotFoundError):
             quiet = abs(now - (root / file).lstat().st_mtime) >= QUIET_SECONDS

@@ -1,8 +1,8 @@
 """Another agent's command line as a model. Its tools are beyond the gate, so starting it asks."""
 
+from bot.home.i18n import Phrase
 from bot.home.text import clip
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.store.rows import Effect
 from bot.tools import process, shell
 from bot.tools.base import Action, Args, Context, Permit, Result, Tool, ToolError

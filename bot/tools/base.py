@@ -9,10 +9,10 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.persona import Persona
 from bot.home.text import clip
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.store.journal import Journal, Tx
 from bot.store.rows import Call, CallEnding, Conversation, Effect, File, Output, ToolSpec
 from bot.store.table import as_json

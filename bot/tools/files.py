@@ -14,8 +14,8 @@ from pydantic import Field
 from bot.home import credentials, diffs
 from bot.home.encoding import BOM
 from bot.home.files import write_atomically
+from bot.home.i18n import Phrase
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.models import media
 from bot.store.rows import CallEnding, Effect, Output
 from bot.tools import display, unread_lines

@@ -12,10 +12,10 @@ import zlib
 from pathlib import Path
 
 from bot.home import credentials
+from bot.home.i18n import Phrase
 from bot.home.secret_files import looks_secret
 from bot.home.terminal import is_credential
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.models import media
 from bot.store.journal import Tx
 from bot.store.rows import File, Post

@@ -8,9 +8,9 @@ from pathlib import Path
 from pydantic import Field
 
 from bot.home import credentials
+from bot.home.i18n import Phrase
 from bot.home.text import clip
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.store.rows import Effect
 from bot.tools import display, environment, process, sandbox
 from bot.tools.base import Action, Args, Context, Permit, Result, Tool, ToolError

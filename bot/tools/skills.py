@@ -9,12 +9,12 @@ from pydantic import Field
 
 from bot.home.files import read_text, write_atomically
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.schema import HomeError
 from bot.home.secrets import holds_secret
 from bot.home.skills import Skill, parse_skill
 from bot.home.text import clip
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 from bot.tools.files import diff, digest
 

@@ -58,7 +58,7 @@ def _not_blank(text: str) -> str:
 Text = Annotated[str, AfterValidator(_not_blank)]
 
 
-class Reply(BaseModel):
+class JsonReply(BaseModel):
     """A reply whose shape is set by code. A pipeline's shapes are its owner's, and stay data."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -88,7 +88,7 @@ def _outline(annotation: Any, note: str | None = None) -> Any:
         return [_outline(arguments[0], note)]
     if origin is Literal:
         return " | ".join(arguments)
-    if issubclass(annotation, Reply):
+    if issubclass(annotation, JsonReply):
         fields = annotation.model_fields.items()
         return {name: _outline(field.annotation, field.description) for name, field in fields}
     kind = {str: "text", int: "number", bool: "flag"}[annotation]

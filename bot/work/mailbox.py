@@ -20,11 +20,11 @@ from pathlib import Path
 from bot.agent.runtime import Runtime
 from bot.home.encoding import open_text
 from bot.home.files import write_atomically
+from bot.home.i18n import CannotStartError, Phrase
 from bot.home.text import visible
-from bot.home.words import Phrase, Unfit
 from bot.store.board import Task
 from bot.store.faults import FaultPolicy
-from bot.team.notices import contained, notify
+from bot.team.notices import isolate_errors, notify
 from bot.tools.display import with_mask_note
 from bot.work.board import planning, tasks
 
@@ -52,7 +52,7 @@ async def tick(rt: Runtime) -> None:
                 skipped[_name(rt, path)] = why
         for step, tray in ((_claim, ""), (_follow, "blocked"), (_follow, "doing")):
             for path in _task_files(folder / tray):
-                async with contained(rt, _name(rt, path)):
+                async with isolate_errors(rt, _name(rt, path)):
                     try:
                         await step(rt, folder, path)
                     except FileNotFoundError:
@@ -183,7 +183,7 @@ async def _post(rt: Runtime, folder: Path, path: Path) -> None:
     """Post a file as an untrusted task, since a script may pass on anybody's words."""
     try:
         text = _read(path)
-    except Unfit as unfit:
+    except CannotStartError as unfit:
         await _refuse(rt, folder, path, unfit.why)
         return
     labels = [] if folder == rt.home.root / ORIGIN else [folder.name]
@@ -207,18 +207,18 @@ async def _refuse(rt: Runtime, folder: Path, path: Path, why: Phrase) -> None:
 
 def _read(path: Path) -> str:
     if not stat.S_ISREG(path.lstat().st_mode):
-        raise Unfit(Phrase("board.mail_link"))
+        raise CannotStartError(Phrase("board.mail_link"))
     try:
         with open_text(path.open("rb")) as file:
             text = file.read(tasks.MAX_CHARS + 1)
     except UnicodeDecodeError:
-        raise Unfit(Phrase("board.mail_encoding")) from None
+        raise CannotStartError(Phrase("board.mail_encoding")) from None
     if len(text) > tasks.MAX_CHARS:
-        raise Unfit(Phrase("board.mail_huge", limit=f"{tasks.MAX_CHARS:,}"))
+        raise CannotStartError(Phrase("board.mail_huge", limit=f"{tasks.MAX_CHARS:,}"))
     if "\0" in text:
-        raise Unfit(Phrase("board.mail_encoding"))
+        raise CannotStartError(Phrase("board.mail_encoding"))
     if not (text := re.sub(r"^#+\s+", "", text.strip())):
-        raise Unfit(Phrase("board.mail_empty"))
+        raise CannotStartError(Phrase("board.mail_empty"))
     return text
 
 

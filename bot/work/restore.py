@@ -11,8 +11,8 @@ from bot.agent.runtime import Runtime
 from bot.gate import cards
 from bot.gate.cards import Answer
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import Span, clip, visible
-from bot.home.words import Phrase
 from bot.schedule.jobs import next_run
 from bot.store import restored, witness
 from bot.store.journal import Tx
@@ -29,7 +29,7 @@ async def hold(rt: Runtime) -> None:
     """Hold what came back, if the journal was restored or is older than the last one served."""
     root, read = rt.loader.root, rt.journal.read
     present = await restored.as_it_stands(read.session)
-    if marked := await read.marks.get(restored.MARK):
+    if marked := await read.key_values.get(restored.MARK):
         back, headline = Restored(**marked), "accident.restored"
     elif present.chain < witness.last_chain(root):
         back, headline = present, "accident.replaced" if present.chain else "accident.deleted"
@@ -46,13 +46,13 @@ async def hold(rt: Runtime) -> None:
             *await _hold_schedules(tx, home),
             *await _hold_mail(tx, home, back),
         ]
-        await tx.marks.remove(restored.MARK)
+        await tx.key_values.remove(restored.MARK)
         text = visible("\n".join([home.say(headline), *lines]))
         show = Button(label=home.say("digest.show_cards"), command="/pending")
         buttons = [show] if await tx.cards.waiting() else []
         await tx.outbox.say(OWNER, home.secretary.name, text, buttons=buttons)
 
-    await rt.journal.insist(store)
+    await rt.journal.write_with_retry(store)
     witness.record_chain(root, present.chain)
 
 
@@ -78,8 +78,10 @@ async def _hold_messages(tx: Tx, home: Home, back: Restored) -> list[str]:
 
 async def _hold_tasks(tx: Tx, home: Home, back: Restored) -> list[str]:
     """Block the board's tasks that would begin by themselves. Those under way have a turn."""
-    for number in await tx.marks.under(tasks.UNHEEDED):  # heeding a comment would reopen its task
-        await tx.marks.remove(tasks.UNHEEDED + number)
+    for number in await tx.key_values.under(
+        tasks.UNHEEDED
+    ):  # heeding a comment would reopen its task
+        await tx.key_values.remove(tasks.UNHEEDED + number)
     lines = []
     for task in await tx.tasks.unfinished():
         if task.id <= back.task and not task.worker and not await tasks.parts(tx, task):

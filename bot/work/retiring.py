@@ -5,13 +5,13 @@ import asyncio
 from bot.agent.runtime import Runtime
 from bot.gate import cards
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import visible
-from bot.home.words import Phrase
 from bot.schedule import booking
 from bot.store.journal import Tx
 from bot.store.rows import OWNER
 from bot.store.schedules import Schedule
-from bot.team.notices import contained
+from bot.team.notices import isolate_errors
 from bot.work import stopping
 from bot.work.board import tasks
 
@@ -82,7 +82,7 @@ class Departures:
         if (home := rt.home) is self._seen:
             return
         for name in sorted(await _names_at_work(rt.journal.read) - home.personas.keys()):
-            async with contained(rt, f"/retire {name}"), rt.journal.write() as tx:
+            async with isolate_errors(rt, f"/retire {name}"), rt.journal.write() as tx:
                 if await asyncio.to_thread(_has_no_file, home, name):
                     await announce(tx, rt, name)
         self._seen = home

@@ -7,8 +7,8 @@ from bot.agent import lifecycle
 from bot.agent.outcomes import Stopped
 from bot.agent.runtime import Runtime
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import clip, visible
-from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.kinds import RunState

@@ -27,7 +27,7 @@ def post(team, *texts, persona="ops", **more):
         for text in texts:
             await tx.outbox.say(OWNER, persona, text, **more)
 
-    team.run(lambda app: app.rt.journal.insist(add))
+    team.run(lambda app: app.rt.journal.write_with_retry(add))
 
 
 def test_a_long_reply_is_split_in_order_with_its_markup(team, ops):
@@ -164,7 +164,7 @@ def test_a_preview_left_by_a_restart_is_removed(team, ops):
     group = ops.group()
     team.model.on("ops", "go", Reply("Half", held="end"), "Whole")
     group.say("@ops go")
-    team.wait(lambda: team.run(lambda app: app.rt.journal.read.marks.under(progress.MARK)))
+    team.wait(lambda: team.run(lambda app: app.rt.journal.read.key_values.under(progress.MARK)))
     team.restart()
     team.wait(lambda: group.text == "Whole")
 

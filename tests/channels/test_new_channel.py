@@ -80,7 +80,9 @@ def owner(team, monkeypatch):
 
 
 def tell_owner(team, text):
-    team.run(lambda app: app.rt.journal.insist(lambda tx: tx.outbox.say(OWNER, "ops", text)))
+    team.run(
+        lambda app: app.rt.journal.write_with_retry(lambda tx: tx.outbox.say(OWNER, "ops", text))
+    )
 
 
 def test_a_message_a_reply_a_card_and_a_tap_go_through_it(team, owner):

@@ -93,13 +93,17 @@ def test_a_post_whose_card_was_pruned_holds_up_nothing(team, screen):
         button = Button(label="Approve", command="/card 99.0 approve")
         await tx.outbox.say("terminal:ops", "ops", "an old card", card=99, buttons=[button])
 
-    team.run(lambda app: app.rt.journal.insist(leave_post))
+    team.run(lambda app: app.rt.journal.write_with_retry(leave_post))
     shown = screen.type("/help")
     assert "an old card" in shown
     assert "/status" in shown
 
 
 def test_a_post_for_the_owner_goes_to_telegram_although_a_terminal_is_open(team, ops, screen):
-    team.run(lambda app: app.rt.journal.insist(lambda tx: tx.outbox.say(OWNER, "ops", "a notice")))
+    team.run(
+        lambda app: app.rt.journal.write_with_retry(
+            lambda tx: tx.outbox.say(OWNER, "ops", "a notice")
+        )
+    )
     assert "a notice" not in screen.type("/help")
     ops.expect("a notice")

@@ -1,6 +1,6 @@
 """An approval holds whatever words the catalogue has for its reasons."""
 
-from bot.home.words import catalogue
+from bot.home.i18n import catalogue
 from tests.gate.steps import begin, cards, results, shell
 from tests.support.pipelines import role, write
 from tests.support.replies import call

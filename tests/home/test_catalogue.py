@@ -4,7 +4,7 @@ from string import Formatter
 
 import bot
 from bot.channels.commands import COMMANDS
-from bot.home.words import catalogue
+from bot.home.i18n import catalogue
 
 SOURCE = "\n".join(path.read_text() for path in Path(bot.__file__).parent.rglob("*.py"))
 

@@ -6,7 +6,7 @@ import pytest
 
 from bot.home.condition_parser import ConditionError, ConditionScope, parse, parse_stored
 from bot.home.conditions import SKIPPED, Undecided
-from bot.home.flow import parse_pipeline
+from bot.home.pipeline_lint import parse_pipeline
 from bot.home.schema import HomeError
 
 SHAPE = {

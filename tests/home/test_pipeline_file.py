@@ -7,7 +7,7 @@ from bot.app import load
 from bot.cli.check import check
 from bot.cli.common import Refusal
 from bot.cli.pipeline import list_, run, stats
-from bot.home.flow import parse_pipeline
+from bot.home.pipeline_lint import parse_pipeline
 from tests.support.pipelines import role, write
 from tests.support.team import REPOSITORY
 

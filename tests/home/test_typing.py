@@ -10,7 +10,7 @@ from bot.cli.common import Refusal
 from bot.home.checks import Checks
 from bot.home.loader import Loader
 from bot.home.schema import HomeError
-from bot.memory.document import Document
+from bot.memory.document import MemoryDocument
 from bot.memory.view import bounded
 
 CONFIG, OPS, WHITELIST = "config.yaml", "personas/ops.md", "whitelist.yaml"
@@ -169,12 +169,12 @@ def test_check_shows_a_change_without_the_words(read, capsys, file, text):
     "typed", ["## Facts\r- a\r  b", "##Facts\n- a\n  b", "##\u3000Facts\n-\xa0a\n\xa0\xa0b"]
 )
 def test_a_memory_keeps_its_shape(typed):
-    [entry] = Document.of(typed.encode()).entries
+    [entry] = MemoryDocument.of(typed.encode()).entries
     assert (entry.section, entry.text.replace("\xa0", " ")) == ("Facts", "- a\n  b")
 
 
 def test_a_persona_is_told_that_its_memory_is_not_utf8():
-    assert "save it as UTF-8" in bounded(Document.of("- 秘書".encode("big5")), 500).text
+    assert "save it as UTF-8" in bounded(MemoryDocument.of("- 秘書".encode("big5")), 500).text
 
 
 def test_checks_refuse_what_is_too_long_to_read(read, monkeypatch):

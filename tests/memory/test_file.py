@@ -129,7 +129,7 @@ async def test_writers_at_once_lose_nothing(desk):
         (desk.root / f"{n}.md").write_text(f"- imported {n}\n")
     await asyncio.gather(
         *(desk.remember(f"fact {n}") for n in range(10)),
-        *(other.take_in("ops", desk.root / f"{n}.md", "today") for n in range(3)),
+        *(other.import_file("ops", desk.root / f"{n}.md", "today") for n in range(3)),
     )
     assert desk.file.read_text().count("\n- ") == len(await other.history("ops")) == 13
 

@@ -104,11 +104,11 @@ async def test_an_import_keeps_the_text_and_leaves_out_secrets_and_repeats(desk)
     other = desk.root / "CLAUDE.md"
     typed = "- use pnpm\n# Build\n- key: plum-and-pear\n```sh\n# all\nmake\n```\n"
     other.write_text(typed, encoding="utf-8-sig", newline="\r\n")
-    assert await desk.memory.take_in("ops", other, "2026-03-02") == (1, 1, [3])
+    assert await desk.memory.import_file("ops", other, "2026-03-02") == (1, 1, [3])
     assert desk.file.read_text().endswith(
         "\n# Imported from CLAUDE.md on 2026-03-02\n\n# Build\n```sh\n# all\nmake\n```\n"
     )
-    assert (await desk.memory.take_in("ops", other, "2026-03-03")).added == 0
+    assert (await desk.memory.import_file("ops", other, "2026-03-03")).added == 0
     other.write_text(typed, encoding="utf-16")
     with pytest.raises(HistoryError, match="not UTF-8"):
-        await desk.memory.take_in("ops", other, "2026-03-03")
+        await desk.memory.import_file("ops", other, "2026-03-03")

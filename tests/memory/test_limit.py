@@ -43,6 +43,6 @@ async def test_no_write_or_import_takes_a_file_past_the_limit(desk, monkeypatch)
     for text, named in (("- run tests\n", "ops.md"), ("- run tests\n" * 2, "CLAUDE.md")):
         guide.write_text(text)
         with pytest.raises(OSError, match=f"past the limit .*{named}"):
-            await desk.memory.take_in("ops", guide, "2026-03-02")
+            await desk.memory.import_file("ops", guide, "2026-03-02")
     assert desk.file.read_text() == "- port 80\n"
     assert [row.kind for row in await desk.memory.history("ops")] == ["found"]

@@ -6,7 +6,7 @@ import pytest
 
 from bot.agent import prompt
 from bot.memory import patch
-from bot.memory.document import Document
+from bot.memory.document import MemoryDocument
 from bot.store.memory import Passage
 from bot.tools.base import ToolError
 
@@ -17,7 +17,7 @@ MUM = "Mum: lives in Tainan; allergic to penicillin; birthday on 3 May"
 
 
 def document(text):
-    return Document.of(text.encode())
+    return MemoryDocument.of(text.encode())
 
 
 @pytest.mark.parametrize(
@@ -166,28 +166,30 @@ async def test_a_fact_that_becomes_true_again_is_the_newest(desk):
     assert "Added" in await desk.remember("we use Postgres")
 
 
-async def take_in(desk, text):
+async def import_file(desk, text):
     path = desk.root / "CLAUDE.md"
     path.write_text(text)
-    return await desk.memory.take_in("ops", path, "2026-03-02")
+    return await desk.memory.import_file("ops", path, "2026-03-02")
 
 
 async def test_an_import_tells_headings_apart_and_keeps_parent_bullets(desk):
     desk.file.write_text("# Staging\n- Database\n  - port 1\n")
     text = "# Staging\n- Database\n  - port 1\n  - wipe it\n# Production\n- Database\n  - port 1\n"
-    assert (await take_in(desk, text)).added == 3
+    assert (await import_file(desk, text)).added == 3
     assert "Staging > Database)" in await desk.recall("wipe")
-    assert (await take_in(desk, text)).added == 0
+    assert (await import_file(desk, text)).added == 0
 
 
 async def test_an_import_brings_back_a_fact_that_was_outdated(desk):
     desk.file.write_text("- freeze is on\n- freeze is off\n")
-    assert (await take_in(desk, "- freeze is on\n")).added == 1
-    assert (await take_in(desk, "- freeze is on\n")).added == 0
+    assert (await import_file(desk, "- freeze is on\n")).added == 1
+    assert (await import_file(desk, "- freeze is on\n")).added == 0
 
 
 async def test_an_imported_secret_leaves_a_stand_in_above_its_children(desk):
-    await take_in(desk, "## key plum-and-pear\n- Production\n- Staging plum-and-pear\n  - wipe\n")
+    await import_file(
+        desk, "## key plum-and-pear\n- Production\n- Staging plum-and-pear\n  - wipe\n"
+    )
     assert "plum" not in desk.file.read_text()
     assert "Production" not in await desk.recall("wipe")
 
@@ -200,9 +202,9 @@ async def test_an_index_without_parents_is_rebuilt(desk):
         await tx.session.run("DELETE FROM passages")
         await tx.session.run("DELETE FROM passage_terms")
         for kind, label in (("kept", "Database"), ("retired", "")):
-            shelf = (await tx.shelves.of("ops"))[kind]
-            await tx.shelves.put(shelf, [(Passage(label, "- port is 5432"), "port is 5432")])
-            await tx.shelves.change(shelf, reached={"revisions": 2})
+            partition = (await tx.partitions.of("ops"))[kind]
+            await tx.partitions.put(partition, [(Passage(label, "- port is 5432"), "port is 5432")])
+            await tx.partitions.change(partition, reached={"revisions": 2})
     assert await desk.recall("port") == expected
 
 

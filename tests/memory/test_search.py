@@ -97,9 +97,9 @@ async def test_a_one_line_edit_indexes_one_line(desk):
     facts = [f"- fact {n}\n" for n in range(2500)]
     desk.file.write_text("".join(facts))
     await desk.memory.refresh("ops")
-    shelves = desk.journal.read.shelves
-    shelf = (await shelves.of("ops"))["kept"]
-    top = await shelves.top(shelf)
+    partitions = desk.journal.read.partitions
+    partition = (await partitions.of("ops"))["kept"]
+    top = await partitions.top(partition)
     desk.file.write_text("".join(["- walrus\n", *facts[1:]]))
     assert "walrus" in await desk.recall("walrus")
-    assert await shelves.top(shelf) == top + 1
+    assert await partitions.top(partition) == top + 1

@@ -12,7 +12,7 @@ async def test_a_small_file_is_shown_whole_and_the_disk_wins(desk):
         desk.file.write_text(f"{text}\n", encoding="utf-8-sig", newline="\r\n")
         assert await desk.memory.view("ops", 500) == text
     assert await desk.memory.matching("ops", "two", 500) == []
-    assert await desk.journal.read.shelves.of("ops") == {}
+    assert await desk.journal.read.partitions.of("ops") == {}
     assert len(await desk.journal.read.revisions.newest("ops", 9)) == 2
 
 

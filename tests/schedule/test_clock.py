@@ -80,11 +80,11 @@ def test_the_digest_and_a_models_rest_follow_the_clock_back(team, ops):
 
     async def rest(app):
         async with app.rt.journal.write() as tx:
-            await tx.marks.set("down:a/b", tx.now() + 600)
+            await tx.key_values.set("down:a/b", tx.now() + 600)
 
     team.run(rest)
     at(team, f"{TODAY} 07:05")
-    until = team.run(lambda app: app.rt.journal.read.marks.get("down:a/b"))
+    until = team.run(lambda app: app.rt.journal.read.key_values.get("down:a/b"))
     assert until < team.now() + 700
     at(team, f"{TODAY} 09:00")
     assert (team.home / "digests" / f"{TODAY}.md").exists()

@@ -24,7 +24,7 @@ def with_journal(root, check):
 
 async def mark(journal, value):
     async with journal.write() as tx:
-        await tx.marks.set("key", value)
+        await tx.key_values.set("key", value)
 
 
 def test_commits_are_durable(tmp_path):
@@ -56,7 +56,7 @@ def test_a_write_waits_for_another_process_without_stopping_the_loop(tmp_path):
             await asyncio.sleep(0.02)
             assert not writing.done()
         await writing
-        return await journal.read.marks.get("key")
+        return await journal.read.key_values.get("key")
 
     assert with_journal(tmp_path, check) == 1
 
@@ -77,13 +77,13 @@ def test_a_write_cancelled_in_a_long_statement_leaves_nothing(tmp_path):
     async def check(journal):
         async def write():
             async with journal.write() as tx:
-                await tx.marks.set("lost", 1)
+                await tx.key_values.set("lost", 1)
                 await tx.session.run_long(COUNT)
 
         writing = asyncio.create_task(write())
         await asyncio.sleep(0)
         writing.cancel()
         await mark(journal, 2)
-        return await journal.read.marks.under("")
+        return await journal.read.key_values.under("")
 
     assert with_journal(tmp_path, check) == {"key": 2}

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from bot.gate.verdict import as_reason
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store import migrate
 from bot.store.rows import Judge
 

@@ -39,7 +39,7 @@ class Dashboard:
         """Waits for the dashboard, whose port is new after each start."""
 
         async def address(app):
-            return hosting.is_served(app.rt) and await app.rt.journal.read.marks.get(
+            return hosting.is_served(app.rt) and await app.rt.journal.read.key_values.get(
                 hosting.ADDRESS
             )
 

@@ -102,14 +102,14 @@ def _serve():
 def _parse_starter_files():
     """Fills the product's own caches, which saves each fork most of its first load of a home."""
     from bot.gate.whitelist.examples import check_examples
-    from bot.home import checks, flow, loader
+    from bot.home import checks, loader, pipeline_lint
     from bot.home.settings import Settings
 
     repository = Path(__file__).parents[2]
     whitelist = (repository / "whitelist.yaml").read_text("utf-8")
     loader.parse_whitelist("whitelist.yaml", whitelist, check_examples)
     for path in repository.glob("pipelines/*.yaml"):
-        flow.parse_pipeline(f"pipelines/{path.name}", path.read_text("utf-8"))
+        pipeline_lint.parse_pipeline(f"pipelines/{path.name}", path.read_text("utf-8"))
     checks.shipped()
     Settings.model_rebuild()
 

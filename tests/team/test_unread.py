@@ -1,6 +1,6 @@
 import os
 
-from bot.home import slips
+from bot.home import typo_hints
 
 
 def test_files_that_are_passed_over_are_named_and_others_are_not(tmp_path):
@@ -25,7 +25,7 @@ def test_files_that_are_passed_over_are_named_and_others_are_not(tmp_path):
     for name in passed_over | fine:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
-    assert dict(slips.strays(tmp_path)).keys() == passed_over
+    assert dict(typo_hints.ignored_files(tmp_path)).keys() == passed_over
 
 
 def test_the_owner_is_told_once_about_an_idle_hook_and_unusable_mail(team):

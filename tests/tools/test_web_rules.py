@@ -4,9 +4,9 @@ from ipaddress import ip_address
 
 import pytest
 
-from bot.home.reach import Web
 from bot.home.schema import Document, HomeError
 from bot.home.text import as_data
+from bot.home.web_settings import Web
 from bot.tools.base import ToolError
 from bot.tools.web.http import is_public
 from bot.tools.web.links import mentions, parse

@@ -2,7 +2,7 @@
 
 from bot.agent import lifecycle
 from bot.gate import grants
-from bot.home.timetable import Standing
+from bot.home.timetable import StandingGrants
 from bot.store.kinds import DelegationState
 from bot.store.rows import OWNER, Chain, Conversation, Setup
 from bot.tools.workspaces import Workspace
@@ -19,7 +19,7 @@ def work_in(team, workspace, granted_in=None):
         async with app.rt.journal.write() as tx:
             chain = await tx.chains.add(Chain(place=OWNER, persona="ops", task="copy"))
             if granted_in:
-                await grants.give(tx, chain, Standing(edits=True), "ops", granted_in)
+                await grants.give(tx, chain, StandingGrants(edits=True), "ops", granted_in)
             setup = workspace.assign(Setup())
             row = Conversation(persona="ops", chain=chain.id, setup=setup, state=DelegationState())
             await lifecycle.begin(tx, row, "in the copy")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.work.board import tasks
 from bot.work.linear import queries
 from bot.work.linear.client import Client
@@ -46,13 +46,15 @@ def notices(team):
 
 
 def troubles(team):
-    return read(team, lambda tx: tx.marks.under("trouble:"))
+    return read(team, lambda tx: tx.key_values.under("trouble:"))
 
 
 def on_board(team, issue, action, *arguments):
     task = task_of(team, issue)
     team.run(
-        lambda app: app.rt.journal.insist(lambda tx: action(tx, app.rt.home, task, *arguments))
+        lambda app: app.rt.journal.write_with_retry(
+            lambda tx: action(tx, app.rt.home, task, *arguments)
+        )
     )
 
 

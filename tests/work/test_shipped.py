@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.home.flow import parse_pipeline
+from bot.home.pipeline_lint import parse_pipeline
 from tests.support.pipelines import ended, record, scores
 from tests.support.replies import Reply, call
 from tests.support.team import REPOSITORY

@@ -10,8 +10,8 @@ from bot.agent.checks import claims, figures, leaks
 from bot.agent.checks.reading import HAN, Finder, TooSlow, sentences
 from bot.home.checks import Checks, Wording
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.rows import Call, Conversation
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from bot.agent.checks.commands import RanCommand, runs
 from bot.agent.checks.reading import Finder, sentences
 from bot.home.checks import Claim, Wording
+from bot.home.i18n import Phrase
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.store.rows import Call
 
 CONTEXT = 200

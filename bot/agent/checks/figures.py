@@ -8,7 +8,7 @@ from functools import cache, partial
 import regex
 
 from bot.agent.checks.reading import BLOCK, Finder
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 
 SMALL = 12
 """A whole number up to this is a count that anyone could make."""

@@ -7,9 +7,9 @@ import regex
 
 from bot.agent.checks.reading import Finder
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.secrets import Redactor
 from bot.home.text import clip
-from bot.home.words import Phrase
 
 KEY = regex.compile(
     r"""\b(?: [sr]k[-_](?=[\w-]{0,80}\d)[\w-]{20,} | (?:gh[pousr]|github_pat|lin_api|hf)_\w{20,}

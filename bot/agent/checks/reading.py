@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 
 import regex
 
+from bot.home.i18n import Phrase
 from bot.home.text import clip
-from bot.home.words import Phrase
 
 SECONDS = 0.5
 """The processor time for one check, which runs on the event loop, often inside a transaction."""

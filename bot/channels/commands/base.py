@@ -6,8 +6,8 @@ from typing import Any
 
 from bot.agent.runtime import Runtime
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import Span
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.rows import Event, Post
 

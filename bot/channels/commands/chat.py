@@ -7,7 +7,7 @@ from bot.schedule import digest
 from bot.store.faults import IN_STATUS
 
 LISTED = 15
-"""The marks under which a channel keeps what is wrong with it, in words."""
+"""The keys under which a channel keeps what is wrong with it, in words."""
 
 
 async def start(invocation: Invocation) -> None:
@@ -42,7 +42,7 @@ async def status(invocation: Invocation) -> None:
     talk = await tx.conversations.chat(invocation.event.persona, invocation.event.place)
     model = home.model_of(home.personas[talk.persona], talk.setup.model)
     lines.append(home.say("chat.status", tasks=len(live), cards=len(cards), cost=cost, model=model))
-    troubles = [str(trouble) for trouble in (await tx.marks.under(IN_STATUS)).values()]
+    troubles = [str(trouble) for trouble in (await tx.key_values.under(IN_STATUS)).values()]
     invocation.say_lines([*lines, *troubles[:5], *(f"⚠ {fault}" for fault in home.faults[:5])])
 
 

@@ -3,7 +3,7 @@
 from bot.agent import tidy
 from bot.channels.commands.base import ChatCommand, Invocation
 from bot.home.text import Span, clip, visible
-from bot.memory import HistoryError, describe, holder
+from bot.memory import HistoryError, describe, memory_name
 from bot.store.rows import Attachment, Button
 
 CHANGES = 5
@@ -16,7 +16,7 @@ async def memory(invocation: Invocation) -> None:
         await _tidy(invocation)
     elif word.lower() == "undo" and (number := invocation.number(rest)):
         await _undo(invocation, number)
-    elif name := holder(invocation.home, invocation.argument or invocation.event.persona):
+    elif name := memory_name(invocation.home, invocation.argument or invocation.event.persona):
         await _show(invocation, name)
     else:
         invocation.say("memory.usage")

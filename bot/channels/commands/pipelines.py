@@ -3,8 +3,8 @@
 import re
 
 from bot.channels.commands.base import ChatCommand, Invocation
+from bot.home.i18n import CannotStartError
 from bot.home.text import as_data
-from bot.home.words import Unfit
 from bot.team import pipelines
 from bot.work.pipeline import starting
 
@@ -24,7 +24,7 @@ async def run(invocation: Invocation) -> None:
     given = {"typed": typed, "request": request, "project": project, "asked": event.persona}
     try:
         await starting.run(invocation.tx, home, event.place, **given)
-    except Unfit as error:
+    except CannotStartError as error:
         invocation.say(error.why)
 
 
@@ -38,7 +38,7 @@ async def rerun(invocation: Invocation) -> None:
         await starting.rerun(
             invocation.tx, invocation.home, invocation.event.place, number=number, stage=stage
         )
-    except Unfit as error:
+    except CannotStartError as error:
         invocation.say(error.why)
 
 

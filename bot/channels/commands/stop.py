@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from bot.agent import chat
 from bot.channels.commands.base import ChatCommand, Invocation
+from bot.home.i18n import Phrase
 from bot.home.text import clip, visible
-from bot.home.words import Phrase
 from bot.store.kinds import RunState
 from bot.store.rows import FOREVER, Button, Chain
 from bot.store.schedules import Schedule

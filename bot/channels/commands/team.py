@@ -50,7 +50,7 @@ async def to(invocation: Invocation) -> None:
     if rooms := event.extra.get("rooms"):
         invocation.event = event = replace(event, place=rooms + persona.name, persona=persona.name)
     else:
-        await invocation.tx.marks.set(f"to:{event.place}", persona.name)
+        await invocation.tx.key_values.set(f"to:{event.place}", persona.name)
     if text:
         await chat.hear(invocation.tx, invocation.home, persona.name, event.place, text, text, [])
     else:

@@ -11,7 +11,7 @@ async def web(invocation: Invocation) -> None:
     """Send a sign-in link to a private Telegram chat, or sign every browser out."""
     here = invocation.event.place
     if invocation.argument.lower().replace(" ", "") in ("signout", "logout"):
-        await invocation.rt.journal.insist(lambda tx: tx.keys.end_all())
+        await invocation.rt.journal.write_with_retry(lambda tx: tx.keys.end_all())
         invocation.say("dashboard.ended")
     elif invocation.argument:
         invocation.say("dashboard.usage")

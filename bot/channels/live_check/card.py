@@ -4,15 +4,15 @@ import asyncio
 from dataclasses import replace
 
 from bot.agent.runtime import Runtime
-from bot.channels.doctor import Finding
+from bot.channels.doctor import Diagnosis
 from bot.channels.telegram.account import Account, Address
 from bot.channels.telegram.api import Api, TelegramError, bot_id
 from bot.channels.telegram.sender import Sender
 from bot.gate import cards
 from bot.gate.cards import Answer
 from bot.home.home import STATE, Home
+from bot.home.i18n import Phrase
 from bot.home.text import Span, clip
-from bot.home.words import Phrase
 from bot.store import locks
 from bot.store.journal import Tx
 from bot.store.payloads import LiveCheckPayload
@@ -32,18 +32,18 @@ async def decide(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
 
 async def expire(rt: Runtime) -> None:
     """Close a test card that nobody tapped, so that it stays out of `/pending` and the digest."""
-    number = await rt.journal.read.marks.get(OPEN_CARD)
+    number = await rt.journal.read.key_values.get(OPEN_CARD)
     card = await rt.journal.read.cards.find(number) if number else None
     if card and rt.journal.now() - card.at > LIFE_SECONDS:
         async with rt.journal.write() as tx:
             await _withdraw(tx, rt.home)
 
 
-async def check_card(rt: Runtime) -> Finding:
+async def check_card(rt: Runtime) -> Diagnosis:
     """Send the first owner a card: through the service if it runs, and otherwise from here."""
     home = rt.home
     if not home.on_telegram:
-        return Finding("!", Phrase("live.card_nowhere"))
+        return Diagnosis("!", Phrase("live.card_nowhere"))
     token = home.token(home.secretary) or ""
     if token not in home.bots:
         token = next(iter(home.bots))
@@ -58,13 +58,13 @@ async def check_card(rt: Runtime) -> Finding:
                 await _send_directly(rt, token, place, post)
     except TelegramError as error:
         await _abandon(rt, post)
-        return Finding("✗", Phrase("live.card_refused", error=clip(str(error), 200)))
+        return Diagnosis("✗", Phrase("live.card_refused", error=clip(str(error), 200)))
     except TimeoutError:
         pass
     if (await rt.journal.read.outbox.get(post.id)).state != "sent":
         await _abandon(rt, post)
-        return Finding("✗", Phrase("live.card_stuck", logs=home.root / STATE / "logs"))
-    return Finding("✓", Phrase("live.card_sent" if served else "live.card_sent_unserved"))
+        return Diagnosis("✗", Phrase("live.card_stuck", logs=home.root / STATE / "logs"))
+    return Diagnosis("✓", Phrase("live.card_sent" if served else "live.card_sent_unserved"))
 
 
 async def _raise_card(rt: Runtime, place: Address) -> Post:
@@ -83,8 +83,8 @@ async def _raise_card(rt: Runtime, place: Address) -> Post:
                 choices={"approve": home.say("card.approve"), "deny": home.say("card.deny")},
             )
         )
-        await tx.marks.set(OPEN_CARD, card.id)
-        post = cards.as_it_stands(card, Post(place=str(place), persona=persona, body=[]))
+        await tx.key_values.set(OPEN_CARD, card.id)
+        post = cards.render_into(card, Post(place=str(place), persona=persona, body=[]))
         return await tx.outbox.add(replace(post, tone="urgent"))  # it rings in quiet hours too
 
 
@@ -114,8 +114,8 @@ async def _abandon(rt: Runtime, post: Post) -> None:
 
 
 async def _withdraw(tx: Tx, home: Home) -> None:
-    number = await tx.marks.get(OPEN_CARD)
+    number = await tx.key_values.get(OPEN_CARD)
     card = await tx.cards.find(number) if number else None
     if card and card.choice is None:
         await cards.close(tx, card, "expired", home.say("live.card_expired"))
-    await tx.marks.remove(OPEN_CARD)
+    await tx.key_values.remove(OPEN_CARD)

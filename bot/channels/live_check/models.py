@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 from bot.agent import fitting
 from bot.agent import prompt as prompts
 from bot.agent.runtime import Runtime, TurnContext
-from bot.channels.doctor import Finding, context_finding, model_fault
+from bot.channels.doctor import Diagnosis, context_finding, model_fault
 from bot.channels.models_in_use import models_in_use
+from bot.home.i18n import Phrase
 from bot.home.persona import Persona
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.models.base import ModelError, Reply, Request, Tokens
 from bot.models.context import is_local
 from bot.models.cost import bill
@@ -46,7 +46,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class ModelReport:
-    findings: list[Finding]
+    findings: list[Diagnosis]
     secretary_works: bool  # its own model passed, so a first message will be answered
 
 
@@ -63,7 +63,7 @@ async def check_models(rt: Runtime) -> ModelReport:
     by_provider: dict[str, list[Trial]] = defaultdict(list)
     for trial in await _plan(rt):
         by_provider[trial.prompt.model.partition("/")[0]].append(trial)
-    findings: list[Finding] = []
+    findings: list[Diagnosis] = []
     working: set[tuple[str, str]] = set()
 
     async def run_in_turn(trials: list[Trial]) -> None:
@@ -103,16 +103,16 @@ async def _chat_prompt(rt: Runtime, persona: Persona, model: str, chain: Chain) 
     return await prompts.build(rt, await fitting.fit(rt, ctx))
 
 
-async def _run(rt: Runtime, trial: Trial) -> list[Finding]:
+async def _run(rt: Runtime, trial: Trial) -> list[Diagnosis]:
     prompt = trial.prompt
     about = {"model": prompt.model, "personas": clip(", ".join(sorted(trial.personas)), 120)}
     try:
         await _converse(rt, trial)
     except ModelError as error:
         fault = model_fault(prompt.model, error).phrase
-        outcome = Finding("✗", Phrase("live.fault", personas=about["personas"], fault=fault))
+        outcome = Diagnosis("✗", Phrase("live.fault", personas=about["personas"], fault=fault))
     except NoToolCallError as error:
-        outcome = Finding("✗", Phrase("live.no_call", said=clip(str(error), 120), **about))
+        outcome = Diagnosis("✗", Phrase("live.no_call", said=clip(str(error), 120), **about))
     else:
         outcome = _passed(trial, about["personas"])
     context = await fitting.known_context(rt, prompt.model)
@@ -122,16 +122,16 @@ async def _run(rt: Runtime, trial: Trial) -> list[Finding]:
     return [outcome, context_finding(prompt.model, context, size)]
 
 
-def _passed(trial: Trial, personas: str) -> Finding:
+def _passed(trial: Trial, personas: str) -> Diagnosis:
     """Return a tick if the model took every tool, and otherwise a warning that names the rest."""
     model, tools = trial.prompt.model, trial.prompt.tools
     if not trial.left_out:
         key = "live.model_ok" if tools else "live.model_ok_without_tools"
-        return Finding("✓", Phrase(key, model=model, personas=personas, tools=len(tools)))
+        return Diagnosis("✓", Phrase(key, model=model, personas=personas, tools=len(tools)))
     names = clip(", ".join(dict.fromkeys(tool.tool for tool in trial.left_out)), 600)
     reasons = clip("; ".join(dict.fromkeys(tool.reason for tool in trial.left_out)), 600)
     why = Phrase("model.left_out", model=model, tools=names, error=reasons)
-    return Finding("!", Phrase("live.fault", personas=personas, fault=why))
+    return Diagnosis("!", Phrase("live.fault", personas=personas, fault=why))
 
 
 async def _converse(rt: Runtime, trial: Trial) -> None:

@@ -3,10 +3,10 @@
 import asyncio
 import time
 
-from bot.channels.doctor import Finding
-from bot.home import pulse
+from bot.channels.doctor import Diagnosis
+from bot.home import heartbeat_file
 from bot.home.home import STATE, Home
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store import locks
 
 WAIT_SECONDS = 50.0
@@ -15,21 +15,21 @@ LOOK_SECONDS = 0.2
 STALE_PULSE_SECONDS = 60
 
 
-async def check_polling(home: Home) -> Finding:
+async def check_polling(home: Home) -> Diagnosis:
     """Wait until the service reports a finished poll for every bot."""
     deadline = time.monotonic() + WAIT_SECONDS
     while (silent := _not_polling(home)) and time.monotonic() < deadline:
         await asyncio.sleep(LOOK_SECONDS)
     logs = home.root / STATE / "logs"
     if not silent:
-        return Finding("✓", Phrase("live.polling"))
+        return Diagnosis("✓", Phrase("live.polling"))
     if not locks.is_served(home.root):
-        return Finding("✗", Phrase("live.not_started", logs=logs))
-    return Finding("✗", Phrase("live.not_polling", personas=", ".join(silent), logs=logs))
+        return Diagnosis("✗", Phrase("live.not_started", logs=logs))
+    return Diagnosis("✗", Phrase("live.not_polling", personas=", ".join(silent), logs=logs))
 
 
 def _not_polling(home: Home) -> list[str]:
-    beaten, _ = pulse.last(home.root)
+    beaten, _ = heartbeat_file.last(home.root)
     alive = locks.is_served(home.root) and time.time() - beaten < STALE_PULSE_SECONDS
-    polling = pulse.polling(home.root) if alive else []
+    polling = heartbeat_file.polling(home.root) if alive else []
     return sorted(set(home.bots.values()) - set(polling))

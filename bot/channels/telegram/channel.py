@@ -18,9 +18,9 @@ from bot.channels.telegram.poller import UpdatePoller
 from bot.channels.telegram.progress import Previews
 from bot.channels.telegram.render import MAX_ENTITIES, MAX_UNITS
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.message_limits import MessageLimits
 from bot.home.secrets import SHARED_TOKEN
-from bot.home.words import Phrase
 from bot.store.faults import IN_STATUS, FaultPolicy
 from bot.store.journal import Tx
 from bot.store.rows import Post
@@ -149,7 +149,7 @@ class TelegramChannel(ServiceChannel):
             elif await FAULTS.record(tx, home, name, text := home.say(trouble)):
                 await notify(tx, home, "telegram", home.secretary.name, text, urgent=True)
 
-        await self._rt.journal.insist(record)
+        await self._rt.journal.write_with_retry(record)
 
     async def _toast(self, place: str, query: str, text: str) -> None:
         if self.owns(place) and (account := self.accounts.get(Address.parse(place).bot)):

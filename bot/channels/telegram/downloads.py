@@ -45,7 +45,7 @@ class Downloads:
 
     async def _fetch(self, event: Event) -> None:
         files = [await self._fetched(event, upload.copy()) for upload in uploads([event])]
-        await self._rt.journal.insist(partial(_record, event, files))
+        await self._rt.journal.write_with_retry(partial(_record, event, files))
 
     async def _fetched(self, event: Event, upload: Upload) -> Upload:
         """Return the upload with its path, or with the reason why it has none."""

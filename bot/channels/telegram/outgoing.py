@@ -12,8 +12,8 @@ from bot.channels.telegram.account import Account, Address
 from bot.channels.telegram.api import NO_PREVIEW, TelegramError, bot_id
 from bot.channels.telegram.poller import Report
 from bot.channels.telegram.sender import Sender
+from bot.home.i18n import Phrase
 from bot.home.text import Span, flatten
-from bot.home.words import Phrase
 from bot.store.rows import Post
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,9 @@ class Outgoing:
                 return SendOutcome.RECORDED
             case "moved":
                 new_place = str(address._replace(chat=int(error.value)))
-                await self._rt.journal.insist(lambda tx: tx.outbox.restart_at(post, new_place))
+                await self._rt.journal.write_with_retry(
+                    lambda tx: tx.outbox.restart_at(post, new_place)
+                )
                 return SendOutcome.RECORDED
             case "refused":
                 self._forget_tries(post)

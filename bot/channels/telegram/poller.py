@@ -10,7 +10,7 @@ from bot.agent.runtime import Runtime
 from bot.channels.telegram import intake, stop_button, topics
 from bot.channels.telegram.account import Account, Address
 from bot.channels.telegram.api import TelegramError
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
 from bot.store.rows import Event, Json

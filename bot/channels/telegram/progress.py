@@ -18,7 +18,7 @@ from bot.agent.runtime import Progress, Runtime
 from bot.channels.telegram import topics
 from bot.channels.telegram.account import PREFIX, Account, Address
 from bot.channels.telegram.api import NO_PREVIEW, TelegramError
-from bot.channels.telegram.render import Part, render
+from bot.channels.telegram.render import MessagePart, render
 from bot.home.text import Span
 from bot.store.migrate import StoreError
 from bot.store.rows import Json
@@ -70,7 +70,7 @@ class Previews:
         rt.journal.listen("progress", self._note)
 
     async def run(self) -> None:
-        left = await self._rt.journal.read.marks.under(MARK)
+        left = await self._rt.journal.read.key_values.under(MARK)
         async with asyncio.TaskGroup() as self._tasks:
             for place, message in left.values():
                 self._tasks.create_task(self._remove(Address.parse(place), message))
@@ -163,7 +163,7 @@ class Previews:
             return await topics.ensure(journal, self._rt.home, account, place)
 
     async def _post(
-        self, account: Account, preview: Preview, thread: int | None, part: Part
+        self, account: Account, preview: Preview, thread: int | None, part: MessagePart
     ) -> None:
         """Send or update the preview message."""
         chat = preview.place.chat
@@ -184,7 +184,7 @@ class Previews:
         """Record a preview message, so that one left by a crash is removed at the next start."""
         with contextlib.suppress(StoreError):
             async with self._rt.journal.write() as tx:
-                await tx.marks.set(f"{MARK}{place}:{message}", [str(place), message])
+                await tx.key_values.set(f"{MARK}{place}:{message}", [str(place), message])
 
     async def _remove(self, place: Address, message: int) -> None:
         wait = FIRST_WAIT
@@ -197,10 +197,12 @@ class Previews:
                     break
                 await asyncio.sleep(max(wait, error.value))
             wait = min(wait * 2, LONGEST_WAIT)
-        await self._rt.journal.insist(lambda tx: tx.marks.remove(f"{MARK}{place}:{message}"))
+        await self._rt.journal.write_with_retry(
+            lambda tx: tx.key_values.remove(f"{MARK}{place}:{message}")
+        )
 
 
-async def _draft(account: Account, preview: Preview, thread: int | None, part: Part) -> None:
+async def _draft(account: Account, preview: Preview, thread: int | None, part: MessagePart) -> None:
     """Show a draft, with a Stop button. One that fails is overtaken by the next, or the reply."""
     with contextlib.suppress(TelegramError):
         await account.preview(

@@ -20,7 +20,7 @@ VISIBLE = re.compile(r"[^\s\0-\x1f\u180e\u200b-\u200f\u202a-\u202e\u2800\ufeff\u
 JOINER = "\u200d"
 
 
-class Part(NamedTuple):
+class MessagePart(NamedTuple):
     """One message. Entities are the Bot API's, with offsets in UTF-16 units."""
 
     text: str
@@ -36,7 +36,7 @@ class StyledRange:
     end: int
 
 
-def render(spans: list[Span]) -> list[Part]:
+def render(spans: list[Span]) -> list[MessagePart]:
     """Return the messages to send, in order. There are none if the spans show nothing."""
     runs = list(_runs(spans))
     text = "".join(run.text for run in runs)
@@ -82,7 +82,7 @@ def _styled_ranges(runs: list[TextRun]) -> deque[StyledRange]:
     return ranges
 
 
-def _split(text: str, ranges: deque[StyledRange]) -> Iterator[Part]:
+def _split(text: str, ranges: deque[StyledRange]) -> Iterator[MessagePart]:
     start = 0
     while start < len(text):
         fitting = text[start : start + MAX_UNITS].encode("utf-16-le")[: MAX_UNITS * 2]
@@ -116,7 +116,7 @@ def _joined(before: str, after: str) -> bool:
     return skin_tone or JOINER in (before, after) or unicodedata.category(after)[0] == "M"
 
 
-def _part(text: str, start: int, end: int, ranges: list[StyledRange]) -> Part:
+def _part(text: str, start: int, end: int, ranges: list[StyledRange]) -> MessagePart:
     shown = text[start:end].lstrip("\n")
     start = end - len(shown)
     shown = shown.rstrip()
@@ -125,7 +125,7 @@ def _part(text: str, start: int, end: int, ranges: list[StyledRange]) -> Part:
         first, last = max(styled.start - start, 0), max(styled.end - start, 0)
         if shown[first:last].strip():
             entities.append(_entity(styled.style, units(shown[:first]), units(shown[first:last])))
-    return Part(shown, sorted(entities, key=lambda e: (e["offset"], -e["length"])))
+    return MessagePart(shown, sorted(entities, key=lambda e: (e["offset"], -e["length"])))
 
 
 def _entity(style: TextStyle, offset: int, length: int) -> dict[str, Any]:

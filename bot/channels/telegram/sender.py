@@ -80,7 +80,7 @@ class Sender:
             if message:
                 await tx.outbox.delivered(post, self._place.room, message["message_id"])
 
-        await self._rt.journal.insist(record)
+        await self._rt.journal.write_with_retry(record)
 
     async def _call(self, call: ApiCall, silent: bool) -> Json:
         """Make a call in the right thread.

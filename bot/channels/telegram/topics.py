@@ -39,7 +39,7 @@ async def place_of(tx: Tx, chat: Address, thread: int | None) -> Address:
 async def known(tx: Tx, place: Address) -> int | None:
     """Return the thread to write in. None is the chat itself, or a persona's topic not yet made."""
     if place.resident:
-        thread: int | None = await tx.marks.get(f"topic:{place}")
+        thread: int | None = await tx.key_values.get(f"topic:{place}")
         return thread
     if place.topic:
         return int(place.topic)
@@ -82,23 +82,23 @@ async def _has_missed_opening(tx: Tx, chat: Address, thread: int, message: Json)
 
 
 async def _is_implicit(tx: Tx, chat: Address, thread: int) -> bool:
-    return bool(await tx.marks.get(f"implicit:{chat.room}:{thread}"))
+    return bool(await tx.key_values.get(f"implicit:{chat.room}:{thread}"))
 
 
 async def _mark_implicit(tx: Tx, chat: Address, thread: int) -> None:
-    await tx.marks.set(f"implicit:{chat.room}:{thread}", True)
+    await tx.key_values.set(f"implicit:{chat.room}:{thread}", True)
 
 
 async def _view(tx: Tx, chat: Address) -> ImplicitTopic | None:
-    stored = await tx.marks.get(f"view:{chat.room}")
+    stored = await tx.key_values.get(f"view:{chat.room}")
     return ImplicitTopic(**stored) if stored else None
 
 
 async def _set_view(tx: Tx, chat: Address, view: ImplicitTopic | None) -> None:
     if view:
-        await tx.marks.set(f"view:{chat.room}", asdict(view))
+        await tx.key_values.set(f"view:{chat.room}", asdict(view))
     else:
-        await tx.marks.remove(f"view:{chat.room}")
+        await tx.key_values.remove(f"view:{chat.room}")
 
 
 async def ensure(journal: Journal, home: Home, account: Account, place: Address) -> int | None:
@@ -119,10 +119,10 @@ async def ensure(journal: Journal, home: Home, account: Account, place: Address)
     thread = int(made["message_thread_id"])
 
     async def record(tx: Tx) -> None:
-        await tx.marks.set(f"topic:{place}", thread)
-        await tx.marks.set(f"thread:{place.room}:{thread}", name)
+        await tx.key_values.set(f"topic:{place}", thread)
+        await tx.key_values.set(f"thread:{place.room}:{thread}", name)
 
-    await journal.insist(record)
+    await journal.write_with_retry(record)
     return thread
 
 
@@ -131,13 +131,13 @@ async def forget(journal: Journal, place: Address, thread: int) -> None:
 
     async def remove(tx: Tx) -> None:
         if place.resident:
-            await tx.marks.remove(f"topic:{place}")
+            await tx.key_values.remove(f"topic:{place}")
         elif not place.topic and await known(tx, place) == thread:
             await _set_view(tx, place, None)
 
-    await journal.insist(remove)
+    await journal.write_with_retry(remove)
 
 
 async def resident(tx: Tx, room: str, thread: int) -> str | None:
-    name: str | None = await tx.marks.get(f"thread:{room}:{thread}")
+    name: str | None = await tx.key_values.get(f"thread:{room}:{thread}")
     return name

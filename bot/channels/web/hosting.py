@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from bot.agent.runtime import Runtime
 from bot.home.home import STATE
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store.faults import IN_STATUS, FaultPolicy, Repeat
 from bot.store.journal import Tx
 from bot.store.keys import SECONDS
@@ -49,7 +49,7 @@ async def link(rt: Runtime) -> str:
     The key follows a `#`, so it reaches no proxy, access log or link preview.
     """
     async with rt.journal.write() as tx:
-        address = rt.home.settings.web.url or await tx.marks.get(ADDRESS)
+        address = rt.home.settings.web.url or await tx.key_values.get(ADDRESS)
         return f"{address}/enter#{await tx.keys.issue('link')}"
 
 
@@ -61,7 +61,7 @@ async def invitation(rt: Runtime) -> str:
 async def serving(rt: Runtime) -> AsyncIterator[None]:
     server = await asyncio.to_thread(importlib.import_module, "bot.channels.web.server")
     async with server.listening(rt) as address:
-        await rt.journal.insist(lambda tx: tx.marks.set(ADDRESS, address))
+        await rt.journal.write_with_retry(lambda tx: tx.key_values.set(ADDRESS, address))
         with _lock(rt).acquire(timeout=0.5):  # long enough for `is_served` to let go
             log.info("The dashboard is at %s", address)
             yield
@@ -99,9 +99,9 @@ async def _report(rt: Runtime, trouble: Phrase | None) -> None:
     """Tell the owner once why the dashboard is not served. With no `trouble`, clear the fault."""
     if trouble is None:
         if await FAULTS.is_open(rt.journal.read, FAULT_NAME):
-            await rt.journal.insist(lambda tx: FAULTS.clear(tx, FAULT_NAME))
+            await rt.journal.write_with_retry(lambda tx: FAULTS.clear(tx, FAULT_NAME))
     elif await FAULTS.is_news(rt.journal.read, rt.home, FAULT_NAME, rt.home.say(trouble)):
-        await rt.journal.insist(partial(_record, rt, rt.home.say(trouble)))
+        await rt.journal.write_with_retry(partial(_record, rt, rt.home.say(trouble)))
 
 
 async def _record(rt: Runtime, trouble: str, tx: Tx) -> None:

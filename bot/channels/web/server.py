@@ -11,7 +11,7 @@ from bot.agent.runtime import Runtime
 from bot.channels.web import guard, live, traffic, view
 from bot.channels.web.hosting import CannotListenError
 from bot.channels.web.pages import cards, chat, cost, memory, team, traces, work
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 
 MAX_BYTES = 21_000_000
 STOP_SECONDS = 0.5

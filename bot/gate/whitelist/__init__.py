@@ -1,11 +1,11 @@
 """Judging shell lines. What runs is rebuilt from the words that were checked."""
 
-from bot.gate.whitelist.deletions import deletions, doomed
+from bot.gate.whitelist.deletions import deletion_hash, deletions
 from bot.gate.whitelist.examples import check_examples
 from bot.gate.whitelist.grants import granted, offers
 from bot.gate.whitelist.judgement import Judgement, judge
 from bot.gate.whitelist.proposals import (
-    Past,
+    PastDecision,
     Proposal,
     Suggestion,
     add_rule,
@@ -16,13 +16,13 @@ from bot.gate.whitelist.proposals import (
 
 __all__ = [
     "Judgement",
-    "Past",
+    "PastDecision",
     "Proposal",
     "Suggestion",
     "add_rule",
     "check_examples",
+    "deletion_hash",
     "deletions",
-    "doomed",
     "granted",
     "judge",
     "offers",

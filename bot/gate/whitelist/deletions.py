@@ -9,18 +9,18 @@ from pathlib import Path
 from bot.gate.paths import Bounds, resolve
 from bot.gate.whitelist.expansion import Expander
 from bot.gate.whitelist.judgement import too_long
-from bot.gate.whitelist.kinds import is_dir
+from bot.gate.whitelist.operands import is_dir
 from bot.gate.whitelist.screen import nested, program_of
 from bot.gate.whitelist.syntax import UNMASK, Miss, SimpleCommand, guess, parse
+from bot.home.i18n import Phrase
 from bot.home.text import clip
-from bot.home.words import Phrase
 
 DELETERS = {"rm", "rmdir", "unlink", "shred", "trash"}
 SECONDS = 0.3
 MAX_LINES = 8
 
 
-def doomed(line: str, bounds: Bounds) -> str:
+def deletion_hash(line: str, bounds: Bounds) -> str:
     """Return a hash of the names that a line deletes.
 
     An approval is tied to it, since a glob may match other files by the time of the tap.

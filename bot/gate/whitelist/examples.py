@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bot.gate.paths import Bounds
-from bot.gate.whitelist.kinds import KINDS
+from bot.gate.whitelist.operands import KINDS
 from bot.gate.whitelist.steps import check
 from bot.gate.whitelist.syntax import Miss
 from bot.home.schema import Location

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from bot.gate.verdict import Decision, Ruling
 from bot.gate.whitelist.arguments import Arguments
-from bot.gate.whitelist.kinds import OperandChecker
+from bot.gate.whitelist.operands import OperandChecker
 from bot.gate.whitelist.syntax import Miss
 from bot.home import credentials
+from bot.home.i18n import Phrase
 from bot.home.secret_files import looks_secret
-from bot.home.words import Phrase
 
 SECONDS = 5
 GIT = (

@@ -9,8 +9,8 @@ from bot.gate.whitelist.screen import Screen, denials, nested
 from bot.gate.whitelist.steps import Step, check, join
 from bot.gate.whitelist.syntax import Miss, guess, miss
 from bot.home.encoding import clean
+from bot.home.i18n import Phrase
 from bot.home.whitelist import Whitelist
-from bot.home.words import Phrase
 
 MAX_BYTES = 100_000
 """Linux takes 128 KiB in one argument, and `bash -c` gets the whole line as one."""

@@ -26,7 +26,7 @@ class Proposal:
     yaml: str  # a section: `commands:` or `tools:` and its new items
 
 
-class Past(NamedTuple):
+class PastDecision(NamedTuple):
     persona: str
     line: str
     approved: bool
@@ -57,7 +57,7 @@ def propose_tool(name: str) -> Proposal:
 
 
 def suggest(
-    history: Iterable[Past], whitelist: Whitelist, bounds_of: Callable[[str], Bounds | None]
+    history: Iterable[PastDecision], whitelist: Whitelist, bounds_of: Callable[[str], Bounds | None]
 ) -> list[Suggestion]:
     """The rules that would have saved cards, best first. Even together they pass nothing denied."""
     calls = Counter(history)
@@ -124,8 +124,10 @@ def _extended(whitelist: Whitelist, persona: str, rule_yaml: str) -> Whitelist:
     return whitelist.model_copy(update={"personas": whitelist.personas | {persona: section}})
 
 
-def _suggest(calls: Counter[Past], whitelist: Whitelist, bounds: Bounds) -> Iterable[Suggestion]:
-    def passes(past: Past, rules: Whitelist) -> bool:
+def _suggest(
+    calls: Counter[PastDecision], whitelist: Whitelist, bounds: Bounds
+) -> Iterable[Suggestion]:
+    def passes(past: PastDecision, rules: Whitelist) -> bool:
         return judge(past.line, rules, bounds).script is not None
 
     asking = [past for past, _ in calls.most_common() if not passes(past, whitelist)]

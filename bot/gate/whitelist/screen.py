@@ -10,8 +10,8 @@ from bot.gate.paths import Bounds, resolve
 from bot.gate.verdict import Decision, Ruling
 from bot.gate.whitelist.expansion import Expander
 from bot.gate.whitelist.syntax import UNMASK, Miss, SimpleCommand, guess
+from bot.home.i18n import Phrase
 from bot.home.whitelist import Whitelist
-from bot.home.words import Phrase
 
 RUNS_ANOTHER = re.compile(
     r"""(ba|da|z|k|c|tc|fi|a)?sh | eval | exec | source | \. | command | builtin | env | sudo | doas

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bot.gate.paths import resolve, within
 from bot.gate.whitelist.arguments import Arguments
-from bot.gate.whitelist.kinds import OperandChecker, is_dir
+from bot.gate.whitelist.operands import OperandChecker, is_dir
 from bot.home.secret_files import SECRET_NAMES
 
 FOLLOWS_LINKS = {"-R", "--dereference-recursive"}

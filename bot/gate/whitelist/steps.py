@@ -13,7 +13,7 @@ from bot.gate.verdict import Ruling
 from bot.gate.whitelist import git_secrets
 from bot.gate.whitelist.arguments import Arguments
 from bot.gate.whitelist.expansion import GLOB, Expander
-from bot.gate.whitelist.kinds import OperandChecker
+from bot.gate.whitelist.operands import OperandChecker
 from bot.gate.whitelist.searches import SKIPS
 from bot.gate.whitelist.syntax import UNMASK, Miss, SimpleCommand, miss, parse
 from bot.home.whitelist import Program, Rule, Section, Whitelist

@@ -15,8 +15,8 @@ import tree_sitter
 import tree_sitter_bash
 
 from bot.gate.verdict import Decision, Ruling
+from bot.home.i18n import Phrase
 from bot.home.text import clip
-from bot.home.words import Phrase
 
 MAX_PARSED = 10_000
 MAX_COMMANDS = 100

@@ -24,7 +24,7 @@ from bot.home.home import STATE
 from bot.store.rows import Json
 from bot.store.table import as_json
 from bot.tools import environment
-from bot.tools.mcp.content import Attached, CallResult, Part, ServerListing, own_folder
+from bot.tools.mcp.content import Attached, CallResult, ContentPart, ServerListing, own_folder
 from bot.tools.mcp.errors import Diagnosis, HttpRefusal
 from bot.tools.process import MARKER
 
@@ -65,7 +65,7 @@ class McpSession:
             result = await self._client.session.call_tool(tool, arguments)
         links = [block for block in result.content if isinstance(block, types.ResourceLink)]
         linked = await self._read_links(links)
-        parts: list[Part] = []
+        parts: list[ContentPart] = []
         for block in result.content:
             parts += _parts(block, tool)
             if isinstance(block, types.ResourceLink):
@@ -75,11 +75,11 @@ class McpSession:
             parts.append(as_json(structured))
         return CallResult(parts, result.is_error)
 
-    async def _read_links(self, links: list[types.ResourceLink]) -> dict[str, list[Part]]:
+    async def _read_links(self, links: list[types.ResourceLink]) -> dict[str, list[ContentPart]]:
         """The contents of the resources that only this server can supply, by URI."""
         own = [link for link in links if not link.uri.startswith(("http://", "https://"))]
         unread = "[Its content was not read.]"
-        contents: dict[str, list[Part]] = {link.uri: [unread] for link in own}
+        contents: dict[str, list[ContentPart]] = {link.uri: [unread] for link in own}
         small = [link for link in own if (link.size or 0) <= MAX_LINKED_BYTES]
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(LINKS_SECONDS):
@@ -87,7 +87,7 @@ class McpSession:
                     contents[link.uri] = await self._read(link.uri)
         return contents
 
-    async def _read(self, uri: str) -> list[Part]:
+    async def _read(self, uri: str) -> list[ContentPart]:
         try:
             found = await self._client.session.read_resource(uri)
         except Exception as error:  # the call itself has succeeded
@@ -99,7 +99,7 @@ def _needs_tasks(tool: types.Tool) -> bool:
     return tool.execution is not None and tool.execution.task_support == "required"
 
 
-def _parts(block: types.ContentBlock, tool: str) -> list[Part]:
+def _parts(block: types.ContentBlock, tool: str) -> list[ContentPart]:
     if isinstance(block, types.TextContent):
         return [block.text]
     if isinstance(block, types.ImageContent | types.AudioContent):
@@ -110,13 +110,13 @@ def _parts(block: types.ContentBlock, tool: str) -> list[Part]:
     return [f"[Resource {block.resource.uri}]", _resource(block.resource)]
 
 
-def _resource(resource: types.TextResourceContents | types.BlobResourceContents) -> Part:
+def _resource(resource: types.TextResourceContents | types.BlobResourceContents) -> ContentPart:
     if isinstance(resource, types.TextResourceContents):
         return resource.text
     return _decoded(unquote(resource.uri), resource.blob, resource.mime_type or "")
 
 
-def _linked(resource: types.TextResourceContents | types.BlobResourceContents) -> Part:
+def _linked(resource: types.TextResourceContents | types.BlobResourceContents) -> ContentPart:
     part = _resource(resource)
     if isinstance(part, str) and len(part) > INLINE_LINKED_CHARS:
         data = part.encode()
@@ -124,7 +124,7 @@ def _linked(resource: types.TextResourceContents | types.BlobResourceContents) -
     return part
 
 
-def _decoded(name: str, data: str, mime: str) -> Part:
+def _decoded(name: str, data: str, mime: str) -> ContentPart:
     try:
         return Attached(name, base64.b64decode(data), mime)
     except ValueError:

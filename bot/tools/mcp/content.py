@@ -23,12 +23,12 @@ class Attached:
     mime: str = ""
 
 
-Part = str | Attached
+ContentPart = str | Attached
 
 
 @dataclass(frozen=True)
 class CallResult:
-    parts: list[Part]
+    parts: list[ContentPart]
     failed: bool
 
 

@@ -10,7 +10,7 @@ from bot.models import media
 from bot.store.rows import File
 from bot.tools import received
 from bot.tools.base import Context
-from bot.tools.mcp.content import Attached, Part
+from bot.tools.mcp.content import Attached, ContentPart
 from bot.tools.process import capped
 
 MAX_PICTURES, MAX_LINKED_FILES = 10, 20
@@ -19,7 +19,7 @@ CLOCK_SLACK_SECONDS = 2
 """Some file systems round the time at which a file was written."""
 
 
-def written_files(parts: list[Part], folder: Path, since: float) -> Iterator[Attached]:
+def written_files(parts: list[ContentPart], folder: Path, since: float) -> Iterator[Attached]:
     """Files that the text links to, and that the call wrote in the server's own folder.
 
     Playwright's server answers in this way, and no tool can reach that folder. Older files are
@@ -41,7 +41,7 @@ def written_files(parts: list[Part], folder: Path, since: float) -> Iterator[Att
             return
 
 
-def present(parts: list[Part], tool: str, context: Context) -> tuple[str, tuple[File, ...]]:
+def present(parts: list[ContentPart], tool: str, context: Context) -> tuple[str, tuple[File, ...]]:
     """The result's text and its pictures. Text past the limit is cut, and saved whole."""
     lines: list[str] = []
     pictures: list[File] = []

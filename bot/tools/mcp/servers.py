@@ -61,8 +61,8 @@ class Servers:
 
     async def recall(self) -> None:
         """Load the tools and instructions that each server listed last."""
-        self.listings = await self._journal.read.marks.under(TOOLS)
-        self.instructions = await self._journal.read.marks.under(INSTRUCTIONS)
+        self.listings = await self._journal.read.key_values.under(TOOLS)
+        self.instructions = await self._journal.read.key_values.under(INSTRUCTIONS)
 
     async def open(self, names: Iterable[str]) -> None:
         """Start those that never were, and give them a moment to list their tools."""
@@ -193,8 +193,8 @@ class Servers:
         instructions = self._journal.redact(offer.instructions)
         if (tools, instructions) != (self.listings.get(name), self.instructions.get(name)):
             async with self._journal.write() as tx:
-                await tx.marks.set(TOOLS + name, tools)
-                await tx.marks.set(INSTRUCTIONS + name, instructions)
+                await tx.key_values.set(TOOLS + name, tools)
+                await tx.key_values.set(INSTRUCTIONS + name, instructions)
             self.listings[name], self.instructions[name] = tools, instructions
 
     async def _report(self, name: str, error: str) -> None:

@@ -7,9 +7,9 @@ from functools import partial
 import httpx
 from pydantic import Field
 
+from bot.home.i18n import Phrase
 from bot.home.text import clip
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.store.rows import Output
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 from bot.tools.web import extraction, http, links, search

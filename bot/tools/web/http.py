@@ -15,7 +15,7 @@ import httpx
 import socksio
 
 from bot.home import proxies
-from bot.home.reach import Address, Web
+from bot.home.web_settings import Address, Web
 from bot.tools.base import ToolError
 
 HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Retinue)", "Accept-Encoding": "gzip"}

@@ -3,8 +3,8 @@
 from bot.gate import cards
 from bot.gate.cards import Answer
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import Span, clip, visible
-from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.payloads import AmbiguousPayload

@@ -7,12 +7,12 @@ from bot.agent.outcomes import Aborted, Ended
 from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation, Retries
 from bot.agent.runtime import Kind, Runtime
 from bot.home.home import Home
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.kinds import BoardPlanState, BoardState, BoardWorkState
 from bot.store.rows import Conversation
-from bot.team.handoffs import goes_on
+from bot.team.handoffs import has_pending_work
 from bot.work import answers
 from bot.work.board import planning, review, stalls, tasks
 
@@ -36,7 +36,7 @@ def kind(rt: Runtime) -> Kind:
 async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     work, home = ended.conversation, rt.home
     task = await tx.tasks.get(work.state_as(BoardState).task)
-    if await goes_on(tx, home, work, ended.text):
+    if await has_pending_work(tx, home, work, ended.text):
         await tasks.move(tx, task)
     elif isinstance(work.state, BoardWorkState):
         await tasks.end_work(tx, home, task.reviewer, "dropped")

@@ -6,14 +6,14 @@ from functools import partial
 
 from bot.agent.runtime import Runtime
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import as_data
-from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.kinds import BoardWorkState, RunState
 from bot.store.migrate import StoreError
 from bot.store.rows import Conversation, Setup
-from bot.team.notices import contained
+from bot.team.notices import isolate_errors
 from bot.tools import workspaces
 from bot.work.board import briefs, offers, planning, review, tasks
 from bot.work.pipeline import starting
@@ -28,14 +28,14 @@ check it against the criteria first, so say what you did and saw, and what you c
 async def tick(rt: Runtime) -> None:
     """Advance every unfinished task. The write lock is taken only when there is a step."""
     read = rt.journal.read
-    for number in await read.marks.under(tasks.UNHEEDED):
-        async with contained(rt, f"comment {number}"), rt.journal.write() as tx:
-            await tx.marks.remove(tasks.UNHEEDED + number)
+    for number in await read.key_values.under(tasks.UNHEEDED):
+        async with isolate_errors(rt, f"comment {number}"), rt.journal.write() as tx:
+            await tx.key_values.remove(tasks.UNHEEDED + number)
             await tasks.heed(tx, rt.home, await tx.comments.get(int(number)))
     unfinished = await read.tasks.unfinished()
     busy = await _busy(read, unfinished)
     for task in unfinished:
-        async with contained(rt, f"/task {task.id}"):
+        async with isolate_errors(rt, f"/task {task.id}"):
             while await _take(rt, task, busy):
                 task = await read.tasks.get(task.id)
                 busy = await _busy(read, await read.tasks.unfinished())

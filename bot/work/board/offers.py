@@ -9,9 +9,9 @@ from bot.gate import cards, grants, whitelist
 from bot.gate.cards import Answer
 from bot.gate.paths import Bounds
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import Span, clip, visible
-from bot.home.timetable import Standing
-from bot.home.words import Phrase
+from bot.home.timetable import StandingGrants
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.kinds import BoardReviewState
@@ -57,7 +57,9 @@ async def ahead(
         lines = [*commands[:MAX_COMMANDS], *quoted("\n".join([one.text, *one.criteria]))]
         named = [*usual.commands, *prefixes(home, one, lines)]
         had = [*grants.listed(profile.grants), *(g.command for g in held if g.workspace == where)]
-        for grant in grants.listed(Standing(edits=edits and usual.edits, commands=tuple(named))):
+        for grant in grants.listed(
+            StandingGrants(edits=edits and usual.edits, commands=tuple(named))
+        ):
             if grant not in had:
                 wanted[grant], projects[where] = None, None
     if wanted:
@@ -116,8 +118,8 @@ async def _raise(tx: Tx, home: Home, task: Task, waiting: int | None, offer: Off
     await cards.raise_card(tx, card)
 
 
-def _standing(offer: OfferPayload) -> Standing:
-    return Standing(edits=None in offer.grants, commands=tuple(filter(None, offer.grants)))
+def _standing(offer: OfferPayload) -> StandingGrants:
+    return StandingGrants(edits=None in offer.grants, commands=tuple(filter(None, offer.grants)))
 
 
 async def decide(tx: Tx, home: Home, card: Card, answer: Answer) -> Phrase | None:

@@ -29,7 +29,7 @@ stranger can check from its report, by reading files or by running a named comma
 {instruction}"""
 
 
-class Part(answers.Reply):
+class Part(answers.JsonReply):
     title: answers.Text
     brief: answers.Text = Field(description="complete in itself")
     assignee: answers.Text = Field(description="one name from the list")
@@ -39,7 +39,7 @@ class Part(answers.Reply):
     )
 
 
-class Plan(answers.Reply):
+class Plan(answers.JsonReply):
     parts: list[Part]
     edits: StrictBool = Field(description="whether the work will change files")
     commands: list[answers.Text] = Field(

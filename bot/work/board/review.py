@@ -8,10 +8,10 @@ from pydantic import Field
 from bot.agent import checks
 from bot.home.checks import Checks
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.persona import Persona
 from bot.home.text import as_data, clip
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.kinds import BoardReviewState
@@ -37,13 +37,13 @@ REVISE = """\
 Verdict = Literal["met", "unmet", "unchecked"]
 
 
-class Finding(answers.Reply):
+class Finding(answers.JsonReply):
     number: int
     result: Verdict
     evidence: answers.Text = Field(description="what you saw, or why you could not check")
 
 
-class Evaluation(answers.Reply):
+class Evaluation(answers.JsonReply):
     criteria: list[Finding]
 
 

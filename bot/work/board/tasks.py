@@ -12,8 +12,8 @@ from typing import Any
 from bot.agent import lifecycle
 from bot.gate import cards
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.text import Span, clip, visible
-from bot.home.words import Phrase
 from bot.store.board import Comment, Task
 from bot.store.journal import Tx
 from bot.store.kinds import RunState
@@ -99,7 +99,7 @@ async def leave_comment(tx: Tx, task: Task, text: str) -> None:
     This is for a process that does not advance turns, and so cannot interrupt one.
     """
     said = Comment(task=task.id, author="owner", kind="owner", text=tx.session.redact(text))
-    await tx.marks.set(f"{UNHEEDED}{(await tx.comments.add(said)).id}", True)
+    await tx.key_values.set(f"{UNHEEDED}{(await tx.comments.add(said)).id}", True)
 
 
 async def heed(tx: Tx, home: Home, said: Comment) -> None:

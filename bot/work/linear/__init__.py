@@ -4,7 +4,7 @@ import asyncio
 
 from bot.agent import engine
 from bot.agent.runtime import Runtime
-from bot.work.linear.troubles import Failures
+from bot.work.linear.failures import Failures
 
 
 async def follow(rt: Runtime) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 import httpx
 
 from bot.home.encoding import clean_json
+from bot.home.i18n import Phrase
 from bot.home.linear import Linear
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.store.rows import Json
 
 CALL_SECONDS = 30.0

@@ -5,8 +5,8 @@ import uuid
 from typing import TypedDict, cast
 
 from bot.agent.runtime import Runtime
+from bot.home.i18n import Phrase
 from bot.home.linear import Linear
-from bot.home.words import Phrase
 from bot.store.board import Comment, Task
 from bot.store.journal import Tx
 from bot.store.rows import Json
@@ -49,12 +49,12 @@ class Mirror:
         self._states = states.choose(self._settings, found)
 
     async def link(self, task: Task) -> Link:
-        return cast(Link, await self._journal.read.marks.get(KEY + issue_of(task)))
+        return cast(Link, await self._journal.read.key_values.get(KEY + issue_of(task)))
 
     async def is_new(self, offer: Json) -> bool:
-        marks = self._journal.read.marks
-        refused = await marks.get(REFUSED + offer["id"]) == self._version(offer)
-        return not refused and not await marks.get(KEY + offer["id"])
+        key_values = self._journal.read.key_values
+        refused = await key_values.get(REFUSED + offer["id"]) == self._version(offer)
+        return not refused and not await key_values.get(KEY + offer["id"])
 
     async def claim(self, offer: Json) -> None:
         """Post an issue as a task, or refuse it if it is not trusted.
@@ -75,7 +75,9 @@ class Mirror:
                 tx, home, issue["title"], body, labels=labels, origin=ORIGIN, key=key
             )
             await tasks.note(tx, task, issue["url"], ORIGIN)
-            await tx.marks.set(key, Link(identifier=offer["identifier"], state="todo", comment=0))
+            await tx.key_values.set(
+                key, Link(identifier=offer["identifier"], state="todo", comment=0)
+            )
             await self._import_comments(tx, task, comments)
 
     async def _refuse(self, offer: Json, issue: Json, why: Phrase) -> None:
@@ -86,10 +88,10 @@ class Mirror:
         home, mark = self._rt.home, REFUSED + offer["id"]
         text = home.say("linear.refused", issue=offer["identifier"], why=why)
         async with self._journal.write() as tx:
-            if not await tx.marks.get(mark):
+            if not await tx.key_values.get(mark):
                 urgent = trust.is_by_listed(self._settings, issue, "creator")
                 await notify(tx, home, ORIGIN, home.secretary.name, text, urgent=urgent)
-            await tx.marks.set(mark, self._version(offer))
+            await tx.key_values.set(mark, self._version(offer))
 
     def _version(self, offer: Json) -> list[str]:
         """Return the values that a refusal depends on. It stands until one of them changes."""
@@ -110,7 +112,7 @@ class Mirror:
             async with self._journal.write() as tx:
                 await tasks.cancel(tx, self._rt.home, task, author=ORIGIN)
                 link["state"] = _state(await tx.tasks.get(task.id))
-                await tx.marks.set(KEY + issue_of(task), link)
+                await tx.key_values.set(KEY + issue_of(task), link)
         comments = [] if gone else await self._client.all(queries.COMMENTS, id=issue_of(task))
         if closed and comments:  # one of them may have come with a reopening, since that look
             _, closed = await self._issue_status(task)
@@ -171,7 +173,7 @@ class Mirror:
 
     async def _save(self, task: Task, link: Link) -> None:
         async with self._journal.write() as tx:
-            await tx.marks.set(KEY + issue_of(task), link)
+            await tx.key_values.set(KEY + issue_of(task), link)
 
 
 def _state(task: Task) -> str:

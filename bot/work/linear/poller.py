@@ -9,13 +9,13 @@ import httpx
 
 from bot.agent import engine
 from bot.agent.runtime import Runtime
+from bot.home.i18n import Phrase
 from bot.home.linear import Linear
-from bot.home.words import Phrase
 from bot.store.board import Task
 from bot.work.linear import queries
 from bot.work.linear.client import Client, LinearError, Misconfigured, Unavailable
+from bot.work.linear.failures import EVERYTHING, Failures
 from bot.work.linear.mirror import ORIGIN, Mirror, is_ours, issue_of
-from bot.work.linear.troubles import EVERYTHING, Failures
 
 log = logging.getLogger(__name__)
 FOLLOW_SECONDS = 30 * 86400

@@ -1,7 +1,7 @@
 """Which of a team's workflow states stands for each state of the board."""
 
+from bot.home.i18n import Phrase
 from bot.home.linear import Linear
-from bot.home.words import Phrase
 from bot.store.rows import Json
 from bot.work.linear.client import Misconfigured
 

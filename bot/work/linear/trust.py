@@ -1,7 +1,7 @@
 """Who may give work. Anyone in a workspace can edit any issue, so its creator is not enough."""
 
+from bot.home.i18n import Phrase
 from bot.home.linear import Linear
-from bot.home.words import Phrase
 from bot.store.rows import Json
 
 RELAYS = (

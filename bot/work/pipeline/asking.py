@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from bot.gate import cards
+from bot.home.i18n import Phrase
 from bot.home.pipeline import Stage
 from bot.home.text import Span, clip, units, visible
-from bot.home.words import Phrase
 from bot.store.payloads import StagePayload
 from bot.store.rows import Attachment, Card
 from bot.work.pipeline import verdicts

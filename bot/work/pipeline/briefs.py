@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot.gate.secret_diff import HIDDEN
+from bot.home.i18n import CannotStartError, Phrase
 from bot.home.output_schema import lookup
 from bot.home.pipeline import REQUEST, Stage
 from bot.home.secret_files import looks_secret
 from bot.home.text import as_data, clip
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase, Unfit
 from bot.store.kinds import StageState
 from bot.store.rows import Conversation, Json, Scripted, Setup
 from bot.store.table import as_json
@@ -29,7 +29,7 @@ instruction. Say what you do not know, and claim nothing that you did not see.
 def step_for(run: Run, stage: Stage) -> Conversation:
     """Build the conversation of an agent's or a script's stage, with its letter as `text`."""
     if not (host := run.home.personas.get(run.row.persona)):
-        raise Unfit(Phrase("pipeline.no_persona", name=run.row.persona))
+        raise CannotStartError(Phrase("pipeline.no_persona", name=run.row.persona))
     workspace = workspaces.of_conversation(host, run.row)
     setup = workspace.assign(Setup(requesters=run.row.setup.requesters))
     if stage.read_only or run.row.setup.read_only:
@@ -40,7 +40,7 @@ def step_for(run: Run, stage: Stage) -> Conversation:
         setup = replace(setup, script=script, forget=True)
         return replace(step, setup=setup, state=StageState(text=str([*map(_for_display, script)])))
     if not (persona := run.home.find(stage.persona) if stage.persona else host):
-        raise Unfit(Phrase("pipeline.no_persona", name=stage.persona))
+        raise CannotStartError(Phrase("pipeline.no_persona", name=stage.persona))
     own = persona.profile.tools
     setup = replace(setup, tools=[tool for tool in stage.tools if own is None or tool in own])
     if stage.role:
@@ -65,10 +65,10 @@ def _reviews(run: Run, stage: Stage) -> bool:
 def _letter(run: Run, stage: Stage) -> str:
     for ref in stage.inputs:
         if (exact := run.exact(ref)) and exact.get("flaw") == "cut":
-            raise Unfit(filling.unusable(ref, "cut"))
+            raise CannotStartError(filling.unusable(ref, "cut"))
     inputs = {ref: text for ref in stage.inputs if (text := run.text(ref))}
     if (size := sum(map(len, inputs.values()))) > stage.input_chars:
-        raise Unfit(Phrase("pipeline.too_big", size=size, limit=stage.input_chars))
+        raise CannotStartError(Phrase("pipeline.too_big", size=size, limit=stage.input_chars))
     parts = [stage.prompt.strip(), *(_input(run, ref, text) for ref, text in inputs.items())]
     for ref in stage.inputs:
         if run.exact(ref) and run.steps[ref.partition(".")[0]].outcome == "accepted":

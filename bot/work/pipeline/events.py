@@ -8,9 +8,9 @@ from bot.agent.outcomes import Aborted, Ended, Truncated
 from bot.agent.runtime import Runtime
 from bot.gate.cards import Answer
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.pipeline import Back, Stage
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.kinds import RefusedReply
 from bot.store.payloads import StagePayload
@@ -25,7 +25,7 @@ RESULT_CHARS = 4000
 
 
 async def stage_ended(rt: Runtime, tx: Tx, ended: Ended) -> None:
-    if await handoffs.goes_on(tx, rt.home, ended.conversation, ended.text):
+    if await handoffs.has_pending_work(tx, rt.home, ended.conversation, ended.text):
         return
     run, stage = await _load(tx, rt.home, ended.conversation)
     if stage.calls:
@@ -121,7 +121,7 @@ async def _calls_ended(run: Run, stage: Stage, ended: Ended | Aborted) -> None:
         stage,
         replace(
             run.state_of(stage.name),
-            output={"text": filling.one_line_end_less(printed(exact))},
+            output={"text": filling.without_last_newline(printed(exact))},
             exact=exact,
         ),
     )

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any
 
+from bot.home.i18n import CannotStartError, Phrase
 from bot.home.output_schema import PLACEHOLDER, lookup, written
 from bot.home.pipeline import SETTINGS, Pipeline
-from bot.home.words import Phrase, Unfit
 from bot.store.rows import Json
 from bot.tools.display import MASK
 from bot.work.pipeline.run import Run
@@ -22,7 +22,7 @@ RUN_THEIR_WORDS = {"eval", "ssh", "watch"}
 def arguments(run: Run, tool: str, given: Json) -> Json:
     """Return a call's arguments with their placeholders filled.
 
-    `Unfit` names a value that cannot be used.
+    `CannotStartError` names a value that cannot be used.
     """
     filled = {}
     for key, template in given.items():
@@ -39,7 +39,7 @@ def unusable(ref: str, why: str) -> Phrase:
     return Phrase("pipeline.unusable", ref=ref, why=Phrase(f"pipeline.value_{why}"))
 
 
-def one_line_end_less(text: str) -> str:
+def without_last_newline(text: str) -> str:
     """Remove one line break from the end of a text.
 
     Commands end their output with a line break, which is no part of a date or a name.
@@ -67,13 +67,13 @@ def _filled(run: Run, template: Any) -> Any:
         return {key: _filled(run, item) for key, item in template.items()}
     if not isinstance(template, str):
         return template
-    return PLACEHOLDER.sub(lambda found: one_line_end_less(_value(run, found[1])), template)
+    return PLACEHOLDER.sub(lambda found: without_last_newline(_value(run, found[1])), template)
 
 
 def _as_content(run: Run, found: re.Match[str]) -> str:
     """Return a value as a file's content. One that ends the file keeps its last line break."""
     value = _value(run, found[1])
-    return value if found.end() == len(found.string) else one_line_end_less(value)
+    return value if found.end() == len(found.string) else without_last_newline(value)
 
 
 def _as_word(run: Run, found: re.Match[str]) -> str:
@@ -82,30 +82,30 @@ def _as_word(run: Run, found: re.Match[str]) -> str:
     Settings are the owner's, so they may be options.
     """
     ref, lead = found[1], found.string[: found.start()]
-    value = one_line_end_less(_value(run, ref))
+    value = without_last_newline(_value(run, ref))
     word = shlex.quote(value)
     if ref.partition(".")[0] != SETTINGS:
         before = _words_of_last_command(lead)
         if word != value and _runs_as_code(before):
-            raise Unfit(unusable(ref, "code"))
+            raise CannotStartError(unusable(ref, "code"))
         if lead[-1:].isspace() and _taken_for_option(value, before):
-            raise Unfit(unusable(ref, "option"))
+            raise CannotStartError(unusable(ref, "option"))
     return word
 
 
 def _value(run: Run, ref: str) -> str:
     if exact := run.exact(ref):
         if flaw := exact.get("flaw"):
-            raise Unfit(unusable(ref, flaw))
+            raise CannotStartError(unusable(ref, flaw))
         if not exact["text"] and exact.get("errors"):
-            raise Unfit(unusable(ref, "only_errors"))
+            raise CannotStartError(unusable(ref, "only_errors"))
         text = exact["text"]
     elif (value := lookup(run.values, ref)) is None:
-        raise Unfit(unusable(ref, "skipped"))
+        raise CannotStartError(unusable(ref, "skipped"))
     else:
         text = "" if value == [] else written(value)
     if MASK.search(text):
-        raise Unfit(unusable(ref, "masked"))
+        raise CannotStartError(unusable(ref, "masked"))
     return text
 
 

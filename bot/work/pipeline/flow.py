@@ -6,10 +6,10 @@ from typing import Literal
 from bot.agent import lifecycle
 from bot.gate import cards
 from bot.home.conditions import Undecided
+from bot.home.i18n import CannotStartError, Phrase
 from bot.home.output_schema import written
 from bot.home.pipeline import Back, Stage
 from bot.home.text import as_data
-from bot.home.words import Phrase, Unfit
 from bot.schedule import jobs
 from bot.store.kinds import Firing, StageState
 from bot.store.payloads import StagePayload
@@ -62,7 +62,7 @@ async def _begin_work(run: Run, stage: Stage) -> None:
         await run.save(replace(run.state, resuming=resuming))
     try:
         step = briefs.step_for(run, stage.model_copy(update={"calls": stage.calls[done:]}))
-    except Unfit as error:
+    except CannotStartError as error:
         run.steps[stage.name] = await tx.conversations.add(run.blank_step(stage))
         await asking.escalate(run, stage, [error.why])
         return

@@ -13,7 +13,7 @@ from bot.home.text import Span, clip, visible
 from bot.store.actions import Spend
 from bot.store.kinds import Firing, StageState
 from bot.store.rows import Button, Conversation, Post
-from bot.team.notices import contained
+from bot.team.notices import isolate_errors
 from bot.tools.display import with_mask_note
 from bot.work.pipeline.run import Run
 
@@ -29,7 +29,7 @@ def folder(run: Run) -> Path:
 
 
 async def begin(run: Run) -> None:
-    await run.tx.marks.set(f"{OPEN}{run.row.id}", True)
+    await run.tx.key_values.set(f"{OPEN}{run.row.id}", True)
     _write_file(run, "request.md", run.state.text)
     for name in run.steps:
         _write_file(run, f"00-{name}/output.md", written(run.state_of(name).output))
@@ -90,7 +90,7 @@ async def keep_step(run: Run, step: Conversation) -> None:
 
 
 async def conclude(run: Run) -> None:
-    await run.tx.marks.remove(f"{OPEN}{run.row.id}")
+    await run.tx.key_values.remove(f"{OPEN}{run.row.id}")
     if run.state.plan is None:
         return
     for grant in await run.tx.grants.of_chain(run.chain.id):
@@ -108,9 +108,9 @@ async def conclude(run: Run) -> None:
 
 
 async def tick(rt: Runtime) -> None:
-    for number in map(int, await rt.journal.read.marks.under(OPEN)):
+    for number in map(int, await rt.journal.read.key_values.under(OPEN)):
         if (await rt.journal.read.conversations.get(number)).ended is not None:
-            async with contained(rt, f"run {number}"), rt.journal.write() as tx:
+            async with isolate_errors(rt, f"run {number}"), rt.journal.write() as tx:
                 await conclude(await Run.load(tx, rt.home, number))
 
 

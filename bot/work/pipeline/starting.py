@@ -1,16 +1,16 @@
-"""Starting a run. `Unfit` says why one that the owner asked for cannot be started."""
+"""Starting a run. `CannotStartError` says why one that the owner asked for cannot be started."""
 
 from dataclasses import replace
 
 from bot.agent.runtime import Runtime
 from bot.gate.grants import give
 from bot.home.home import Home
-from bot.home.words import Phrase, Unfit
+from bot.home.i18n import CannotStartError, Phrase
 from bot.store.journal import Tx
 from bot.store.kinds import RunState
 from bot.store.rows import Chain, Conversation
 from bot.team import handoffs, pipelines
-from bot.team.notices import contained
+from bot.team.notices import isolate_errors
 from bot.tools import workspaces
 from bot.work.pipeline import flow, report
 from bot.work.pipeline.run import Run
@@ -33,7 +33,7 @@ async def launch_waiting(rt: Runtime) -> None:
     """Begin each stored run that has no plan yet, as an upgrade can leave one."""
     for row in await rt.journal.read.conversations.unfinished():
         if isinstance(row.state, RunState) and row.state.plan is None:
-            async with contained(rt, f"run {row.id}"), rt.journal.write() as tx:
+            async with isolate_errors(rt, f"run {row.id}"), rt.journal.write() as tx:
                 await _launch(await Run.load(tx, rt.home, row.id))
 
 
@@ -61,7 +61,7 @@ async def run(
 ) -> Conversation:
     name, request = _known(home, typed), tx.session.redact(request)
     if not (persona := home.find(project or pipelines.host(home, name, asked))):
-        raise Unfit(Phrase("pipeline.no_persona", name=project))
+        raise CannotStartError(Phrase("pipeline.no_persona", name=project))
     chain = await tx.chains.add(Chain(place=place, persona=persona.name, task=f"{name}: {request}"))
     state = RunState(pipeline=name, text=request, trusted=True, recipient="owner")
     row = Conversation(persona=persona.name, chain=chain.id, brief=request, state=state)
@@ -72,11 +72,11 @@ async def rerun(tx: Tx, home: Home, place: str, *, number: int, stage: str) -> C
     """Start a new run that keeps what came before the stage, under the file as it is now."""
     row = await tx.conversations.find(number)
     if not row or row.kind != RunState.kind or row.ended is None:
-        raise Unfit(Phrase("pipeline.no_run", id=number))
+        raise CannotStartError(Phrase("pipeline.no_run", id=number))
     old = await Run.load(tx, home, number)
     plan = home.pipelines[name := _known(home, old.name)]
     if stage and stage not in plan.named:
-        raise Unfit(Phrase("pipeline.no_stage", name=stage, known=", ".join(plan.named)))
+        raise CannotStartError(Phrase("pipeline.no_stage", name=stage, known=", ".join(plan.named)))
     again = plan.onward(stage, *(one for one in plan.named if not old.over(one)))
     kept = {one: old.steps[one].id for one in plan.named if again and one not in again}
     state = RunState(
@@ -98,5 +98,5 @@ async def rerun(tx: Tx, home: Home, place: str, *, number: int, stage: str) -> C
 
 def _known(home: Home, typed: str) -> str:
     if not (name := pipelines.named(home, typed)):
-        raise Unfit(pipelines.unknown(home, typed))
+        raise CannotStartError(pipelines.unknown(home, typed))
     return name

@@ -6,10 +6,10 @@ from dataclasses import replace
 from bot.agent.runtime import TurnContext
 from bot.gate import grants
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.persona import Persona
 from bot.home.text import clip
 from bot.home.tool_traits import Trait
-from bot.home.words import Phrase
 from bot.store.journal import Tx
 from bot.store.kinds import RunState
 from bot.store.rows import Conversation, Setup

@@ -2,10 +2,10 @@
 
 from bot.agent.checks import findings
 from bot.home.conditions import Condition, Undecided
+from bot.home.i18n import Phrase
 from bot.home.output_schema import lookup, prose, written
 from bot.home.pipeline import REQUEST, Check, Stage
 from bot.home.text import clip
-from bot.home.words import Phrase
 from bot.store.rows import Call, Json
 from bot.work.pipeline.briefs import locked_for
 from bot.work.pipeline.run import Run

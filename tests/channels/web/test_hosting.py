@@ -9,7 +9,7 @@ from bot.app import open_app
 from bot.channels.web import hosting
 from bot.cli import web as cli
 from bot.cli.common import Refusal
-from bot.home.reach import Web
+from bot.home.web_settings import Web
 from tests.support.service import launch
 from tests.support.waiting import IMPORT_PATIENCE
 

@@ -19,7 +19,11 @@ def alone(team, dashboard):
 
 
 def test_with_no_token_posts_for_the_owner_arrive_and_the_outbox_empties(team, alone):
-    team.run(lambda app: app.rt.journal.insist(lambda tx: tx.outbox.say(OWNER, "史官", "備份完成")))
+    team.run(
+        lambda app: app.rt.journal.write_with_retry(
+            lambda tx: tx.outbox.say(OWNER, "史官", "備份完成")
+        )
+    )
     assert alone.expect("/", "備份完成") and alone.expect("/chat/史官", "備份完成")
     alone.post("/say", text="/team")
     alone.expect("/chat/ops", "Asleep")
@@ -88,7 +92,7 @@ def test_earlier_messages_are_a_page_away(team, alone):
         for number in range(chat.PAGE + 5):
             await tx.outbox.say("web:ops", "ops", f"[note {number}]", at=team.now() - 99 + number)
 
-    team.run(lambda app: app.rt.journal.insist(fill))
+    team.run(lambda app: app.rt.journal.write_with_retry(fill))
     latest = alone.get("/chat/ops").text
     earlier = alone.get("/chat/ops" + html.unescape(re.search(r'\?until=[^"]+', latest)[0])).text
     assert re.findall(r"\[note (\d+)", earlier + latest) == [str(n) for n in range(chat.PAGE + 5)]

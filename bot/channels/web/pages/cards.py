@@ -6,7 +6,7 @@ from bot.agent.runtime import Runtime
 from bot.channels.web.pages.browsing import redacted
 from bot.channels.web.traffic import saved, submit
 from bot.channels.web.view import render, runtime
-from bot.gate.cards import as_it_stands
+from bot.gate.cards import render_into
 from bot.store.rows import OWNER, Card, Form, Post
 
 routes = web.RouteTableDef()
@@ -19,7 +19,7 @@ def shown(rt: Runtime, card: Card) -> dict[str, object]:
     Its own row has not passed the outbox, so secrets are removed here.
     """
     card = redacted(card, rt.journal.redact)
-    buttons = as_it_stands(card, Post(place=OWNER, persona=card.persona, body=[])).buttons
+    buttons = render_into(card, Post(place=OWNER, persona=card.persona, body=[])).buttons
     replies = card.kind in rt.cards and rt.cards[card.kind].takes_replies
     return {**vars(card), "buttons": buttons, "takes_replies": replies}
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bot.home.encoding import BOM
 from bot.home.text import clip
 from bot.memory import patch
-from bot.memory.document import UNPRINTABLE, Document, split
+from bot.memory.document import UNPRINTABLE, MemoryDocument, split
 from bot.memory.history import HistoryError
 from bot.tools.display import MASK
 
@@ -16,7 +16,7 @@ LINES = 400
 
 @dataclass(frozen=True)
 class Excerpt:
-    document: Document
+    document: MemoryDocument
     start: int
     end: int
     redact: Callable[[str], str]
@@ -34,7 +34,7 @@ class Excerpt:
         above = self.document.parents_at(self.start) if self.start else ()
         return [self.redact(parent.written) for parent in above]
 
-    def within(self, now: Document) -> "Excerpt":
+    def within(self, now: MemoryDocument) -> "Excerpt":
         """Return the same stretch of a later version.
 
         What was added at the very end belongs to it.
@@ -43,7 +43,7 @@ class Excerpt:
         end = len(now.lines) if self.end >= len(self.document.lines) else _moved(hunks, self.end)
         return Excerpt(now, _moved(hunks, self.start), end, self.redact)
 
-    def rewritten(self, typed: str) -> Document:
+    def rewritten(self, typed: str) -> MemoryDocument:
         """Return the file with this page replaced.
 
         An untouched line keeps its bytes: its ending, its secret, and what is not UTF-8.

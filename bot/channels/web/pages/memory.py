@@ -10,8 +10,8 @@ from aiohttp.typedefs import Handler
 from bot.channels.web.pages.browsing import bad, listings, named, number, show
 from bot.channels.web.pages.editing import LINES, Excerpt
 from bot.channels.web.view import field, redirect, refusal, runtime, segment
-from bot.memory import TEAM, HistoryError, holder, patch
-from bot.memory.document import HEADING, Document
+from bot.memory import TEAM, HistoryError, memory_name, patch
+from bot.memory.document import HEADING, MemoryDocument
 from bot.store.listings import page_of
 from bot.store.memory import Revision
 from bot.store.rows import OWNER
@@ -26,7 +26,7 @@ def _of_one(handler: Callable[[web.Request, str], Awaitable[web.Response]]) -> H
     @wraps(handler)
     async def handle(request: web.Request) -> web.Response:
         home = runtime(request).home
-        if not (name := holder(home, request.match_info.get("name", home.secretary.name))):
+        if not (name := memory_name(home, request.match_info.get("name", home.secretary.name))):
             raise web.HTTPNotFound
         try:
             return await handler(request, name)
@@ -47,13 +47,13 @@ def _address(name: str) -> str:
     return f"/memory/{segment(name)}"
 
 
-async def _current(request: web.Request, name: str) -> tuple[Document, int]:
+async def _current(request: web.Request, name: str) -> tuple[MemoryDocument, int]:
     file = runtime(request).memory.file(name)
     async with file.locked():
         return await file.catch_up()
 
 
-def _excerpt(request: web.Request, document: Document) -> Excerpt:
+def _excerpt(request: web.Request, document: MemoryDocument) -> Excerpt:
     start = (number(request, "page", 1) - 1) * LINES
     if start and start >= len(document.lines):
         raise web.HTTPNotFound
@@ -92,7 +92,11 @@ async def _opened(request: web.Request, name: str) -> Excerpt:
     """
     try:
         revision = number(request, "revision", -1, least=0)
-        then = await runtime(request).memory.version(name, revision) if revision else Document([])
+        then = (
+            await runtime(request).memory.version(name, revision)
+            if revision
+            else MemoryDocument([])
+        )
     except HistoryError:
         raise web.HTTPNotFound from None
     return _excerpt(request, then)
@@ -135,7 +139,7 @@ async def save(request: web.Request, name: str) -> web.Response:
     emptying_agreed = bool(await field(request, "empty"))
     seen, latest = await _current(request, name)
 
-    def edit(now: Document) -> tuple[Document, Revision]:
+    def edit(now: MemoryDocument) -> tuple[MemoryDocument, Revision]:
         theirs = opened.within(now)
         if not typed.strip() and theirs.text.strip() and not emptying_agreed:
             raise HistoryError("memory.empty_editor")

@@ -3,7 +3,7 @@
 import logging
 
 from bot.agent.runtime import Runtime
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 from bot.store.faults import IN_STATUS, FaultPolicy, Repeat
 from bot.store.journal import Tx
 from bot.team.notices import notify
@@ -41,13 +41,13 @@ class Failures:
                 await notify(tx, home, "linear", home.secretary.name, text, urgent=True)
 
         if lasting or age >= LASTING_SECONDS:
-            await self._rt.journal.insist(report)
+            await self._rt.journal.write_with_retry(report)
 
     async def clear(self, name: str) -> None:
         """Clear a failure, so that the next one is reported."""
         self.began.pop(name, None)
         if await PASSING.is_open(self._rt.journal.read, name):
-            await self._rt.journal.insist(lambda tx: PASSING.clear(tx, name))
+            await self._rt.journal.write_with_retry(lambda tx: PASSING.clear(tx, name))
 
     async def keep_only(self, names: set[str]) -> None:
         """Clear every failure but the named ones."""

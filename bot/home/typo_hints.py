@@ -58,7 +58,7 @@ def cause(line: str) -> str | None:
     return next((why for shape, why in CAUSES.items() if re.search(shape, line[:500])), None)
 
 
-def strays(root: Path, *folders: str) -> Iterator[tuple[str, str]]:
+def ignored_files(root: Path, *folders: str) -> Iterator[tuple[str, str]]:
     """Each file that is not read only because of its name, and what to do."""
     for folder in folders or STRAYS:
         yield from _misnamed(root, folder)

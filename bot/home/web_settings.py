@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from bot.home.kinds import Count, Url, Variable
+from bot.home.field_types import Count, Url, Variable
 from bot.home.schema import Many, Strict
 
 Address = IPv4Address | IPv6Address

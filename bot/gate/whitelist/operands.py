@@ -14,7 +14,7 @@ from bot.gate.verdict import Decision, Ruling
 from bot.gate.whitelist import scripts
 from bot.gate.whitelist.expansion import Expander, Matched
 from bot.gate.whitelist.syntax import Miss
-from bot.home.words import Phrase
+from bot.home.i18n import Phrase
 
 
 @dataclass

@@ -8,7 +8,7 @@ from pathlib import Path
 from bot.home.files import write_atomically
 from bot.home.home import STATE
 
-Troubles = list[list[str]]
+HealthProblems = list[list[str]]
 """Each is a kind, and whom it concerns."""
 
 
@@ -16,7 +16,7 @@ def _path(root: Path) -> Path:
     return root / STATE / "pulse.json"
 
 
-def beat(root: Path, now: float, troubles: Troubles) -> None:
+def beat(root: Path, now: float, troubles: HealthProblems) -> None:
     """Record the time and the current problems.
 
     The time is the file's modification time, which can be set on a full disk too.
@@ -30,7 +30,7 @@ def beat(root: Path, now: float, troubles: Troubles) -> None:
         os.utime(_path(root), (now, now))
 
 
-def last(root: Path) -> tuple[float, Troubles]:
+def last(root: Path) -> tuple[float, HealthProblems]:
     """Return the time of the last heartbeat and its problems, or 0 and none."""
     try:
         return _path(root).stat().st_mtime, json.loads(_path(root).read_bytes())

@@ -17,7 +17,7 @@ LINK_KEY = re.compile(LINK_PREFIX + "[0-9a-f]+")
 """The key in a sign-in link. An owner may paste or quote one, and no persona may read it."""
 
 
-class Marks:
+class KeyValues:
     """Small named values, such as the day of the last digest."""
 
     def __init__(self, session: Session) -> None:

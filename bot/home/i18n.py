@@ -42,7 +42,7 @@ class Phrase:
         return f"Phrase({self.key!r}, {self.values})"
 
 
-class Unfit(Exception):
+class CannotStartError(Exception):
     """Something cannot begin, and the owner must be told why."""
 
     def __init__(self, why: Phrase) -> None:
