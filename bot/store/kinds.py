@@ -5,7 +5,7 @@ needs a default or a migration, because older rows lack it.
 """
 
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Literal, NotRequired, Self
 
 from typing_extensions import TypedDict
 
@@ -19,6 +19,7 @@ from bot.store.rows import Json, Output, State
 class Question:
     text: str
     to: Literal["requester", "owner"]
+    options: list[str] = field(default_factory=list)
     letter: int | None = None  # the letter that carries it to the requester
 
 
@@ -136,6 +137,7 @@ class RunState(HandOffState):
     recipient: Recipient
     request: str | None = None  # the request alone, where its text has more than that
     amendments: list[str] = field(default_factory=list)  # what the owner has added since
+    steering: list[str] = field(default_factory=list)  # of those, what every stage is told
     plan: Json | None = None  # the pipeline as it stood at the start, so no edit can derail it
     grants: list[int] = field(default_factory=list)  # those that end with it
     current: dict[str, int] = field(default_factory=dict)  # by stage, the try that counts
@@ -221,6 +223,7 @@ class Facts(TypedDict):
     held: list[str]  # news that the owner has not heard, so no model may drop it
     news: list[str]
     due: list[str]
+    looping: NotRequired[list[int]]  # chains in which a loop limit refused a hand-off
 
 
 @dataclass(frozen=True, kw_only=True)

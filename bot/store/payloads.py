@@ -1,9 +1,9 @@
 """The kinds of card, and what each must know to act on the owner's answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.store.rows import Payload, Reason
+from bot.store.rows import File, Payload, Reason
 
 BudgetScope = Literal["day", "chain"]
 
@@ -40,6 +40,28 @@ class QuestionPayload(Payload):
     """A persona's own question."""
 
     kind = "question"
+    options: list[str] = field(default_factory=list)  # each one's choice is its number, from 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnerReply:
+    """What the owner wrote in reply to a message about some work."""
+
+    persona: str  # whose chat gets it if the work cannot
+    place: str
+    text: str  # as a model reads it
+    summary: str
+    sources: list[str]
+    files: list[File]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhichWorkPayload(Payload):
+    """Which of the hand-offs that share a message is this reply for?"""
+
+    kind = "which_work"
+    work: list[int]
+    reply: OwnerReply
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,6 +124,7 @@ PAYLOADS: tuple[type[Payload], ...] = (
     RetryPayload,
     BudgetPayload,
     QuestionPayload,
+    WhichWorkPayload,
     StagePayload,
     SchedulePayload,
     OfferPayload,

@@ -58,6 +58,7 @@ class Extra(TypedDict, total=False):
     shown: float  # when the pressed button or the form was shown; see channels/buttons.py
     tap: int  # the outbox row whose button was pressed
     query: str  # the channel's id for that press, if it can show a passing answer
+    post: int  # the outbox row that this message replies to
     card: int  # the card that this message replies to
     quote: str  # the text that it replies to
     quoted: str  # who wrote that text, if an outsider
@@ -469,6 +470,8 @@ class Post(Row):
     file: File | None = None
     tone: Tone = "normal"
     card: int | None = None
+    work: list[int] = field(default_factory=list)  # the hand-offs or run that a reply steers
+    task: int | None = None  # the board task that a reply steers
     replaces: int | None = None
     roving: bool = False  # addressed to OWNER, so any bot may carry it
     parts: int = 0  # how many have gone out

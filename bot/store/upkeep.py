@@ -45,6 +45,8 @@ async def files_in_use(session: Session) -> list[str]:
         "UNION SELECT json_extract(value, '$.path') FROM letters, json_each(files) "
         "WHERE turn IS NULL UNION SELECT json_extract(value, '$.path') FROM messages, "
         "json_each(files) WHERE window IN (SELECT id FROM windows WHERE closed IS NULL) "
+        "UNION SELECT json_extract(value, '$.path') FROM cards, "
+        "json_each(payload, '$.reply.files') WHERE choice IS NULL "
         "UNION SELECT json_extract(value, '$.path') FROM calls, json_each(pictures) "
         "WHERE pictures != '[]' AND message IN (SELECT id FROM messages "
         "WHERE window IN (SELECT id FROM windows WHERE closed IS NULL))"
