@@ -1,4 +1,4 @@
-"""Every kind of work has a policy for a reply that was cut off, and none takes it for whole."""
+"""The kinds' policies. No kind takes a reply that was cut off for a whole one."""
 
 import pytest
 
@@ -112,6 +112,23 @@ def test_a_truncated_say_at_the_council_and_a_truncated_digest_are_left_out(team
     assert "The shop opened" in text
     assert "It is up, exc" not in text
     assert "Good news" not in text
+
+
+def test_the_owner_hears_once_of_work_that_cannot_even_be_failed(team, monkeypatch):
+    async def broken(*_):
+        raise RuntimeError("a bug")
+
+    monkeypatch.setattr("bot.agent.lifecycle.end_turn", broken)
+    team.model.on("ops", "hello", "Hi")
+    team.model.on("ops", "again", "Hi")
+    ops = team.hire("ops")
+    team.start()
+    ops.say("hello")
+    ops.expect("a bug")
+    ops.say("again")
+    team.model.expect("ops", "again")
+    team.wait(lambda: team.log.count("cannot go on") > 1, "the second fault")
+    assert len(ops.containing("a bug")) == 1
 
 
 def test_a_truncated_write_back_is_still_owed(team):

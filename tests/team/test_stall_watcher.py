@@ -92,12 +92,13 @@ def test_a_chat_that_waits_on_a_card_has_not_stalled(team):
 
 def test_a_stage_that_waits_for_its_time_or_for_the_owner_has_not_stalled(team):
     script(team, writer="A draft")
-    ops = begin(team, WRITER | {"wait_seconds": 86400}, {"name": "ok", "sign_off": "writer"})
+    sign_off = {"name": "ok", "sign_off": "writer", "back": {"to": "writer"}}
+    ops = begin(team, WRITER | {"wait_seconds": 86400}, sign_off)
     ops.expect("flow, run")
     outlast_the_limit(team)
     team.advance(hours=24)
-    ops.card("Approve")
+    ops.card("Sign off")
     outlast_the_limit(team)
-    ops.tap("Approve")
+    ops.tap("Sign off")
     assert ended(team).outcome == "done"
     assert not ops.containing("no progress")
