@@ -58,9 +58,9 @@ async def _subject(tx: Tx, verb: str, number: int) -> Row | None:
             return await tx.turns.find(number)
         case "stop" | "continue":
             return await tx.chains.find(number)
-        case "stop run" | "rerun":
+        case "stop run" | "stop handoff" | "rerun":
             return await tx.conversations.find(number)
-        case "task":
+        case "task" | "stop task":
             return await tx.tasks.find(number)
         case "grants":
             return await tx.grants.find(number)

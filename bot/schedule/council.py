@@ -29,7 +29,7 @@ async def summons(tx: Tx, home: Home, since: float) -> dict[str, str]:
     The rest get none, and so cost nothing.
     """
     active: dict[str, list[tuple[Chain, Turn]]] = defaultdict(list)
-    for chain, turn in await record.work(tx, since):
+    for chain, turn in await record.without_small_talk(tx, since):
         talk = await tx.conversations.get(turn.conversation)
         if talk.setup.memory and not talk.setup.script:
             active[talk.persona].append((chain, turn))

@@ -1,5 +1,7 @@
 """What the team did, from the journal, as text for a model: claims beside what was really run."""
 
+from collections.abc import Sequence
+
 from bot.agent import checks
 from bot.gate import grants
 from bot.home.home import Home
@@ -9,6 +11,9 @@ from bot.store.kinds import RunState, StageState
 from bot.store.rows import Call, Chain, Conversation, Turn
 
 ROOM = 30_000
+LONGEST_RUN = 30 * 86400
+TALKING = ("remember", "recall", "ask")
+"""Tools that a persona uses in the course of mere conversation."""
 
 
 async def work(tx: Tx, since: float) -> list[tuple[Chain, Turn]]:
@@ -22,26 +27,62 @@ async def work(tx: Tx, since: float) -> list[tuple[Chain, Turn]]:
     return [(chains[turn.chain], turn) for turn in turns if turn.chain in real]
 
 
-async def of_turns(tx: Tx, home: Home, turns: list[tuple[Chain, Turn]], room: int) -> str:
-    """Describe the newest turns that fit. A pipeline's run is one entry, whatever its stages."""
-    entries: list[str] = []
-    told: set[int] = set()
-    for number, (chain, turn) in enumerate(reversed(turns)):
-        conversation = await tx.conversations.get(turn.conversation)
-        if conversation.kind == StageState.kind:
-            conversation = await tx.conversations.parent_of(conversation)
-        if conversation.kind != RunState.kind:
-            entry = await _entry(tx, home, conversation, chain, turn)
-        elif conversation.id not in told:
-            told.add(conversation.id)
-            entry = await _run_entry(tx, home, conversation)
+async def without_small_talk(tx: Tx, since: float) -> list[tuple[Chain, Turn]]:
+    """Return `work`, less the chats' turns that only talked and did not fail."""
+    turns = await work(tx, since)
+    return [(chain, turn) for chain, turn in turns if not await _only_talked(tx, chain, turn)]
+
+
+async def _only_talked(tx: Tx, chain: Chain, turn: Turn) -> bool:
+    if turn.outcome == "failed" or (await tx.conversations.get(turn.conversation)).kind != "chat":
+        return False
+    return all(call.tool in TALKING for call in await tx.calls.of_chain(chain.id))
+
+
+async def runs(tx: Tx, since: float) -> list[Conversation]:
+    """Return the runs that are under way or ended since a time. Some take no turn at all."""
+    return [
+        run
+        for run in await tx.conversations.since(RunState.kind, since - LONGEST_RUN)
+        if (run.ended is None or run.ended > since)
+        and not (await tx.chains.get(run.own_chain)).state.watches
+    ]
+
+
+async def of_turns(
+    tx: Tx,
+    home: Home,
+    turns: list[tuple[Chain, Turn]],
+    room: int,
+    more_runs: Sequence[Conversation] = (),
+) -> str:
+    """Describe the newest work that fits. A pipeline's run is one entry, whatever its stages."""
+    found = {run.id: run for run in more_runs}
+    items: list[Conversation | tuple[Conversation, Chain, Turn]] = []
+    for chain, turn in turns:
+        talk = await tx.conversations.get(turn.conversation)
+        if talk.kind == StageState.kind:
+            run = await tx.conversations.parent_of(talk)
+            found[run.id] = run
         else:
-            continue
+            items.append((talk, chain, turn))
+    items += found.values()
+    items.sort(key=lambda item: _last_moved(item[2] if isinstance(item, tuple) else item, tx.now()))
+    entries: list[str] = []
+    for number, item in enumerate(reversed(items)):
+        if isinstance(item, tuple):
+            entry = await _entry(tx, home, *item)
+        else:
+            entry = await _run_entry(tx, home, item)
         if (room := room - len(entry)) < 0:
-            entries.append(f"({len(turns) - number} earlier turns are left out)")
+            entries.append(f"({len(items) - number} earlier turns are left out)")
             break
         entries.append(entry)
     return "\n".join(reversed(entries))
+
+
+def _last_moved(work: Turn | Conversation, now: float) -> float:
+    return work.ended or now
 
 
 async def _entry(tx: Tx, home: Home, conversation: Conversation, chain: Chain, turn: Turn) -> str:
@@ -75,10 +116,11 @@ def _lines(head: str, calls: list[Call], said: str) -> str:
 async def of_team(tx: Tx, home: Home, since: float) -> str:
     """Describe the team's work since a time. The text is empty if nothing has happened."""
     turns = [(chain, turn) for chain, turn in await work(tx, since) if turn.ended]
-    if not turns:
+    moved = [run for run in await runs(tx, since) if run.ended or run.at > since]
+    if not turns and not moved:
         return ""
     sections = {
-        "Turns": await of_turns(tx, home, turns, ROOM),
+        "Turns": await of_turns(tx, home, turns, ROOM, moved),
         "Notices": "\n".join(clip(n.text, 200) for n in (await tx.notices.since(since))[-30:]),
         "Failing schedules": "\n".join(
             f"{row.persona}, {row.timed.name}: {row.failures} failures in a row"

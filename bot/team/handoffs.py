@@ -35,20 +35,25 @@ def kind(rt: Runtime) -> Kind:
 
 async def start(tx: Tx, home: Home, handoff: Conversation) -> Conversation:
     """Give a teammate or a one-shot agent its work."""
-    await announce(tx, home, handoff)
     state = handoff.state_as(HandOffState)
-    return await lifecycle.begin(tx, handoff, state.text, state.sources)
+    handoff = await lifecycle.begin(tx, handoff, state.text, state.sources)
+    await announce(tx, home, handoff)
+    return handoff
+
+
+def line(home: Home, handoff: Conversation) -> str:
+    """Return the line that shows the owner a hand-off."""
+    requester, receiver = handoff.setup.requesters[-1], limits.receiver(handoff)
+    task = clip(handoff.brief, 80)
+    return home.say("team.handoff", requester=requester, persona=receiver, task=task)
 
 
 async def announce(tx: Tx, home: Home, handoff: Conversation) -> None:
     """Show the owner a hand-off, and make earlier results of its fan-out wait for this one."""
-    chain, requester = await tx.chains.get(handoff.own_chain), handoff.setup.requesters[-1]
+    chain = await tx.chains.get(handoff.own_chain)
     if chain.origin == "owner":
-        receiver = limits.receiver(handoff)
-        text = home.say(
-            "team.handoff", requester=requester, persona=receiver, task=clip(handoff.brief, 80)
-        )
-        await tx.outbox.say(chain.place, chain.persona, text, tone="line")
+        text = line(home, handoff)
+        await tx.outbox.say(chain.place, chain.persona, text, tone="line", work=[handoff.id])
     for letter in await tx.letters.unread(handoff.parent) if handoff.parent else []:
         if letter.kind == "result" and letter.chain == handoff.chain and not letter.not_before:
             await tx.letters.change(letter, not_before=tx.now() + GATHER_SECONDS)
@@ -102,6 +107,7 @@ async def finish(
 
     `sources` are outside origins of the text, beside those of what the task itself read.
     """
+    steered = await _owner_words(tx, handoff)
     await lifecycle.end_conversation(tx, home, handoff, outcome)
     await questions.release(tx, handoff)
     chain = await tx.chains.get(handoff.own_chain)
@@ -122,6 +128,7 @@ async def finish(
         "no answer or thanks.]",
         as_data(author, text),
         *await _denials(tx, handoff),
+        *steered,
     ]
     if found:
         lines += [
@@ -149,6 +156,25 @@ async def _tell_owner(
     else:
         said = home.say("turn.failed", persona=handoff.persona, why=text)
         await tx.outbox.say(chain.place, handoff.persona, said)
+
+
+async def _owner_words(tx: Tx, handoff: Conversation) -> list[str]:
+    """Return what the owner told a hand-off, read or not, so that its requester knows of it."""
+    read, unread = (
+        await tx.letters.to(handoff.id, handoff.own_chain),
+        await tx.letters.unread(handoff.id),
+    )
+    said = [letter.text for letter in read if letter.kind == "owner"]
+    missed = [letter.text for letter in unread if letter.kind == "owner"]
+    if isinstance(handoff.state, RunState):
+        said += handoff.state.steering
+    return [
+        *(f"[The owner wrote to them meanwhile:]\n{as_data('their messages', x)}" for x in said),
+        *(
+            f"[They never read this from the owner:]\n{as_data('their messages', x)}"
+            for x in missed
+        ),
+    ]
 
 
 async def _denials(tx: Tx, handoff: Conversation) -> list[str]:

@@ -30,6 +30,7 @@ async def notify(
     *,
     urgent: bool = False,
     buttons: Sequence[Button] = (),
+    task: int | None = None,
 ) -> bool:
     """Store a notice, and return whether it was also sent now.
 
@@ -44,7 +45,9 @@ async def notify(
     )
     if sent:
         await tx.key_values.set(URGENT, [today, used + 1])
-        await tx.outbox.say(OWNER, home.secretary.name, text, tone="urgent", buttons=list(buttons))
+        await tx.outbox.say(
+            OWNER, home.secretary.name, text, tone="urgent", buttons=list(buttons), task=task
+        )
     return sent
 
 

@@ -1,7 +1,7 @@
-"""A delegate may pause with a question for its requester or the owner, a few times at most."""
+"""A persona's question: a task may pause with one, and any may offer the owner options to tap."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -11,9 +11,10 @@ from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import Span, as_data, clip, visible
 from bot.store.journal import Tx
-from bot.store.kinds import AskingState, Question
+from bot.store.kinds import AskingState, ChatState, Question
 from bot.store.payloads import QuestionPayload
 from bot.store.rows import Card, Conversation, Letter
+from bot.team.options import option_label
 from bot.tools.base import Args, Context, JournalTool, Result, ToolError
 
 UNANSWERED_SECONDS = 600
@@ -21,17 +22,29 @@ UNANSWERED_SECONDS = 600
 
 class AskArgs(Args):
     question: str = Field(pattern=r"\S", max_length=1200)
+    options: list[Annotated[str, Field(pattern=r"\S", max_length=80)]] = Field(
+        default_factory=list, max_length=6, description="Answers to tap"
+    )
     to: Literal["requester", "owner"] = "requester"
 
 
 class Ask(JournalTool[AskArgs]):
     name = "ask"
-    description = "Pause this task with a question that you cannot settle yourself."
+    description = (
+        "Ask what you cannot settle. A task pauses. In a chat, use it only to offer options."
+    )
     args = AskArgs
-    kinds = ("task", "board")
+    kinds = ("chat", "task", "board")
 
     async def apply(self, tx: Tx, args: AskArgs, context: Context) -> Result:
         work = await tx.conversations.get(context.conversation.id)
+        options = list(dict.fromkeys(clip(tx.session.redact(one), 80) for one in args.options))
+        question = Question(text=args.question, options=options, to="owner")
+        if isinstance(work.state, ChatState):
+            if not options:
+                raise ToolError("Not asked: it has no options. Just ask in your reply.")
+            await _ask_owner(tx, context.home, work, context.call.chain, question)
+            return Result("Asked. End your turn without repeating it; the answer will follow.")
         state, limit = work.state_as(AskingState), context.home.settings.delegation.questions
         if state.question:
             raise ToolError("Not asked: your last question is still open. End your turn.")
@@ -39,11 +52,10 @@ class Ask(JournalTool[AskArgs]):
             raise ToolError(f"Not asked: a task has {limit} questions. Finish with what you know.")
         requester = await requester_of(tx, work) if args.to == "requester" else None
         if requester:
-            letter = await _ask_requester(tx, work, requester, context, args.question)
-            question = Question(text=args.question, to="requester", letter=letter.id)
+            letter = await _ask_requester(tx, work, requester, context, _in_full(question))
+            question = replace(question, to="requester", letter=letter.id)
         else:
-            await _ask_owner(tx, context.home, work, args.question)
-            question = Question(text=args.question, to="owner")
+            await _ask_owner(tx, context.home, work, work.own_chain, question)
         state = replace(state, question=question, questions_asked=state.questions_asked + 1)
         await tx.conversations.set_state(work, state)
         return Result("Asked. End your turn now; the answer will come as a message.")
@@ -85,20 +97,30 @@ async def _ask_requester(
     return await tx.letters.send(requester, text, chain=work.chain, kind="result", sources=sources)
 
 
-async def _ask_owner(tx: Tx, home: Home, work: Conversation, question: str) -> None:
+def _in_full(question: Question) -> str:
+    """Return a question followed by its numbered options."""
+    options = [f"{number}. {visible(one)}" for number, one in enumerate(question.options, 1)]
+    return "\n".join([question.text, *options])
+
+
+async def _ask_owner(
+    tx: Tx, home: Home, work: Conversation, chain: int, question: Question
+) -> None:
+    hint = home.say("steer.tap_or_reply" if question.options else "team.reply_to_answer")
+    choices = {str(n): option_label(n, option) for n, option in enumerate(question.options, 1)}
     behalf = " → ".join(work.setup.requesters or [home.say("card.you")])
     body = [
         Span("bold", home.say("card.asks", persona=work.persona, behalf=behalf)),
-        Span("plain", f"\n\n{question}\n\n{home.say('team.reply_to_answer')}"),
+        Span("plain", f"\n\n{_in_full(question)}\n\n{hint}"),
     ]
     card = Card(
-        payload=QuestionPayload(),
+        payload=QuestionPayload(options=question.options),
         persona=work.persona,
-        chain=work.own_chain,
+        chain=chain,
         conversation=work.id,
-        summary=visible(clip(question, 200)),
+        summary=visible(clip(question.text, 200)),
         body=body,
-        choices={"decide": home.say("team.you_decide")},
+        choices=choices | {"decide": home.say("team.you_decide")},
     )
     await cards.raise_card(tx, card)
 
@@ -112,15 +134,23 @@ async def pass_up(tx: Tx, home: Home, work: Conversation) -> None:
     idle = chat and chat.kind == "chat" and not await tx.turns.open_in(chat.id)
     question = open_question(work)
     if question and chat and idle and work in await paused_under(tx, chat):
-        await _ask_owner(tx, home, work, question.text)
+        await _ask_owner(tx, home, work, work.own_chain, question)
 
 
 async def decide(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
-    if answer.choice not in ("reply", "decide"):
+    if answer.choice not in ("reply", *card.choices):
         return None
-    text = f"[The owner answers:]\n{answer.text or 'Decide for yourself, and say what you chose.'}"
-    await _resume(tx, await tx.conversations.get(card.own_conversation), text, [])
-    return Phrase("team.answered", answer=answer.text) if answer.text else Phrase("team.you_decide")
+    words = answer.text
+    if answer.choice not in ("reply", "decide"):
+        words = card.payload_as(QuestionPayload).options[int(answer.choice) - 1]
+    text = f"[The owner answers:]\n{words or 'Decide for yourself, and say what you chose.'}"
+    work = await tx.conversations.get(card.own_conversation)
+    if isinstance(work.state, ChatState):
+        place = (await tx.chains.get(card.chain)).place
+        await tx.letters.send(work, text, chain=card.chain, kind="owner", reply_to=place)
+    else:
+        await _resume(tx, work, text, [])
+    return Phrase("team.answered", answer=visible(words)) if words else Phrase("team.you_decide")
 
 
 async def paused_under(tx: Tx, requester: Conversation) -> list[Conversation]:

@@ -9,6 +9,7 @@ from bot.channels.commands import (
     models,
     pipelines,
     schedules,
+    status,
     stop,
     team,
     web,
@@ -25,6 +26,7 @@ COMMANDS = {
     command.name: command
     for module in (
         stop,
+        status,
         chat,
         approvals,
         team,

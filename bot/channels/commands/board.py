@@ -67,7 +67,7 @@ async def post(invocation: Invocation, typed: str) -> None:
     lines = [home.say("board.posted", id=posted.id, title=posted.title)]
     if labels and not planning.target(home, labels):
         lines.append(home.say("board.no_label", labels=", ".join(labels)))
-    invocation.say_lines(lines, buttons=tasks.buttons(home, posted, ["cancel"]))
+    invocation.say_lines(lines, buttons=tasks.buttons(home, posted, ["cancel"]), task=posted.id)
 
 
 def _quote(invocation: Invocation) -> str:
@@ -77,7 +77,7 @@ def _quote(invocation: Invocation) -> str:
 
 async def comment(invocation: Invocation, found: Task, words: str) -> None:
     await tasks.comment(invocation.tx, invocation.home, found, words)
-    invocation.say(tasks.commented(found))
+    invocation.say_lines([invocation.home.say(tasks.commented(found))], task=found.id)
 
 
 async def _show(invocation: Invocation, found: Task) -> None:
@@ -86,7 +86,9 @@ async def _show(invocation: Invocation, found: Task) -> None:
         actions.append("cancel")
     lines = await view.one(invocation.tx, invocation.home, found)
     invocation.say_lines(
-        [*map(visible, lines)], buttons=tasks.buttons(invocation.home, found, actions)
+        [*map(visible, lines)],
+        buttons=tasks.buttons(invocation.home, found, actions),
+        task=found.id,
     )
 
 
@@ -97,7 +99,7 @@ async def _act(invocation: Invocation, found: Task, verb: str) -> None:
         invocation.say("board.did_cancel", **about)
     elif verb == "retry" and found.state == "blocked":
         await tasks.retry(tx, found)
-        invocation.say("board.reopened", **about)
+        invocation.say_lines([home.say("board.reopened", **about)], task=found.id)
     else:
         invocation.acknowledge("board.unchanged", id=found.id, state=view.state(home, found))
 

@@ -175,6 +175,7 @@ async def _context(tx: Tx, home: Home, place: Address, message: Json) -> Extra:
     rows = earlier.get("reply_markup", {}).get("inline_keyboard") or [[{}]]
     ours = str(earlier.get("from", {}).get("id")) == place.bot
     if ours and (post := await _source(tx, place, earlier, rows[0][0].get("callback_data", ""))):
+        extra["post"] = post.id
         if post.card:
             extra["card"] = post.card
         if not place.topic.startswith("@"):

@@ -113,4 +113,5 @@ def _merge_lines(post: Post, following: list[Post]) -> tuple[Post, list[Post]]:
         return post, []
     merged = list(takewhile(lambda later: later.tone == "line", following))
     text = "\n".join(flatten(line.body) for line in (post, *merged))
-    return replace(post, body=[Span("plain", text)]), merged
+    work = dict.fromkeys(number for line in (post, *merged) for number in line.work)
+    return replace(post, body=[Span("plain", text)], work=list(work)), merged

@@ -75,6 +75,8 @@ class Sender:
     ) -> None:
         async def record(tx: Tx) -> None:
             await tx.outbox.change(post, parts=parts, state="waiting" if merged is None else "sent")
+            if merged:  # a reply to this message may be about any of its lines
+                await tx.outbox.change(post, work=post.work)
             for absorbed in merged or []:
                 await tx.outbox.change(absorbed, state="sent")
             if message:

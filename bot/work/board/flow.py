@@ -15,7 +15,7 @@ from bot.store.migrate import StoreError
 from bot.store.rows import Conversation, Setup
 from bot.team.notices import isolate_errors
 from bot.tools import workspaces
-from bot.work.board import briefs, offers, planning, review, tasks
+from bot.work.board import briefs, offers, planning, review, tasks, waiting
 from bot.work.pipeline import starting
 
 log = logging.getLogger(__name__)
@@ -33,12 +33,12 @@ async def tick(rt: Runtime) -> None:
             await tx.key_values.remove(tasks.UNHEEDED + number)
             await tasks.heed(tx, rt.home, await tx.comments.get(int(number)))
     unfinished = await read.tasks.unfinished()
-    busy = await _busy(read, unfinished)
+    busy = await waiting.busy(read, unfinished)
     for task in unfinished:
         async with isolate_errors(rt, f"/task {task.id}"):
             while await _take(rt, task, busy):
                 task = await read.tasks.get(task.id)
-                busy = await _busy(read, await read.tasks.unfinished())
+                busy = await waiting.busy(read, await read.tasks.unfinished())
 
 
 async def _take(rt: Runtime, task: Task, busy: list[Task]) -> bool:
@@ -63,16 +63,6 @@ async def _take(rt: Runtime, task: Task, busy: list[Task]) -> bool:
             why = Phrase("board.internal", error=f"{type(error).__name__}: {error}"[:300])
             await tasks.block(tx, home, await tx.tasks.get(task.id), why)
         return False
-
-
-async def _busy(tx: Tx, unfinished: list[Task]) -> list[Task]:
-    """Return the tasks that occupy a slot. One that waits for the owner does not."""
-    return [task for task in unfinished if task.worker and not await waits_on_card(tx, task)]
-
-
-async def waits_on_card(tx: Tx, task: Task) -> bool:
-    work = [*await tasks.family(tx, task.worker), *await tasks.family(tx, task.reviewer)]
-    return any([await tx.cards.waiting_in(one.id) for one in work if one.ended is None])
 
 
 async def _next(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Step | None:
@@ -136,25 +126,13 @@ async def _mark_doing(tx: Tx, home: Home, task: Task) -> None:
 
 
 async def _when_free(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Step | None:
-    """Return the step that starts a task, or None while no slot is free for it.
-
-    Planning has slots of its own, so that a task offers its grants as soon as it is posted.
-    """
     if (size := len(task.text)) > tasks.MAX_CHARS:
         return partial(tasks.block, why=Phrase("board.too_long", size=size, limit=tasks.MAX_CHARS))
     if not task.assignee and (name := planning.target(home, task.labels)):
         return partial(_route, name=name)
-    alike = [other for other in busy if bool(other.assignee) == bool(task.assignee)]
-    if len(alike) >= home.settings.board.at_once:
+    if await waiting.obstacle(tx, home, task, busy):
         return None
-    if not task.assignee:
-        return planning.begin
-    # Parts share a chain, so the workspace lock would keep them apart only a turn at a time.
-    siblings = await tx.tasks.parts(task.parent) if task.parent else []
-    rivals = [*alike, *(part for part in siblings if part.worker)]
-    if any(other.assignee == task.assignee for other in rivals):
-        return None
-    return None if any(p.id in task.needs and p.state != "done" for p in siblings) else _begin
+    return _begin if task.assignee else planning.begin
 
 
 async def _begin(tx: Tx, home: Home, task: Task) -> None:

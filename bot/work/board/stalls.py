@@ -10,7 +10,7 @@ from bot.home.home import Home
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.rows import Conversation
-from bot.work.board import flow, tasks
+from bot.work.board import tasks, waiting
 
 
 def policy(rt: Runtime) -> StallPolicy:
@@ -29,7 +29,7 @@ async def _task_of(tx: Tx, work: Conversation) -> Task | None:
 async def _is_excused(tx: Tx, home: Home, work: Conversation) -> bool:
     """Return whether its task has moved, waits on a card, or was reported since it last moved."""
     task = await _task_of(tx, work)
-    if task is None or await flow.waits_on_card(tx, task):
+    if task is None or await waiting.waits_on_card(tx, task):
         return True
     moved = max(task.progress, await tx.tasks.last_sign_of_life(task.own_chain))
     return moved > tx.now() - _hours(home) * 3600 or task.flow.stalled >= moved

@@ -18,9 +18,11 @@ from bot.store.board import Comment, Task
 from bot.store.journal import Tx
 from bot.store.kinds import RunState
 from bot.store.payloads import OfferPayload
-from bot.store.rows import OWNER, Button, Chain, Conversation, ConversationOutcome, Post
+from bot.store.rows import OWNER, Button, Chain, Conversation, ConversationOutcome, File, Post
 from bot.team import questions
 from bot.team.notices import notify
+from bot.work.pipeline import steering
+from bot.work.pipeline.run import Run
 
 KIND = "board"
 """Of a task's chain, its worker's conversation, its offer of grants and its notices."""
@@ -73,7 +75,15 @@ async def post(
 
 
 async def comment(
-    tx: Tx, home: Home, task: Task, text: str, *, author: str = "owner", key: str | None = None
+    tx: Tx,
+    home: Home,
+    task: Task,
+    text: str,
+    *,
+    author: str = "owner",
+    key: str | None = None,
+    sources: Sequence[str] = (),
+    files: Sequence[File] = (),
 ) -> Comment | None:
     """Add the owner's comment, which reaches the work in hand or reopens a finished task.
 
@@ -82,7 +92,7 @@ async def comment(
     if key and await tx.comments.keyed(key):
         return None
     said = Comment(task=task.id, author=author, kind="owner", text=tx.session.redact(text), key=key)
-    await heed(tx, home, said := await tx.comments.add(said))
+    await heed(tx, home, said := await tx.comments.add(said), sources, files)
     return said
 
 
@@ -102,15 +112,19 @@ async def leave_comment(tx: Tx, task: Task, text: str) -> None:
     await tx.key_values.set(f"{UNHEEDED}{(await tx.comments.add(said)).id}", True)
 
 
-async def heed(tx: Tx, home: Home, said: Comment) -> None:
+async def heed(
+    tx: Tx, home: Home, said: Comment, sources: Sequence[str] = (), files: Sequence[File] = ()
+) -> None:
     task = await tx.tasks.get(said.task)
     for one in [task, *await parts(tx, task)]:
         if not one.over and one.worker:
-            await _pass_on(tx, home, one, said.text)
+            await _pass_on(tx, home, one, said.text, sources, files)
     await retry(tx, task)
 
 
-async def _pass_on(tx: Tx, home: Home, task: Task, text: str) -> None:
+async def _pass_on(
+    tx: Tx, home: Home, task: Task, text: str, sources: Sequence[str], files: Sequence[File]
+) -> None:
     worker = await tx.conversations.get(task.worker or 0)
     await end_work(tx, home, task.reviewer, "dropped")
     text = f"[The owner comments on this task:]\n{text}"
@@ -119,11 +133,11 @@ async def _pass_on(tx: Tx, home: Home, task: Task, text: str) -> None:
         return
     await move(tx, task, state="doing", reviewer=None)
     if isinstance(worker.state, RunState):
-        await tx.conversations.set_state(worker, worker.state.amended(text))
+        await steering.tell(await Run.load(tx, home, worker.id), text, sources, files)
         return
     await questions.withdraw(tx, home, worker)
     await tx.calls.clear_denials(worker.own_chain)
-    await tx.letters.send(worker, text, kind="owner")
+    await tx.letters.send(worker, text, kind="owner", sources=list(sources), files=list(files))
 
 
 async def retry(tx: Tx, task: Task) -> None:
@@ -256,9 +270,9 @@ async def tell(
     text = visible(home.say(key, id=task.id, title=task.title, **values))
     offered = buttons(home, task, actions)
     if task.origin == "chat":
-        await tx.outbox.say(task.place, task.voice, text, buttons=offered)
+        await tx.outbox.say(task.place, task.voice, text, buttons=offered, task=task.id)
     else:
-        await notify(tx, home, KIND, task.voice, text, urgent=True, buttons=offered)
+        await notify(tx, home, KIND, task.voice, text, urgent=True, buttons=offered, task=task.id)
 
 
 def buttons(home: Home, task: Task, actions: list[str]) -> list[Button]:

@@ -4,7 +4,7 @@ from bot.home.home import Home
 from bot.home.text import clip
 from bot.store.board import STATES, Task
 from bot.store.journal import Tx
-from bot.work.board import briefs, tasks
+from bot.work.board import briefs, tasks, waiting
 
 DONE_SECONDS = 3 * 86400
 EACH = 15
@@ -23,17 +23,20 @@ def _line(task: Task) -> str:
     return f"{text} · {who}" if who else text
 
 
-def _entry(home: Home, task: Task) -> str:
-    """Return a task's line, with a note if it is unchecked, which its heading does not show."""
-    return f"{_line(task)} · {state(home, task)}" if task.unchecked else _line(task)
+async def _entry(tx: Tx, home: Home, task: Task, busy: list[Task]) -> str:
+    """Return a task's line under the heading of its state, with what that heading leaves out."""
+    more = state(home, task) if task.unchecked else await waiting.doing(tx, home, task, busy)
+    return f"{_line(task)} · {more}" if more else _line(task)
 
 
 async def board(tx: Tx, home: Home, each: int | None = EACH) -> list[str]:
     everything, lines = await tx.tasks.board(tx.now() - DONE_SECONDS), []
+    busy = await waiting.busy(tx, await tx.tasks.unfinished())
     for column in STATES:
         found = [task for task in everything if task.state == column]
         if shown := (found[::-1] if column == "done" else found)[:each]:
-            lines += ["", home.say(f"board.{column}"), *(_entry(home, task) for task in shown)]
+            lines += ["", home.say(f"board.{column}")]
+            lines += [await _entry(tx, home, task, busy) for task in shown]
         if hidden := len(found) - len(shown):
             lines.append(home.say("board.more", count=hidden))
     return lines[1:] or [home.say("board.empty")]
@@ -41,6 +44,9 @@ async def board(tx: Tx, home: Home, each: int | None = EACH) -> list[str]:
 
 async def one(tx: Tx, home: Home, task: Task) -> list[str]:
     lines = [f"{_line(task)} · {state(home, task)}", *filter(None, [task.body])]
+    if not task.over:
+        busy = await waiting.busy(tx, await tx.tasks.unfinished())
+        lines.insert(1, await waiting.doing(tx, home, task, busy))
     if task.criteria:
         lines += ["", home.say("board.criteria"), briefs.numbered(task.criteria)]
     if parts := await tasks.parts(tx, task):

@@ -82,6 +82,8 @@ def _letter(run: Run, stage: Stage) -> str:
     for name, ref in locked_for(run, stage).items():
         value = as_data(ref, as_json(lookup(run.values, ref)))
         parts.append(f"[`{name}` is locked. Give exactly this:]\n{value}")
+    if REQUEST not in inputs or not run.state.trusted:  # or they are there, as the owner's word
+        parts += run.state.steering
     parts += [run.state.notes.get(stage.name, ""), answers.instruction(stage.shape)]
     return "\n\n".join(filter(None, parts))
 

@@ -46,6 +46,7 @@ async def show(run: Run) -> None:
         body=[Span("bold", lines[0]), Span("plain", visible("\n".join(["", *lines[1:]])))],
         buttons=[stop] if row.ended is None else [],
         tone="quiet",
+        work=[row.id],
     )
     first = await run.tx.outbox.find(run.state.post) if run.state.post else None
     if first:

@@ -19,9 +19,9 @@ from bot.work.pipeline.run import Run
 async def start(tx: Tx, home: Home, row: Conversation) -> Conversation:
     """Store a run and begin its first stages. Every run starts here, whoever asked for it."""
     state = row.state_as(RunState)
+    row = await tx.conversations.add(row)
     if state.recipient == "requester":
         await handoffs.announce(tx, home, row)
-    row = await tx.conversations.add(row)
     # No turn reads this letter. It puts the request on record, for recall and for quoting.
     await tx.letters.send(row, state.text, kind="owner" if state.trusted else "task", turn=0)
     run = await Run.load(tx, home, row.id)

@@ -1,0 +1,63 @@
+"""Why a board task has not begun, and what one that has begun is doing."""
+
+from bot.home.home import Home
+from bot.home.i18n import Phrase
+from bot.home.text import clip
+from bot.store.board import Task
+from bot.store.journal import Tx
+from bot.team import activity
+from bot.work.board import tasks
+
+REASON_CHARS = 120
+
+
+async def busy(tx: Tx, unfinished: list[Task]) -> list[Task]:
+    """Return the tasks that take up a slot. One that waits for the owner frees its own."""
+    return [task for task in unfinished if task.worker and not await waits_on_card(tx, task)]
+
+
+async def waits_on_card(tx: Tx, task: Task) -> bool:
+    work = [*await tasks.family(tx, task.worker), *await tasks.family(tx, task.reviewer)]
+    return any([await tx.cards.waiting_in(one.id) for one in work if one.ended is None])
+
+
+async def obstacle(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Phrase | None:
+    """Return what keeps a task from beginning now, if anything.
+
+    Plans have slots of their own, so that a task offers its grants as soon as it is posted.
+    """
+    siblings = await tx.tasks.parts(task.parent) if task.parent else []
+    needed = [part for part in siblings if part.id in task.needs and part.state != "done"]
+    if task.assignee and needed:
+        return Phrase("steer.needs", ids=_numbers(needed))
+    alike = [other for other in busy if bool(other.assignee) == bool(task.assignee)]
+    # Parts share a chain, so the workspace lock would keep them apart only a turn at a time.
+    for rival in [*alike, *(part for part in siblings if part.worker)]:
+        if task.assignee and rival.assignee == task.assignee:
+            return Phrase("steer.assignee_busy", persona=task.assignee, id=rival.id)
+    if len(alike) >= home.settings.board.at_once:
+        return Phrase("steer.slot", ids=_numbers(alike))
+    return None
+
+
+async def doing(tx: Tx, home: Home, task: Task, busy: list[Task]) -> str:
+    """Say what a task is doing or waiting for, or why it is blocked. A done one gets nothing."""
+    if task.over:
+        return clip(task.reason, REASON_CHARS) if task.state == "blocked" else ""
+    found: list[Phrase | None]
+    if parts := await tasks.parts(tx, task):
+        left = [part for part in parts if part.state != "done" and not part.cancelled]
+        found = [Phrase("steer.needs", ids=_numbers(left))] if left else []
+    elif number := task.reviewer or task.worker:
+        row, chain = await tx.conversations.get(number), await tx.chains.get(task.own_chain)
+        found = [*await activity.of_conversation(tx, home, row, chain)]
+        if task.reviewer or not task.assignee:
+            key = "steer.reviewing" if task.reviewer else "steer.planning"
+            found = [Phrase(key, doing=each) for each in found]
+    else:
+        found = [await obstacle(tx, home, task, busy)]
+    return activity.joined(home, [each for each in found if each])
+
+
+def _numbers(some: list[Task]) -> str:
+    return ", ".join(str(task.id) for task in some)
