@@ -17,7 +17,7 @@ from bot.home.i18n import Phrase
 from bot.home.text import Span, clip
 from bot.models import media
 from bot.store.journal import Tx
-from bot.store.payloads import RetryPayload
+from bot.store.payloads import QuestionPayload, RetryPayload
 from bot.store.rows import (
     FOREVER,
     Button,
@@ -47,6 +47,7 @@ async def hear(
 ) -> None:
     """Add an owner's message to the work in hand, or begin a chain whose task is `task`."""
     chat = await tx.conversations.chat(persona, place)
+    await _close_questions(tx, chat, home.say("team.answered_in_chat"))
     if chat.place != place:
         await tx.conversations.change(chat, place=place)
     turn = await tx.turns.open_in(chat.id)
@@ -86,6 +87,7 @@ async def renew(tx: Tx, home: Home, persona: str, place: str) -> bool:
 
 async def start_afresh(tx: Tx, home: Home, chat: Conversation) -> None:
     await supersede(tx, home, chat)
+    await _close_questions(tx, chat, home.say("turn.superseded"))
     await _change_held(tx, chat.id, turn=0)
     await window.close_latest(tx, home, chat.id, "new")
     await tx.conversations.set_state(chat, replace(chat.state, asides=[]))
@@ -96,6 +98,12 @@ async def supersede(tx: Tx, home: Home, chat: Conversation) -> None:
     for card in await tx.cards.waiting_in(chat.id):
         if card.kind == "retry":
             await cards.close(tx, card, "superseded", home.say("turn.superseded"))
+
+
+async def _close_questions(tx: Tx, chat: Conversation, verdict: str) -> None:
+    for card in await tx.cards.waiting_in(chat.id):
+        if isinstance(card.payload, QuestionPayload):
+            await cards.close(tx, card, "superseded", verdict)
 
 
 async def speak(tx: Tx, place: str, persona: str, text: str, tone: Tone = "normal") -> None:
@@ -149,7 +157,9 @@ async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
 
 
 async def _answered_earlier(tx: Tx, turn: Turn) -> bool:
-    """Whether the model answered, updated its memory, and then had nothing to add."""
+    """Whether the model had nothing to add to a question's card, or to an answer that it saved."""
+    if any(call.tool == "ask" and not call.failed for call in await tx.calls.of_turn(turn.id)):
+        return True
     replies = await tx.messages.replies_in(turn)
     return bool(replies and replies[-1].said.strip()) and only_remembers(replies[-1].uses)
 
