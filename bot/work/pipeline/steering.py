@@ -28,17 +28,17 @@ async def tell(
     )
     await run.save(state.amended(words))
     await tx.calls.clear_denials(run.chain.id)
+    asking = await run.stages_asking()  # those have answered, and a new try reads the state
     for name, step in run.steps.items():
-        if step.ended or step.setup.script or run.plan.named[name].kinds[0] != "agent":
+        has_model = run.plan.named[name].kinds[0] == "agent" and not step.setup.script
+        if step.ended or name in asking or not has_model:
             continue
-        unread = await tx.letters.unread(step.id)
-        if not unread and not await tx.turns.open_in(step.id):
-            continue  # it has answered, and the run's card asks what becomes of that
+        first = [letter for letter in await tx.letters.unread(step.id) if letter.kind == "task"]
         await tx.letters.send(
             step,
             f"{words}\n{SAME_FORM}",
             kind="owner",
             sources=list(sources),
             files=list(files),
-            not_before=unread[0].not_before if unread else 0,  # a stage may be told to wait
+            not_before=first[0].not_before if first else 0,  # a stage may be told to wait
         )
