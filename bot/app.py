@@ -31,6 +31,7 @@ from bot.models.base import Model, ModelError
 from bot.models.providers import Providers
 from bot.schedule import booking, clock, digest, integrity, jobs, retention, upkeep
 from bot.schedule.heartbeat import Heartbeat
+from bot.schedule.tool import ScheduleTool
 from bot.store import locks
 from bot.store.faults import FaultPolicy
 from bot.store.journal import Tx, open_journal
@@ -82,7 +83,7 @@ TOOLS: tuple[type[Tool[Any]], ...] = (
     notices.Notify,
     roster.FindTeammate,
     hiring.Hire,
-    booking.Book,
+    ScheduleTool,
     RunPipeline,
 )
 """Every built-in tool, in the order that a model sees them."""
@@ -266,8 +267,12 @@ async def open_app(
     with contextlib.suppress(OSError):  # or the loader would make it, open to other users
         (root / STATE).mkdir(mode=0o700, exist_ok=True)
     loader = load(root, environ, lenient=True)
+
+    def first_owner() -> int | None:
+        return next(iter(loader.now.settings.owners), None)
+
     with redacting(loader.redact):
-        async with open_journal(root, loader.redact, now) as journal:
+        async with open_journal(root, loader.redact, now, first_owner) as journal:
             rt = Runtime(loader, journal, Providers(models), memory.Memory(root, journal))
             equip(rt)
             try:

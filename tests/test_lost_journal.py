@@ -14,7 +14,6 @@ def book(team, ops):
     booking = call("schedule", name="dentist", when="2099-01-05 14:00", remind="Leave")
     team.model.on("ops", "book", booking, "Booked")
     ops.say("book")
-    ops.tap("Approve")
     ops.expect("Booked")
     team.tick()
 

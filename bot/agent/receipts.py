@@ -29,7 +29,8 @@ async def post(tx: Tx, home: Home, chain: Chain, turn: Turn) -> None:
     ]
     undo = [Button(label=home.say("receipt.undo"), command=f"/undo {turn.id}")] if names else []
     text = visible("\n".join(lines))
-    await tx.outbox.say(chain.place, persona, text, buttons=undo, tone="quiet")
+    for place in await tx.chains.places(chain):
+        await tx.outbox.say(place, persona, text, buttons=undo, tone="quiet")
 
 
 async def _flags(tx: Tx, home: Home, conversation: Conversation, turn: Turn) -> list[str]:

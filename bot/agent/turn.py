@@ -27,7 +27,7 @@ class TurnRunner:
         self._rt = rt
         self._journal = rt.journal
         self._calls = calls
-        self._progress: dict[int, Progress] = {}  # what each chat showed last
+        self._progress: dict[int, list[Progress]] = {}  # what each chat showed last, and where
 
     async def step(self, number: int) -> bool:
         """Take a conversation one step on. False means that it has nothing to do for now."""
@@ -58,7 +58,7 @@ class TurnRunner:
 
     async def _work(self, ctx: TurnContext) -> bool:
         read = self._journal.read
-        self._show(ctx, "")
+        await self._begin_progress(ctx)
         if ctx.conversation.setup.script:
             return await self._play(ctx)
         if calls := await read.calls.unanswered(ctx.turn.id):
@@ -210,21 +210,29 @@ class TurnRunner:
         why = routing.explain(current.model, error)
         await lifecycle.end_turn(tx, self._rt, ctx.turn, Failed(why, Cause.MODEL, error))
 
-    def _show(self, ctx: TurnContext, text: str) -> None:
-        """Show a chat's reply so far at the place where its chain began."""
+    async def _begin_progress(self, ctx: TurnContext) -> None:
+        """Show that a chat is working, at each place that its questions came from."""
         if ctx.conversation.kind != "chat":
             return
-        shown = self._progress.get(ctx.conversation.id)
-        if shown and shown.place != ctx.chain.place:
-            self.end_progress(ctx.conversation.id)
-        preview = text_calls.preview(text, (shown.text or "") if shown else "")
-        progress = Progress(ctx.chain.place, ctx.persona.name, preview)
-        self._progress[ctx.conversation.id] = progress
-        self._journal.signal("progress", progress)
+        places = await self._journal.read.chains.places(ctx.chain)
+        for shown in self._progress.get(ctx.conversation.id, []):
+            if shown.place not in places:
+                self._journal.signal("progress", shown._replace(text=None))
+        self._progress[ctx.conversation.id] = [Progress(x, ctx.persona.name, "") for x in places]
+        self._show(ctx, "")
+
+    def _show(self, ctx: TurnContext, text: str) -> None:
+        """Show a chat's reply so far."""
+        if not (shown := self._progress.get(ctx.conversation.id)):
+            return
+        preview = text_calls.preview(text, shown[0].text or "")
+        shown[:] = [progress._replace(text=preview) for progress in shown]
+        for progress in shown:
+            self._journal.signal("progress", progress)
 
     def end_progress(self, conversation: int) -> None:
-        """Take down the preview that a chat is showing, if any."""
-        if shown := self._progress.pop(conversation, None):
+        """Take down the previews that a chat is showing, if any."""
+        for shown in self._progress.pop(conversation, []):
             self._journal.signal("progress", shown._replace(text=None))
 
 

@@ -245,8 +245,10 @@ async def _is_stopped(invocation: Invocation, event: Event) -> bool:
     """Return whether a `/stop` covers a message that has not been dispatched yet."""
     if named := invocation.home.find(invocation.argument.removeprefix("@")):
         return (await _addressed(invocation.tx, invocation.home, event)).persona == named.name
-    here = event.place == invocation.event.place and not invocation.argument
-    return here or invocation.argument.lower() == "all"
+    if invocation.argument:
+        return invocation.argument.lower() == "all"
+    addressed = await _addressed(invocation.tx, invocation.home, event)
+    return event.place == invocation.event.place or invocation.is_this_chats(addressed)
 
 
 def _is_for_retired_persona(home: Home, command: ChatCommand, event: Event) -> bool:

@@ -69,7 +69,7 @@ class Terminal(Channel):
         self._ring()
 
     async def settle(self) -> None:
-        """Wait until the work begun here is over or needs the owner."""
+        """Wait until the work begun or joined here is over or needs the owner."""
         while await self._busy():
             await self.show()
             await asyncio.sleep(POLL_SECONDS)
@@ -101,7 +101,10 @@ class Terminal(Channel):
         if any(event.place == self.place for event in await read.inbox.waiting()):
             return True
         asking = {card.chain for card in await read.cards.waiting()}
-        return any(c.place == self.place and c.id not in asking for c in await read.chains.live())
+        for chain in await read.chains.live():
+            if chain.id not in asking and self.place in await read.chains.places(chain):
+                return True
+        return False
 
     def _meaning(self, line: str) -> Event:
         """Turn a line into an event.

@@ -59,9 +59,10 @@ def number_in(text: str) -> int | None:
 
 
 async def raise_card(tx: Tx, card: Card) -> Card:
-    """Store a card, and show it where its chain began."""
+    """Store a card, and show it where its chain began and wherever the owner has joined that."""
     card = await tx.cards.add(card)
-    await show(tx, card, (await tx.chains.get(card.chain)).place)
+    for place in await tx.chains.places(await tx.chains.get(card.chain)):
+        await show(tx, card, place)
     return card
 
 

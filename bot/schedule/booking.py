@@ -1,31 +1,23 @@
-"""How a schedule comes to be: asked for in chat and confirmed, or found in a persona's file."""
+"""Keeping the schedules of personas' files in the journal, and asking about their commands."""
 
-import asyncio
-import json
 from itertools import islice
 
-from pydantic import Field, ValidationError
-
 from bot.agent.runtime import Runtime
-from bot.gate import cards, grants
+from bot.gate import cards
 from bot.gate.cards import Answer, body_limits
-from bot.gate.gate import bounds_of, explain_line
+from bot.gate.gate import explain_line
 from bot.gate.verdict import Decision, as_reason
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.persona import Persona
 from bot.home.text import Span, clip, units, visible
 from bot.home.timetable import ScheduleSpec, runs
-from bot.home.tool_traits import Trait
 from bot.schedule.jobs import KIND, next_run
 from bot.store.journal import Tx
 from bot.store.payloads import SchedulePayload
 from bot.store.rows import OWNER, Attachment, Card, Chain
 from bot.store.schedules import Schedule
-from bot.team import pipelines
 from bot.team.notices import isolate_errors, notify
-from bot.tools import sandbox
-from bot.tools.base import Action, Args, Context, JournalTool, Result, ToolError
 
 
 def next_three(home: Home, when: str, now: float) -> Phrase:
@@ -33,97 +25,10 @@ def next_three(home: Home, when: str, now: float) -> Phrase:
     return Phrase("schedule.next", runs="; ".join(islice(times, 3)), zone=home.settings.timezone)
 
 
-def _asks(home: Home, persona: Persona, command: str) -> list[Phrase]:
+def command_asks(home: Home, persona: Persona, command: str) -> list[Phrase]:
     """Return what the gate would ask at each run, which the schedule's card answers once."""
     verdict = explain_line(home, persona, command)
     return verdict.reasons if verdict.decision is Decision.ASK else []
-
-
-def _pipeline_notes(home: Home, persona: Persona, typed: str) -> list[Phrase]:
-    """Return the card's lines on a scheduled pipeline's rights and grants."""
-    name = pipelines.required(home, typed)
-    host = Phrase("pipeline.scheduled", name=name, persona=pipelines.host(home, name, persona.name))
-    return [host, *grants.described(home, home.pipelines[name].grants)]
-
-
-def _pipeline_terms(home: Home, persona: Persona, typed: str) -> str:
-    """Return the facts of `_pipeline_notes` without its wording, to bind an approval to."""
-    name = pipelines.required(home, typed)
-    standing = home.pipelines[name].grants
-    terms = {
-        "pipeline": name,
-        "persona": pipelines.host(home, name, persona.name),
-        "grants": grants.listed(standing),
-        "confined": sandbox.available() if standing.commands else None,
-    }
-    return json.dumps(terms, ensure_ascii=False)
-
-
-class ScheduleArgs(Args):
-    name: str
-    when: str = Field(description="Five cron fields, or YYYY-MM-DD HH:MM, in the owner's zone")
-    task: str = Field("", description="A complete brief for yourself; or give remind or command")
-    pipeline: str = Field("", description="Runs the task")
-    remind: str = ""
-    command: str = ""
-    edits: bool = Field(False, description="Let the task edit the workspace unasked")
-    allow: list[str] = Field(default_factory=list, description="Test commands it may run unasked")
-
-    def timed(self) -> ScheduleSpec:
-        given = self.model_dump(exclude={"edits", "allow"})
-        try:
-            return ScheduleSpec(**given, grants={"edits": self.edits, "commands": self.allow})
-        except ValidationError as error:
-            raise ToolError(f"Not scheduled: {error.errors()[0]['msg']}") from None
-
-
-class Book(JournalTool[ScheduleArgs]):
-    name = "schedule"
-    traits = Trait.HANDS_OFF | Trait.RECORDS
-    description = "Set a reminder, or run a task or command later or regularly."
-    args = ScheduleArgs
-
-    async def plan(self, args: ScheduleArgs, context: Context) -> Action:
-        return await asyncio.to_thread(self._plan, args.timed(), context)
-
-    def _plan(self, timed: ScheduleSpec, context: Context) -> Action:
-        home, persona = context.home, context.persona
-        if next_run(home, timed.when, context.call.at) is None:
-            raise ToolError(f"Not scheduled: {timed.when} is not in the future.")
-        if timed.command and explain_line(home, persona, timed.command).decision is Decision.DENY:
-            raise ToolError("Denied: you may not run that command, now or later.")
-        grants.refuse_wide(home, timed.grants, bounds_of(context))
-        asks = _asks(home, persona, timed.command) if timed.command else []
-        kind = "command" if timed.command else "task" if timed.task else "remind"
-        running = _pipeline_notes(home, persona, timed.pipeline) if timed.pipeline else []
-        return Action(
-            clip(f"schedule {timed.name}: {timed.job}", 200),
-            f"{timed.name} ({timed.when})\n{timed.job}",
-            asks=(Phrase(f"schedule.asks_{kind}"), *asks),
-            binding=_pipeline_terms(home, persona, timed.pipeline) if timed.pipeline else "",
-            notes=(
-                *running,
-                next_three(home, timed.when, context.call.at),
-                *grants.described(home, timed.grants),
-            ),
-        )
-
-    async def apply(self, tx: Tx, args: ScheduleArgs, context: Context) -> Result:
-        timed, home = args.timed(), context.home
-        place = (await tx.chains.get(context.call.chain)).place
-        # A single run whose time passed while the card waited comes at once, marked late.
-        due = next_run(home, timed.when, tx.now() if timed.repeats else context.call.at)
-        await tx.schedules.add(
-            Schedule(
-                persona=context.persona.name,
-                place=place,
-                spec=timed.model_dump(mode="json"),
-                zone=home.settings.timezone,
-                due=due,
-                approved=context.call.shown,
-            )
-        )
-        return Result("Scheduled. The owner can pause or delete it with /schedules.")
 
 
 class FileSchedules:
@@ -191,7 +96,7 @@ async def confirm(tx: Tx, home: Home, row: Schedule) -> None:
     timed = row.timed
     if not timed.command or row.approved is not None or row.paused or row.due is None:
         return
-    if not (asks := _asks(home, home.personas[row.persona], timed.command)):
+    if not (asks := command_asks(home, home.personas[row.persona], timed.command)):
         return
     chain = await tx.chains.add(
         Chain(place=OWNER, persona=row.persona, task=timed.name, origin=KIND)

@@ -6,6 +6,7 @@ from typing import Any
 from bot.store import threads
 from bot.store.kinds import STATE_OF_KIND, ChatState
 from bot.store.rows import (
+    OWNER,
     Chain,
     ChainState,
     Conversation,
@@ -56,6 +57,21 @@ class Chains(Table[Chain]):
     async def of_board_announced_by(self, persona: str) -> list[Chain]:
         return await self._all("origin = 'board' AND persona = ? AND NOT stopped", persona)
 
+    async def places(self, chain: Chain) -> list[str]:
+        """Return where a chain began, and the other places of that thread that have joined it."""
+        if chain.place == OWNER:  # it may turn out to be one of those, which would get two copies
+            return [OWNER]
+        joined = await self._column(
+            "SELECT reply_to FROM letters WHERE turn IN (SELECT id FROM turns WHERE chain = ?1) "
+            "UNION SELECT reply_to FROM letters INDEXED BY letters_unread "
+            "WHERE turn IS NULL AND chain = ?1",
+            chain.id,
+        )
+        first_owner = self.session.first_owner()
+        thread = threads.thread_of(chain.place, first_owner)
+        others = [x for x in joined if x and threads.thread_of(x, first_owner) == thread]
+        return list(dict.fromkeys([chain.place, *others]))
+
     async def latest_at(self, place: str) -> Chain | None:
         return await self._one("place = ? ORDER BY id DESC", place)
 
@@ -72,12 +88,39 @@ class Conversations(Table[Conversation]):
             raise TypeError(f"conversation {row.id} is a {row.kind}, and not a {state.kind}")
         return await self.change(row, state=state)
 
+    def thread_of(self, place: str) -> str:
+        return threads.thread_of(place, self.session.first_owner())
+
     async def chat(self, persona: str, place: str) -> Conversation:
         """Return the persona's chat for the thread of a place, begun now if there is none."""
-        thread = threads.thread_of(place)
+        thread = self.thread_of(place)
         found = await self._one("kind = 'chat' AND persona = ? AND thread = ?", persona, thread)
+        found = found or await self._adopt(persona, thread)
         return found or await self.add(
             Conversation(persona=persona, thread=thread, place=place, state=ChatState())
+        )
+
+    async def _adopt(self, persona: str, thread: str) -> Conversation | None:
+        """Give a thread one of the chats that its places had while they were apart, if any.
+
+        Which places share a thread depends on `owners`, so no schema migration can do this. The
+        chat in mid-turn is chosen, or else the one used last. The others finish their work and
+        get no more messages.
+        """
+        chats = await self._all(
+            "kind = 'chat' AND persona = ? AND thread IS NOT NULL ORDER BY "
+            "id IN (SELECT conversation FROM turns WHERE ended IS NULL) DESC, "
+            "(SELECT max(touched) FROM windows WHERE conversation = conversations.id) DESC",
+            persona,
+        )
+        chats = [chat for chat in chats if self.thread_of(chat.thread or "") == thread]
+        if not chats:
+            return None
+        for other in chats[1:]:
+            await self.change(other, thread=None)
+        model = next((chat.setup.model for chat in chats if chat.setup.model), "")
+        return await self.change(
+            chats[0], thread=thread, setup=replace(chats[0].setup, model=model)
         )
 
     async def of_chain(self, chain: int) -> list[Conversation]:

@@ -68,6 +68,7 @@ class Journal:
         reader: Reader,
         now: Callable[[], float],
         redact: Callable[[str], str],
+        first_owner: Callable[[], int | None],
     ) -> None:
         # Counts the seconds that pass, whatever is done to the clock.
         self.steady: Callable[[], float] = time.monotonic
@@ -76,9 +77,10 @@ class Journal:
         self._path = path
         self._inode = _inode(path)
         self._missing = False
-        self.read = Tx(Session(reader, now, redact))
+        self.read = Tx(Session(reader, now, redact, first_owner))
         self.now = now
         self.redact = redact
+        self._first_owner = first_owner
         self._writer = writer
         self._lock = asyncio.Lock()
         self._listeners: dict[Topic, list[Callable[[Any], None]]] = defaultdict(list)
@@ -100,7 +102,7 @@ class Journal:
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Tx]:
         """Open one durable transaction. Never nest it, and never wait on the network inside it."""
-        session = Session(self._writer, self.now, self.redact)
+        session = Session(self._writer, self.now, self.redact, self._first_owner)
         async with self._lock:
             await self._require_file()
             try:
@@ -218,8 +220,9 @@ async def open_journal(
     root: Path,
     redact: Callable[[str], str] = str,
     now: Callable[[], float] = time.time,
+    first_owner: Callable[[], int | None] = lambda: None,
 ) -> AsyncIterator[Journal]:
     path = root / "state.db"
     await asyncio.to_thread(migrate, path)
     async with connect(path) as (writer, reader):
-        yield Journal(path, writer, reader, now, redact)
+        yield Journal(path, writer, reader, now, redact, first_owner)

@@ -46,6 +46,7 @@ class Session:
     connection: Reader | Writer
     now: Callable[[], float]
     redact: Callable[[str], str]
+    first_owner: Callable[[], int | None]  # whose chats the terminal and the dashboard share
     signals: list[tuple[Topic, Any]] = field(default_factory=list)  # sent after the commit
 
     async def run(self, sql: str, *values: object) -> list[Any]:

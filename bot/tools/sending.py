@@ -44,9 +44,8 @@ class SendFile(JournalTool[SendArgs]):
     async def apply(self, tx: Tx, args: SendArgs, context: Context) -> Result:
         file = await asyncio.to_thread(_copy, context.path(args.path), context)
         chain = await tx.chains.get(context.call.chain)
-        await tx.outbox.add(
-            Post(place=chain.place, persona=context.persona.name, body=[], file=file)
-        )
+        for place in await tx.chains.places(chain):
+            await tx.outbox.add(Post(place=place, persona=context.persona.name, body=[], file=file))
         return Result(f"Sent {file['name']}.")
 
 

@@ -65,7 +65,6 @@ def test_a_single_reminder_that_came_early_comes_again_at_its_time(team, ops):
     booking = call("schedule", name="dentist", when=f"{TODAY} 14:00", remind="Leave")
     team.model.on("ops", "book", booking, "Set")
     ops.say("book")
-    ops.tap("Approve")
     ops.expect("Set")
     at(team, "2027-04-01 07:00")
     at(team, f"{TODAY} 07:05")

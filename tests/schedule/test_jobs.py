@@ -38,8 +38,7 @@ def test_one_asked_for_in_chat_is_confirmed_with_its_next_three_runs(team, timed
     booking = call("schedule", name="stand-up", when="0 8 * * mon-fri", remind="Stretch <now>")
     team.model.on("ops", "every weekday", booking, "Set")
     ops.say("every weekday at 8")
-    assert "Mon 2027-03-01 08:00; Tue 2027-03-02 08:00; Wed 2027-03-03" in ops.card().text
-    ops.tap("Approve")
+    assert "Mon 2027-03-01 08:00; Tue 2027-03-02 08:00; Wed 2027-03-03" in ops.expect("is set").text
     ops.expect("Set")
     asked = len(team.model.prompts)
     at(team, f"{MONDAY} 08:00")
@@ -51,13 +50,13 @@ def test_one_asked_for_in_chat_is_confirmed_with_its_next_three_runs(team, timed
 def test_a_single_run_whose_time_passes_on_the_card_comes_late_and_is_gone(team, timed):
     ops = timed()
     team.model.on(
-        "ops", "in two", call("schedule", name="tea", when=f"{MONDAY} 09:00", remind="Tea")
+        "ops", "in two", call("schedule", name="tea", when=f"{MONDAY} 09:00", command="echo Tea")
     )
     ops.say("in two hours")
     ops.card()
     at(team, f"{MONDAY} 10:00")
     ops.tap("Approve")
-    assert "late" in ops.expect("⏰ Tea").text
+    assert "late" in ops.expect("⏰ tea").text
     ops.say("/schedules")
     assert ops.expect("no schedules")
 

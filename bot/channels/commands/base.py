@@ -9,7 +9,8 @@ from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import Span
 from bot.store.journal import Tx
-from bot.store.rows import Event, Post
+from bot.store.rows import OWNER, Chain, Event, Post
+from bot.store.schedules import Schedule
 
 
 @dataclass
@@ -48,6 +49,15 @@ class Invocation:
             self.toast = self.home.say(phrase, **values)
         else:
             self.say(phrase, **values)
+
+    def is_this_chats(self, row: Chain | Schedule | Event) -> bool:
+        """Return whether something began at this place, or elsewhere in this persona's chat."""
+        if row.place == self.event.place:
+            return True
+        if row.place == OWNER or row.persona != self.event.persona:
+            return False
+        thread_of = self.tx.conversations.thread_of
+        return thread_of(row.place) == thread_of(self.event.place)
 
     def split_argument(self) -> tuple[str, str]:
         """Return the argument's first word, and the rest."""

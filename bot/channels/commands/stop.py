@@ -19,11 +19,11 @@ OFFERED = 8
 
 async def stop(invocation: Invocation) -> None:
     """Stop this chat's work; or all work, a persona's, one chain or one run."""
-    tx, home, place = invocation.tx, invocation.home, invocation.event.place
+    tx, home = invocation.tx, invocation.home
     word, rest = invocation.split_argument()
     if not word:
-        scope = await stopping.of_chains(tx, lambda chain: chain.place == place)
-        await _end(invocation, scope, lambda row: row.place == place)
+        scope = await stopping.of_chains(tx, invocation.is_this_chats)
+        await _end(invocation, scope, invocation.is_this_chats)
     elif (number := invocation.number()) is not None:
         chains = [chain for chain in await tx.chains.live() if chain.id == number]
         await _end(invocation, Scope(chains=chains), lambda row: row.chain == number)
@@ -112,9 +112,7 @@ async def new(invocation: Invocation) -> None:
     lines = [home.say("chat.new", persona=name)]
     if dropped:
         lines += [home.say("stop.ends"), *dropped]
-    here = [
-        chain for chain in await stopping.live_chains(tx) if chain.place == invocation.event.place
-    ]
+    here = [chain for chain in await stopping.live_chains(tx) if invocation.is_this_chats(chain)]
     if here:
         going = [stopping.chain_line(home, chain) for chain in here]
         lines += [home.say("stop.going_on"), *stopping.bullets(home, going)]
