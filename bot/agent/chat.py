@@ -17,6 +17,7 @@ from bot.home.i18n import Phrase
 from bot.home.text import Span, clip
 from bot.models import media
 from bot.store.journal import Tx
+from bot.store.kinds import ChatState
 from bot.store.payloads import QuestionPayload, RetryPayload
 from bot.store.rows import (
     FOREVER,
@@ -90,7 +91,7 @@ async def start_afresh(tx: Tx, home: Home, chat: Conversation) -> None:
     await _close_questions(tx, chat, home.say("turn.superseded"))
     await _change_held(tx, chat.id, turn=0)
     await window.close_latest(tx, home, chat.id, "new")
-    await tx.conversations.set_state(chat, replace(chat.state, asides=[]))
+    await tx.conversations.set_state(chat, ChatState())
 
 
 async def supersede(tx: Tx, home: Home, chat: Conversation) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.agent import prompt as prompts
-from bot.agent import writeback
+from bot.agent import reports, writeback
 from bot.agent.handover import files_to_carry, handover
 from bot.agent.runtime import Runtime, TurnContext
 from bot.home.home import Home
@@ -123,14 +123,15 @@ async def _append_letters(
 ) -> None:
     said = "\n\n".join(letter.text for letter in letters)
     asides = await _take_asides(tx, ctx.conversation)
-    sources = [source for letter in letters for source in letter.sources]
+    sent, sources = await reports.take(tx, ctx, window)
+    sources += [source for letter in letters for source in letter.sources]
     await tx.messages.add(
         Message(
             window=window.id,
             turn=ctx.turn.id,
             role="user",
             text=tx.session.redact(
-                "\n\n".join(filter(None, [*notes, *asides, _clock(tx, ctx), said]))
+                "\n\n".join(filter(None, [*notes, *sent, *asides, _clock(tx, ctx), said]))
             ),
             said=said,
             files=[file for letter in letters for file in letter.files],

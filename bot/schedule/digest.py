@@ -4,7 +4,7 @@ import contextlib
 from datetime import datetime
 from functools import partial
 
-from bot.agent import lifecycle, stalls
+from bot.agent import lifecycle, reports, stalls
 from bot.agent.outcomes import Aborted, Ended
 from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
@@ -173,6 +173,7 @@ async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") 
     await tx.outbox.add(
         Post(place=place, persona=home.secretary.name, body=body, buttons=buttons, attachment=file)
     )
+    await reports.note(tx, home.secretary.name, place, KIND, whole or flatten(body))
     listing = "\n\n".join(filter(None, ["\n".join(waiting), "\n".join(raw)]))
     return "\n\n".join(filter(None, [worded, listing and fenced(listing)]))
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from bot.agent import lifecycle, script, stalls, window
+from bot.agent import lifecycle, reports, script, stalls, window
 from bot.agent.answer import NOTHING, NOTHING_MARKER
 from bot.agent.outcomes import Aborted, Ended
 from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
@@ -15,7 +15,7 @@ from bot.home.timetable import ScheduleSpec, runs
 from bot.schedule import record
 from bot.store.journal import Tx
 from bot.store.kinds import Firing, RunState, ScheduledState
-from bot.store.rows import OWNER, Chain, ChainState, Conversation, Post, Scripted, Setup
+from bot.store.rows import Chain, ChainState, Conversation, Post, Scripted, Setup
 from bot.store.schedules import Schedule
 from bot.team import handoffs, pipelines, questions
 from bot.team.notices import isolate_errors, notify
@@ -69,10 +69,9 @@ async def _fire(tx: Tx, rt: Runtime, schedule: Schedule) -> None:
 async def _remind(tx: Tx, home: Home, schedule: Schedule, late: str) -> None:
     text = home.say("schedule.reminder", text=schedule.timed.remind)
     await tx.outbox.say(schedule.place, schedule.persona, text + _lateness(home, late))
-    if schedule.place != OWNER:
-        talk = await tx.conversations.chat(schedule.persona, schedule.place)
-        note = f"A reminder came due and has been delivered: {clip(schedule.timed.remind, 200)}"
-        await window.aside(tx, talk.id, note)
+    talk = await tx.conversations.chat(schedule.persona, schedule.place)
+    note = f"A reminder came due and has been delivered: {clip(schedule.timed.remind, 200)}"
+    await window.aside(tx, talk.id, note)
 
 
 def _lateness(home: Home, late: str) -> str:
@@ -182,6 +181,8 @@ async def _deliver(tx: Tx, home: Home, ended: Ended | Aborted, text: str) -> Non
     title = home.say("schedule.reminder", text=run.brief) + _lateness(home, late)
     body = [Span("plain", f"{title}\n"), Span("pre" if run.setup.script else "markdown", text)]
     await tx.outbox.add(Post(place=ended.chain.place, persona=run.persona, body=body))
+    sources = await questions.sources_of(tx, run)
+    await reports.note(tx, run.persona, ended.chain.place, run.brief, text, sources)
 
 
 async def concluded(
@@ -203,5 +204,6 @@ async def concluded(
     )
     if not firing.repeats:
         await tx.outbox.say(chain.place, chain.persona, text)
+        await reports.note(tx, chain.persona, chain.place, firing.name, text)
     elif failures in (1, URGENT_FAILURES):
         await notify(tx, home, KIND, chain.persona, text, urgent=failures > 1)

@@ -71,10 +71,22 @@ class Firing:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SentReport:
+    """What a schedule or the digest told the owner."""
+
+    at: float
+    title: str
+    text: str
+    sources: list[str]  # outside origins of its text
+    shown_in: int | None = None  # the last window that was given it
+
+
+@dataclass(frozen=True, kw_only=True)
 class ChatState(State):
     """The owner talking with a persona. It never ends."""
 
     kind = "chat"
+    reports: list[SentReport] = field(default_factory=list)  # see agent/reports.py
 
 
 @dataclass(frozen=True, kw_only=True)

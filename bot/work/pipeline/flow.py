@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from bot.agent import lifecycle
+from bot.agent import lifecycle, reports
 from bot.gate import cards
 from bot.home.conditions import Undecided
 from bot.home.i18n import CannotStartError, Phrase
@@ -162,6 +162,11 @@ async def finish(run: Run, outcome: Literal["done", "failed"], text: str) -> Non
     elif isinstance(recipient, Firing):
         await _deliver(run, outcome, text)
         await jobs.concluded(tx, home, run.chain, recipient, None)
+        if text:
+            sources = await run.sources(run.steps)
+            await reports.note(
+                tx, run.chain.persona, run.chain.place, recipient.name, text, sources
+            )
     else:
         await _deliver(run, outcome, text)
     run.row = replace(run.row, outcome=outcome, ended=tx.now())
