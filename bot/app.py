@@ -47,6 +47,7 @@ from bot.store.kinds import (
     WriteBackState,
 )
 from bot.store.migrate import StoreError
+from bot.store.payloads import WhichWorkPayload
 from bot.store.rows import OWNER
 from bot.team import delegation, handoffs, hiring, notices, questions, roster, stall_watcher
 from bot.team.unread import UnreadFiles
@@ -54,7 +55,7 @@ from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
 from bot.tools.web.fetch import WebFetch
 from bot.tools.web.search import WebSearch
-from bot.work import board, linear, mailbox, pipeline, restore, retiring
+from bot.work import board, linear, mailbox, pipeline, restore, retiring, steering
 from bot.work.pipeline import starting
 from bot.work.pipeline.tool import RunPipeline
 
@@ -110,6 +111,7 @@ def equip(rt: Runtime) -> None:
 
     rt.kinds[DelegationState] = rt.kinds[OneShotState] = handoffs.kind(rt)
     rt.cards["question"] = CardKind(questions.decide, takes_replies=True)
+    rt.cards[WhichWorkPayload.kind] = CardKind(partial(steering.decide_which, rt))
     rt.parts["Teammates"] = roster.roster
     rt.ticks.append(partial(handoffs.pass_up_questions, rt))
     rt.ticks.append(partial(stall_watcher.tick, rt))

@@ -13,7 +13,7 @@ from functools import partial
 from bot.agent import chat
 from bot.agent.hold import hold_answer
 from bot.agent.runtime import Runtime
-from bot.channels import buttons, forms, multipart
+from bot.channels import buttons, forms, multipart, replies
 from bot.channels.commands import COMMANDS, approvals
 from bot.channels.commands.base import ChatCommand, Invocation
 from bot.channels.incoming import Incoming
@@ -183,7 +183,7 @@ class Dispatcher:
                 continue
             if not message.is_empty or "comment" in message.event.extra:
                 heard.append(message)
-        if not heard:
+        if not heard or await replies.steer(invocation, original, heard):
             return
         text = "\n\n".join(message.for_model() for message in heard)
         task = next((m for m in heard if m.event.id == event.id), heard[0]).summary

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 
 from bot.agent import chat
+from bot.channels import replies
 from bot.channels.commands.base import ChatCommand, Invocation
 from bot.home.i18n import Phrase
 from bot.home.text import clip, visible
-from bot.store.kinds import RunState
-from bot.store.rows import FOREVER, Button, Chain
+from bot.store.board import Task
+from bot.store.kinds import HandOffState, RunState
+from bot.store.rows import FOREVER, Button, Chain, Conversation
 from bot.store.schedules import Schedule
+from bot.team import activity
 from bot.work import stopping
 from bot.work.pipeline import stopping as run_stopping
 from bot.work.pipeline.run import Run
@@ -18,10 +21,12 @@ OFFERED = 8
 
 
 async def stop(invocation: Invocation) -> None:
-    """Stop this chat's work; or all work, a persona's, one chain or one run."""
+    """Stop this chat's work, the work replied to, or the work that the argument names."""
     tx, home = invocation.tx, invocation.home
     word, rest = invocation.split_argument()
-    if not word:
+    if not word and (works := await replies.work_replied_to(invocation)):
+        await _stop_replied_to(invocation, works)
+    elif not word:
         scope = await stopping.of_chains(tx, invocation.is_this_chats)
         await _end(invocation, scope, invocation.is_this_chats)
     elif (number := invocation.number()) is not None:
@@ -33,22 +38,48 @@ async def stop(invocation: Invocation) -> None:
         name = persona.name
         scope = await stopping.widen(tx, await stopping.of_persona(tx, home, name))
         await _end(invocation, scope, lambda row: row.persona == name)
-    elif word.lower() == "run" and (number := invocation.number(rest)):
-        await _stop_run(invocation, number)
+    elif word.lower() in ("run", "handoff") and (number := invocation.number(rest)):
+        await _stop_one(invocation, await tx.conversations.find(number))
+    elif word.lower() == "task" and (number := invocation.number(rest)):
+        await _stop_one(invocation, await tx.tasks.find(number))
     else:
         await _offer(
             invocation, home.say("stop.unknown", name=visible(clip(invocation.argument, 80)))
         )
 
 
-async def _stop_run(invocation: Invocation, number: int) -> None:
-    row, scope = await invocation.tx.conversations.find(number), Scope()
-    if row and row.kind == RunState.kind and row.ended is None:
-        run = await Run.load(invocation.tx, invocation.home, number)
-        scope = (
-            Scope(chains=[run.chain]) if run_stopping.is_whole_chain(run) else Scope(parts=[row])
-        )
-    await _end(invocation, scope, lambda _: False)
+async def _stop_replied_to(invocation: Invocation, works: list[Conversation | Task]) -> None:
+    """Stop the work that a message is about. If it is about several hand-offs, ask which."""
+    home = invocation.home
+    going = [work for work in works if isinstance(work, Conversation) and work.ended is None]
+    if len(works) == 1 or not going:
+        await _stop_one(invocation, works[0])
+        return
+    lines = [visible(f"{row.id}. {activity.name(home, row)}") for row in going]
+    buttons = [
+        Button(label=home.say("steer.stop_handoff", id=row.id), command=f"/stop handoff {row.id}")
+        for row in going
+    ]
+    invocation.say_lines([home.say("steer.stop_which"), *lines], buttons=buttons)
+
+
+async def _stop_one(invocation: Invocation, work: Conversation | Task | None) -> None:
+    """Stop one task, run or hand-off. Whatever else is in its chain goes on."""
+    tx, scope = invocation.tx, Scope()
+    if isinstance(work, Task) and not work.over:
+        scope.tasks.append(work)
+        if work.chain and not work.parent:
+            scope.chains.append(await tx.chains.get(work.chain))
+    elif isinstance(work, Conversation) and work.ended is None:
+        is_run = isinstance(work.state, RunState)
+        if is_run and run_stopping.is_whole_chain(await Run.load(tx, invocation.home, work.id)):
+            scope.chains.append(await tx.chains.get(work.own_chain))
+        elif isinstance(work.state, HandOffState):
+            scope.parts.append(work)
+    if scope:
+        await _end(invocation, scope, lambda _: False)
+    else:
+        await _offer(invocation, invocation.home.say("stop.nothing_named"))
 
 
 async def _end(invocation: Invocation, scope: Scope, related: Callable[[Schedule], bool]) -> None:
