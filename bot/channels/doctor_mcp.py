@@ -7,6 +7,7 @@ from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.tools import mcp
 from bot.tools.base import ToolError
+from bot.tools.mcp.errors import SignInNeededError
 
 SECONDS = 45
 """The first `npx` or `uvx` of a server downloads it."""
@@ -30,6 +31,8 @@ async def _check(home: Home, name: str) -> list[Checked]:
         found.append(("!", Phrase("mcp.unassigned", server=name)))
     try:
         offer = await mcp.probe(home, name, SECONDS)
+    except SignInNeededError:
+        return [*found, ("!", Phrase("mcp.awaits_sign_in", server=name))]
     except ToolError as error:
         return [*found, ("✗", Phrase("mcp.failed", server=name, error=str(error)))]
     found.append(

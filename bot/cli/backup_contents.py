@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bot.cli import backup_git
+from bot.home import sign_in_file
 from bot.home.encoding import clean
 from bot.home.home import STATE
 from bot.home.loader import Loader
@@ -32,6 +33,7 @@ class BackupContents:
         self._excluded = dict.fromkeys(earlier, "an earlier backup")
         self._mcp_folders = [path for path in root.glob(MCP_FOLDERS) if any(path.glob("*"))]
         if not secrets:
+            self.exclude(root / sign_in_file.FILE, "MCP servers' sign-ins; --secrets includes them")
             for folder in self._mcp_folders:
                 self.exclude(folder, "an MCP server's own folder; --secrets includes it")
 
@@ -47,6 +49,7 @@ class BackupContents:
     def files(self) -> Iterator[Path]:
         """Every file and folder to pack."""
         tops = {*self._root.iterdir(), *self._root.glob(media.FOLDER), *self._mcp_folders}
+        tops.update(self._root.glob(sign_in_file.FILE))
         for top in sorted(tops):
             yield from self._walk(top, above={self._root.resolve()})
         self._note_outside_workspaces()

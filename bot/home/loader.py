@@ -20,6 +20,7 @@ from bot.home.pipeline_lint import misnamed, parse_pipeline
 from bot.home.schema import Document, Fault, HomeError, Location
 from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE, Redactor, parse_env
 from bot.home.settings import Settings
+from bot.home.sign_in_file import SignInFile
 from bot.home.skills import Skill, parse_skill
 from bot.home.tool_traits import Trait
 from bot.home.whitelist import Whitelist
@@ -221,6 +222,7 @@ class Loader:
         overrides = {name: shell[name] for name in named if shell.get(name)}
         self.redact.learn(stored)
         self.redact.learn(overrides)
+        SignInFile(self.root, self.redact).learn_tokens()
         for server in settings.mcp_servers.values():
             self.redact.learn(server.pasted_secrets)
         return stored | overrides

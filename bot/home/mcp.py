@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, field_serializer, model_validator
 
 from bot.home.mcp_dialects import translated
+from bot.home.mcp_oauth import OAuthSettings
 from bot.home.schema import Location, Many, Strict
 from bot.home.secrets import SECRET_NAME
 
@@ -24,7 +25,8 @@ PASTED = re.compile(
 )
 """A value after `--api-key`, `?token=` or `Bearer`, or the password in an address."""
 PLACEHOLDER = re.compile(
-    r"(?i)<(your|path)[^<>]*>|\byour[-_ ][\w-]*(key|token|secret|password|here)\b|/path/to/"
+    r"(?i)<(your|path)[^<>]*>|/path/to/"
+    r"|\byour[-_ ][\w-]*(key|token|secret|password|here|client[-_]?id)\b"
 )
 """What a README puts where the reader's own value belongs."""
 
@@ -52,6 +54,8 @@ class McpServer(Strict):
     cwd: str = ""
     url: str = ""
     headers: dict[str, str] = Field(default_factory=dict)
+    oauth: OAuthSettings | None = Field(None, repr=False)
+    no_oauth: bool = Field(False, alias="noOauth", repr=False)  # how `oauth: false` is read
     disabled: bool = False
     timeout: Annotated[float, Field(gt=0, le=LONGEST * 1000), AfterValidator(_seconds)] = 60
 
@@ -71,12 +75,24 @@ class McpServer(Strict):
         has_command_keys = self.env or self.args or self.cwd
         if (self.url and has_command_keys) or (self.command and self.headers):
             raise ValueError("args, env and cwd go with a command, and headers with a url")
+        if self.oauth and (self.command or "authorization" in map(str.lower, self.headers)):
+            raise ValueError("oauth goes with a url that has no Authorization header")
         return self
 
     @field_serializer("args", "env", "url", "headers", when_used="json")
     def _hidden(self, value: Any) -> Any:
         """Hide a value when the settings are printed, since people paste keys into these fields."""
         return _mapped(value, lambda t: t if not t or REFERENCE.fullmatch(t) else "[hidden]")
+
+    @property
+    def may_use_oauth(self) -> bool:
+        """Whether a refusal leads to a sign-in. Ask it of an entry that is `filled`.
+
+        An entry with a key of its own is told that the key was refused instead.
+        """
+        if not self.url or self.no_oauth:
+            return False
+        return bool(self.oauth) or not self.pasted_secrets
 
     @property
     def variables(self) -> set[str]:
@@ -87,6 +103,8 @@ class McpServer(Strict):
     def pasted_secrets(self) -> dict[str, str]:
         """Keys that were typed in, where `${NAME}` belongs."""
         named = self.env | self.headers
+        if self.oauth and self.oauth.client_secret:
+            named["MCP_CLIENT_SECRET"] = self.oauth.client_secret
         found = {
             name: value.removeprefix("Bearer ")
             for name, value in named.items()
@@ -106,6 +124,7 @@ class McpServer(Strict):
         texts |= {("args", number): text for number, text in enumerate(self.args)}
         texts |= {("env", name): text for name, text in self.env.items()}
         texts |= {("headers", name): text for name, text in self.headers.items()}
+        texts |= {("oauth", key): text for key, text in self._oauth_texts().items()}
         for location, text in texts.items():
             if found := PLACEHOLDER.search(REFERENCE.sub("", text)):
                 secret = "your own value; write a key as ${NAME}, and put NAME=... in .env"
@@ -127,10 +146,16 @@ class McpServer(Strict):
 
     def _references(self) -> list[re.Match[str]]:
         texts = self.command, self.cwd, self.url, *self.args, *(self.env | self.headers).values()
+        texts += tuple(self._oauth_texts().values())
         return [found for text in texts for found in REFERENCE.finditer(text)]
+
+    def _oauth_texts(self) -> dict[str, str]:
+        return self.oauth.texts if self.oauth else {}
 
 
 def _mapped(value: Any, change: Any) -> Any:
+    if isinstance(value, OAuthSettings):
+        return value.model_copy(update={key: _mapped(item, change) for key, item in value})
     if isinstance(value, dict):
         return {key: change(text) for key, text in value.items()}
     if isinstance(value, tuple):

@@ -6,6 +6,8 @@ from typing import Any
 
 from pydantic_core import PydanticCustomError
 
+from bot.home.mcp_oauth import translated_oauth
+
 IGNORED = {
     *("autoApprove", "alwaysAllow", "trust"),  # only the whitelist lets a call run unasked
     *("description", "name", "source", "gallery", "version"),
@@ -16,16 +18,12 @@ SPELLINGS = {
     "transport": "type",
     "transportType": "type",
     "environment": "env",
+    "auth": "oauth",
 }
 TYPES = {"local": "stdio", "command": "stdio", "remote": None}
 NARROW = "remove it, and list the tools to keep under tools: in the persona, as mcp__SERVER__TOOL"
-SIGN_IN = (
-    "Retinue cannot sign in with OAuth; remove it and, if the server takes a token, add "
-    'headers: {Authorization: "Bearer ${NAME}"} with NAME in .env'
-)
 UNSUPPORTED = {
     **dict.fromkeys(("tools", "includeTools", "excludeTools", "disabledTools"), NARROW),
-    **dict.fromkeys(("oauth", "auth"), SIGN_IN),
     "envFile": 'remove it, copy its variables to .env, and name each under env as NAME: "${NAME}"',
 }
 """Keys whose meaning would be lost if they were ignored, each with the change to make."""
@@ -50,6 +48,10 @@ def translated(entry: dict[str, Any]) -> dict[str, Any]:
     }
     if str(entry.pop("enabled", "")).lower() in ("false", "no", "off"):
         entry["disabled"] = True
+    if entry.get("oauth") is not None:
+        entry["oauth"] = translated_oauth(entry["oauth"])
+        if entry["oauth"] is False:
+            entry |= {"oauth": None, "noOauth": True}
     if isinstance(kind := entry.get("type"), str):
         kind = kind.lower()
         entry["type"] = "http" if kind.startswith("streamable") else TYPES.get(kind, kind)
@@ -81,7 +83,7 @@ def _references(key: str, value: Any) -> Any:
         return value
     if "${workspaceFolder}" in value:
         raise _fault(key, "replace ${workspaceFolder} with the full path of the folder")
-    if key in ("env", "headers") and (bare := BARE_VARIABLE.fullmatch(value)):
+    if key in ("env", "headers", "oauth") and (bare := BARE_VARIABLE.fullmatch(value)):
         return f"{bare[1] or ''}${{{bare[2]}}}"
     value = INPUT.sub(lambda found: "${" + re.sub(r"\W", "_", found[1]).upper() + "}", value)
     value = re.sub(r"(?<!\$)\{env:(\w+)\}", r"${\1}", value)

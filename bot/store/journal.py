@@ -23,6 +23,7 @@ from bot.store.messaging import Cards, Inbox, KeyValues, Notices, Outbox
 from bot.store.migrate import StoreError, migrate
 from bot.store.schedules import Schedules
 from bot.store.table import Session, Topic
+from bot.store.typed_secrets import TypedSecrets
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -77,7 +78,8 @@ class Journal:
         self._path = path
         self._inode = _inode(path)
         self._missing = False
-        self.read = Tx(Session(reader, now, redact, first_owner))
+        self.typed_secrets = TypedSecrets(path.parent)
+        self.read = Tx(Session(reader, now, redact, first_owner, self.typed_secrets))
         self.now = now
         self.redact = redact
         self._first_owner = first_owner
@@ -102,7 +104,9 @@ class Journal:
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Tx]:
         """Open one durable transaction. Never nest it, and never wait on the network inside it."""
-        session = Session(self._writer, self.now, self.redact, self._first_owner)
+        session = Session(
+            self._writer, self.now, self.redact, self._first_owner, self.typed_secrets
+        )
         async with self._lock:
             await self._require_file()
             try:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.home.text import Span
+from bot.store import typed_secrets
 from bot.store.payloads import PAYLOAD_OF_KIND
 from bot.store.rows import OWNER, Attachment, Card, Event, Json, Notice, Post
 from bot.store.table import Session, Table, as_json, typed
@@ -52,6 +53,7 @@ class Inbox(Table[Event]):
             if self.session.now() - earlier.at < REPEAT_SECONDS:
                 return
             await self.change(earlier, key=None)
+        event = self.session.typed_secrets.withhold(event)
         extra = event.extra.copy()
         if "quote" in extra:
             extra["quote"] = self.masked(extra["quote"])
@@ -63,7 +65,7 @@ class Inbox(Table[Event]):
 
     def masked(self, text: str) -> str:
         """Return text as it is stored: without secrets or sign-in links."""
-        return _without_links(self.session.redact(text))
+        return _without_links(self.session.redact(typed_secrets.masked(text)))
 
     async def waiting(self) -> list[Event]:
         return await self._all("NOT handled ORDER BY id")

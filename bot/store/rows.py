@@ -66,6 +66,7 @@ class Extra(TypedDict, total=False):
     speaker: str  # the sender's name, in a group that has several owners
     comment: int  # the event that was sent ahead of this forward, as a comment on it
     forwarded: str  # who wrote it, if not the owner
+    withheld: str  # the file with its real text, which holds a secret; see typed_secrets.py
     edited: bool  # it corrects an earlier message
     shared: bool  # any persona can be addressed from this chat
     rooms: str  # with a persona's name added, the place of its own topic

@@ -13,6 +13,7 @@ from bot.home.encoding import clean
 from bot.home.text import Span
 from bot.store.connections import Reader, Writer
 from bot.store.rows import CallEnding, Json, Judge, Row
+from bot.store.typed_secrets import TypedSecrets
 
 
 def _parsed(value: bytes) -> Any:
@@ -47,6 +48,7 @@ class Session:
     now: Callable[[], float]
     redact: Callable[[str], str]
     first_owner: Callable[[], int | None]  # whose chats the terminal and the dashboard share
+    typed_secrets: TypedSecrets
     signals: list[tuple[Topic, Any]] = field(default_factory=list)  # sent after the commit
 
     async def run(self, sql: str, *values: object) -> list[Any]:

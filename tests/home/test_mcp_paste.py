@@ -93,7 +93,7 @@ def test_a_vs_code_input_becomes_a_variable_to_set(team):
         (block({"envFile": ".env"} | ENTRY), r":6: mcpServers.notes.envFile: remove it, copy"),
         (block(ENTRY | {"disabledTools": ["delete"]}), "list the tools to keep"),
         (block({"command": "x", "args": ["${workspaceFolder}"]}), "the full path of the folder"),
-        (block({"url": "https://a.example", "oauth": {"clientId": "a"}}), "cannot sign in"),
+        (block({"url": "https://a.example", "oauth": {"clientSecret": "a"}}), "clientId"),
         (f"{STANDARD}\n{STANDARD}", r":16: .*appears twice"),
         ('[mcp_servers.notes]\ncommand = "npx"', ":3: this block is TOML"),
     ],

@@ -10,7 +10,7 @@ from tests.support import mcp_stdio
 from tests.support.loopback import Loopback
 from tests.tools.test_mcp import remote_server
 
-OAUTH = {"WWW-Authenticate": 'Bearer resource_metadata="http://127.0.0.1/metadata"'}
+OAUTH = {"WWW-Authenticate": 'Bearer error="invalid_token"'}
 SCOPE = {"WWW-Authenticate": 'Bearer error="insufficient_scope", scope="notes:read"'}
 TOKEN = {"headers": {"Authorization": "Bearer ${NOTES_KEY}"}}
 
@@ -38,7 +38,7 @@ def doctor(team, entry, mcp="notes"):
 @pytest.mark.parametrize(
     ("status", "headers", "entry", "wanted"),
     [
-        (401, OAUTH, {}, "a sign-in with OAuth"),
+        (401, OAUTH, {"oauth": False}, "remove `oauth: false`"),
         (401, {}, {}, "a sign-in with a token"),
         (401, {}, {"type": "sse"}, "a sign-in with a token"),
         (401, OAUTH, TOKEN, "refused the token given"),

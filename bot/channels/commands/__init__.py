@@ -9,6 +9,7 @@ from bot.channels.commands import (
     models,
     pipelines,
     schedules,
+    signin,
     status,
     stop,
     team,
@@ -36,6 +37,7 @@ COMMANDS = {
         schedules,
         models,
         web,
+        signin,
         doctor,
     )
     for command in module.COMMANDS

@@ -1,4 +1,4 @@
-"""The only module that imports the MCP SDK, which is slow to load."""
+"""Connections through the MCP SDK. It is slow to load, so this module is imported late."""
 
 import asyncio
 import base64
@@ -21,11 +21,13 @@ from mcp.client.streamable_http import streamable_http_client
 from pydantic import ValidationError
 
 from bot.home.home import STATE
+from bot.home.sign_in_file import SignInFile
 from bot.store.rows import Json
 from bot.store.table import as_json
 from bot.tools import environment
 from bot.tools.mcp.content import Attached, CallResult, ContentPart, ServerListing, own_folder
 from bot.tools.mcp.errors import Diagnosis, HttpRefusal
+from bot.tools.mcp.oauth import ServerAuth
 from bot.tools.process import MARKER
 
 log = logging.getLogger(__name__)
@@ -45,6 +47,7 @@ class McpSession:
         self.diagnosis = diagnosis
 
     async def offer(self) -> ServerListing:
+        self.diagnosis.forget_sign_in()
         page = await self._client.list_tools()
         found = list(page.tools)
         while page.next_cursor:
@@ -148,7 +151,9 @@ def _parsed(text: str) -> Any:
 
 
 @contextlib.asynccontextmanager
-async def connect(name: str, diagnosis: Diagnosis, marker: str) -> AsyncIterator[McpSession]:
+async def connect(
+    name: str, diagnosis: Diagnosis, marker: str, sign_ins: SignInFile
+) -> AsyncIterator[McpSession]:
     """Connect to the diagnosis's server. When this fails, the diagnosis can say why."""
     async with contextlib.AsyncExitStack() as stack:
         if diagnosis.server.command:
@@ -156,17 +161,21 @@ async def connect(name: str, diagnosis: Diagnosis, marker: str) -> AsyncIterator
             transport = stdio_client(_launch(name, diagnosis, marker), errors)
             client = await stack.enter_async_context(_client(name, transport, diagnosis))
         else:
-            client = await _connect_remote(name, stack, diagnosis)
+            client = await _connect_remote(name, stack, diagnosis, sign_ins)
         yield McpSession(client, diagnosis)
 
 
 async def _connect_remote(
-    name: str, stack: contextlib.AsyncExitStack, diagnosis: Diagnosis
+    name: str, stack: contextlib.AsyncExitStack, diagnosis: Diagnosis, sign_ins: SignInFile
 ) -> Client:
     """Connect over HTTP. An entry without a `type` tries streamable HTTP, and then SSE."""
     server, first = diagnosis.server, None
+    auth = None
+    if server.may_use_oauth:
+        auth = ServerAuth(name, server, sign_ins).for_requests(diagnosis)
     if server.type != "sse":
-        http = _http(diagnosis, "POST", headers=server.headers, timeout=None)  # callers set limits
+        # No timeout, since callers set their own.
+        http = _http(diagnosis, "POST", headers=server.headers, auth=auth, timeout=None)
         await stack.enter_async_context(http)
         transport = streamable_http_client(server.url, http_client=http)
         try:
@@ -176,7 +185,7 @@ async def _connect_remote(
             if server.type or not first or first.status not in NOT_STREAMABLE:
                 raise
     factory = partial(_http, diagnosis, "GET", "POST")
-    older = sse_client(server.url, server.headers, httpx_client_factory=factory)
+    older = sse_client(server.url, server.headers, httpx_client_factory=factory, auth=auth)
     try:
         return await stack.enter_async_context(_client(name, older, diagnosis))
     except Exception:

@@ -6,10 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from http.client import responses
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bot.home.mcp import McpServer
 from bot.home.text import clip
+from bot.tools.base import ToolError
 from bot.tools.process import capped
+
+if TYPE_CHECKING:
+    from mcp.client.oauth import Challenge
 
 PRINTED_LINES, PRINTED_CHARS, BODY_CHARS = 40, 500, 200
 STACK_FRAME = re.compile(r'\s+(at |File "|[~^]+\s*$)')
@@ -25,6 +30,17 @@ class HttpRefusal:
     body: str = ""
 
 
+@dataclass(frozen=True)
+class SignInWanted:
+    server: str
+    challenge: "Challenge | None"  # None if the stored tokens had lapsed, so nothing was sent
+    more_scopes: tuple[str, ...]  # set if the owner is signed in, but one call needs these
+
+
+class SignInNeededError(ToolError):
+    """A server works, but not until the owner signs in."""
+
+
 @dataclass
 class Diagnosis:
     """What a connection has shown so far. The SDK's own errors leave all of this out."""
@@ -34,11 +50,25 @@ class Diagnosis:
     redact: Callable[[str], str]
     printed: deque[str] = field(default_factory=lambda: deque(maxlen=PRINTED_LINES))
     refusal: HttpRefusal | None = None  # of the latest request, if it was refused
+    sign_in: SignInWanted | None = None
+    oauth_fault: str = ""  # why a sign-in is not possible
+
+    def forget_sign_in(self) -> None:
+        self.sign_in, self.oauth_fault = None, ""
 
     def explain(self, error: BaseException) -> str:
         """One line for the owner or the model, with the remedy where one is known."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
+        if self.sign_in:
+            command = f"/signin {self.sign_in.server}"
+            return (
+                f"it awaits the owner's sign-in; they were sent a link, and {command} gets another"
+            )
+        if self.oauth_fault:
+            return self.redact(self.oauth_fault)
+        if self.refusal and _is_oauth_failure(error):  # the refusal only began a refresh
+            return self.redact(f"OAuth failed: {error}")
         if self.refusal:
             return self.redact(self._refused(self.refusal))
         if isinstance(error, FileNotFoundError | PermissionError) and self.server.command:
@@ -81,9 +111,8 @@ class Diagnosis:
         if self.server.headers or self.server.pasted_secrets:
             return "it wants a sign-in, and refused the token given; check that it is valid"
         token = f"put one in .env as NAME, and add {HEADER} to its entry"
-        if "resource_metadata" in refusal.challenge:
-            oauth = "it wants a sign-in with OAuth, which Retinue cannot do"
-            return f"{oauth}; if it also takes a token, {token}"
+        if self.server.no_oauth:
+            return f"it wants a sign-in; remove `oauth: false` or, to use a token, {token}"
         return f"it wants a sign-in with a token; {token}"
 
     def _not_started(self, error: OSError) -> str:
@@ -109,3 +138,10 @@ class Diagnosis:
             for arg in self.server.args
             if arg.removeprefix("./").partition("/")[0] in tops and (self.root / arg).is_file()
         ]
+
+
+def _is_oauth_failure(error: BaseException) -> bool:
+    """Whether a server that offers OAuth failed at it. Call it only once the SDK is loaded."""
+    from mcp.client.oauth import OAuthError
+
+    return isinstance(error, OAuthError) and error.reason != "metadata_not_found"

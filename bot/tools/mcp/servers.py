@@ -23,6 +23,7 @@ from bot.tools import process
 from bot.tools.base import ToolError
 from bot.tools.mcp.content import ServerListing
 from bot.tools.mcp.errors import Diagnosis
+from bot.tools.mcp.sign_ins import AWAITED, SignIns
 
 if TYPE_CHECKING:
     from bot.tools.mcp.client import McpSession
@@ -55,6 +56,7 @@ class Servers:
         self.listings: dict[str, list[Json]] = {}
         self.instructions: dict[str, str] = {}
         self.visiting = False  # true in a process that only looks, beside the service
+        self.sign_ins = SignIns(loader, journal, self._reconnect)
         self._attempts: dict[str, ConnectionAttempt] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._call_locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -83,11 +85,13 @@ class Servers:
         for name, attempt in list(self._attempts.items()):
             pause = attempt.retry_at - self._journal.now()  # longer, if the clock was set back
             self._current_attempt(name, retry=not 0 < pause <= LONGEST_PAUSE)
+        await self.sign_ins.tend()
 
     async def close(self) -> None:
         for name in list(self._attempts):
             self._stop(name)
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.sign_ins.close()
 
     async def ready(self, name: str) -> "McpSession":
         """Return a session that has just answered, reconnecting if need be.
@@ -117,6 +121,24 @@ class Servers:
     def call_lock(self, name: str) -> asyncio.Lock:
         """Return the lock to hold for a call, so that a busy server is not restarted as hung."""
         return self._call_locks[name]
+
+    async def ask_for_sign_in(self, diagnosis: Diagnosis) -> None:
+        """Send the owner a link, if the connection wants a sign-in.
+
+        If no link can be made, the diagnosis gets the reason in place of that wish.
+        """
+        if not diagnosis.sign_in or self.visiting:
+            return
+        try:
+            await self.sign_ins.ask_once(diagnosis.server, diagnosis.sign_in)
+        except (ToolError, StoreError, OSError) as error:
+            diagnosis.sign_in, diagnosis.oauth_fault = None, str(error)
+
+    def _reconnect(self, name: str) -> None:
+        """Connect afresh after a sign-in. A live connection finds the new tokens by itself."""
+        if (attempt := self._attempts.get(name)) and not attempt.session:
+            self._stop(name)
+        self._current_attempt(name)
 
     def _current_attempt(self, name: str, retry: bool = False) -> ConnectionAttempt | None:
         """Return the attempt that fits the settings now, starting or stopping one to match."""
@@ -162,11 +184,13 @@ class Servers:
             await asyncio.to_thread(process.kill_marked, marker)  # what a crash left running
             await self._connect(name, attempt, marker)
         except Exception as error:
-            attempt.session, attempt.error = None, attempt.diagnosis.explain(error)
+            attempt.session = None
+            await self.ask_for_sign_in(attempt.diagnosis)
+            attempt.error = attempt.diagnosis.explain(error)
             attempt.failures += 1
             attempt.retry_at = self._journal.now() + min(5 * 2**attempt.failures, LONGEST_PAUSE)
             log.warning("MCP server %s is down: %s", name, attempt.error)
-            if not self.visiting:
+            if not self.visiting and not attempt.diagnosis.sign_in:
                 with contextlib.suppress(StoreError):
                     await self._report(name, attempt.error)
         finally:
@@ -177,13 +201,14 @@ class Servers:
         client = await asyncio.to_thread(importlib.import_module, "bot.tools.mcp.client")
         async with (
             asyncio.timeout(START_SECONDS) as limit,
-            client.connect(name, attempt.diagnosis, marker) as session,
+            client.connect(name, attempt.diagnosis, marker, self.sign_ins.file) as session,
         ):
             await self._store(name, await session.offer())
             limit.reschedule(None)
             if not self.visiting:
                 async with self._journal.write() as tx:
                     await OUTAGES.clear(tx, name)
+                    await AWAITED.clear(tx, name)
             attempt.session, attempt.failures = session, 0
             attempt.settled.set()
             await asyncio.Future()

@@ -87,6 +87,10 @@ class McpTool(Tool[AnyArgs]):
         try:
             answer = await session.call(self._remote, args.model_extra or {}, seconds)
         except Exception as error:
+            if session.diagnosis.sign_in:
+                await self._servers.ask_for_sign_in(session.diagnosis)
+                text = f"The server refused the call: {session.diagnosis.explain(error)}"
+                return CallResult([text], failed=True), Effect()
             text = f"The call failed: {session.diagnosis.explain(error)}. {UNKNOWN}"
             return CallResult([text], failed=True), Effect(command=self.name, exit=None)
         folder = own_folder(context.home.root, self._server)
