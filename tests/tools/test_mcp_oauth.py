@@ -4,13 +4,13 @@ import json
 import re
 import socket
 import stat
-import zipfile
 
 import httpx
 import pytest
 
 from bot.app import load
 from bot.channels.doctor_mcp import check_servers
+from bot.cli.backup_contents import BackupContents
 from bot.home.sign_in_file import FILE
 from bot.tools.mcp import servers as mcp_servers
 from tests.support.oauth import ProtectedServer
@@ -225,11 +225,9 @@ def test_tokens_are_denied_to_tools_and_backed_up_only_with_secrets(team, server
     sign_in(ops, server)
 
     (result,) = use(team, ops, call("read_file", path=str(team.home / FILE)))
-    team.cli("backup", str(tmp_path / "plain.zip"))
-    team.cli("backup", "--secrets", str(tmp_path / "whole.zip"))
+    plain = list(BackupContents(team.home, tmp_path, secrets=False).files())
+    whole = list(BackupContents(team.home, tmp_path, secrets=True).files())
 
     assert "access_token" not in result
-    with zipfile.ZipFile(tmp_path / "plain.zip") as plain:
-        assert FILE not in plain.namelist()
-    with zipfile.ZipFile(tmp_path / "whole.zip") as whole:
-        assert FILE in whole.namelist()
+    assert team.home / FILE not in plain
+    assert team.home / FILE in whole
