@@ -11,7 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from bot import memory
-from bot.agent import allow_always, budget, chat, operations, tidy, undo, writeback_endings
+from bot.agent import (
+    allow_always,
+    budget,
+    chat,
+    deferral,
+    operations,
+    tidy,
+    undo,
+    withdrawal,
+    writeback_endings,
+)
 from bot.agent.engine import Engine
 from bot.agent.runtime import Runtime, TurnContext
 from bot.channels import registry
@@ -38,6 +48,7 @@ from bot.store.journal import Tx, open_journal
 from bot.store.kinds import (
     ChatState,
     CouncilState,
+    DeferredState,
     DelegationState,
     DigestState,
     OneShotState,
@@ -86,6 +97,7 @@ TOOLS: tuple[type[Tool[Any]], ...] = (
     hiring.Hire,
     ScheduleTool,
     RunPipeline,
+    withdrawal.Withdraw,
 )
 """Every built-in tool, in the order that a model sees them."""
 
@@ -96,7 +108,8 @@ OPERATIONS: tuple[type[operations.OperationTool[Any]], ...] = (undo.Undo, allow_
 def equip(rt: Runtime) -> None:
     """Hand each feature's tools, kinds, cards, prompt sections and periodic jobs to the turn."""
     rt.add_tools(*(_build_tool(tool, rt) for tool in (*TOOLS, *OPERATIONS)))
-    rt.cards["action"] = CardKind(partial(allow_always.decide, rt), takes_replies=True)
+    rt.cards["action"] = CardKind(partial(allow_always.decide, rt))
+    rt.kinds[DeferredState] = deferral.kind(rt)
     rt.kinds[ChatState] = chat.kind(rt)
     rt.cards["retry"] = CardKind(chat.retry)
 

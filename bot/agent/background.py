@@ -53,8 +53,9 @@ class Background:
         turn, chain = await tx.turns.get(call.turn), await tx.chains.get(call.chain)
         status = "failed" if result.failed else "finished with exit status 0"
         text = f"[Your background command {status}:]\n{as_data(call.summary, result.text)}"
+        caller = await tx.conversations.caller_of(turn.conversation)
         await tx.letters.add(
-            Letter(conversation=turn.conversation, chain=chain.id, kind="result", text=text)
+            Letter(conversation=caller.id, chain=chain.id, kind="result", text=text)
         )
         if call.effect:
             line = visible(receipts.ran(self._rt.home, call))

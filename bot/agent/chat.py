@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from bot.agent import lifecycle, stalls, window
+from bot.agent import deferral, lifecycle, stalls, window
 from bot.agent.answer import only_remembers
 from bot.agent.outcomes import Aborted, Ended
 from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
@@ -21,7 +21,6 @@ from bot.store.kinds import ChatState
 from bot.store.payloads import QuestionPayload, RetryPayload
 from bot.store.rows import (
     FOREVER,
-    Button,
     Card,
     Chain,
     Conversation,
@@ -55,17 +54,32 @@ async def hear(
     if turn and tx.now() < turn.not_before < FOREVER:  # it looks again, and says why it waits
         await tx.turns.change(turn, not_before=tx.now())
     unread = [x for x in await tx.letters.unread(chat.id) if x.kind != "result"]
-    if number := unread[-1].chain if unread else turn and turn.chain:
+    if number := await _chain_to_join(tx, turn, unread):
         await tx.calls.clear_denials(number)
     else:
         number = (await tx.chains.add(Chain(place=place, persona=persona, task=task))).id
     letter = Letter(conversation=chat.id, chain=number, kind="owner", text=text, reply_to=place)
     await tx.letters.add(replace(letter, sources=sources, files=list(files)))
-    for card in await tx.cards.waiting_in(chat.id) if turn else []:
-        skip = Button(label=home.say("card.skip"), command=cards.command(card, "skip"))
-        pointer = home.say("card.pointer", action=card.summary)
-        buttons = [skip] if card.kind == "action" else []
-        await tx.outbox.say(place, persona, pointer, buttons=buttons)
+    for card in await blocking_cards(tx, turn) if turn else []:
+        already_told = any(earlier.at > card.at for earlier in unread)
+        if card.kind != "action" and not already_told:
+            await tx.outbox.say(place, persona, home.say("card.pointer", action=card.summary))
+
+
+async def _chain_to_join(tx: Tx, turn: Turn | None, unread: list[Letter]) -> int | None:
+    """Return the chain of the work in hand. Work that waits lends a new message no grants."""
+    if unread:
+        return unread[-1].chain
+    if turn and not await deferral.held_calls(tx, turn):
+        return turn.chain
+    return None
+
+
+async def blocking_cards(tx: Tx, turn: Turn) -> list[Card]:
+    """List the open cards that a chat's turn waits on. Those of deferred calls hold up nothing."""
+    own = {call.card for call in await tx.calls.unanswered(turn.id)}
+    waiting = await tx.cards.waiting_in(turn.conversation)
+    return [card for card in waiting if card.id in own or card.kind in ("budget", "restored")]
 
 
 async def renew(tx: Tx, home: Home, persona: str, place: str) -> bool:
@@ -75,7 +89,7 @@ async def renew(tx: Tx, home: Home, persona: str, place: str) -> bool:
     """
     chat = await tx.conversations.chat(persona, place)
     turn = await tx.turns.open_in(chat.id)
-    if turn and await tx.cards.waiting_in(chat.id):
+    if turn and await blocking_cards(tx, turn):
         await lifecycle.stop_chain(tx, home, await tx.chains.get(turn.chain))
     elif turn or any(
         x.kind == "owner" and not x.not_before for x in await tx.letters.unread(chat.id)
@@ -89,6 +103,8 @@ async def renew(tx: Tx, home: Home, persona: str, place: str) -> bool:
 async def start_afresh(tx: Tx, home: Home, chat: Conversation) -> None:
     await supersede(tx, home, chat)
     await _close_questions(tx, chat, home.say("turn.superseded"))
+    for child in await deferral.still_waiting(tx, chat):
+        await lifecycle.end_conversation(tx, home, child, "stopped")
     await _change_held(tx, chat.id, turn=0)
     await window.close_latest(tx, home, chat.id, "new")
     await tx.conversations.set_state(chat, ChatState())

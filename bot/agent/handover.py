@@ -28,6 +28,9 @@ async def handover(tx: Tx, ctx: TurnContext, previous: Window) -> tuple[str, lis
         "What the latest of those returned": _latest_results(
             calls, ctx.home.settings.limits.output_chars
         ),
+        "Your requests that still wait; their outcomes will come as messages": _waiting(
+            await tx.calls.deferred_by(ctx.conversation.id)
+        ),
     }
     filled = [f"[{heading}:]\n{text}" for heading, text in sections.items() if text]
     opening = "[This conversation goes on from an earlier window, which `recall` can search.]"
@@ -65,6 +68,11 @@ def _exchanges(recent: list[Message], current: list[Letter], room: int) -> str:
 
 def _ends(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-(limit // 2) :]}"
+
+
+def _waiting(calls: list[Call]) -> str:
+    lines = [f"- {call.id}: {clip(call.summary or call.tool, 200)}" for call in calls[-STEPS:]]
+    return as_data("tools", "\n".join(lines)) if lines else ""
 
 
 def _progress(calls: list[Call], room: int) -> str:

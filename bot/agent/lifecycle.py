@@ -9,6 +9,7 @@ from bot.agent.runtime import Runtime
 from bot.gate import cards
 from bot.home.home import Home
 from bot.store.journal import Tx
+from bot.store.kinds import DeferredState
 from bot.store.rows import (
     FOREVER,
     CallEnding,
@@ -78,6 +79,8 @@ async def end_conversation(
     """End a conversation, cut short whatever it was doing, and write its window back."""
     if turn := await tx.turns.open_in(conversation.id):
         await _stop_turn(tx, home, turn)
+    for child in await tx.conversations.deferred_by(conversation.id):
+        await end_conversation(tx, home, child, "stopped")
     for card in await tx.cards.waiting_in(conversation.id):
         await cards.close(tx, card, "stopped", home.say("card.did_stop"))
     for letter in await tx.letters.unread(conversation.id):
@@ -94,8 +97,8 @@ async def stop_chain(tx: Tx, home: Home, chain: Chain) -> None:
             await tx.calls.change(call, marker=None, effect=unfinished(call))
     for turn in await tx.turns.of_chain(chain.id):
         if turn.ended is None:
+            await window.aside(tx, turn.conversation, await _stop_note(tx, turn))
             await _stop_turn(tx, home, turn)
-            await window.aside(tx, turn.conversation, "The owner stopped your previous task.")
     for card in await tx.cards.of_chain(chain.id):
         if card.choice is None:
             await cards.close(tx, card, "stopped", home.say("card.did_stop"))
@@ -103,6 +106,14 @@ async def stop_chain(tx: Tx, home: Home, chain: Chain) -> None:
         if conversation.ended is None:
             await end_conversation(tx, home, conversation, "stopped")
     tx.signal("kill", process.marker(home.root, chain.id))
+
+
+async def _stop_note(tx: Tx, turn: Turn) -> str:
+    """Word what a model is told of a turn that the owner stops."""
+    if not isinstance((await tx.conversations.get(turn.conversation)).state, DeferredState):
+        return "The owner stopped your previous task."
+    numbers = ", ".join(str(call.id) for call in await tx.calls.of_turn(turn.id))
+    return f"The owner stopped the task of your request {numbers}. No outcome will come."
 
 
 async def _stop_turn(tx: Tx, home: Home, turn: Turn) -> None:

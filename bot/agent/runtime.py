@@ -1,6 +1,6 @@
 """The parts that every feature works with, and the points at which a feature joins the turn."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from bot.gate.cards import CardKind
 from bot.home.home import Home
 from bot.home.loader import Loader
 from bot.home.persona import Persona
+from bot.home.tool_traits import Trait
 from bot.memory import Memory
 from bot.models.providers import Providers
 from bot.store.faults import FaultPolicy
@@ -110,11 +111,26 @@ class Runtime:
     def tools_of(self, ctx: TurnContext) -> dict[str, Tool[Any]]:
         own = {name: tool for name, tool in self.tools.items() if _has(ctx, tool)}
         served = mcp.tools(self.servers, ctx.home, ctx.persona, ctx.conversation.setup)
-        return own | {tool.name: tool for tool in served}
+        tools = own | {tool.name: tool for tool in served}
+        if _can_raise_cards(ctx, tools.values()):
+            tools |= {
+                name: tool
+                for name, tool in self.tools.items()
+                if Trait.MANAGES_CARDS in tool.traits
+            }
+        return tools
+
+
+def _can_raise_cards(ctx: TurnContext, tools: Iterable[Tool[Any]]) -> bool:
+    if ctx.conversation.setup.unattended or ctx.conversation.setup.script:
+        return False
+    return any(not tool.free or Trait.EDITS_FILES in tool.traits for tool in tools)
 
 
 def _has(ctx: TurnContext, tool: Tool[Any]) -> bool:
     setup, listed = ctx.conversation.setup, ctx.persona.profile.tools
+    if Trait.MANAGES_CARDS in tool.traits:
+        return False
     if tool.kinds is not None and ctx.conversation.kind not in tool.kinds:
         return False
     if setup.tools is not None and tool.name not in setup.tools:

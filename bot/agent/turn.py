@@ -4,7 +4,19 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
-from bot.agent import answer, budget, chat, fitting, lifecycle, routing, script, text_calls, window
+from bot.agent import (
+    answer,
+    budget,
+    chat,
+    deferral,
+    fitting,
+    lifecycle,
+    owner_replies,
+    routing,
+    script,
+    text_calls,
+    window,
+)
 from bot.agent.calls import CallRunner
 from bot.agent.outcomes import Cause, Done, Failed, Outcome, Truncated
 from bot.agent.runtime import Progress, Runtime, TurnContext
@@ -14,6 +26,7 @@ from bot.models.base import ModelError, Reply, Request, Tokens
 from bot.models.cost import bill
 from bot.models.toolbox import LeftOut
 from bot.store.journal import Tx
+from bot.store.kinds import DeferredState
 from bot.store.rows import Call, Letter, Message, Tone, Turn, Window
 from bot.store.table import as_json
 
@@ -59,10 +72,13 @@ class TurnRunner:
     async def _work(self, ctx: TurnContext) -> bool:
         read = self._journal.read
         await self._begin_progress(ctx)
+        if isinstance(ctx.conversation.state, DeferredState):
+            return await self._run_deferred(ctx)
         if ctx.conversation.setup.script:
             return await self._play(ctx)
         if calls := await read.calls.unanswered(ctx.turn.id):
-            return await self._calls.advance(await fitting.fit(self._rt, ctx), calls)
+            moved_on = await self._calls.advance(await fitting.fit(self._rt, ctx), calls)
+            return moved_on or await deferral.step_aside(self._rt, ctx.conversation)
         limit = ctx.conversation.setup.steps or ctx.home.settings.limits.steps
         letters = _for_turn(await read.letters.unread(ctx.conversation.id), ctx.turn)
         if ctx.turn.steps >= limit:
@@ -74,6 +90,14 @@ class TurnRunner:
         fitted = await fitting.fit(self._rt, chosen)
         await self._ask_model(ctx, await window.prepare(self._rt, fitted, letters))
         return True
+
+    async def _run_deferred(self, ctx: TurnContext) -> bool:
+        """Advance deferred calls, with the tools and limits of the conversation that made them."""
+        read = self._journal.read
+        if not (calls := await read.calls.unanswered(ctx.turn.id)):
+            return await self.end(ctx.turn, Done(""))
+        caller = replace(ctx, conversation=await read.conversations.parent_of(ctx.conversation))
+        return await self._calls.advance(await fitting.fit(self._rt, caller), calls)
 
     async def _play(self, ctx: TurnContext) -> bool:
         """Advance a scripted turn. It ends with its last result, or its first failure."""
@@ -96,7 +120,7 @@ class TurnRunner:
                 return resumed
             conversation = await tx.conversations.get(number)
             takes_turns = conversation.ended is None and self._rt.kind_of(conversation).ending
-            for letter in await tx.letters.unread(number):
+            for letter in _results_first(await tx.letters.unread(number)):
                 if letter.kind == "new" or not takes_turns:
                     await tx.letters.change(letter, turn=0)
                     if letter.kind == "new":
@@ -152,7 +176,10 @@ class TurnRunner:
         await routing.recovered(tx, ctx, current.model)
         if reply.text.strip() or reply.uses or (reply.stop == "pause" and reply.raw):
             await _record(tx, ctx, current, request, reply, said)
-        if not reply.uses and reply.stop != "pause":
+        is_last = not reply.uses and reply.stop != "pause"
+        if said.strip() and ctx.conversation.kind != "chat":
+            await owner_replies.post_answer(tx, ctx.conversation, ctx.turn, said, is_last=is_last)
+        if is_last:
             await self._finish(tx, ctx, reply)
         elif said.strip() and ctx.conversation.kind == "chat":
             tone: Tone = "normal" if answer.only_remembers(reply.uses) else "quiet"
@@ -234,6 +261,13 @@ class TurnRunner:
         """Take down the previews that a chat is showing, if any."""
         for shown in self._progress.pop(conversation, []):
             self._journal.signal("progress", shown._replace(text=None))
+
+
+def _results_first(unread: list[Letter]) -> list[Letter]:
+    """Order letters so that a burst of messages buries no result. Nothing passes a `/new`."""
+    if any(letter.kind == "new" for letter in unread):
+        return unread
+    return sorted(unread, key=lambda letter: letter.kind != "result")
 
 
 def _for_turn(unread: list[Letter], turn: Turn) -> list[Letter]:

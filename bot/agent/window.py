@@ -9,10 +9,23 @@ from bot.agent.runtime import Runtime, TurnContext
 from bot.home.home import Home
 from bot.home.text import as_data
 from bot.store.journal import Tx
-from bot.store.rows import Call, Closing, Conversation, Letter, Message, ToolResult, Window
+from bot.store.rows import (
+    Call,
+    CallEnding,
+    Closing,
+    Conversation,
+    Letter,
+    Message,
+    ToolResult,
+    Window,
+)
 from bot.store.table import as_json
 
 CHARS_PER_TOKEN = 4
+DEFERRED = (
+    "Not run yet: this is request {number}, and it waits {reason}. Do not call it again. Its "
+    "outcome will come as a message. If it is no longer wanted, call withdraw."
+)
 
 
 async def prepare(rt: Runtime, ctx: TurnContext, letters: list[Letter]) -> Window:
@@ -67,7 +80,7 @@ async def close_idle(rt: Runtime) -> None:
 
 async def aside(tx: Tx, conversation: int, note: str) -> None:
     """Tell a conversation something at its next turn, without waking it."""
-    row = await tx.conversations.get(conversation)
+    row = await tx.conversations.caller_of(conversation)
     asides = [*row.state.asides, note][-5:]
     await tx.conversations.set_state(row, replace(row.state, asides=asides))
 
@@ -103,11 +116,20 @@ async def _append_results(tx: Tx, window: Window) -> None:
     if not last or not last.uses:
         return
     calls = await tx.calls.of_reply(last)
-    results = [_result(call) for call in calls]
+    results = [_result(call) if call.turn == last.turn else _deferred(call) for call in calls]
     sources = [call.source for call in calls if call.source]
     await tx.messages.add(
         Message(window=window.id, turn=last.turn, role="user", results=results, sources=sources)
     )
+
+
+def _deferred(call: Call) -> ToolResult:
+    """Answer a call that has moved to a turn of its own; see `deferral.py`."""
+    if call.ending is CallEnding.STOPPED:
+        return _result(call)
+    reason = "on the owner's card" if call.card else "for its turn"
+    text = DEFERRED.format(number=call.id, reason=reason)
+    return ToolResult(id=call.use_id, text=text, failed=False)
 
 
 def _result(call: Call) -> ToolResult:

@@ -2,6 +2,7 @@
 
 - Between chains, the first to write keeps the directory for as long as it has work there.
 - Within that chain, a turn that writes keeps it until the turn and its background commands end.
+- Work that only waits on a card keeps nothing, since the owner may be away for days.
 
 A requester ends its turn to wait for a result, so it never holds up the work that it waits for.
 Its background commands may outlast the turn, so they do not count against that work.
@@ -36,7 +37,8 @@ async def holder(tx: Tx, ctx: TurnContext) -> Holder | None:
         return Holder(other)
     writers = await _writers(tx, directory, ctx.chain.id)
     for turn in writers:
-        if turn.conversation == ctx.conversation.id:
+        is_earlier_own = turn.conversation == ctx.conversation.id and turn.ended is not None
+        if turn.id == ctx.turn.id or is_earlier_own:
             continue
         writer = await tx.conversations.get(turn.conversation)
         is_current = turn is writers[-1] and turn.ended is None
@@ -99,7 +101,7 @@ async def is_deadlocked(tx: Tx, home: Home, waiting: Turn) -> bool:
 async def _other_chain(tx: Tx, home: Home, directory: Path, asking: int) -> Chain | None:
     """Return the chain that last wrote to a directory, if it is another and still works there."""
     number = await tx.key_values.get(f"{CHAIN_KEY}{directory}")
-    if number in (None, asking):
+    if number in (None, asking) or await _only_waits_on_cards(tx, number):
         return None
     busy = [row for row in await tx.conversations.of_chain(number) if row.ended is None]
     running = {call.turn for call in await tx.calls.running()}
@@ -109,6 +111,27 @@ async def _other_chain(tx: Tx, home: Home, directory: Path, asking: int) -> Chai
     if any(_directory(home, conversation) == directory for conversation in busy):
         return await tx.chains.get(number)
     return None
+
+
+async def _only_waits_on_cards(tx: Tx, chain: int) -> bool:
+    """Whether a chain has an open card, and nothing that is running or about to."""
+    if all(card.choice is not None for card in await tx.cards.of_chain(chain)):
+        return False
+    if any(call.chain == chain for call in await tx.calls.running()):
+        return False
+    for turn in await tx.turns.open():
+        if turn.chain == chain and not turn.not_before and not await _waits_on_card(tx, turn):
+            return False
+    for row in await tx.conversations.of_chain(chain):
+        is_between_turns = row.ended is None and not await tx.turns.open_in(row.id)
+        if is_between_turns and any(not x.not_before for x in await tx.letters.unread(row.id)):
+            return False
+    return True
+
+
+async def _waits_on_card(tx: Tx, turn: Turn) -> bool:
+    calls = await tx.calls.unanswered(turn.id)
+    return bool(calls) and calls[0].state == "asked"
 
 
 async def _writers(tx: Tx, directory: Path, chain: int) -> list[Turn]:
@@ -121,7 +144,8 @@ async def _writers(tx: Tx, directory: Path, chain: int) -> list[Turn]:
     writers = []
     for number in numbers:
         turn = await tx.turns.get(number)
-        is_current = number == numbers[-1] and turn.ended is None
+        is_last = number == numbers[-1] and turn.ended is None
+        is_current = is_last and not await _waits_on_card(tx, turn)
         if turn.chain == chain and (is_current or number in running):
             writers.append(turn)
     return writers

@@ -13,7 +13,7 @@ from functools import partial
 from bot.agent import chat
 from bot.agent.hold import hold_answer
 from bot.agent.runtime import Runtime
-from bot.channels import buttons, forms, multipart, replies
+from bot.channels import buttons, card_replies, forms, multipart, replies
 from bot.channels.commands import COMMANDS, approvals
 from bot.channels.commands.base import ChatCommand, Invocation
 from bot.channels.incoming import Incoming
@@ -179,6 +179,8 @@ class Dispatcher:
             if message.event.id == event.id:  # without the `@name` that addressed it
                 message = replace(message, event=event)
             await _report_files(invocation, original.place, message)
+            if await card_replies.pass_on(invocation, message.event.extra.get("card"), message):
+                continue
             if await self._answer_card(invocation, message) and not message.has_attachment:
                 continue
             if not message.is_empty or "comment" in message.event.extra:

@@ -1,9 +1,10 @@
 """What a dashboard form does. Its text is never read as a command, a number or an `@name`."""
 
-from bot.channels import buttons
+from bot.channels import buttons, card_replies
 from bot.channels.commands import approvals, board
 from bot.channels.commands.base import Invocation
-from bot.store.rows import Form, Row
+from bot.channels.incoming import Incoming
+from bot.store.rows import Card, Form, Row
 
 
 async def submit(invocation: Invocation, form: Form) -> None:
@@ -19,10 +20,21 @@ async def submit(invocation: Invocation, form: Form) -> None:
             invocation.say("stop.stale_button")
     else:
         card = await invocation.tx.cards.find(form["target"])
-        if card and _was_shown(invocation, card) and invocation.rt.cards[card.kind].takes_replies:
-            await approvals.answer(invocation, card, "reply", text)
-        else:
+        if not card or not _was_shown(invocation, card):
             invocation.say("card.unknown")
+        elif form["operation"] == "deny_card" and card.kind == "action":
+            await approvals.answer(invocation, card, "deny", text)
+        else:
+            await _reply(invocation, card)
+
+
+async def _reply(invocation: Invocation, card: Card) -> None:
+    if await card_replies.pass_on(invocation, card.id, Incoming(invocation.event)):
+        return
+    if card.choice is not None or invocation.rt.cards[card.kind].takes_replies:
+        await approvals.answer(invocation, card, "reply", invocation.event.text)
+    else:
+        invocation.say("card.unknown")
 
 
 def _was_shown(invocation: Invocation, row: Row) -> bool:

@@ -121,7 +121,8 @@ class Terminal(Channel):
         if self._cards:
             number, post = next(reversed(self._cards.items()))
             if rest and word != "/approve":
-                return replace(event, persona=post.persona, text=rest, extra=Extra(card=number))
+                text = line if word == "/deny" else rest
+                return replace(event, persona=post.persona, text=text, extra=Extra(card=number))
             for button in post.buttons:
                 if button["command"].endswith(f" {word[1:]}"):
                     return replace(event, text=button["command"])

@@ -1,6 +1,5 @@
 """What the owner's answer to an action's card does."""
 
-import re
 from dataclasses import replace
 
 from bot.gate import cards, whitelist
@@ -15,12 +14,11 @@ from bot.store.journal import Tx
 from bot.store.payloads import ActionPayload
 from bot.store.rows import Button, Card, Grant, Judge, Post
 
-TYPED_YES = re.compile(
-    r"(y|yes|yeah|yep|yup|ok|okay|k|sure|go|go ahead|do it|approved?|fine|lgtm|please|"
-    r"[好是對对行嗯][的啊吧呀]?|可以|同意|批准|核准|[確确][認认]|[沒没][問问][題题]|[👍👌✅]|[\s,，.。!！"
-    r"\ufe0f\U0001f3fb-\U0001f3ff])+",
-    re.IGNORECASE,
+DENIED = (
+    "The owner denied this, so it did not run. Do not try it again in this task, in this or any "
+    "other form. Go on without it, or say what you need."
 )
+DENIED_BECAUSE = "The owner denied this, so it did not run. Their reason: {reason}"
 
 
 class Approvals:
@@ -30,10 +28,7 @@ class Approvals:
     async def decide(self, tx: Tx, card: Card, answer: Answer) -> Phrase | None:
         """Act on the owner's answer. Return the verdict to show, or None to leave the card open."""
         choice = answer.choice
-        if choice == "reply" and len(answer.text) < 25 and TYPED_YES.fullmatch(answer.text):
-            await self._say(tx, card, answer, Phrase("card.use_button"))
-            return None
-        if choice in ("deny", "reply", "skip"):
+        if choice == "deny":
             return await _refuse(tx, card, answer)
         if choice == "always" and choice in card.choices:
             await self._show_rules(tx, card, answer)
@@ -44,9 +39,6 @@ class Approvals:
             return None
         await approve(tx, card, answer.owner)
         return Phrase(f"card.did_{choice}")
-
-    async def _say(self, tx: Tx, card: Card, answer: Answer, phrase: Phrase) -> None:
-        await tx.outbox.say(answer.place, card.persona, self._loader.now.say(phrase))
 
     async def _show_rules(self, tx: Tx, card: Card, answer: Answer) -> None:
         home = self._loader.now
@@ -99,22 +91,19 @@ async def _grant(tx: Tx, card: Card) -> None:
 
 
 async def _refuse(tx: Tx, card: Card, answer: Answer) -> Phrase:
-    results = {
-        "deny": "The owner denied this, so it did not run. Do not try it again in this task, in "
-        "this or any other form. Go on without it, or say what you need.",
-        "reply": f"The owner denied this, so it did not run. Their reason: {answer.text}",
-        "skip": "The owner skipped this, so it did not run. Read their message first.",
-    }
+    """Deny a card's calls. With a reason, such as "test first", the same call may ask again."""
     for call in await tx.calls.on_card(card.id):
         await tx.calls.change(
             call,
             state="done",
-            verdict="skipped" if answer.choice == "skip" else "denied",
+            verdict="denied",
             judge=Judge.OWNER,
             owner=answer.owner,
             reason=answer.text,
-            sticks=answer.choice == "deny",
-            result=results[answer.choice],
+            sticks=not answer.text,
+            result=DENIED_BECAUSE.format(reason=answer.text) if answer.text else DENIED,
             failed=True,
         )
-    return Phrase(f"card.did_{answer.choice}", reason=answer.text)
+    if answer.text:
+        return Phrase("card.did_deny_because", reason=answer.text)
+    return Phrase("card.did_deny")

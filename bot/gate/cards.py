@@ -85,6 +85,8 @@ async def close(tx: Tx, card: Card, choice: str, verdict: str) -> None:
     card = await tx.cards.change(card, choice=choice, verdict=clip(verdict, 250), decided=tx.now())
     for copy in await tx.outbox.copies(card.id):
         await close_copy(tx, card, copy)
+    for call in (await tx.calls.on_card(card.id))[:1]:  # they may have been deferred since
+        tx.signal("wake", (await tx.turns.get(call.turn)).conversation)
 
 
 async def close_copy(tx: Tx, card: Card, copy: Post) -> None:

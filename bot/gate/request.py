@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from bot.gate import denials, secret_diff, whitelist
 from bot.gate.cards import body_limits
 from bot.gate.gate import Planned, bounds_of
+from bot.gate.snapshot import Changes
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import Span, clip, flatten, units, visible
-from bot.store.payloads import ActionPayload
+from bot.store.payloads import ActionPayload, Snapshot
 from bot.store.rows import Attachment, Call, Card, Chain
 from bot.tools import sandbox, shell
 from bot.tools.base import one_line
@@ -22,7 +23,13 @@ class Offer:
     rules: list[str]
 
 
-def request_card(asks: list[Planned], chain: Chain, denied: list[Call]) -> Card:
+def request_card(
+    asks: list[Planned],
+    chain: Chain,
+    denied: list[Call],
+    snapshot: Snapshot | None = None,
+    changes: Changes | None = None,
+) -> Card:
     """Build the card that asks for these calls.
 
     It may block, to probe the sandbox and to walk the folders that a delete would hit.
@@ -31,6 +38,8 @@ def request_card(asks: list[Planned], chain: Chain, denied: list[Call]) -> Card:
     home, offer = context.home, _offer(asks)
     head, foot = _header(asks[0], chain), _footer(home, offer)
     items = [_item(home, ask, denied) for ask in asks]
+    if changes:
+        items[0] += changes.spans(home)
     body, attachment = [*head, *(span for item in items for span in item), *foot], None
     limits = body_limits(home)
     if units(flatten(body)) > limits.units or len(body) > limits.spans:
@@ -50,7 +59,10 @@ def request_card(asks: list[Planned], chain: Chain, denied: list[Call]) -> Card:
         choices={choice: home.say(f"card.{choice}") for choice in choices},
         attachment=attachment,
         payload=ActionPayload(
-            workspace=str(context.workspace.project), grants=offer.grants, rules=offer.rules
+            workspace=str(context.workspace.project),
+            grants=offer.grants,
+            rules=offer.rules,
+            snapshot=snapshot,
         ),
     )
 

@@ -13,3 +13,4 @@ class Trait(Flag):
     TAKES_WHY = auto()  # it needs a `why` argument, which its card shows
     LOOKS_UP = auto()  # a short remark before a call to it only announces the call
     RECORDS = auto()  # its result tells the model nothing new
+    MANAGES_CARDS = auto()  # given, listed or not, to work whose other tools can raise a card

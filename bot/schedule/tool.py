@@ -101,13 +101,19 @@ async def _owner_is_asking(tx: Tx, context: Context) -> bool:
     """Return whether this turn answers the owner, and has read nobody else's words."""
     if context.conversation.kind != "chat":
         return False
-    letters = await tx.letters.read_in(context.call.turn)
+    turn = await _calling_turn(tx, context)
+    letters = await tx.letters.read_in(turn)
     if not letters or any(letter.kind != "owner" or letter.sources for letter in letters):
         return False
     readers = context.home.tools_with(Trait.READS_WORKSPACE)
-    calls = await tx.calls.of_turn(context.call.turn)
+    calls = await tx.calls.of_turn(turn)
     seen = [call for call in calls if call.message < context.call.message]
     return not any(call.source or call.tool in readers for call in seen)
+
+
+async def _calling_turn(tx: Tx, context: Context) -> int:
+    """Return the turn in which the model made this call, which may have been deferred since."""
+    return (await tx.messages.get(context.call.message)).turn
 
 
 async def _in_reach(tx: Tx, context: Context) -> list[Schedule]:
@@ -255,7 +261,8 @@ async def _confirm(tx: Tx, context: Context, text: str) -> None:
     """Tell the owner of a change that no card showed, whatever the model goes on to say."""
     if context.call.verdict == "approved":
         return
-    for place in await tx.letters.reply_places(await tx.turns.get(context.call.turn)):
+    turn = await tx.turns.get(await _calling_turn(tx, context))
+    for place in await tx.letters.reply_places(turn):
         await tx.outbox.say(place, context.persona.name, visible(text), tone="quiet")
 
 

@@ -5,9 +5,11 @@ from typing import Literal, NamedTuple
 from bot.store.rows import FOREVER, Call, CallEnding, Grant, Json, Judge, Message, Usage
 from bot.store.table import Table
 
+CALLER = "(SELECT iif(kind = 'deferred', parent, id) FROM conversations WHERE id = conversation)"
+"""The conversation that made a turn's calls. Deferred calls count as their parent's."""
 MADE_BY = (
     "chain = ?1 AND turn IN (SELECT id FROM turns WHERE chain = ?1 "
-    "AND conversation IN (SELECT value FROM json_each(?2)))"
+    f"AND {CALLER} IN (SELECT value FROM json_each(?2)))"
 )
 
 
@@ -26,7 +28,18 @@ class Calls(Table[Call]):
         return await self._all("turn = ? AND state != 'done' ORDER BY id", turn)
 
     async def of_reply(self, reply: Message) -> list[Call]:
-        return await self._all("turn = ? AND message = ? ORDER BY id", reply.turn, reply.id)
+        """List a reply's calls, including any that were deferred to a later turn."""
+        chain = "(SELECT chain FROM turns WHERE id = ?)"
+        return await self._all(f"chain = {chain} AND message = ? ORDER BY id", reply.turn, reply.id)
+
+    async def deferred_by(self, conversation: int) -> list[Call]:
+        """List a conversation's deferred calls whose outcome it has not been sent yet."""
+        children = (
+            "SELECT id FROM conversations INDEXED BY conversations_open "
+            "WHERE parent = ? AND ended IS NULL AND kind != 'chat' AND +kind = 'deferred'"
+        )
+        turns = f"SELECT id FROM turns WHERE ended IS NULL AND conversation IN ({children})"
+        return await self._all(f"turn IN ({turns}) ORDER BY id", conversation)
 
     async def of_chain(self, chain: int) -> list[Call]:
         return await self._all("chain = ? ORDER BY id", chain)
@@ -37,7 +50,7 @@ class Calls(Table[Call]):
     async def in_background(self, conversation: int) -> list[Call]:
         return await self._all(
             "marker IS NOT NULL AND state = 'done' "
-            "AND (SELECT conversation FROM turns WHERE id = turn) = ?",
+            f"AND (SELECT {CALLER} FROM turns WHERE id = turn) = ?",
             conversation,
         )
 

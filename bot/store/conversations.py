@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.store import threads
-from bot.store.kinds import STATE_OF_KIND, ChatState
+from bot.store.kinds import STATE_OF_KIND, ChatState, DeferredState
 from bot.store.rows import (
     OWNER,
     Chain,
@@ -132,6 +132,15 @@ class Conversations(Table[Conversation]):
             raise TypeError(f"conversation {row.id} has no parent")
         return await self.get(row.parent)
 
+    async def deferred_by(self, parent: int) -> list[Conversation]:
+        """List the unfinished children that hold a conversation's deferred calls."""
+        return await self._all(f"{UNFINISHED} AND parent = ? AND +kind = 'deferred'", parent)
+
+    async def caller_of(self, number: int) -> Conversation:
+        """Return a conversation or, for one that holds deferred calls, the one that made them."""
+        row = await self.get(number)
+        return await self.parent_of(row) if isinstance(row.state, DeferredState) else row
+
     async def family(self, first: Conversation, chain: int) -> list[Conversation]:
         """Return a conversation and all that it handed over in a chain, parents first."""
         found = {first.id: first}
@@ -236,7 +245,8 @@ class Letters(Table[Letter]):
         here = "(chain = ?1 OR conversation = ?2)"
         return await self._column(
             f"SELECT text FROM letters WHERE kind = 'owner' AND {here} "
-            f"UNION ALL SELECT verdict FROM cards WHERE choice = 'reply' AND {here}",
+            f"UNION ALL SELECT verdict FROM cards WHERE choice = 'reply' AND {here} "
+            "UNION ALL SELECT reason FROM calls WHERE chain = ?1 AND judge = 'owner'",
             *(chain, conversation),
         )
 

@@ -115,6 +115,13 @@ class OperationState(State):
     begun: bool = False  # until then it waits for earlier operations
 
 
+@dataclass(frozen=True, kw_only=True)
+class DeferredState(State):
+    """Calls that wait on a card or for a workspace, while their conversation goes on."""
+
+    kind = "deferred"
+
+
 # Hand-offs
 
 
@@ -258,6 +265,7 @@ STATES: tuple[type[State], ...] = (
     ChatState,
     WriteBackState,
     TidyState,
+    DeferredState,
     OperationState,
     DelegationState,
     OneShotState,

@@ -159,7 +159,16 @@ class Outbox(Table[Post]):
         )
 
     async def waiting_for(self, place: str, limit: int = 1) -> list[Post]:
-        return await self._all("state = 'waiting' AND place = ? ORDER BY id LIMIT ?", place, limit)
+        """List a place's posts in the order to send them.
+
+        The verdict on a card that is on screen goes first, so that no backlog leaves it open.
+        """
+        closes_card = (
+            "card IS NOT NULL AND EXISTS (SELECT 1 FROM outbox AS shown "
+            "WHERE shown.id = outbox.replaces AND shown.state = 'sent')"
+        )
+        where = f"state = 'waiting' AND place = ? ORDER BY ({closes_card}) DESC, id LIMIT ?"
+        return await self._all(where, place, limit)
 
     async def waiting_places(self) -> list[str]:
         return await self._column("SELECT DISTINCT place FROM outbox WHERE state = 'waiting'")

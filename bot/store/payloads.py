@@ -9,6 +9,19 @@ BudgetScope = Literal["day", "chain"]
 
 
 @dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    """What a card's commands depended on when it was raised. Paths are as the card shows them."""
+
+    lines: list[str]  # the commands
+    scripts: dict[str, str]  # a digest for each file that they run
+    texts: dict[str, str]  # of the short scripts, for a diff
+    files: dict[str, str]  # a digest for each other file that they may read
+    revisions: dict[str, str]  # commits, by the name of their branch or tag
+    excused: list[str] = field(default_factory=list)  # files whose changes were shown already
+    asked_again: int = 0  # how many cards came before this one
+
+
+@dataclass(frozen=True, kw_only=True)
 class ActionPayload(Payload):
     """May these tool calls run?"""
 
@@ -17,6 +30,7 @@ class ActionPayload(Payload):
     grants: list[str | None]  # what "Allow for this task" gives: command prefixes; None for edits
     rules: list[str]  # what "Always" would add to the whitelist
     shown: bool = False  # whether the owner has seen those rules
+    snapshot: Snapshot | None = None  # None: it has no command, or is from an earlier version
 
 
 @dataclass(frozen=True, kw_only=True)

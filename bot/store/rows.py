@@ -49,7 +49,7 @@ class Upload(TypedDict):
 class Form(TypedDict):
     """The dashboard form that an event's text was typed in."""
 
-    operation: Literal["post_task", "comment_on_task", "reply_to_card"]
+    operation: Literal["post_task", "comment_on_task", "reply_to_card", "deny_card"]
     target: int  # the number of that task or card, or 0 for a new task
 
 
@@ -137,6 +137,7 @@ ConversationKind = Literal[
     "operation",
     "task",
     "oneshot",
+    "deferred",
     "run",
     "stage",
     "board_plan",

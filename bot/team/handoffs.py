@@ -136,7 +136,9 @@ async def finish(
             revision.listed(found),
         ]
     siblings = [
-        c for c in await tx.conversations.unfinished_under(requester.id) if c.chain == chain.id
+        c
+        for c in await tx.conversations.unfinished_under(requester.id)
+        if c.chain == chain.id and isinstance(c.state, HandOffState)
     ]
     await tx.letters.send(
         requester,
@@ -182,15 +184,13 @@ async def _denials(tx: Tx, handoff: Conversation) -> list[str]:
 
     The requester hears of these from code, whatever the delegate chose to say.
     """
-    turns = {
-        t.id for t in await tx.turns.of_chain(handoff.own_chain) if t.conversation == handoff.id
-    }
+    own = {call.id for call in await tx.calls.made_by(handoff.own_chain, [handoff.id])}
     return [
         f"[The owner denied: {call.summary}. Their reason: {call.reason}]"
         if call.reason
         else f"[The owner denied: {call.summary}]"
         for call in await tx.calls.denied_by_owner(handoff.own_chain)
-        if call.turn in turns
+        if call.id in own
     ]
 
 

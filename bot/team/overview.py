@@ -7,6 +7,7 @@ from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.store.actions import Spend
 from bot.store.journal import Tx
+from bot.store.kinds import DeferredState
 from bot.store.rows import Chain, Conversation
 from bot.team import questions
 from bot.team.limits import receiver
@@ -87,6 +88,8 @@ async def tree(tx: Tx, chain: Chain) -> list[Node]:
     roots: list[Node] = []
     for number in sorted(numbers):
         row = await tx.conversations.get(number)
+        if isinstance(row.state, DeferredState):
+            continue  # its calls are its parent's
         own = [turn for turn in turns if turn.conversation == number]
         spend = await tx.usage.made_by(chain.id, [number])
         first, last = (own[0], own[-1]) if row.kind == "chat" else (row, row)

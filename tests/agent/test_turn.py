@@ -214,16 +214,6 @@ def test_a_message_during_the_last_reply_gets_a_turn_of_its_own(team, ops):
     assert ops.expect("Second answer") and ops.containing("First answer")
 
 
-def test_a_message_while_a_card_is_open_is_kept_and_skip_has_it_read(team, ops):
-    team.model.on("ops", "go", Reply(TOUCH))
-    ops.say("go")
-    ops.card()
-    ops.say("wait, not there")
-    ops.tap("Skip")
-    assert team.model.expect("ops", "wait, not there").results
-    assert not (team.workspace("ops") / "x").exists()
-
-
 def test_stop_ends_a_reply_in_mid_stream_and_the_next_turn_is_told(team, ops):
     team.model.on("ops", "go", Reply("Never finished", held="end"))
     ops.say("go")

@@ -72,7 +72,7 @@ def test_a_write_back_cannot_act_ask_or_go_on_for_ever(team, ops):
 def test_the_reason_for_a_denial_feeds_the_write_back(team, ops):
     team.model.on("ops", "go", call("shell", command="touch x", why="asked"), "Left alone")
     ops.say("go")
-    ops.reply(ops.card(), "that folder belongs to the auditors")
+    ops.reply(ops.card(), "/deny that folder belongs to the auditors")
     ops.expect("Left alone")
     assert "belongs to the auditors" in renew(team, ops).heard
 

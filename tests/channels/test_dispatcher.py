@@ -20,27 +20,6 @@ def test_a_message_in_mid_turn_joins_at_the_next_step(team, ops):
     assert ops.expect("Both done") and "also this" in team.model.expect("ops", nth=2).latest
 
 
-def test_a_message_beside_a_card_is_kept_until_the_card_is_decided(team, ops):
-    team.model.on("ops", "tidy", TOUCH)
-    ops.say("tidy")
-    card = ops.card()
-    ops.say("by the way")
-    ops.expect("Your message is kept")
-    assert not team.model.asked("ops", "by the way")
-    ops.tap("Approve", on=card)
-    assert team.model.expect("ops", "by the way") and (team.workspace("ops") / "x").exists()
-
-
-def test_the_skip_button_drops_the_action_and_has_the_message_read(team, ops):
-    team.model.on("ops", "tidy", TOUCH)
-    ops.say("tidy")
-    card = ops.card()
-    ops.say("by the way")
-    ops.tap("Skip")
-    team.model.expect("ops", "by the way")
-    assert ops.expect("Skipped") is card and not (team.workspace("ops") / "x").exists()
-
-
 def test_stop_kills_the_running_command_and_the_next_message_works(team, ops):
     team.model.on("ops", "wait", call("shell", command="echo $$ > pid; sleep 60", why="asked"))
     ops.say("wait")

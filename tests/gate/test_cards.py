@@ -50,24 +50,25 @@ def test_deciding_one_copy_closes_the_other(team, ops):
     assert not first.buttons
 
 
-def test_a_reply_denies_this_once_with_its_words_as_the_reason(team, ops):
+def test_deny_with_a_reason_refuses_this_once_and_tells_the_model_why(team, ops):
     begin(team, ops, shell("touch x"), shell("touch x"))
     card = ops.card()
     card.tapped = True
-    ops.reply(card, "not on a Friday")
+    ops.say("/deny not on a Friday")
     assert "you denied: touch x (not on a Friday)" in ops.card().text
     ops.tap("Approve")
     denied, ran = results(team, ops)
     assert "denied" in denied and "not on a Friday" in denied and ran == "(no output)"
 
 
-def test_a_bare_yes_only_points_to_the_button(team, ops):
+def test_deny_without_a_reply_denies_nothing_when_two_cards_wait(team, ops):
     begin(team, ops, shell("touch x"))
-    card = ops.card()
-    for nth, word in enumerate(["yes", "OK!", "好的", "👍"], 1):
-        ops.reply(card, word)
-        ops.expect("use the button", nth)
-    assert card.buttons and not (team.workspace("ops") / "x").exists()
+    first = ops.card()
+    begin(team, ops, shell("touch y"), task="another job")
+    second = ops.expect("touch y")
+    ops.say("/deny not now")
+    ops.expect("Nothing was denied")
+    assert first.buttons and second.buttons
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,7 @@ def test_a_denial_returns_whatever_the_delegate_says(team, crew):
     team.model.on("bob", "draft", write("x"), "All fine!")
     ann = crew()
     ann.say("go")
-    ann.reply(ann.card(), "not today")
+    ann.reply(ann.card(), "/deny not today")
     assert "Their reason: not today" in team.model.expect("ann", "All fine!").latest
 
 

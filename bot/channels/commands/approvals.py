@@ -24,6 +24,25 @@ async def card(invocation: Invocation) -> None:
         invocation.acknowledge("card.unknown")
 
 
+async def deny(invocation: Invocation) -> None:
+    """Handle `/deny REASON`, for the card that it replies to or the only one waiting here."""
+    tx, event = invocation.tx, invocation.event
+    if "card" in event.extra:
+        replied_to = await tx.cards.find(event.extra["card"])
+        meant = [replied_to] if replied_to else []
+    else:
+        meant = [
+            card
+            for card in await tx.cards.waiting()
+            if any(copy.place == event.place for copy in await tx.outbox.copies(card.id))
+        ]
+    meant = [card for card in meant if card.kind == "action"]
+    if len(meant) == 1:
+        await answer(invocation, meant[0], "deny", invocation.argument)
+    else:
+        invocation.say("card.deny_which")
+
+
 async def answer(invocation: Invocation, card: Card, choice: str, text: str = "") -> None:
     """Decide a card. If it is decided already, say so and close the copy that was tapped."""
     tx = invocation.tx
@@ -128,6 +147,7 @@ async def undo(invocation: Invocation) -> None:
 COMMANDS = (
     ChatCommand("card", card, listed=False),
     ChatCommand("pending", pending),
+    ChatCommand("deny", deny),
     ChatCommand("grants", grants),
     ChatCommand("log", log),
     ChatCommand("undo", undo, listed=False),

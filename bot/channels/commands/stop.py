@@ -157,9 +157,12 @@ async def _dropped_by_new(invocation: Invocation, talk: int) -> list[str]:
     """
     tx, home = invocation.tx, invocation.home
     turn, cards = await tx.turns.open_in(talk), await tx.cards.waiting_in(talk)
-    if turn and cards:
-        return await stopping.describe(tx, home, Scope(chains=[await tx.chains.get(turn.chain)]))
-    lines = [home.say("stop.card", action=card.summary) for card in cards if card.kind == "retry"]
+    cards = [card for card in cards if card.kind in ("retry", "action")]
+    if turn and await chat.blocking_cards(tx, turn):
+        ended = await stopping.describe(tx, home, Scope(chains=[await tx.chains.get(turn.chain)]))
+        others = [home.say("stop.card", action=c.summary) for c in cards if c.chain != turn.chain]
+        return [*ended, *stopping.bullets(home, others)]
+    lines = [home.say("stop.card", action=card.summary) for card in cards]
     lines += [
         home.say("stop.unread", text=clip(letter.text, stopping.CHARS))
         for letter in await tx.letters.unread(talk)

@@ -36,7 +36,8 @@ async def submit(request: web.Request, form: Form | None) -> web.Response:
     if not form and text.lower().startswith("/to ") and (other := rt.home.find(text[4:])):
         return redirect(f"/chat/{segment(other.name)}")
     extra = await _extra(request, form)
-    if not text and "upload" not in extra:
+    is_denial = form is not None and form["operation"] == "deny_card"
+    if not text and "upload" not in extra and not is_denial:
         return web.Response()
     key = PREFIX + (await field(request, "once") or secrets.token_hex())[:64]
     place, began = PREFIX + persona.name, rt.journal.now()

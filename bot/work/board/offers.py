@@ -147,9 +147,9 @@ def _covers(offer: OfferPayload, card: Card) -> bool:
 
 async def _release(tx: Tx, home: Home, card: Card) -> None:
     """Close a card that was raised before the grants, so that its calls are judged afresh."""
+    await cards.close(tx, card, "superseded", home.say("board.did_allow"))
     for call in await tx.calls.on_card(card.id):
         await tx.calls.change(call, state="new", card=None, shown=[])
-    await cards.close(tx, card, "superseded", home.say("board.did_allow"))
     await _wake_evaluator(tx, card)
     if card.conversation:
         tx.signal("wake", card.conversation)

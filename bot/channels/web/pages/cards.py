@@ -5,7 +5,7 @@ from aiohttp import web
 from bot.agent.runtime import Runtime
 from bot.channels.web.pages.browsing import redacted
 from bot.channels.web.traffic import saved, submit
-from bot.channels.web.view import render, runtime
+from bot.channels.web.view import field, render, runtime
 from bot.gate.cards import render_into
 from bot.store.rows import OWNER, Card, Form, Post
 
@@ -20,7 +20,8 @@ def shown(rt: Runtime, card: Card) -> dict[str, object]:
     """
     card = redacted(card, rt.journal.redact)
     buttons = render_into(card, Post(place=OWNER, persona=card.persona, body=[])).buttons
-    replies = card.kind in rt.cards and rt.cards[card.kind].takes_replies
+    is_answered_in_words = card.kind in rt.cards and rt.cards[card.kind].takes_replies
+    replies = is_answered_in_words or card.kind == "action"
     return {**vars(card), "buttons": buttons, "takes_replies": replies}
 
 
@@ -40,6 +41,8 @@ async def page(request: web.Request) -> web.Response:
 @routes.post("/cards/{number:[0-9]{1,15}}/reply")
 async def reply(request: web.Request) -> web.Response:
     number = int(request.match_info["number"])
+    if await field(request, "choice") == "deny":
+        return await submit(request, Form(operation="deny_card", target=number))
     return await submit(request, Form(operation="reply_to_card", target=number))
 
 

@@ -115,9 +115,9 @@ function listen() {
 
 // Forms. Text is cleared only once the server has it.
 
-async function send(form) {
+async function send(form, button) {
   if (form.ariaBusy) return;
-  const body = new FormData(form), typed = $(FIELDS, form), text = typed?.value;
+  const body = new FormData(form, button), typed = $(FIELDS, form), text = typed?.value;
   body.set("once", (form.once ??= `${Date.now()}${Math.random()}`)); // a retry is stored once
   if ($("#scroller")) body.set("watching", "yes");
   form.ariaBusy = "true";
@@ -163,7 +163,7 @@ function keepTyping() {
 document.addEventListener("submit", (event) => {
   if (!event.target.matches("[data-send]")) return;
   event.preventDefault();
-  send(event.target);
+  send(event.target, event.submitter);
 });
 
 document.addEventListener("input", (event) => {

@@ -1,0 +1,92 @@
+"""A reply to an action's card. It decides nothing, and goes to the work that raised the card."""
+
+from bot.agent import chat, deferral, window
+from bot.channels.commands.base import Invocation
+from bot.channels.incoming import Incoming
+from bot.home.text import as_data, clip, flatten
+from bot.store import threads
+from bot.store.journal import Tx
+from bot.store.payloads import ActionPayload
+from bot.store.rows import Call, Card, Conversation, Letter
+
+CARD_CHARS = 3000
+STILL_OPEN = (
+    "[The owner replies to the card of request {number}. The card is still open: only its buttons "
+    "decide it, so point to them if this means yes. Answer the owner. If they want it dropped or "
+    "changed, call withdraw, and then make any new call.]"
+)
+WORK_GOES_ON = (
+    "[While a request waits, what you say goes to the owner and your task stays open. With none "
+    "waiting, your last message is the task's result, as usual.]"
+)
+DECIDED = "[The owner replies to the card of request {number}, which is closed.]"
+DENIED = "[The owner says why they denied request {number}:]"
+
+
+async def pass_on(invocation: Invocation, number: int | None, message: Incoming) -> bool:
+    """Give a reply to the work behind an action's card. Return False if there is no such work."""
+    tx, place = invocation.tx, invocation.event.place
+    card = await tx.cards.find(number) if number else None
+    if not card or not isinstance(card.payload, ActionPayload) or message.is_empty:
+        return False
+    work = await tx.conversations.get(card.own_conversation)
+    calls = await tx.calls.on_card(card.id)
+    if card.choice == "deny":
+        await _keep_reason(tx, calls, message.words)
+    is_listening = deferral.can_defer(work) and work.ended is None
+    if not calls or (card.choice is not None and (work.kind == "chat" or not is_listening)):
+        return False
+    text = f"{_opening(card, work, calls[0])}\n{message.for_model()}"
+    if not is_listening:
+        await _ask_persona(invocation, card, calls[0], message, text)
+        return True
+    began = (await tx.chains.get(card.chain)).place
+    first_owner = next(iter(invocation.home.settings.owners), None)
+    if threads.audience_of(place, first_owner) != threads.audience_of(began, first_owner):
+        place = began  # what the work knows must not reach other readers, such as a group
+    await tx.letters.add(
+        Letter(
+            conversation=work.id,
+            chain=card.chain,
+            kind="owner",
+            text=text,
+            sources=message.sources,
+            files=list(message.contents.files),
+            reply_to=place,
+        )
+    )
+    return True
+
+
+def _opening(card: Card, work: Conversation, first: Call) -> str:
+    """Return the lines that tell a model what the owner is replying to."""
+    if card.choice is not None:
+        return (DENIED if card.choice == "deny" else DECIDED).format(number=first.id)
+    opening = STILL_OPEN.format(number=first.id)
+    if work.kind != "chat" and deferral.can_defer(work):
+        return f"{opening}\n{WORK_GOES_ON}"
+    return opening
+
+
+async def _keep_reason(tx: Tx, calls: list[Call], words: str) -> None:
+    """Record the first reply to a denied card as its reason, for the requester and the log."""
+    for call in calls:
+        if not call.reason:
+            await tx.calls.change(call, reason=words)
+
+
+async def _ask_persona(
+    invocation: Invocation, card: Card, first: Call, message: Incoming, text: str
+) -> None:
+    """Have the persona's chat answer for a call that code made, as a schedule or a stage may."""
+    tx, place = invocation.tx, invocation.event.place
+    if card.persona not in invocation.home.personas:
+        invocation.say("team.unknown", name=card.persona)
+        return
+    shown = as_data("the card", clip(flatten(card.body), CARD_CHARS))
+    note = f"Request {first.id} was made in your name, outside this chat:\n{shown}\n"
+    await window.aside(tx, (await tx.conversations.chat(card.persona, place)).id, note)
+    files = message.contents.files
+    await chat.hear(
+        tx, invocation.home, card.persona, place, text, message.summary, message.sources, files
+    )
