@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bot.agent import sequence, workspace_lock
+from bot.agent import home_edits, sequence, workspace_lock
 from bot.agent.background import Background
 from bot.agent.runtime import Runtime, TurnContext
 from bot.gate import cards, denials, gate, hooks
@@ -114,6 +114,12 @@ class CallRunner:
             and _unanswered(planned)
             and not _refusal(planned, denied)
         ]
+        if problem := await home_edits.refusal(self._rt, asks):
+            async with self._journal.write() as tx:
+                for ask in asks:
+                    result = Result(problem, failed=True)
+                    await settle(tx, ask.context.call, result, **_described(ask))
+            return True
         card = await asyncio.to_thread(request_card, asks, ctx.chain, denied)
         async with self._journal.write() as tx:
             card = await cards.raise_card(tx, card)
@@ -134,6 +140,9 @@ class CallRunner:
         last = fellows[-1].id if fellows[0].id == call.id else call.id
         ahead = [later for later in calls[1:] if later.id <= last]
         plans = [first, *await self._plan_ahead(ctx, first, ahead)]
+        on_card = [p for p in plans if isinstance(p, Planned) and p.context.call.card == call.card]
+        if fellows[0].id == call.id and await home_edits.refusal(self._rt, on_card):
+            return True  # another file of the home has changed, and the edits no longer fit it
         return any(
             shown.binding != (planned.action.binding if isinstance(planned, Planned) else "")
             for shown, planned in zip([call, *ahead], plans, strict=True)
@@ -165,6 +174,7 @@ class CallRunner:
             call = await tx.calls.change(call, state="started", **noted)
         result = await _attempt(partial(tool.run, planned.args, context), context)
         call = await self._journal.write_with_retry(lambda tx: settle(tx, call, result))
+        await home_edits.apply(self._rt, planned)
         if result.later:
             self._background.follow(call, partial(_attempt, result.later, context))
         return True

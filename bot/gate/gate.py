@@ -2,11 +2,14 @@
 
 import asyncio
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from bot.gate import hooks, whitelist
 from bot.gate.paths import Bounds
 from bot.gate.verdict import Decision, Ruling, as_reason
+from bot.home import settings_files
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.persona import Persona
@@ -70,13 +73,23 @@ def bounds_of(context: Context) -> Bounds:
 async def plan(tool: Tool[Any], context: Context, bounds: Bounds | None = None) -> Planned:
     """Plan and judge a call. Calls that start together may share `bounds`, which caches paths."""
     bounds = bounds or bounds_of(context)
-    context = replace(context, readable=lambda path: bounds.read(path).decision is Decision.ALLOW)
+    context = replace(context, readable=partial(_is_readable, context, bounds))
     args = tool.parse(context.call.input)
     action = await tool.plan(args, context)
     if action.command and not action.binding:
         deletion_hash = await asyncio.to_thread(whitelist.deletion_hash, action.command, bounds)
         action = replace(action, binding=deletion_hash)
     return Planned(tool, args, action, context, await judge(tool, action, context, bounds), bounds)
+
+
+def _is_readable(context: Context, bounds: Bounds, path: Path) -> bool:
+    """Return whether a persona may see all of a file without a card."""
+    if bounds.read(path).decision is Decision.ALLOW:
+        return True
+    if bounds.read(path, masks_keys=True).decision is not Decision.ALLOW:
+        return False
+    text = path.read_text(encoding="utf-8", errors="replace")
+    return settings_files.masked(context.home.settings, context.journal.redact(text)) == text
 
 
 async def judge(tool: Tool[Any], action: Action, context: Context, bounds: Bounds) -> Verdict:
@@ -136,7 +149,8 @@ class Case:
 
     def _by_rules(self, tool: str, free: bool, action: Action) -> Verdict:
         written = (*action.writes, *action.links)
-        rulings = (*map(self.bounds.read, action.reads), *map(self.bounds.write, written))
+        read = partial(self.bounds.read, masks_keys=action.masks_keys)
+        rulings = (*map(read, action.reads), *map(self.bounds.write, written))
         if action.command is not None:
             return self._command(action.command).adding(*rulings)
         if free:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from bot.gate.verdict import Decision, Ruling
+from bot.home import settings_files
 from bot.home.files import linked
 from bot.home.home import STATE
 from bot.home.i18n import Phrase
@@ -58,7 +59,8 @@ class Bounds:
     def real_home(self) -> Path:
         return resolve(self.home)
 
-    def read(self, path: Path) -> Ruling:
+    def read(self, path: Path, *, masks_keys: bool = False) -> Ruling:
+        """Judge a read. A persona may read the home's settings with a tool that masks keys."""
         given = self.root / path
         real = resolve(given)
         if self._private(real):
@@ -66,6 +68,8 @@ class Bounds:
         if self._looks_secret(given) or self._looks_secret(real):
             return _ruling(Decision.ASK, "secret", given)
         if self._inside(given, real) or real in self._memories or self._in_skill(real):
+            return _ruling(Decision.ALLOW, "readable", real)
+        if masks_keys and self.persona and settings_files.includes(self.real_home, real):
             return _ruling(Decision.ALLOW, "readable", real)
         return _ruling(Decision.ASK, "outside", real)
 
@@ -89,7 +93,7 @@ class Bounds:
         real = resolve(given)
         if self._private(real):
             return _ruling(Decision.DENY, "private", real)
-        if any(self._in_home(one) for one in (real, resolve(given.parent) / given.name)):
+        if any(self.in_home(one) for one in (real, resolve(given.parent) / given.name)):
             return _ruling(Decision.ASK, "home", real)
         if "/.git/" in _folded(real) or "/.git/" in _folded(given):
             return _ruling(Decision.ASK, "git", real)
@@ -107,7 +111,8 @@ class Bounds:
             return False
         return _folded(real).startswith(self._private_prefixes)
 
-    def _in_home(self, path: Path) -> bool:
+    def in_home(self, path: Path) -> bool:
+        """Return whether a path is one of the home's own files, and not in a workspace."""
         if within(path.parent, self.real_home / "workspaces"):
             return False
         return _folded(path).startswith(self._home_prefixes)

@@ -14,16 +14,23 @@ MAX_BYTES = 1_000_000
 def read_text(root: Path, file: str) -> str:
     """Return the text of one of the owner's files, or "" if it is missing."""
     try:
-        if (root / file).stat().st_size > MAX_BYTES:
-            raise HomeError(Fault(file, 1, "", f"is past the limit of {MAX_BYTES:,} bytes"))
-        text = decode_text((root / file).read_bytes())
+        with (root / file).open("rb") as stream:
+            return as_text(file, stream.read(MAX_BYTES + 1))
     except FileNotFoundError:
         return ""
+    except OSError as error:
+        raise HomeError(Fault(file, 1, "", f"cannot be read: {error.strerror}")) from None
+
+
+def as_text(file: str, data: bytes) -> str:
+    """Decode one of the owner's files. Raise HomeError if it is too large or is not text."""
+    if len(data) > MAX_BYTES:
+        raise HomeError(Fault(file, 1, "", f"is past the limit of {MAX_BYTES:,} bytes"))
+    try:
+        text = decode_text(data)
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise HomeError(Fault(file, line, "", "is not UTF-8; save it as UTF-8")) from None
-    except OSError as error:
-        raise HomeError(Fault(file, 1, "", f"cannot be read: {error.strerror}")) from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise HomeError(Fault(file, line, "", "holds a NUL, as UTF-16 does; save it as UTF-8"))

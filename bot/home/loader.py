@@ -1,6 +1,7 @@
 """Loading the home, and keeping the last good version of each file in force."""
 
 import contextlib
+import copy
 import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
@@ -11,14 +12,14 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from bot.home import checks, mcp, mcp_paste, proxies, terminal, typo_hints
-from bot.home.files import read_text, write_atomically
+from bot.home.files import as_text, read_text, write_atomically
 from bot.home.home import STATE, Home
 from bot.home.message_limits import MessageLimits
 from bot.home.persona import Persona, parse_persona
 from bot.home.pipeline import Pipeline
 from bot.home.pipeline_lint import misnamed, parse_pipeline
 from bot.home.schema import Document, Fault, HomeError, Location
-from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE, Redactor, parse_env
+from bot.home.secrets import SHARED_TOKEN, TOKEN_SHAPE, Redactor, not_set, parse_env
 from bot.home.settings import Settings
 from bot.home.sign_in_file import SignInFile
 from bot.home.skills import Skill, parse_skill
@@ -36,6 +37,14 @@ class Validators:
     whitelist: Callable[[Whitelist], Problems] = lambda whitelist: ()
     persona: Callable[[Persona], Problems] = lambda persona: ()
     pipeline: Callable[[Pipeline], Problems] = lambda pipeline: ()
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The home as it would be after some changes."""
+
+    home: Home
+    rejected_drafts: frozenset[str]  # the changed files that cannot be parsed
 
 
 class Loader:
@@ -61,6 +70,8 @@ class Loader:
         self._good_folder = root / STATE / "good" if lenient else None
         self._good: dict[str, tuple[str, Any]] = {}
         self._faults: list[Fault] = []
+        self._drafts: Mapping[Path, str] = {}  # only a preview has any
+        self._rejected_drafts: set[str] = set()
         self._loading = threading.Lock()
         self.now = self._load()
 
@@ -75,6 +86,36 @@ class Loader:
             except HomeError as error:
                 self.now = replace(self.now, faults=error.faults)
             return self.now
+
+    def preview(self, drafts: Mapping[Path, str]) -> Preview:
+        """Load the home as if these resolved paths held these texts. Nothing is changed."""
+        with self._loading:
+            trial = copy.copy(self)
+            trial._good = dict(self._good)
+        trial._drafts, trial._rejected_drafts = drafts, set()
+        trial._good_folder = None
+        trial._environ = dict(self._environ)  # so that no proxy is exported
+        trial._loading = threading.Lock()
+        trial.redact = Redactor()
+        return Preview(trial.reload(), frozenset(trial._rejected_drafts))
+
+    def _draft(self, file: str) -> str | None:
+        return self._drafts.get(Path(os.path.realpath(self.root / file))) if self._drafts else None
+
+    def _read(self, file: str) -> str:
+        draft = self._draft(file)
+        return read_text(self.root, file) if draft is None else as_text(file, draft.encode())
+
+    def _glob(self, folder: str, pattern: str) -> list[Path]:
+        """Return the matching files of one of the home's folders, new drafts included."""
+        found = set((self.root / folder).glob(pattern))
+        real = Path(os.path.realpath(self.root / folder))
+        for draft in self._drafts:
+            if draft.is_relative_to(real):
+                inner = draft.relative_to(real)
+                if len(inner.parts) == len(Path(pattern).parts) and inner.match(pattern):
+                    found.add(self.root / folder / inner)
+        return sorted(found)
 
     def _load(self) -> Home:
         self._faults = [
@@ -111,12 +152,14 @@ class Loader:
     def _file(self, file: str, parse: Callable[[str, str], T]) -> T | None:
         """The file's value, parsed only if it changed; if it is broken, the last good one."""
         try:
-            text = read_text(self.root, file)
+            text = self._read(file)
             if file not in self._good or self._good[file][0] != text:
                 self._good[file] = text, parse(file, text)
                 self._save_good_version(file, text)
         except HomeError as error:
             self._faults += error.faults
+            if self._draft(file) is not None:
+                self._rejected_drafts.add(file)
             if (
                 file not in self._good
                 and self._good_folder
@@ -168,7 +211,7 @@ class Loader:
         return persona
 
     def _personas(self) -> dict[str, Persona]:
-        names = sorted(path.name for path in self.root.glob("personas/*.[mM][dD]"))
+        names = sorted(path.name for path in self._glob("personas", "*.[mM][dD]"))
         files = [f"personas/{name}" for name in names if not name.startswith((".", "~", "#"))]
         if not files:
             self._faults.append(Fault("personas/", 1, "", "holds no persona; add a NAME.md file"))
@@ -179,7 +222,7 @@ class Loader:
         return {persona.name: persona for persona in read if persona}
 
     def _skills(self) -> dict[str, Skill]:
-        folders = sorted(path.parent.name for path in self.root.glob("skills/[!.]*/SKILL.md"))
+        folders = sorted(path.parent.name for path in self._glob("skills", "[!.]*/SKILL.md"))
         parse = partial(parse_skill, self.root)
         read = (self._file(f"skills/{folder}/SKILL.md", parse) for folder in folders)
         return {skill.name: skill for skill in read if skill}
@@ -191,7 +234,7 @@ class Loader:
         return pipeline
 
     def _pipelines(self) -> dict[str, Pipeline]:
-        paths = sorted(self.root.glob("pipelines/[!.~#]*"))
+        paths = self._glob("pipelines", "[!.~#]*")
         files = [path for path in paths if path.suffix.lower() in (".yaml", ".yml")]
         self._faults += (refused := misnamed(files)).values()
         files = [path for path in files if path not in refused]
@@ -253,7 +296,7 @@ def _token_faults(personas: Iterable[Persona], secrets: Mapping[str, str]) -> It
     for persona in personas:
         name = persona.profile.token_env
         if name and name not in secrets:
-            yield persona.document.fault(["token_env"], f"{name} is not set; add it to .env")
+            yield persona.document.fault(["token_env"], not_set(name))
         elif name and not TOKEN_SHAPE.fullmatch(secrets[name]):
             yield persona.document.fault(["token_env"], f"{name} {odd}")
 

@@ -33,6 +33,11 @@ SECRET_SHAPES = re.compile(
 )
 
 
+def not_set(name: str) -> str:
+    """Say that a variable is missing, and how to set it."""
+    return f"{name} is not set; send /secret {name} VALUE in chat, or add it to .env"
+
+
 def parse_env(file: str, text: str) -> dict[str, str]:
     values: dict[str, str] = {}
     if text.count("\n") > MAX_LINES:

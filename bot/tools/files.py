@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 from pydantic import Field
 
-from bot.home import credentials, diffs
+from bot.home import credentials, diffs, settings_files
 from bot.home.encoding import BOM
 from bot.home.files import write_atomically
 from bot.home.i18n import Phrase
@@ -85,7 +85,8 @@ class ReadFile(Tool[ReadArgs]):
     async def plan(self, args: ReadArgs, context: Context) -> Action:
         path = context.path(args.path)
         summary = f"read {context.shown(path)}"
-        return Action(summary, f"read_file {path}", reads=(path,), binding=_identity(path, context))
+        binding = _identity(path, context)
+        return Action(summary, f"read_file {path}", reads=(path,), binding=binding, masks_keys=True)
 
     async def run(self, args: ReadArgs, context: Context) -> Result:
         try:
@@ -123,6 +124,8 @@ def _read(args: ReadArgs, context: Context) -> Result:
     text = context.journal.redact(text).removeprefix(BOM)
     if context.call.verdict != "approved":
         text = credentials.mask(text)
+        if settings_files.includes(context.home.root, path):
+            text = settings_files.masked(context.home.settings, text)
     rest = "".join(_lines(text)[args.line - 1 :]) if args.line > 1 else text
     return Result(_page(text, args, context), output=Output(text=rest))
 
@@ -168,11 +171,12 @@ class FileChangeTool(Tool[W], Generic[W]):
         links = (named,) if named != path else ()
         action = partial(Action, summary, why=args.why, links=links)
         if not context.readable(path) and (blind := self._blind(args, path, context)):
-            return action(blind, writes={path: ""}, binding=_identity(path, context))
+            return action(blind, writes={path: ""}, binding=_identity(path, context), futile=True)
         before, after = self._texts(args, path, context)
         binding = _identity(path, context, before)
         if after == before:
-            return Action(f"leave {context.shown(path)} as it is", reads=(path,), binding=binding)
+            summary = f"leave {context.shown(path)} as it is"
+            return Action(summary, reads=(path,), binding=binding, masks_keys=True)
         detail = await asyncio.to_thread(diff, context.shown(path), before, after)
         asks: tuple[Phrase, ...] = ()
         replaces = before and isinstance(args, WriteArgs)

@@ -15,6 +15,7 @@ from bot.home.secrets import holds_secret
 from bot.home.skills import Skill, parse_skill
 from bot.home.text import clip
 from bot.home.tool_traits import Trait
+from bot.tools import settings_skill
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 from bot.tools.files import diff, digest
 
@@ -26,11 +27,14 @@ SHORTEST_PART = 200
 NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 
 
+def available(home: Home) -> dict[str, Skill]:
+    """Return the built-in skill and the home's own, which may replace it."""
+    return {settings_skill.NAME: settings_skill.build(home), **home.skills}
+
+
 def listing(home: Home) -> str:
     """One line for each skill. With many skills descriptions shrink, and then the list is cut."""
-    skills = home.skills.values()
-    if not skills:
-        return ""
+    skills = available(home).values()
     head = "Skills (call use_skill before doing what one covers):"
     for width in (MAX_DESCRIPTION, 300, 150, 80):
         lines = [f"- {skill.name}: {clip(skill.description, width)}" for skill in skills]
@@ -75,9 +79,10 @@ class UseSkill(Tool[UseArgs]):
 
 def _find(name: str, home: Home) -> Skill:
     """The skill in the folder of this name or, failing that, the one that calls itself so."""
-    if name in home.skills:
-        return home.skills[name]
-    for skill in home.skills.values():
+    skills = available(home)
+    if name in skills:
+        return skills[name]
+    for skill in skills.values():
         if name and name.casefold() in (skill.name.casefold(), skill.declared_name.casefold()):
             return skill
     raise ToolError(_unknown(name, home))
@@ -129,11 +134,11 @@ class SaveSkill(Tool[SaveArgs]):
 
 
 def _unknown(name: str, home: Home) -> str:
-    skills = home.skills
+    skills = available(home)
     near = [n for n, skill in skills.items() if name.lower() in f"{n} {skill.description}".lower()]
     near = near or difflib.get_close_matches(name, skills) or list(skills)
     lines = (f"\n- {n}: {clip(skills[n].description, 150)}" for n in near[:20])
-    return f"No skill is called {clip(name, 64)}. Nearest:{''.join(lines) or ' there are none.'}"
+    return f"No skill is called {clip(name, 64)}. Nearest:{''.join(lines)}"
 
 
 def _draft(args: SaveArgs, context: Context) -> tuple[str, str, str]:
