@@ -55,10 +55,13 @@ class Ending:
 class SignIns:
     def __init__(self, loader: Loader, journal: Journal, reconnect: Callable[[str], None]) -> None:
         self._loader, self._journal, self._reconnect = loader, journal, reconnect
-        self.file = SignInFile(loader.root, loader.redact)
         self._wanted: dict[str, SignInWanted] = {}
         self._callbacks: dict[int, Callback] = {}
         self._ports_lock = asyncio.Lock()
+
+    @property
+    def file(self) -> SignInFile:
+        return SignInFile(self._loader.root, self._loader.redact)
 
     def servers(self) -> dict[str, McpServer]:
         """Return the servers that could be signed in to, with their variables filled in."""
