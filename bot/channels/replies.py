@@ -24,8 +24,7 @@ async def work_replied_to(invocation: Invocation) -> list[Work]:
 def _is_quoted(home: Home, work: Work, quote: str) -> bool:
     if not isinstance(work, Conversation) or not work.setup.requesters:
         return False
-    line = handoffs.line(home, work)
-    return quote in line or line in quote
+    return quote in handoffs.line(home, work)
 
 
 async def steer(invocation: Invocation, original: Event, messages: list[Incoming]) -> bool:

@@ -10,9 +10,10 @@ from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.home.files import write_atomically
 from bot.home.home import Home
-from bot.home.text import Span, age, as_data, clip, fenced, flatten, units
-from bot.schedule import council, facts
+from bot.home.text import Span, as_data, clip, fenced, flatten, units
+from bot.schedule import council, facts, needs
 from bot.schedule.jobs import reported
+from bot.schedule.needs import Entry
 from bot.store.journal import Tx
 from bot.store.kinds import CouncilState, DigestState, Facts
 from bot.store.rows import OWNER, Attachment, Button, Chain, Conversation, Post, Setup
@@ -24,11 +25,14 @@ SPARE_UNITS = 196
 """How far the digest stays below the size of a message, since rendering can add to it."""
 WORDED_ROOM = 1500
 FACTS_CHARS = 16_000
+BUTTONS = 10
+"""For each of the two opening lists."""
 
 BRIEF = """\
 [It is time for the morning digest. From the facts below, write the owner one message of at most \
-900 characters: what needs their decision first, then what failed, then what was done. Add nothing \
-that is not in the facts. Code will append the waiting cards and held notices; do not list them.]"""
+900 characters: any decision that a teammate asks for, then what failed, then what was done. Add \
+nothing that is not in the facts. Code adds the waiting cards, the blocked work and the held \
+notices; do not list them.]"""
 
 
 def day_due(home: Home, now: float) -> str:
@@ -104,7 +108,8 @@ async def _finish_council(tx: Tx, home: Home, digest: Conversation) -> None:
     if not found["news"]:
         await _deliver(tx, home, digest, "")
         return
-    lines = [*(await _cards(tx, home))[:20], *found["held"], *found["due"], *found["news"]]
+    lines = [entry.text for block in await _needs(tx, home, found) for entry in block[:20]]
+    lines += [*found["held"], *found["due"], *found["news"]]
     text = f"{BRIEF}\n{as_data('the journal', chr(10).join(lines)[:FACTS_CHARS])}"
     await tx.letters.send(digest, text)
 
@@ -144,49 +149,63 @@ async def present(tx: Tx, home: Home, place: str) -> None:
     await _send(tx, home, place, await facts.gather(tx, home, last["at"]))
 
 
-async def _cards(tx: Tx, home: Home) -> list[str]:
-    lines = [
-        home.say("digest.card", persona=c.persona, action=c.summary, age=age(tx.now() - c.at))
-        for c in await tx.cards.waiting()
-    ]
-    return [home.say("digest.waiting", count=len(lines)), *lines] if lines else []
+async def _needs(tx: Tx, home: Home, found: Facts) -> tuple[list[Entry], list[Entry]]:
+    """Return what waits for the owner and what is blocked, as they stand now."""
+    return await needs.waiting(tx, home), await needs.blocked(tx, home, found.get("looping", []))
 
 
 async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") -> str:
-    """Send the digest as one message, decisions first, and attach all of it if it is cut.
+    """Send the digest as one message: what needs the owner, what is blocked, then the results.
 
-    Returns that text as Markdown. The facts quote commands and their output, so they are fenced.
+    All of it is attached if it is cut. Return its text as Markdown, with the facts fenced, since
+    they quote commands and their output.
     """
     title = Span("bold", home.say("digest.title", date=f"{home.local(tx.now()):%Y-%m-%d}"))
-    waiting, raw = await _cards(tx, home), [*found["held"], *found["news"], *found["due"]]
-    body = [title, Span("plain", "\n"), Span("markdown", worded)] if worded else [title]
-    blocks = [waiting, found["held"] if worded else raw]
-    room = home.message_limits.units - SPARE_UNITS - units(flatten(body))
-    listed, cut = _fitted(blocks, room)
-    if waiting or found["held"] or found["news"]:
-        body.append(Span("plain", listed))
+    waiting, blocked = await _needs(tx, home, found)
+    raw = [*map(Entry, [*found["held"], *found["news"], *found["due"]])]
+    blocks = [waiting, blocked, [*map(Entry, found["held"])] if worded else raw]
+    room = home.message_limits.units - SPARE_UNITS - units(title.text + worded)
+    shown = _fitted(blocks, room)
+    if not (waiting or blocked or found["held"] or found["news"]):
+        body = [title, Span("plain", " ".join(["", home.say("digest.quiet"), *found["due"]]))]
+    elif worded:
+        opening, closing = Span("plain", _text(shown[:2]) + "\n\n"), Span("plain", _text(shown[2:]))
+        body = [title, opening, Span("markdown", worded), closing]
     else:
-        body.append(Span("plain", " ".join(["", home.say("digest.quiet"), *found["due"]])))
-    whole = "\n\n".join(filter(None, [worded, "\n".join(waiting), "\n".join(raw)]))
-    buttons = [Button(label=home.say("digest.show_cards"), command="/pending")] if waiting else []
-    file = Attachment(name="digest.txt", text=whole) if cut else None
+        body = [title, Span("plain", _text(shown))]
+    buttons = [button for block in shown for button in _buttons(block)]
+    if waiting:
+        buttons.append(Button(label=home.say("digest.show_cards"), command="/pending"))
+    needed, results = _text([waiting, blocked]).strip(), _text([raw]).strip()
+    whole = "\n\n".join(filter(None, [needed, worded, results]))
+    file = Attachment(name="digest.txt", text=whole) if shown != blocks else None
     await tx.outbox.add(
         Post(place=place, persona=home.secretary.name, body=body, buttons=buttons, attachment=file)
     )
     await reports.note(tx, home.secretary.name, place, KIND, whole or flatten(body))
-    listing = "\n\n".join(filter(None, ["\n".join(waiting), "\n".join(raw)]))
-    return "\n\n".join(filter(None, [worded, listing and fenced(listing)]))
+    parts = [needed and fenced(needed), worded, results and fenced(results)]
+    return "\n\n".join(filter(None, parts))
 
 
-def _fitted(blocks: list[list[str]], room: int) -> tuple[str, bool]:
-    """Return the first lines of each block that fit, and whether any were left out."""
-    filled, text, cut = [block for block in blocks if block], "", False
-    for number, block in enumerate(filled):
-        share = (room - units(text)) // (len(filled) - number) - 3
-        text += "\n"
-        for line in block:
-            if (share := share - units(line) - 1) < 0:
-                text, cut = text + "\n…", True
+def _text(blocks: list[list[Entry]]) -> str:
+    """Return the blocks that have lines, each after an empty line."""
+    return "".join("\n\n" + "\n".join(entry.text for entry in block) for block in blocks if block)
+
+
+def _buttons(block: list[Entry]) -> list[Button]:
+    return [entry.button for entry in block if entry.button][:BUTTONS]
+
+
+def _fitted(blocks: list[list[Entry]], room: int) -> list[list[Entry]]:
+    """Cut each block to its share of the room. What a short block leaves goes to the others."""
+    fitted: list[list[Entry]] = [[] for _ in blocks]
+    shortest_first = sorted(range(len(blocks)), key=lambda index: units(_text([blocks[index]])))
+    for done, index in enumerate(shortest_first):
+        share = room // (len(blocks) - done) - units("\n\n…")
+        for entry in blocks[index]:
+            if (share := share - units(entry.text) - 1) < 0:
+                fitted[index].append(Entry("…"))
                 break
-            text += f"\n{line}"
-    return text, cut
+            fitted[index].append(entry)
+        room -= units(_text([fitted[index]]))
+    return fitted

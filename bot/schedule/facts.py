@@ -14,9 +14,8 @@ from bot.store.kinds import Facts, RunState
 from bot.store.rows import Chain
 
 ORDER = ("failed", "going", "stopped", "done")
-BOARD_ORDER = ("blocked", "done", "review", "doing", "todo")
+BOARD_ORDER = ("done", "review", "doing", "todo")
 BOARD_LINES = 20
-LONGEST_RUN = 30 * 86400
 
 
 async def gather(tx: Tx, home: Home, since: float) -> Facts:
@@ -27,7 +26,9 @@ async def gather(tx: Tx, home: Home, since: float) -> Facts:
     news += [*await _work(tx, home, since), *await _memory(tx, home, since)]
     if (held or news) and (spend := await tx.usage.since(since)).calls:
         news.append(home.say("digest.spend", cost=receipts.money(spend)))
-    return Facts(held=list(held), news=news, due=await _due(tx, home))
+    chains = {chain.id: chain for chain, _ in await record.work(tx, since)}
+    looping = [number for number, chain in chains.items() if chain.state.refused]
+    return Facts(held=list(held), news=news, due=await _due(tx, home), looping=looping)
 
 
 def _state(home: Home, task: Task) -> str:
@@ -35,7 +36,8 @@ def _state(home: Home, task: Task) -> str:
 
 
 async def _board(tx: Tx, home: Home, since: float) -> list[str]:
-    tasks = [task for task in await tx.tasks.board(since) if not task.parent]
+    """Return a line for each task that is not blocked. Those have a list of their own."""
+    tasks = [t for t in await tx.tasks.board(since) if not t.parent and t.state != "blocked"]
     tasks.sort(key=lambda task: BOARD_ORDER.index(task.state))
     lines = [
         home.say("board.digest", id=t.id, state=_state(home, t), title=t.title)
@@ -50,18 +52,16 @@ async def _work(tx: Tx, home: Home, since: float) -> list[str]:
     live = await tx.chains.live()
     states: dict[int, tuple[Chain, str]] = {}
     lines: Counter[tuple[str, str, str]] = Counter()
-    for chain, turn in await record.work(tx, since):
+    for chain, turn in await record.without_small_talk(tx, since):
         talk = await tx.conversations.get(turn.conversation)
         states[chain.id] = chain, "stopped" if chain.stopped else turn.outcome or "going"
         if talk.parent and talk.outcome in ("failed", "stalled"):
             lines["failed", talk.persona, talk.brief] = 1
-    for run in await tx.conversations.since(RunState.kind, since - LONGEST_RUN):
-        # Its last turn does not say how it ended, and a sign-off ends it without one.
-        recipient = run.state_as(RunState).recipient
-        if run.outcome and (run.ended or 0) > since and recipient not in ("requester", "board"):
+    for run in await record.runs(tx, since):
+        # Its last turn does not say how it ended, and it may have had none.
+        if run.state_as(RunState).recipient not in ("requester", "board"):
             chain = await tx.chains.get(run.own_chain)
-            if not chain.state.watches:
-                states[chain.id] = chain, run.outcome
+            states[chain.id] = chain, run.outcome or "going"
     states |= {chain.id: (chain, "going") for chain in live if chain.id in states}
     # A board task's last turn does not say how it stands.
     lines.update((s, c.persona, c.task) for c, s in states.values() if c.origin != "board")

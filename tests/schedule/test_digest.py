@@ -7,8 +7,9 @@ import pytest
 
 from bot.app import open_app
 from bot.home.text import flatten, units
-from bot.schedule import digest
+from bot.schedule import digest, record
 from bot.store.rows import OWNER, Notice
+from tests.support import pipelines
 from tests.support.replies import HttpError, Reply, call, tool
 
 
@@ -60,6 +61,47 @@ def test_the_council_speaks_the_secretary_words_and_code_adds_the_cards(team, co
     assert "rm old.tar" in secretary.card().text
 
 
+def test_it_leads_with_cards_and_blocked_tasks_and_each_has_its_button(team, court):
+    secretary, ops = court()
+    leave_a_card(team, ops)
+    team.model.on("sleeper", "Paint it", Reply("x", held="start"))
+    secretary.say("/task #sleeper Paint it")
+    team.model.expect("sleeper")
+    secretary.say("/stop task 1")
+    secretary.expect("Stopped")
+    team.model.on("secretary", "morning digest", "The results.")
+    message = morning(team, secretary)
+    marks = ["1. ops: rm old.tar", "Blocked (1):\n• Task 1, Paint it", "The results."]
+    assert sorted(marks, key=message.text.index) == marks
+    assert list(message.buttons) == ["Open card 1", "Retry task 1", "Show the cards"]
+    secretary.tap("Open card 1", on=message)
+    assert "rm old.tar" in secretary.card().text
+    secretary.tap("Retry task 1", on=message)
+    secretary.expect("Task 1 is open again")
+
+
+def test_small_talk_is_not_work_and_calls_no_council(team, court):
+    secretary, ops = court()
+    team.model.on("ops", "good morning", call("recall", query="owner"), "Hello")
+    ops.say("good morning")
+    ops.expect("Hello")
+    assert morning(team, secretary).text == "Digest, 2027-03-01 All quiet."
+    assert len(team.model.prompts) == 2
+
+
+def test_a_run_that_took_no_turn_is_in_the_digest_and_the_record(team, court):
+    pipelines.write(team, {"name": "question", "ask": "Which day?"})
+    secretary, ops = court()
+    ops.say("/run flow the party")
+    card = ops.expect("Which day?")
+    secretary.say("/digest")
+    assert "Under way, ops: flow: the party" in secretary.expect("Digest").text
+    ops.reply(card, "Friday")
+    pipelines.ended(team)
+    told = team.run(lambda app: record.of_team(app.rt.journal.read, app.rt.home, 0))
+    assert "done: pipeline flow: the party" in told
+
+
 def test_a_persona_that_misses_the_deadline_is_named_absent(team, court):
     team.configure(digest={"council_seconds": 1})
     secretary, _ = court(council="Is the site up?")
@@ -73,7 +115,8 @@ def test_a_persona_that_misses_the_deadline_is_named_absent(team, court):
 def test_the_raw_list_goes_when_the_model_is_no_use(team, court, step, monkeypatch):
     monkeypatch.setattr(digest, "MODEL_SECONDS", 0.5)
     secretary, ops = court()
-    team.model.on("ops", "blog", call("remember", text="The blog is on Hugo"), "Fixed")
+    look = call("shell", command="ls", why="look")
+    team.model.on("ops", "blog", look, call("remember", text="The blog is on Hugo"), "Fixed")
     ops.say("fix the blog")
     ops.expect("Fixed")
     team.model.on("secretary", "morning digest", *[step] * 5)

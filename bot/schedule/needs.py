@@ -1,0 +1,60 @@
+"""What opens the digest: the cards that wait for the owner, and the work that is blocked."""
+
+from dataclasses import dataclass
+
+from bot.gate import cards
+from bot.home.home import Home
+from bot.home.text import age, clip, visible
+from bot.store.journal import Tx
+from bot.store.rows import Button
+from bot.team import activity
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of the digest, with the button that acts on it."""
+
+    text: str
+    button: Button | None = None
+
+
+async def waiting(tx: Tx, home: Home) -> list[Entry]:
+    """List the open cards, oldest first.
+
+    A line shows only a summary. So its button brings up the whole card, and never decides it.
+    """
+    entries = []
+    for number, card in enumerate(await tx.cards.waiting(), 1):
+        since = age(tx.now() - card.at)
+        text = home.say(
+            "digest.card", number=number, persona=card.persona, action=card.summary, age=since
+        )
+        label = home.say("digest.open_card", number=number)
+        entries.append(Entry(text, Button(label=label, command=f"/show {cards.handle(card)}")))
+    return _headed(home, "digest.waiting", entries)
+
+
+async def blocked(tx: Tx, home: Home, looping: list[int]) -> list[Entry]:
+    """List the blocked tasks, and those of the `looping` chains that a loop limit still holds."""
+    entries = []
+    board = await tx.tasks.board(tx.now())
+    stuck = {task.id: task for task in board if task.state == "blocked"}
+    for task in stuck.values():
+        if task.parent not in stuck:  # otherwise the whole task's line names this part
+            about = {"id": task.id, "title": clip(task.title, 80), "why": clip(task.reason, 160)}
+            label = home.say("digest.retry_task", id=task.id)
+            button = Button(label=label, command=f"/task {task.id} retry")
+            entries.append(Entry(visible(home.say("digest.blocked_task", **about)), button))
+    for chain in [await tx.chains.get(number) for number in looping]:
+        if chain.state.refused and not chain.stopped:
+            work = activity.name(home, chain.state.refused)
+            label = home.say("digest.continue", chain=chain.id)
+            button = Button(label=label, command=f"/continue {chain.id}")
+            entries.append(
+                Entry(visible(home.say("digest.held", chain=chain.id, work=work)), button)
+            )
+    return _headed(home, "digest.blocked", entries)
+
+
+def _headed(home: Home, heading: str, entries: list[Entry]) -> list[Entry]:
+    return [Entry(home.say(heading, count=len(entries))), *entries] if entries else []
