@@ -88,7 +88,7 @@ class ScheduleTool(JournalTool[ScheduleArgs]):
         runs = next_three(home, change.new.when, context.call.at)
         key = "schedule.moved" if change.old else "schedule.booked"
         await _confirm(tx, context, home.say(key, name=change.new.name, runs=runs))
-        lines = ["Scheduled:", _listing(home, [booked])]
+        lines = ["Scheduled.", _listing(home, [booked])]
         if change.old:
             lines += ["It replaced this. To keep both, set this again under another name:", old]
         if others := [row for row in await _in_reach(tx, context) if row.id != booked.id]:

@@ -4,6 +4,7 @@ import pytest
 
 from bot.agent import chat
 from bot.home.text import flatten
+from bot.store import threads
 from bot.store.rows import Event
 from tests.support.replies import Reply, call, tool
 
@@ -136,3 +137,24 @@ def test_a_place_that_joins_a_turn_gets_its_previews_cards_and_receipt(team, ops
 
 async def listen(app, shown):
     app.rt.journal.listen("progress", shown.append)
+
+
+def test_work_in_two_chats_that_were_apart_finishes_where_it_began(team, ops, monkeypatch):
+    team.model.on("ops", "first", call("shell", command="touch one", why="asked"), "Made one")
+    team.model.on("ops", "second", call("shell", command="touch two", why="asked"), "Made two")
+    with monkeypatch.context() as patch:
+        patch.setattr(threads, "thread_of", lambda place, first_owner: place)
+        ops.say("first")
+        first = ops.expect("touch one")
+        say(team, (DESK, "second"))
+        team.wait(lambda: texts_at(team, DESK))
+
+    ops.say("/model")
+    ops.say("/pending")
+    ops.tap("Approve", on=first)
+    ops.expect("Made one")
+    ops.tap("Approve", on=ops.expect("touch two"))
+
+    team.wait(lambda: "Made two" in texts_at(team, DESK))
+    chats = team.run(lambda app: app.rt.journal.read.conversations.since("chat", 0))
+    assert len([row for row in chats if row.thread]) == 1

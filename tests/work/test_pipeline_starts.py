@@ -82,6 +82,19 @@ def test_a_schedule_s_card_shows_the_pipeline_s_grants_and_it_runs_when_due(team
     assert "about otters" in prompts(team, "writer")[0].latest
 
 
+def test_a_persona_knows_the_result_that_its_scheduled_run_sent(team):
+    team.configure(digest={"at": "off"})
+    job = {"name": "otters", "when": "0 8 * * *", "task": "x", "pipeline": "flow"}
+    ops = team.hire("ops", schedules=[job])
+    write(team, WRITER)
+    team.start()
+    team.tick()
+    team.advance(hours=24)
+    assert ended(team).outcome == "done"
+    ops.say("tell me more")
+    assert 'you sent "otters"' in team.model.expect("ops", "tell me more").latest
+
+
 def test_a_scheduled_run_s_failures_are_counted_and_a_late_one_is_marked(team):
     team.configure(digest={"at": "off"})
     job = {"name": "n", "when": "0 8 * * *", "task": "x", "pipeline": "gone"}
