@@ -139,19 +139,19 @@ class Finished:
         return output
 
 
-class _Pipe:
+class Pipe:
     """Reads without waiting for the end of the stream, which a daemon may hold open."""
 
     def __init__(self, kept_bytes: int) -> None:
         self._kept = kept_bytes
-        self._reader, self.writer = os.pipe()
-        os.set_blocking(self._reader, False)
+        self.reader, self.writer = os.pipe()
+        os.set_blocking(self.reader, False)
         self._head, self._tail, self._lost = bytearray(), bytearray(), 0
-        asyncio.get_running_loop().add_reader(self._reader, self._read)
+        asyncio.get_running_loop().add_reader(self.reader, self._read)
 
     def _read(self) -> None:
         with contextlib.suppress(BlockingIOError):
-            data = os.read(self._reader, 1 << 20)
+            data = os.read(self.reader, 1 << 20)
             room = self._kept - len(self._head)
             self._head += data[:room]
             self._tail += data[room:]
@@ -164,8 +164,8 @@ class _Pipe:
 
     def close(self) -> bytes:
         self._read()
-        asyncio.get_running_loop().remove_reader(self._reader)
-        os.close(self._reader)
+        asyncio.get_running_loop().remove_reader(self.reader)
+        os.close(self.reader)
         os.close(self.writer)
         gap = f"\n[{self._lost:,} bytes dropped]\n".encode() if self._lost else b""
         return bytes(self._head + gap + self._tail)
@@ -187,9 +187,9 @@ async def run(
     The session has no terminal, so a prompt on /dev/tty fails at once. With the home's `root` and
     a marker in `env`, the session is recorded for `kill_marked`.
     """
-    pipes = [_Pipe(kept_bytes)]
+    pipes = [Pipe(kept_bytes)]
     if separate_errors:
-        pipes.append(_Pipe(kept_bytes))
+        pipes.append(Pipe(kept_bytes))
     try:
         process = await asyncio.create_subprocess_exec(
             *argv,
@@ -207,8 +207,13 @@ async def run(
             _forget_if_ended(record, process.pid)
     finally:
         streams = [pipe.close() for pipe in pipes]
+    return finished(status, pipes, streams)
+
+
+def finished(status: int | None, pipes: Sequence[Pipe], streams: Sequence[bytes]) -> Finished:
+    """Build a result from the closed pipes of the output and, if it was kept apart, the errors."""
     output = streams[0].decode(errors="replace")
-    errors = streams[1].decode(errors="replace") if separate_errors else ""
+    errors = streams[1].decode(errors="replace") if len(streams) > 1 else ""
     whole = all(pipe.whole for pipe in pipes)
     return Finished(status, output, errors, whole, is_text=output.encode() == streams[0])
 

@@ -1,0 +1,215 @@
+"""What a sandbox holds, as one value that each platform renders in its own way."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from bot.home.files import linked
+from bot.home.home import STATE
+from bot.tools.sealed import git, toolchains
+from bot.tools.sealed.survey import SandboxError, Survey, listing, stand_in, survey
+from bot.tools.workspaces import Workspace
+
+CACHES = (
+    *(".cache", ".npm", ".yarn/berry", ".local/share/pnpm/store", ".bun/install/cache"),
+    *(".cargo/registry", ".cargo/git", "go/pkg", ".m2", ".gradle", ".nuget"),
+)
+"""Folders in the owner's home folder of which each project gets its own."""
+
+HOME_SECRETS = (".env", "state.db*", STATE, "backups", "memory", "memory/*", "config.yaml")
+MAX_HIDDEN = 1000
+"""Each is a mount, and bubblewrap takes 9,000 arguments at most."""
+
+
+class Access(Enum):
+    WRITE = "write"
+    READ = "read"
+    HIDDEN = "hidden"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What a sandbox may do at `path` and below, unless a later rule says otherwise."""
+
+    access: Access
+    path: Path  # as seen inside
+    source: Path  # what it is on the machine
+    stand_in: str = ""  # the text of a hidden file
+
+
+@dataclass(frozen=True)
+class Policy:
+    """All that a sandbox can reach. A path under no rule does not exist there."""
+
+    project: Path
+    directory: Path
+    user_home: Path
+    caches: Path
+    rules: tuple[Rule, ...]  # a folder's comes before those for what it holds
+    aliases: tuple[Path, ...] = ()  # links through which the owner names the project
+
+    @property
+    def in_project(self) -> list[Rule]:
+        """The rules that hide or protect a part of the project."""
+        return [rule for rule in self.rules if self.project in rule.path.parents]
+
+    @property
+    def hidden(self) -> list[Path]:
+        """The project's hidden files and folders, as seen inside."""
+        return [rule.path for rule in self.in_project if rule.access is Access.HIDDEN]
+
+
+def storage(root: Path) -> Path:
+    """Return the folder in a home that holds the sandboxes' caches and records."""
+    return root / STATE / "sealed"
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
+
+
+def obstacle(workspace: Workspace, root: Path) -> str | None:
+    """Say why work in this workspace cannot be sealed, if it cannot."""
+    directory, root = workspace.directory.resolve(), root.resolve()
+    is_copy = workspace.directory != workspace.project
+    is_for_work = is_copy or directory.is_relative_to((root / "workspaces").resolve())
+    if not is_for_work and any(map(directory.is_relative_to, [root, *linked(root)])):
+        return f"{directory} is part of Retinue's home, which sealed work may not change."
+    if directory == Path(directory.anchor):
+        return "The workspace is the whole machine."
+    if (directory / ".git").is_symlink():
+        return f"{directory}/.git is a link, which a sandbox cannot protect."
+    return None
+
+
+def build(workspace: Workspace, root: Path, variables: Mapping[str, str]) -> Policy:
+    """Survey a workspace and return its policy. `root` is the home, and `variables` the owner's."""
+    if reason := obstacle(workspace, root):
+        raise SandboxError(reason)
+    root = root.resolve()
+    project, directory = workspace.project.resolve(), workspace.directory.resolve()
+    user_home = Path(variables.get("HOME") or Path.home())
+    caches = storage(root).resolve() / "caches" / digest(project)
+    found = survey(directory, skip=root)
+    lent = _lent(project, directory, root)
+
+    metadata = git.metadata_of(directory / ".git")
+    needed = toolchains.behind([*found.dependencies, *(rule.source for rule in lent)])
+    readable = [*toolchains.system(), *toolchains.owners(variables, user_home), *needed, *metadata]
+    access = Access.READ if workspace.confinement == "read-only" else Access.WRITE
+    shown = [
+        *_read_only(readable, project, directory, root),
+        *_caches(caches, user_home, project),
+        Rule(access, project, directory),
+        *lent,
+    ]
+
+    protected = [directory / ".git", *found.repositories, *metadata, *linked(root)]
+    kept = [path for path in protected if directory in path.parents and not path.is_symlink()]
+    kept = [path for path in kept if path.exists() or path == directory / ".git"]
+    hidden = _hidden(found, metadata, root, variables)
+    covers = _covers(shown, hidden)
+    if len(covers) > MAX_HIDDEN:
+        raise SandboxError(f"{directory} has over {MAX_HIDDEN:,} secret-looking files to hide.")
+
+    def inside(access: Access, path: Path) -> Rule:
+        return Rule(access, project / path.relative_to(directory), path)
+
+    # A mount cannot be renamed. So none of these can be moved aside and replaced.
+    anchored = [*kept, *(path for path in _home_paths(root) if path.exists())]
+    parents = {up for path in anchored for up in _up_to(directory, path)}
+    pins = [inside(access, up) for up in parents if not any(map(up.is_relative_to, kept))]
+    guards = [*pins, *(inside(Access.READ, path) for path in kept)]
+    # Inside a hidden folder, a guard would bring its path back into view.
+    guards = [rule for rule in guards if hidden.keys().isdisjoint(_up_to(directory, rule.source))]
+    rules = _ordered([*shown, *guards, *covers])
+    aliases = () if workspace.project == project else (workspace.project,)
+    return Policy(project, directory, user_home, caches, rules, aliases)
+
+
+def _up_to(directory: Path, path: Path) -> list[Path]:
+    """Return the folders between a path and the directory that holds it."""
+    return [parent for parent in path.parents if directory in parent.parents]
+
+
+def _read_only(paths: Iterable[Path], project: Path, directory: Path, root: Path) -> list[Rule]:
+    """Show each path under its own name and its real one, unless another rule shows it."""
+    names = {name: path.resolve() for path in paths for name in (path, path.resolve())}
+    rules: dict[Path, Rule] = {}
+    for name, real in sorted(names.items()):
+        if name.is_relative_to(project) or real.is_relative_to(directory):
+            continue
+        if real.is_relative_to(root) and not real.is_relative_to(root / "workspaces"):
+            continue
+        if not any(parent in rules for parent in name.parents):
+            rules[name] = Rule(Access.READ, name, real)
+    return list(rules.values())
+
+
+def _caches(caches: Path, user_home: Path, project: Path) -> list[Rule]:
+    rules = [Rule(Access.WRITE, user_home / name, caches / name) for name in CACHES]
+    return [rule for rule in rules if not rule.path.is_relative_to(project)]
+
+
+def _lent(project: Path, directory: Path, root: Path) -> list[Rule]:
+    """Lend a copy the project's installed dependencies, where it has none of its own."""
+    if project == directory:
+        return []
+    rules = []
+    for folder in survey(project, skip=root).dependencies:
+        place = directory / folder.relative_to(project)
+        if place.parent.is_dir() and place.resolve() == place and not listing(place):
+            real = folder.resolve()
+            if real.name == "node_modules" or (real / "pyvenv.cfg").is_file():
+                rules.append(Rule(Access.READ, folder, real))
+    return rules
+
+
+def _home_paths(root: Path) -> list[Path]:
+    """Return the home, and wherever its private files are linked to."""
+    real = [path.resolve() for pattern in HOME_SECRETS for path in root.glob(pattern)]
+    return [root, *(path for path in real if not path.is_relative_to(root))]
+
+
+def _hidden(
+    found: Survey, metadata: list[Path], root: Path, variables: Mapping[str, str]
+) -> dict[Path, str]:
+    hidden = dict(found.secrets)
+    for folder in {*metadata, *found.repositories}:
+        if not folder.is_symlink():
+            hidden |= git.private_files(folder)
+    for folder in toolchains.program_folders(variables):
+        if not folder.resolve().is_relative_to("/usr"):
+            for entry in listing(folder.resolve()):
+                is_program = entry.is_file() and os.access(entry.path, os.X_OK)
+                if not is_program and not entry.is_symlink() and stand_in(entry) is not None:
+                    hidden[Path(entry.path)] = ""
+    data = [Path(name).resolve() for name in toolchains.SYSTEM_DATA]
+    return hidden | {path: "" for path in [*data, *_home_paths(root)] if path.exists()}
+
+
+def _covers(shown: list[Rule], hidden: Mapping[Path, str]) -> list[Rule]:
+    """Hide each path wherever a rule would show it."""
+    by_source: dict[Path, list[Rule]] = {}
+    for rule in shown:
+        by_source.setdefault(rule.source, []).append(rule)
+    return [
+        Rule(Access.HIDDEN, rule.path / path.relative_to(parent), path, text)
+        for path, text in hidden.items()
+        for parent in path.parents
+        for rule in by_source.get(parent, ())
+    ]
+
+
+def _ordered(rules: list[Rule]) -> tuple[Rule, ...]:
+    """Sort parents first. The last rule for a path wins, and a hidden folder needs none inside."""
+    last = {rule.path: rule for rule in rules}
+    kept: dict[Path, Rule] = {}
+    for path, rule in sorted(last.items()):
+        above = next((kept[up] for up in path.parents if up in kept), None)
+        if not (above and above.access is Access.HIDDEN and rule.access is Access.HIDDEN):
+            kept[path] = rule
+    return tuple(kept.values())
