@@ -12,7 +12,7 @@ from bot.home.i18n import Phrase
 from bot.home.text import clip
 from bot.home.tool_traits import Trait
 from bot.store.rows import Effect
-from bot.tools import display, environment, process, sandbox
+from bot.tools import display, environment, pipes, process, sandbox
 from bot.tools.base import Action, Args, Context, Permit, Result, Tool, ToolError
 
 MAX_COMMAND = 100_000
@@ -117,7 +117,8 @@ def _without_waiting_in_vim(command: str) -> str:
 
 async def _argv(command: str, context: Context) -> list[str]:
     permit = context.permit
-    argv = [*BASH, permit.script or _without_waiting_in_vim(command)]
+    script = permit.script or _without_waiting_in_vim(command)
+    argv = [*BASH, pipes.reporting_failures(script)]
     if permit.confinement == "none":
         return argv
     if await asyncio.to_thread(sandbox.available):
