@@ -9,6 +9,7 @@ import pytest
 from bot.app import load
 from bot.cli.check import check
 from bot.home.schema import HomeError
+from bot.store.rows import Setup
 from bot.tools import mcp
 
 
@@ -90,7 +91,7 @@ def test_personas_and_jobs_can_name_tools(team, own, setup, expected):
     schema = {"anyOf": [{"properties": {"p": {}}}, True], "oneOf": None, "properties": []}
     listed = [{"name": name, "description": "", "schema": schema} for name in "xy"]
     servers = SimpleNamespace(listings={"a": listed, "other": listed})
-    tools = list(mcp.tools(servers, home, home.personas["ops"], setup))
+    tools = list(mcp.tools(servers, home, home.personas["ops"], Setup(**setup)))
     assert [tool.name for tool in tools] == [f"mcp__a__{name}" for name in expected]
     assert all(t.spec["input_schema"] == schema for t in tools)
 
