@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+from bot.home import env_file
 from bot.home.files import read_text, write_atomically
 
 ENTRIES = ("personas", "memory", "hooks", "skills", "pipelines", "whitelist.yaml", "checks.yaml")
@@ -50,9 +51,9 @@ def furnish(root: Path, zone: str) -> None:
 
 
 def add_secret(root: Path, name: str, value: str) -> None:
-    """Append a variable to `.env`. Where a name appears twice, the last line counts."""
-    text = read_text(root, ".env").rstrip("\n")
-    write_atomically(root / ".env", f"{text}\n{name}={value}\n".lstrip().encode(), 0o600)
+    """Set a variable in `.env`."""
+    text = env_file.with_variable(read_text(root, ".env"), name, value)
+    write_atomically(root / ".env", text.encode(), 0o600)
 
 
 def set_setting(root: Path, key: str, value: str) -> None:

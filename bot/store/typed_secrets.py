@@ -10,6 +10,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from bot.home import secret_command
 from bot.home.files import write_atomically
 from bot.home.home import STATE
 from bot.home.mcp_oauth import redirect_in, sign_in_addresses
@@ -22,6 +23,8 @@ KEPT_SECONDS = 7 * 86400
 
 def stand_in(text: str) -> str | None:
     """Return the command that is stored in place of a text with a secret, or else None."""
+    if secret_command.argument(text) is not None:
+        return secret_command.COMMAND
     if redirect_in(text):
         return "/signin"
     return None
@@ -33,7 +36,7 @@ def masked(text: str) -> str:
         return command
     for link in sign_in_addresses(text):
         text = text.replace(link, "[secret:sign-in link]")
-    return text
+    return secret_command.mask_mentions(text)
 
 
 class TypedSecrets:

@@ -17,6 +17,7 @@ from bot.channels.telegram.outgoing import Outgoing
 from bot.channels.telegram.poller import UpdatePoller
 from bot.channels.telegram.progress import Previews
 from bot.channels.telegram.render import MAX_ENTITIES, MAX_UNITS
+from bot.channels.telegram.secret_messages import Deletions
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.message_limits import MessageLimits
@@ -48,6 +49,7 @@ class TelegramChannel(ServiceChannel):
         self._menus: dict[str, dict[str, str]] = {}
         self._outgoing = Outgoing(rt, self.accounts, self._report)
         self._downloads = Downloads(rt, self.accounts)
+        self._deletions = Deletions(rt, self.accounts)
         self._previews = Previews(rt, self.accounts)
         rt.journal.listen("home", lambda _: self._changed.set())
         rt.journal.listen("toast", lambda toast: self._in_background(self._toast(*toast)))
@@ -83,6 +85,7 @@ class TelegramChannel(ServiceChannel):
         async with asyncio.TaskGroup() as tasks:
             await self._follow_home(tasks)
             tasks.create_task(self._downloads.run())
+            tasks.create_task(self._deletions.run())
             tasks.create_task(self._previews.run())
             self.started.set()
             while True:

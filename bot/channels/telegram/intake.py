@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from bot.channels import buttons, multipart
 from bot.channels.dispatcher import mention
-from bot.channels.telegram import content, topics
+from bot.channels.telegram import content, secret_messages, topics
 from bot.channels.telegram.account import Account, Address, has_own_bot
 from bot.gate import cards
 from bot.home.home import Home
+from bot.store import typed_secrets
 from bot.store.journal import Tx
 from bot.store.rows import Event, Extra, Json, Post
 
@@ -55,6 +56,10 @@ async def read(tx: Tx, home: Home, account: Account, update: Json) -> Event | No
     if place.chat < 0 and len(home.settings.owners) > 1:
         extra["speaker"] = content.name(message["from"])
     event = replace(event, text=content.words(message), extra=extra)
+    if secret := await secret_messages.read(tx, event, message):
+        if "forwarded" not in extra:  # whoever it is addressed to, it must not stay in the chat
+            return secret
+        event = secret
     return await _read_message(tx, home, account, event, message)
 
 
@@ -190,7 +195,9 @@ async def _context(tx: Tx, home: Home, place: Address, message: Json) -> Extra:
     words = content.words(message)
     if words and not words.startswith("/") and not ours and not content.attachments(message):
         extra |= content.as_extra(content.quoted_uploads(earlier))  # "What is this?" needs them
-    extra["quote"] = content.quotation(message, earlier)
+    # A few chosen words of a message with a secret could not be recognised later.
+    stand_in = typed_secrets.stand_in(content.words(earlier))
+    extra["quote"] = stand_in or content.quotation(message, earlier)
     return extra
 
 

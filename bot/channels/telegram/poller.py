@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from bot.agent.runtime import Runtime
-from bot.channels.telegram import intake, stop_button, topics
+from bot.channels.telegram import intake, secret_messages, stop_button, topics
 from bot.channels.telegram.account import Account, Address
 from bot.channels.telegram.api import TelegramError
 from bot.home.i18n import Phrase
@@ -95,6 +95,7 @@ class UpdatePoller:
                     continue
                 if event:
                     await tx.inbox.receive(event)
+                    await secret_messages.mark_for_deletion(tx, event)
 
     async def _read(self, tx: Tx, update: Json) -> Event | None:
         home, account = self._rt.home, self._account

@@ -1,0 +1,62 @@
+"""Recognising `/secret NAME VALUE` in a text, however it was typed."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from bot.home.secrets import MARK, SECRET_NAME, SECRET_SHAPES
+
+COMMAND = "/secret"
+_WORD = r"[/／\\][ ]?(?:secret[se]\b|secret|secert|secrect|sercet|scret|secet)(?:@\w+)?"
+_OPENING = re.compile(
+    rf"""(?ix) [\s`\u200b-\u200f\u2060\ufeff]*+ (?:[@＠][^\s/／]{{1,64}}[\s,:，：、`]*+)*+
+    {_WORD} (?:[\s=:：,`]++|(?=(?-i:[A-Z]+_))) (?=\S)"""
+)
+_ASSIGNMENT = re.compile(
+    r"(?s)(?P<name>[A-Za-z][A-Za-z0-9_]{0,63})(?P<gap>\s+=\s+|[=:＝：]\s*|\s+)(?P<value>.+)"
+)
+_MENTIONED = re.compile(
+    rf"(?<![\w/])((?i:{_WORD})\s++(?:[A-Z][A-Z0-9_]++|[A-Za-z]++_\w++)[\s=:]++)"
+    r"(?!VALUE\b|\[secret:)\S.*"
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Assignment:
+    name: str
+    value: str
+
+
+def argument(text: str) -> str | None:
+    """Return what follows the command, if a text begins with it and goes on."""
+    opening = _OPENING.match(text)
+    return text[opening.end() :].strip() if opening else None
+
+
+def mask_mentions(text: str) -> str:
+    """Mask the value of each such command in the middle of a text, up to the end of its line."""
+    return _MENTIONED.sub(rf"\1{MARK}hidden]", text)
+
+
+def parse(text: str, known_names: Collection[str]) -> Assignment | None:
+    """Return the command's name and value, or None if either is missing.
+
+    The name will be shown, so a word that could be the start of a value is never taken for one.
+    """
+    found = _ASSIGNMENT.fullmatch(argument(text) or "")
+    if not found or not found["value"].strip("=") or SECRET_SHAPES.search(found["name"]):
+        return None
+    name, value = found["name"], found["value"]
+    if name not in known_names:
+        if not name.isupper() and not _is_words(name) and name.upper() not in known_names:
+            return None
+        name = name.upper()
+    is_quoted = len(value) > 2 and value[0] == value[-1] and value[0] in "'\""
+    if is_quoted and "=" in found["gap"]:  # a line copied from a .env file
+        value = value[1:-1]
+    return Assignment(name, value)
+
+
+def _is_words(name: str) -> bool:
+    """Return whether a name that is not in capitals reads like `shop_token`."""
+    return bool(re.fullmatch(r"[A-Za-z]+(_[a-z]+)+", name) and SECRET_NAME.search(name))
