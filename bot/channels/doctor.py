@@ -104,7 +104,8 @@ async def _bot(home: Home, token: str, name: str) -> list[Diagnosis]:
         me, hook = await api.call("getMe", SECONDS), await api.call("getWebhookInfo", SECONDS)
     except TelegramError as error:
         key = "bot_dead" if error.kind == "dead" else "bot_unreachable"
-        return [_found("✗", key, persona=name, error=clip(str(error), 200))]
+        variable = home.token_variable(name)
+        return [_found("✗", key, persona=name, variable=variable, error=clip(str(error), 200))]
     finally:
         await api.close()
     if hook.get("url"):

@@ -57,6 +57,11 @@ class Home:
         """The token of the bot that a persona speaks through: its own, or else the shared one."""
         return self.secrets.get(persona.profile.token_env or "") or self.secrets.get(SHARED_TOKEN)
 
+    def token_variable(self, name: str) -> str:
+        """Return the variable that holds the bot token of the persona with this name."""
+        own = self.personas[name].profile.token_env if name in self.personas else None
+        return own if own and own in self.secrets else SHARED_TOKEN
+
     @cached_property
     def bots(self) -> dict[str, str]:
         """The persona that answers on each token."""

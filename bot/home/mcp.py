@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, field_serializer, model_validator
 from bot.home.mcp_dialects import translated
 from bot.home.mcp_oauth import OAuthSettings
 from bot.home.schema import Location, Many, Strict
-from bot.home.secrets import SECRET_NAME
+from bot.home.secrets import SECRET_NAME, not_set
 
 REFERENCE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 NAME = re.compile(r"(?=.{1,32}$)[A-Za-z0-9-]+(_[A-Za-z0-9-]+)*")
@@ -119,7 +119,7 @@ class McpServer(Strict):
         if self.disabled:
             return
         for variable in self.unset(secrets):
-            yield (), f"{variable} is not set; add it to .env"
+            yield (), not_set(variable)
         texts: dict[Location, str] = {("command",): self.command, ("url",): self.url}
         texts |= {("args", number): text for number, text in enumerate(self.args)}
         texts |= {("env", name): text for name, text in self.env.items()}
@@ -127,7 +127,7 @@ class McpServer(Strict):
         texts |= {("oauth", key): text for key, text in self._oauth_texts().items()}
         for location, text in texts.items():
             if found := PLACEHOLDER.search(REFERENCE.sub("", text)):
-                secret = "your own value; write a key as ${NAME}, and put NAME=... in .env"
+                secret = "your own value; write a key as ${NAME}, and send /secret NAME VALUE"
                 own = "the real path" if "path" in found[0].lower() else secret
                 yield location, f"still holds the README's example; replace that with {own}"
 

@@ -24,7 +24,9 @@ TYPES = {"local": "stdio", "command": "stdio", "remote": None}
 NARROW = "remove it, and list the tools to keep under tools: in the persona, as mcp__SERVER__TOOL"
 UNSUPPORTED = {
     **dict.fromkeys(("tools", "includeTools", "excludeTools", "disabledTools"), NARROW),
-    "envFile": 'remove it, copy its variables to .env, and name each under env as NAME: "${NAME}"',
+    "envFile": (
+        'remove it, store each variable with /secret, and list it under env as NAME: "${NAME}"'
+    ),
 }
 """Keys whose meaning would be lost if they were ignored, each with the change to make."""
 NO_EFFECT: tuple[object, ...] = (None, [], {}, ["*"], "false")

@@ -17,7 +17,7 @@ _ASSIGNMENT = re.compile(
 )
 _MENTIONED = re.compile(
     rf"(?<![\w/])((?i:{_WORD})\s++(?:[A-Z][A-Z0-9_]++|[A-Za-z]++_\w++)[\s=:]++)"
-    r"(?!VALUE\b|\[secret:)\S.*"
+    r"(?!VALUE\b|TOKEN\b|\[secret:)\S.*"
 )
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from bot.home.encoding import clean, clean_json
 from bot.home.home import Home
 from bot.home.providers import CLAUDE_CODE, AnthropicProvider
+from bot.home.secrets import not_set
 from bot.models.base import Model, ModelError, OnText, Reply, Request, Tokens
 from bot.models.context import refuse_overflow
 from bot.models.output_limit import OutputLimits
@@ -92,7 +93,7 @@ def _access(home: Home, model: str) -> tuple[str, ...]:
     """
     section, provider = home.settings.providers.of(model), model.partition("/")[0]
     if section.key_env and section.key_env not in home.secrets:
-        raise ModelError("auth", f"{section.key_env} is not set; add it to .env")
+        raise ModelError("auth", not_set(section.key_env))
     if not section.base_url and provider != CLAUDE_CODE:
         raise ModelError("auth", f"providers.{provider}.base_url is not set in config.yaml")
     access = home.secrets.get(section.key_env or "", ""), section.base_url or ""

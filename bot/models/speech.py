@@ -10,6 +10,7 @@ import httpx
 from bot.home.encoding import clean_json
 from bot.home.home import Home
 from bot.home.i18n import Phrase
+from bot.home.secrets import not_set
 from bot.home.text import clip
 from bot.models.media import Unreadable
 
@@ -42,7 +43,7 @@ def _failure(said: str) -> Unreadable:
 async def _remotely(home: Home, audio: Path) -> str:
     voice = home.settings.voice
     if voice.key_env and voice.key_env not in home.secrets:
-        raise _failure(f"{voice.key_env} is not set; add it to .env")
+        raise _failure(not_set(voice.key_env))
     for pause in RETRY_SECONDS:
         try:
             answer = await _post(home, audio)

@@ -93,7 +93,7 @@ def _workspace(context: Context, name: str) -> Workspace:
         return workspace
     raise ToolError(
         f"Denied: you may not work in {project.name}'s workspace. Delegate to {project.name}, or "
-        "ask the owner to list it under `projects:` in your persona file."
+        "offer to list it under `projects:` in your persona file."
     )
 
 

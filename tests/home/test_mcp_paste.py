@@ -6,6 +6,7 @@ import pytest
 from bot.app import load
 from bot.cli.provider import _write
 from bot.home.schema import HomeError
+from bot.home.secrets import not_set
 
 ENTRY = {"command": "npx", "args": ["-y", "notes@latest"]}
 STANDARD = json.dumps({"mcpServers": {"notes": ENTRY}}, indent=2)
@@ -78,7 +79,7 @@ def test_a_vs_code_input_becomes_a_variable_to_set(team):
     home = paste(team, VS_CODE)
 
     [fault] = home.faults
-    assert str(fault) == "config.yaml:7: mcpServers.notes: NOTES_KEY is not set; add it to .env"
+    assert str(fault) == f"config.yaml:7: mcpServers.notes: {not_set('NOTES_KEY')}"
     filled = home.settings.mcp_servers["notes"].filled({"NOTES_KEY": "k"})
     assert (filled.url, filled.headers) == (
         "https://notes.example/mcp",

@@ -84,7 +84,7 @@ def test_doctor_counts_tools_and_names_what_goes_unused(team):
 
     unassigned, answers, withheld = doctor(team, entry, mcp=[]).splitlines()
 
-    assert "Add `mcp: [notes]`" in unassigned
+    assert "add `mcp: [notes]`" in unassigned
     assert answers == "✓ The MCP server notes answers. Tools offered: 1."
     assert "research_task" in withheld
 

@@ -289,7 +289,7 @@ def test_a_lasting_outage_is_told_once_and_shows_in_the_status_until_it_ends(tea
 def test_a_bad_key_is_told_at_once_and_a_new_one_needs_no_restart(team, linear, ops):
     linear.key, issue = "lin_api_another_dummy_key", linear.post("Fix it")
     team.start()
-    ops.expect("in .env as LINEAR_API_KEY")
+    ops.expect("/secret LINEAR_API_KEY")
     team.add_secret("LINEAR_API_KEY", linear.key)
     task_of(team, issue)
     team.wait(lambda: not troubles(team))

@@ -65,7 +65,8 @@ class Outgoing:
                 raise UndeliverableError(str(error))
             case "dead":
                 account.dead = True
-                trouble = Phrase("telegram.dead", persona=account.persona)
+                variable = self._rt.home.token_variable(account.persona)
+                trouble = Phrase("telegram.dead", persona=account.persona, variable=variable)
                 await self._report(f"dead:{address.bot}", trouble)
                 return SendOutcome.UNREACHABLE
             case "blocked":

@@ -137,7 +137,9 @@ class UpdatePoller:
         log.warning("Polling for %s: %s", name, error)
         if error.kind == "dead":
             account.dead = True
-            await self._report(f"dead:{account.api.id}", Phrase("telegram.dead", persona=name))
+            variable = self._rt.home.token_variable(name)
+            trouble = Phrase("telegram.dead", persona=name, variable=variable)
+            await self._report(f"dead:{account.api.id}", trouble)
         elif error.kind == "conflict" and error.says("webhook"):
             await account.api.call("deleteWebhook")
             log.warning("Removed a leftover webhook from the bot of %s", name)

@@ -110,7 +110,7 @@ class Diagnosis:
     def _sign_in(self, refusal: HttpRefusal) -> str:
         if self.server.headers or self.server.pasted_secrets:
             return "it wants a sign-in, and refused the token given; check that it is valid"
-        token = f"put one in .env as NAME, and add {HEADER} to its entry"
+        token = f"store one with /secret NAME VALUE, and add {HEADER} to its entry"
         if self.server.no_oauth:
             return f"it wants a sign-in; remove `oauth: false` or, to use a token, {token}"
         return f"it wants a sign-in with a token; {token}"

@@ -56,7 +56,7 @@ class WebSearch(Tool[SearchArgs]):
 
     async def plan(self, args: SearchArgs, context: Context) -> Action:
         if not self.offered(context.home, context.persona):
-            raise ToolError("There is no search engine. The owner can set web.search.")
+            raise ToolError("There is no search engine. Offer to set web.search in config.yaml.")
         return Action(clip(f"web_search {args.query}", 200), args.query)
 
     async def run(self, args: SearchArgs, context: Context) -> Result:
@@ -98,7 +98,7 @@ async def _searxng(query: str, context: Context) -> list[Hit]:
 async def _brave(query: str, context: Context) -> list[Hit]:
     web = context.home.settings.web
     if not (key := context.home.secrets.get(web.key_env)):
-        raise ToolError(f"{web.key_env} is not set. The owner must add it to .env.")
+        raise ToolError(f"{web.key_env} is not set. The owner can send it with /secret.")
     base, asked = web.search_url or BRAVE, {"q": query, "text_decorations": "false"}
     url = httpx.URL(f"{base}/res/v1/web/search", params=asked)
     headers = {"Accept": "application/json", "X-Subscription-Token": key}
