@@ -126,3 +126,27 @@ def test_nothing_in_the_starter_settings_is_taken_for_a_key():
     for path in settings_files.paths(starter.source()):
         text = path.read_text(encoding="utf-8")
         assert settings_files.masked(Settings(), text) == text
+
+
+def test_an_approval_is_void_if_the_edit_no_longer_fits_the_home(team, ops):
+    twin = "---\naliases: [twin]\n---\nHello"
+    team.model.on("ops", "go", Reply(write(team, "personas/a.md", twin)), "Finished")
+    ops.say("go")
+    card = ops.card()
+    team.write("personas/b.md", twin)
+    ops.tap("Approve", card)
+    ops.expect("Finished")
+    assert not team.read("personas/a.md")
+
+
+def test_a_starter_persona_s_first_request_stays_small(team):
+    team.copy("skills", "pipelines", "personas", "memory", "whitelist.yaml")
+    chat = team.shared()
+    team.start()
+    team.model.on("secretary", "hi", "Hello")
+    chat.say("hi")
+    chat.expect("Hello")
+    [prompt] = team.model.prompts
+    assert "change-settings" in prompt.system
+    print("SIZE", prompt.headers["Content-Length"])
+    assert int(prompt.headers["Content-Length"]) < 12_000
