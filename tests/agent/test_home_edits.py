@@ -141,12 +141,11 @@ def test_an_approval_is_void_if_the_edit_no_longer_fits_the_home(team, ops):
 
 def test_a_starter_persona_s_first_request_stays_small(team):
     team.copy("skills", "pipelines", "personas", "memory", "whitelist.yaml")
-    chat = team.shared()
+    chat = team.shared
     team.start()
     team.model.on("secretary", "hi", "Hello")
     chat.say("hi")
     chat.expect("Hello")
     [prompt] = team.model.prompts
     assert "change-settings" in prompt.system
-    print("SIZE", prompt.headers["Content-Length"])
     assert int(prompt.headers["Content-Length"]) < 12_000

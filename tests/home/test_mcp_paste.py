@@ -91,7 +91,7 @@ def test_a_vs_code_input_becomes_a_variable_to_set(team):
     ("text", "change"),
     [
         (block(ENTRY, "github.com/acme/Notes MCP"), r":5: .*rename it to Notes-MCP"),
-        (block({"envFile": ".env"} | ENTRY), r":6: mcpServers.notes.envFile: remove it, copy"),
+        (block({"envFile": ".env"} | ENTRY), r":6: mcpServers.notes.envFile: remove it, store"),
         (block(ENTRY | {"disabledTools": ["delete"]}), "list the tools to keep"),
         (block({"command": "x", "args": ["${workspaceFolder}"]}), "the full path of the folder"),
         (block({"url": "https://a.example", "oauth": {"clientSecret": "a"}}), "clientId"),

@@ -64,7 +64,7 @@ def install(root, name, text):
 
 
 async def test_a_published_skill_is_listed_and_its_body_loads_on_demand(root, call):
-    assert skills.listing(load(root)) == ""
+    assert list(skills.available(load(root))) == ["change-settings"]
     install(root, "pdf", PUBLISHED)
     assert skills.listing(load(root)).endswith("\n- pdf: Fills in PDF forms. Use for any PDF.")
     card, result = await call(skills.UseSkill(), name="pdf")
