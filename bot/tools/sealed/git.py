@@ -34,7 +34,8 @@ locate() {
 
 refuse() {
     echo "git $command: this repository's history and branches are read-only in the sandbox." \
-        "status, diff, log, show, add and restore work. Leave your changes in the files." >&2
+        "status, diff, log, show, add and restore work. Leave your changes in the files." \
+        "For an earlier version, use git show HEAD:FILE." >&2
     exit 1
 }
 

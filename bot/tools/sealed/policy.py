@@ -9,6 +9,8 @@ from pathlib import Path
 
 from bot.home.files import linked
 from bot.home.home import STATE
+from bot.snapshots import coverage
+from bot.snapshots.entries import Unheld
 from bot.tools.sealed import git, toolchains
 from bot.tools.sealed.survey import SandboxError, Survey, listing, stand_in, survey
 from bot.tools.workspaces import Workspace
@@ -20,7 +22,7 @@ CACHES = (
 """Folders in the owner's home folder of which each project gets its own."""
 
 HOME_SECRETS = (".env", "state.db*", STATE, "backups", "memory", "memory/*", "config.yaml")
-MAX_HIDDEN = 1000
+MAX_GUARDED = 1000
 """Each is a mount, and bubblewrap takes 9,000 arguments at most."""
 
 
@@ -85,8 +87,13 @@ def obstacle(workspace: Workspace, root: Path) -> str | None:
     return None
 
 
-def build(workspace: Workspace, root: Path, variables: Mapping[str, str]) -> Policy:
-    """Survey a workspace and return its policy. `root` is the home, and `variables` the owner's."""
+def build(
+    workspace: Workspace, root: Path, variables: Mapping[str, str], protect_unheld: bool = False
+) -> Policy:
+    """Survey a workspace and return its policy. `root` is the home, and `variables` the owner's.
+
+    With `protect_unheld`, what is too large for Undo to restore is read-only.
+    """
     if reason := obstacle(workspace, root):
         raise SandboxError(reason)
     root = root.resolve()
@@ -108,26 +115,35 @@ def build(workspace: Workspace, root: Path, variables: Mapping[str, str]) -> Pol
     ]
 
     protected = [directory / ".git", *found.repositories, *metadata, *linked(root)]
+    if protect_unheld:
+        protected += _unheld(directory, root, found.dependencies)
     kept = [path for path in protected if directory in path.parents and not path.is_symlink()]
     kept = [path for path in kept if path.exists() or path == directory / ".git"]
     hidden = _hidden(found, metadata, root, variables)
-    covers = _covers(shown, hidden)
-    if len(covers) > MAX_HIDDEN:
-        raise SandboxError(f"{directory} has over {MAX_HIDDEN:,} secret-looking files to hide.")
+    covers = [rule for rule in _covers(shown, hidden) if rule.path != project]
+    if len(covers) + len(kept) > MAX_GUARDED:
+        raise SandboxError(f"{directory} has over {MAX_GUARDED:,} files to hide or protect.")
 
     def inside(access: Access, path: Path) -> Rule:
         return Rule(access, project / path.relative_to(directory), path)
 
-    # A mount cannot be renamed. So none of these can be moved aside and replaced.
-    anchored = [*kept, *(path for path in _home_paths(root) if path.exists())]
-    parents = {up for path in anchored for up in _up_to(directory, path)}
+    # A mount cannot be renamed. So nothing guarded can be moved aside and replaced, or moved to
+    # where the next survey would not look.
+    parents = {up for path in [*kept, *hidden] for up in _up_to(directory, path)}
     pins = [inside(access, up) for up in parents if not any(map(up.is_relative_to, kept))]
     guards = [*pins, *(inside(Access.READ, path) for path in kept)]
     # Inside a hidden folder, a guard would bring its path back into view.
     guards = [rule for rule in guards if hidden.keys().isdisjoint(_up_to(directory, rule.source))]
     rules = _ordered([*shown, *guards, *covers])
-    aliases = () if workspace.project == project else (workspace.project,)
+    named = Path(os.path.normpath(workspace.project))
+    aliases = () if named == project else (named,)
     return Policy(project, directory, user_home, caches, rules, aliases)
+
+
+def _unheld(directory: Path, root: Path, dependencies: list[Path]) -> list[Path]:
+    gaps = coverage.gaps(directory, root)
+    paths = [directory / gap.path for gap in gaps if gap.why in (Unheld.LARGE, Unheld.CROWDED)]
+    return [path for path in paths if path not in dependencies]
 
 
 def _up_to(directory: Path, path: Path) -> list[Path]:

@@ -4,8 +4,8 @@ It runs by itself on the standard library: `runner.py PROXY_SOCKET PROXY_PORT`. 
 tamper with it, so the service believes nothing that it says but an exit status.
 
 Standard input is a socket. Each byte on it carries a command's descriptors: a socket for that
-command, then the writing and reading end of each output pipe. The command's socket brings one line
-of JSON and takes back the exit status. Closing it kills a command that is still running.
+command, then its output pipes. The command's socket brings one line of JSON, takes back the exit
+status, and then brings the pipes' reading ends. Closing it kills a command that is still running.
 """
 
 import contextlib
@@ -97,7 +97,7 @@ class Commands:
             os.set_inheritable(descriptor, False)
         line = socket.socket(fileno=descriptors[0])
         line.setblocking(True)
-        writers, readers = descriptors[1::2], descriptors[2::2]
+        writers = descriptors[1:]
         try:
             with line.makefile("rb") as stream:
                 request = json.loads(stream.readline())
@@ -116,7 +116,7 @@ class Commands:
                 line.sendall(b"126\n")
         for writer in writers:
             os.close(writer)
-        in_thread(self._watch, pid, line, readers)
+        in_thread(self._watch, pid, line)
 
     def _spawn(self, argv: list[str], env: dict[str, str], writers: list[int]) -> int:
         return os.posix_spawn(
@@ -132,18 +132,15 @@ class Commands:
             setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
         )
 
-    def _watch(self, pid: int, line: socket.socket, readers: list[int]) -> None:
+    def _watch(self, pid: int, line: socket.socket) -> None:
         with contextlib.suppress(OSError):
-            line.recv(1)
+            for reader in socket.recv_fds(line, 1, 2)[1]:
+                os.set_inheritable(reader, False)
+                in_thread(drain, reader)
         with self._changed:
             if pid in self._running:
                 kill_group(pid)
                 self._changed.wait_for(lambda: pid not in self._running)
-                for reader in readers:
-                    os.close(reader)
-            else:
-                for reader in readers:
-                    in_thread(drain, reader)
         line.close()
 
     def reap(self) -> None:
@@ -171,7 +168,7 @@ def main(proxy: str, port: int) -> None:
     in_thread(commands.reap)
     control.sendall(b"!")
     with contextlib.suppress(OSError):
-        while descriptors := socket.recv_fds(control, 1, 5)[1]:
+        while descriptors := socket.recv_fds(control, 1, 3)[1]:
             commands.start(descriptors)
     for group in commands.groups:  # on Linux, the end of process 1 does this anyway
         kill_group(group)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import os
 import re
 import shutil
 import socket
@@ -150,7 +151,7 @@ class Sandbox:
                     if status is None:
                         await self._kill_command(line, env.get(process.MARKER))
                 finally:
-                    streams = [pipe.close() for pipe in pipes]
+                    streams = _hand_over(pipes, line)
         return process.finished(status, pipes, streams)
 
     async def _exchange(
@@ -162,7 +163,7 @@ class Sandbox:
     ) -> int:
         """Hand a command to the runner and return its status. A wrong answer ends the sandbox."""
         loop = asyncio.get_running_loop()
-        ends = [end for pipe in pipes for end in (pipe.writer, pipe.reader)]
+        ends = [pipe.writer for pipe in pipes]
         with contextlib.suppress(OSError):
             if self._control:
                 socket.send_fds(self._control, [b"!"], [theirs.fileno(), *ends])
@@ -192,6 +193,20 @@ class Sandbox:
             await self._process.wait()
         if control:
             control.close()
+
+
+def _hand_over(pipes: Sequence[process.Pipe], line: socket.socket) -> list[bytes]:
+    """Close the pipes and return what they carried. The runner drains whatever comes later.
+
+    It gets them only now, since it could otherwise make the service's reads block.
+    """
+    readers = [os.dup(pipe.reader) for pipe in pipes]
+    streams = [pipe.close() for pipe in pipes]
+    with contextlib.suppress(OSError):
+        socket.send_fds(line, [b"!"], readers)
+    for reader in readers:
+        os.close(reader)
+    return streams
 
 
 def _kill_tree(pid: int) -> None:

@@ -87,14 +87,16 @@ class Sandboxes:
         separate_errors: bool = False,
         kept_bytes: int = process.KEPT_BYTES,
         forward: Collection[int] = (),
+        protect_unheld: bool = False,
     ) -> Ran:
         """Run a program in the task's sandbox, starting that if need be, or raise `SandboxError`.
 
         `env` adds to the sealed environment, and should hold the call's marker. Each port in
         `forward` leads, through the proxy, to the same port on the machine's own loopback.
+        `protect_unheld` is for work whose owner saw no card that names what Undo cannot restore.
         """
         async with self._locks[workspace.directory]:
-            task, notes = await self._sandbox_for(home, chain, workspace)
+            task, notes = await self._sandbox_for(home, chain, workspace, protect_unheld)
         task.commands += 1
         try:
             finished = await task.sandbox.run(
@@ -129,7 +131,7 @@ class Sandboxes:
             await self._stop(file)
 
     async def _sandbox_for(
-        self, home: Home, chain: int, workspace: Workspace
+        self, home: Home, chain: int, workspace: Workspace, protect_unheld: bool
     ) -> tuple[_Open, list[str]]:
         access = "read" if workspace.confinement == "read-only" else "write"
         file = self._records / f"{chain}-{policy.digest(workspace.directory)}-{access}.json"
@@ -139,7 +141,7 @@ class Sandboxes:
         notes = [RESTARTED] if task or file.exists() else []
         await self._discard(file)
         try:
-            task = await self._start(home, chain, workspace, file)
+            task = await self._start(home, chain, workspace, file, protect_unheld)
         except BaseException as error:
             await self._discard(file)
             if isinstance(error, OSError):
@@ -151,10 +153,12 @@ class Sandboxes:
             notes.append(HIDDEN + ", ".join(hidden[:HIDDEN_NAMED]) + more)
         return task, notes
 
-    async def _start(self, home: Home, chain: int, workspace: Workspace, file: Path) -> _Open:
+    async def _start(
+        self, home: Home, chain: int, workspace: Workspace, file: Path, protect_unheld: bool
+    ) -> _Open:
         owners = variables.of_owner(home)
         secrets = _secret_names(workspace.directory)
-        rules = await asyncio.to_thread(policy.build, workspace, self._root, owners)
+        rules = await asyncio.to_thread(policy.build, workspace, self._root, owners, protect_unheld)
         self._records.mkdir(parents=True, exist_ok=True)
         # Not in the home or TMPDIR, where a socket's path could be too long.
         scratch = tempfile.mkdtemp(prefix="retinue-sealed-", dir="/tmp")
@@ -205,4 +209,6 @@ def _inode(path: Path) -> int | None:
 
 
 def _secret_names(directory: Path) -> set[str]:
-    return {entry.name for entry in listing(directory) if stand_in(entry) is not None}
+    """Name the secrets at the top of a project. A new socket is most likely the task's own."""
+    entries = [entry for entry in listing(directory) if entry.is_file() or entry.is_dir()]
+    return {entry.name for entry in entries if stand_in(entry) is not None}

@@ -11,6 +11,8 @@ from bot.tools.base import ToolError
 
 MAX_ENTRIES = 1_000_000
 MAX_SETTINGS_BYTES = 2_000_000
+PUBLISHED = ("node_modules", "site-packages")
+"""What these hold came from a registry, so it is no secret, whatever its name."""
 NPM_LOGIN = re.compile(r"_auth|_password|^\s*(key|cert|username)\s*=", re.IGNORECASE)
 
 
@@ -25,7 +27,7 @@ class Survey:
     repositories: list[Path] = field(default_factory=list)
     """Each `.git`, whether a folder or a file."""
     dependencies: list[Path] = field(default_factory=list)
-    """Virtual environments and `node_modules`. What they hold is published, so none is secret."""
+    """Virtual environments and `node_modules`."""
 
 
 def survey(directory: Path, skip: Path) -> Survey:
@@ -45,10 +47,15 @@ def survey(directory: Path, skip: Path) -> Survey:
                 found.repositories.append(Path(entry.path))
             elif (shown := stand_in(entry)) is not None:
                 found.secrets[Path(entry.path)] = shown
-            elif _is_dependency(entry):
-                found.dependencies.append(Path(entry.path))
-            elif entry.is_dir(follow_symlinks=False) and entry.path != str(skip):
-                folders.append(entry.path)
+            elif entry.is_dir() and entry.path != str(skip):
+                if entry.name == "node_modules" or _is_virtual_environment(entry):
+                    found.dependencies.append(Path(entry.path))
+                if entry.is_symlink() or entry.name in PUBLISHED:
+                    continue
+                if os.access(entry.path, os.R_OK | os.X_OK):
+                    folders.append(entry.path)
+                else:  # it may hold secrets, and sealed work could change its mode
+                    found.secrets[Path(entry.path)] = ""
     _hide_link_targets(found)
     return found
 
@@ -67,6 +74,8 @@ def stand_in(entry: os.DirEntry[str]) -> str | None:
     if not (entry.is_file() or entry.is_dir() or entry.is_symlink()):
         return ""
     if not SECRET.match(entry.name) or entry.name in TEMPLATES:
+        return None
+    if entry.name == ".env" and _is_virtual_environment(entry):
         return None
     if entry.name == ".npmrc":
         return _npm_settings(read_settings(Path(entry.path)))
@@ -100,10 +109,8 @@ def _npm_settings(text: str) -> str | None:
     return None if lines and kept == lines else "".join(kept)
 
 
-def _is_dependency(entry: os.DirEntry[str]) -> bool:
-    if not entry.is_dir():
-        return False
-    return entry.name == "node_modules" or os.access(f"{entry.path}/pyvenv.cfg", os.F_OK)
+def _is_virtual_environment(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir() and os.access(f"{entry.path}/pyvenv.cfg", os.F_OK)
 
 
 def _hide_link_targets(found: Survey) -> None:
