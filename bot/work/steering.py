@@ -96,7 +96,9 @@ async def _tell(tx: Tx, home: Home, work: Work, reply: OwnerReply) -> None:
         await questions.withdraw(tx, home, work)
         await tx.calls.clear_denials(work.own_chain)
         text = f"{ADDED}\n{reply.text}\n{WHOLE_RESULT}"
-        await tx.letters.send(work, text, kind="owner", sources=reply.sources, files=reply.files)
+        await tx.letters.send(
+            work, text, kind="owner", sources=reply.sources, files=reply.files, reply_to=reply.place
+        )
 
 
 def _name(home: Home, work: Work) -> str:
@@ -111,9 +113,8 @@ def _names(home: Home, works: list[Work]) -> str:
 
 def _with_outcome(home: Home, work: Work) -> str:
     if isinstance(work, Task):
-        outcome = "cancelled" if work.cancelled else work.state
-    else:
-        outcome = work.outcome or "still going, with no step left that could read this"
+        return f"{_name(home, work)} ({'cancelled' if work.cancelled else work.state})"
+    outcome = work.outcome or "still going, with no step left that could read this"
     return f"{_name(home, work)} ({outcome})"
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import pipelines
 from tests.support.botapi import flood
-from tests.support.replies import Reply, call, tool
+from tests.support.replies import HttpError, Reply, call, tool
 
 LOOK = tool("shell", command="ls", why="look")
 
@@ -141,6 +141,8 @@ def test_a_reply_to_a_task_is_a_comment_and_stop_blocks_only_that_task(team, ann
     ann.say("/task #bob Fix it")
     ann.say("/task #cat Paint it")
     posted = ann.expect("Fix it")
+    ann.expect("Paint it")
+    team.tick()
     team.model.expect("bob")
     assert "Paint it · cat · waiting for a free slot" in listing(ann, "/board", "To do").text
     ann.reply(posted, "add a test")
@@ -183,3 +185,30 @@ def test_status_names_a_running_command_and_the_work_that_holds_a_workspace(team
     now = status(chat).text
     assert "ops: first (working: sleep 60" in now
     assert "Task 1: second (waiting for the workspace, held by 1: first)" in now
+
+
+def test_a_hand_off_that_waits_on_a_card_answers_a_reply_to_its_line(team, ann):
+    line = hand_off(team, ann, call("shell", command="rm x", why="w"))
+    team.model.on("bob", "how far", "Half way")
+    card = ann.card()
+    ann.reply(line, "how far are you?")
+    ann.expect("Half way")
+    team.settle()
+    assert "Approve" in card.buttons
+    assert "bob: draft it (waiting for you, on a card: rm x)" in status(ann).text
+
+
+def test_status_names_a_background_command(team):
+    chat = team.hire("ops", grants={"commands": ["sleep"]})
+    team.start()
+    team.model.on("ops", "go", call("shell", command="sleep 60", why="w", background=True), "begun")
+    chat.say("go")
+    chat.expect("begun")
+    assert "ops: go (running in the background: sleep 60" in status(chat).text
+
+
+def test_status_says_when_a_models_limit_ends(team, ops):
+    team.model.on("ops", "go", HttpError(429, "rate_limit_error", headers={"retry-after": "7200"}))
+    ops.say("go")
+    team.wait(lambda: ops.messages, "the notice of the wait")
+    assert "ops: go (waiting for its model's limit, until " in status(ops).text
