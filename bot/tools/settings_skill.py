@@ -115,7 +115,7 @@ def _section(annotation: Any) -> tuple[str, type[BaseModel] | None]:
 
 
 def _type_name(annotation: Any) -> str:
-    names = []
+    names: list[str] = []
     for option in _options(annotation):
         origin, arguments = get_origin(option), get_args(option)
         if origin is Literal:
