@@ -141,8 +141,7 @@ def test_a_reply_to_a_task_is_a_comment_and_stop_blocks_only_that_task(team, ann
     ann.say("/task #bob Fix it")
     ann.say("/task #cat Paint it")
     posted = ann.expect("Fix it")
-    ann.expect("Paint it")
-    team.tick()
+    ann.expect("Task 2: Paint it")  # its offer of grants, so it has an assignee
     team.model.expect("bob")
     assert "Paint it · cat · waiting for a free slot" in listing(ann, "/board", "To do").text
     ann.reply(posted, "add a test")
