@@ -21,10 +21,18 @@ from bot.models.cost import cost
 from bot.models.providers import Providers
 from bot.store import migrate
 from bot.tools import sandbox
+from bot.tools.sealed import selftest
 
 SECONDS = 15
 COMFORTABLE_CONTEXT = 16_000
 CAUTIONS = {CLAUDE_CODE: "model.claude_code_terms"}
+SANDBOX_REMEDIES = {
+    selftest.Problem.MISSING: "sandbox_missing",
+    selftest.Problem.APPARMOR: "sandbox_apparmor",
+    selftest.Problem.CONTAINER: "sandbox_container",
+    selftest.Problem.FAILED: "sandbox_failed",
+    selftest.Problem.LEAKS: "sandbox_leaks",
+}
 Level = Literal["✓", "!", "✗"]
 
 
@@ -86,8 +94,18 @@ def _machine(home: Home) -> list[Diagnosis]:
         for path in private
         if path.exists() and path.stat().st_mode & 0o077
     ]
-    confinement = _found("✓", "sandbox_ok") if sandbox.available() else _found("!", "no_sandbox")
-    return [*(modes or [_found("✓", "modes_ok")]), confinement, _database(home)]
+    return [*(modes or [_found("✓", "modes_ok")]), *_sandbox(), _database(home)]
+
+
+def _sandbox() -> list[Diagnosis]:
+    """Say whether work can be sealed, and if not, how to make it so."""
+    report = selftest.report()
+    if report.problem is None:
+        return [_found("✓", "sandbox_ok")]
+    remedy = _found("!", SANDBOX_REMEDIES[report.problem], error=clip(report.detail, 200))
+    if sandbox.available():
+        return [remedy]
+    return [_found("!", "no_sandbox"), remedy]
 
 
 def _database(home: Home) -> Diagnosis:

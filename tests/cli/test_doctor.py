@@ -1,4 +1,5 @@
 from bot.tools import sandbox
+from bot.tools.sealed import selftest
 
 
 def test_a_sound_home_passes(team):
@@ -22,9 +23,13 @@ def test_each_fault_comes_with_its_remedy(team):
 
 def test_from_the_phone_it_names_a_bad_key_and_a_missing_sandbox(team, ops, monkeypatch):
     monkeypatch.setattr(sandbox, "available", lambda: False)
+    refused = selftest.Report(selftest.Problem.APPARMOR, "uid map: Permission denied")
+    monkeypatch.setattr(selftest, "report", lambda: refused)
     team.model.keys.clear()
     ops.say("/doctor")
-    assert "Put a working key in .env" in ops.expect("There is no sandbox").text
+    shown = ops.expect("There is no sandbox").text
+    assert "Put a working key in .env" in shown
+    assert "bwrap-userns-restrict" in shown
 
 
 def test_every_provider_in_use_is_checked_and_no_other(team):

@@ -1,9 +1,10 @@
 """A policy as arguments for bubblewrap, on Linux."""
 
+import os
 import shutil
 from pathlib import Path
 
-from bot.tools.sealed.policy import Access, Policy, Rule
+from bot.tools.sealed.policy import Access, Policy
 from bot.tools.sealed.survey import SandboxError
 
 
@@ -14,11 +15,11 @@ def command(policy: Policy, support: Path) -> list[str]:
     """
     words = [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--as-pid-1"]
     words += ["--unshare-all", "--cap-drop", "ALL", "--dev", "/dev", "--proc", "/proc"]
-    words += ["--tmpfs", "/tmp", "--dir", "/var/tmp", "--dir", str(policy.user_home)]
+    words += ["--dir", "/var/tmp"]
     finally_read_only = []
     for number, rule in enumerate(policy.rules):
         path = str(rule.path)
-        _check_mount_point(policy, rule)
+        _check_mount_point(policy, rule.path)
         if rule.access is Access.WRITE:
             words += ["--bind", str(rule.source), path]
         elif rule.access is Access.READ:
@@ -31,16 +32,28 @@ def command(policy: Policy, support: Path) -> list[str]:
             stand_in.write_text(rule.stand_in, "utf-8")
             words += ["--ro-bind", str(stand_in), path]
     for alias in policy.aliases:
-        if not any(alias.is_relative_to(r.path) or alias in r.path.parents for r in policy.rules):
-            words += ["--symlink", str(policy.project), str(alias)]
+        words += _link(policy, alias)
     words += ["--ro-bind", str(support), str(support), *finally_read_only]
     return [*words, "--chdir", str(policy.project), "--"]
 
 
-def _check_mount_point(policy: Policy, rule: Rule) -> None:
-    """Refuse a mount point in a cache that sealed work turned into a link: it would be followed."""
-    if policy.user_home not in rule.path.parents:
-        return
-    place = policy.caches / rule.path.relative_to(policy.user_home)
-    if place.resolve() != place:
-        raise SandboxError(f"The project's cache has a link on the way to {place}. Delete it.")
+def _link(policy: Policy, alias: Path) -> list[str]:
+    """Make another name for the project, unless something has that name already."""
+    for rule in policy.rules:
+        if rule.path.is_relative_to(alias):
+            return []
+        if rule.path in alias.parents:
+            place = rule.source / alias.relative_to(rule.path)
+            if rule.source != policy.temporary or os.path.lexists(place):
+                return []
+    _check_mount_point(policy, alias)
+    return ["--symlink", str(policy.project), str(alias)]
+
+
+def _check_mount_point(policy: Policy, path: Path) -> None:
+    """Refuse a mount point that sealed work has turned into a link, which would be followed."""
+    holders = [rule for rule in policy.rules if rule.path in path.parents]
+    if holders and holders[-1].access is Access.WRITE:
+        place = holders[-1].source / path.relative_to(holders[-1].path)
+        if place.resolve() != place:
+            raise SandboxError(f"There is a link on the way to {place}. The owner must delete it.")

@@ -50,6 +50,7 @@ class Policy:
     directory: Path
     user_home: Path
     caches: Path
+    temporary: Path  # seen as /tmp, or named by TMPDIR where nothing can be mounted
     rules: tuple[Rule, ...]  # a folder's comes before those for what it holds
     aliases: tuple[Path, ...] = ()  # links through which the owner names the project
 
@@ -67,6 +68,11 @@ class Policy:
 def storage(root: Path) -> Path:
     """Return the folder in a home that holds the sandboxes' caches and records."""
     return root / STATE / "sealed"
+
+
+def temporary(root: Path, chain: int, directory: Path) -> Path:
+    """Return the folder that is a task's /tmp. It lasts until the task ends, across restarts."""
+    return storage(root) / "tmp" / f"{chain}-{digest(directory)}"
 
 
 def digest(path: Path) -> str:
@@ -88,7 +94,11 @@ def obstacle(workspace: Workspace, root: Path) -> str | None:
 
 
 def build(
-    workspace: Workspace, root: Path, variables: Mapping[str, str], protect_unheld: bool = False
+    workspace: Workspace,
+    root: Path,
+    variables: Mapping[str, str],
+    chain: int = 0,
+    protect_unheld: bool = False,
 ) -> Policy:
     """Survey a workspace and return its policy. `root` is the home, and `variables` the owner's.
 
@@ -100,7 +110,9 @@ def build(
     project, directory = workspace.project.resolve(), workspace.directory.resolve()
     user_home = Path(variables.get("HOME") or Path.home())
     caches = storage(root).resolve() / "caches" / digest(project)
+    tmp = temporary(root, chain, workspace.directory).resolve()
     found = survey(directory, skip=root)
+    skills = _skills(root, directory)
     lent = _lent(project, directory, root)
 
     metadata = git.metadata_of(directory / ".git")
@@ -109,6 +121,8 @@ def build(
     access = Access.READ if workspace.confinement == "read-only" else Access.WRITE
     shown = [
         *_read_only(readable, project, directory, root),
+        *skills,
+        Rule(Access.WRITE, Path("/tmp"), tmp),
         *_caches(caches, user_home, project),
         Rule(access, project, directory),
         *lent,
@@ -120,6 +134,8 @@ def build(
     kept = [path for path in protected if directory in path.parents and not path.is_symlink()]
     kept = [path for path in kept if path.exists() or path == directory / ".git"]
     hidden = _hidden(found, metadata, root, variables)
+    for skill in skills:
+        hidden |= survey(skill.source, skip=root).secrets
     covers = [rule for rule in _covers(shown, hidden) if rule.path != project]
     if len(covers) + len(kept) > MAX_GUARDED:
         raise SandboxError(f"{directory} has over {MAX_GUARDED:,} files to hide or protect.")
@@ -137,7 +153,7 @@ def build(
     rules = _ordered([*shown, *guards, *covers])
     named = Path(os.path.normpath(workspace.project))
     aliases = () if named == project else (named,)
-    return Policy(project, directory, user_home, caches, rules, aliases)
+    return Policy(project, directory, user_home, caches, tmp, rules, aliases)
 
 
 def _unheld(directory: Path, root: Path, dependencies: list[Path]) -> list[Path]:
@@ -163,6 +179,17 @@ def _read_only(paths: Iterable[Path], project: Path, directory: Path, root: Path
         if not any(parent in rules for parent in name.parents):
             rules[name] = Rule(Access.READ, name, real)
     return list(rules.values())
+
+
+def _skills(root: Path, directory: Path) -> list[Rule]:
+    """Show the home's skills, and those installed as links, since their scripts run sealed too."""
+    folder = root / "skills"
+    if not folder.is_dir():
+        return []
+    links = [file.parent for file in folder.glob("[!.]*/SKILL.md") if file.parent.is_symlink()]
+    targets = [path.resolve() for path in [folder, *links] if path.is_symlink()]
+    outside = [path for path in targets if not path.is_relative_to(directory)]
+    return [Rule(Access.READ, path, path.resolve()) for path in [folder, *outside]]
 
 
 def _caches(caches: Path, user_home: Path, project: Path) -> list[Rule]:

@@ -34,8 +34,7 @@ class Sandbox:
 
     def __init__(self, policy: Policy, scratch: Path, owners: Mapping[str, str]) -> None:
         self.policy = policy
-        self._scratch = scratch.resolve()
-        self._support = self._scratch / "support"
+        self._support = scratch.resolve()
         self.proxy_socket = self._support / PROXY_SOCKET
         self._owners = owners
         self._variables: dict[str, str] = {}
@@ -96,16 +95,16 @@ class Sandbox:
                 git.wrapper(real_git, policy.hidden), "utf-8", "surrogateescape"
             )
             (programs / "git").chmod(0o755)
+        policy.temporary.mkdir(parents=True, exist_ok=True)
         for rule in policy.rules:
             if policy.caches in rule.source.parents:
                 rule.source.mkdir(parents=True, exist_ok=True)
 
         proxy_port, server_port = _free_ports()
         if ON_MACOS:
-            temporary, caches = self._scratch / "tmp", policy.caches
-            temporary.mkdir()
+            temporary, caches = policy.temporary, policy.caches
             self._variables["PORT"] = str(server_port)
-            words = seatbelt.command(policy, support, temporary, [proxy_port, server_port])
+            words = seatbelt.command(policy, support, [proxy_port, server_port])
         else:
             temporary, caches = Path("/tmp"), policy.user_home
             if not (policy.directory / ".git").exists():

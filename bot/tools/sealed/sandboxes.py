@@ -24,7 +24,7 @@ ProxyServer = Callable[[int, Workspace, Path], AbstractAsyncContextManager[objec
 
 RESTARTED = (
     "The sandbox was restarted before this command. Servers and other processes that earlier "
-    "commands left running are gone, and so is /tmp. The project's files are kept."
+    "commands left running are gone. Files are kept."
 )
 ENDED = "The sandbox ended during this command, and everything that ran in it was killed."
 HIDDEN = "The sandbox hides these secrets and sockets, so they look empty and cannot be changed: "
@@ -115,8 +115,9 @@ class Sandboxes:
         return Ran(finished, tuple(notes))
 
     def chains(self) -> set[int]:
-        """Return the chains that have a sandbox, or had one when the service last stopped."""
-        return {record.chain for record in self._recorded().values()}
+        """Return the chains that have a sandbox, or something that one left behind."""
+        recorded = {record.chain for record in self._recorded().values()}
+        return recorded | set(self._temporary_folders().values())
 
     async def end(self, chain: int) -> None:
         """Kill what a chain left running, and clear up after its sandboxes."""
@@ -124,6 +125,9 @@ class Sandboxes:
             if record.chain == chain:
                 async with self._locks[Path(record.directory)]:
                     await self._discard(file)
+        for folder, owner in self._temporary_folders().items():
+            if owner == chain:
+                await asyncio.to_thread(_remove, folder)
 
     async def close(self) -> None:
         """Kill every sandbox. The records stay, so that a task that resumes is told."""
@@ -158,7 +162,9 @@ class Sandboxes:
     ) -> _Open:
         owners = variables.of_owner(home)
         secrets = _secret_names(workspace.directory)
-        rules = await asyncio.to_thread(policy.build, workspace, self._root, owners, protect_unheld)
+        rules = await asyncio.to_thread(
+            policy.build, workspace, self._root, owners, chain, protect_unheld
+        )
         self._records.mkdir(parents=True, exist_ok=True)
         # Not in the home or TMPDIR, where a socket's path could be too long.
         scratch = tempfile.mkdtemp(prefix="retinue-sealed-", dir="/tmp")
@@ -189,6 +195,12 @@ class Sandboxes:
         with contextlib.suppress(OSError):
             file.unlink()
 
+    def _temporary_folders(self) -> dict[Path, int]:
+        """Return each task's /tmp with its chain. A file tool can make one before any command."""
+        entries = listing(policy.storage(self._root) / "tmp")
+        chains = {Path(entry.path): entry.name.partition("-")[0] for entry in entries}
+        return {folder: int(chain) for folder, chain in chains.items() if chain.isdecimal()}
+
     def _recorded(self) -> dict[Path, _Record]:
         files = [Path(entry.path) for entry in listing(self._records)]
         return {file: record for file in files if (record := _read(file))}
@@ -199,6 +211,16 @@ def _read(file: Path) -> _Record | None:
         return _Record(**json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
+
+
+def _remove(folder: Path) -> None:
+    """Delete a folder, even where a command left parts of it read-only."""
+    folders = [folder]
+    for each in folders:
+        with contextlib.suppress(OSError):
+            each.chmod(0o700)
+        folders += [Path(one.path) for one in listing(each) if one.is_dir(follow_symlinks=False)]
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _inode(path: Path) -> int | None:

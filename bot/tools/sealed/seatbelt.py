@@ -31,12 +31,12 @@ BASE = """\
   (literal "/dev/stdin") (literal "/dev/stdout") (literal "/dev/stderr"))"""
 
 
-def command(policy: Policy, support: Path, temporary: Path, ports: Sequence[int]) -> list[str]:
+def command(policy: Policy, support: Path, ports: Sequence[int]) -> list[str]:
     """Return the words that go before a program to seal it."""
-    return [PROGRAM, "-p", profile(policy, support, temporary, ports)]
+    return [PROGRAM, "-p", profile(policy, support, ports)]
 
 
-def profile(policy: Policy, support: Path, temporary: Path, ports: Sequence[int]) -> str:
+def profile(policy: Policy, support: Path, ports: Sequence[int]) -> str:
     """Render a policy. The last rule that matches wins, as in the policy itself.
 
     Nothing can be mounted, so each rule applies to its source. Loopback is the machine's own, so
@@ -44,8 +44,8 @@ def profile(policy: Policy, support: Path, temporary: Path, ports: Sequence[int]
     """
     if policy.project != policy.directory:
         raise SandboxError("macOS cannot show a copy of a project at the project's own path.")
-    own = [Rule(Access.READ, support, support), Rule(Access.WRITE, temporary, temporary)]
-    rules = sorted([*policy.rules, *own], key=lambda rule: rule.source)
+    temporary = policy.temporary
+    rules = sorted([*policy.rules, Rule(Access.READ, support, support)], key=lambda r: r.source)
     shown = [rule for rule in rules if rule.access is not Access.HIDDEN]
     ways = {up for rule in shown for up in (*rule.source.parents, rule.path, *rule.path.parents)}
     lines = [BASE, *map(_render, rules)]

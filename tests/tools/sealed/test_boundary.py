@@ -193,3 +193,21 @@ def test_a_file_too_large_for_undo_is_read_only_when_no_card_named_it(machine):
     machine.run("rm -rf data; echo x > data/large.db; touch data/new", protect_unheld=True)
     assert large.stat().st_size == 11_000_000
     assert (machine.project / "data/new").exists()
+
+
+@pytest.mark.parametrize("home", ["../retinue", "home"])
+def test_skills_are_readable_without_their_secrets(machine, home):
+    machine.move_home((machine.project / home).resolve())
+    skills = machine.home.root / "skills"
+    machine.put(skills / "own/SKILL.md", "own ")
+    machine.put(skills / "own/.env")
+    (skills / "linked").symlink_to(machine.put("../clone/SKILL.md", "linked").parent.resolve())
+    machine.run(f"echo x | tee {skills}/*/SKILL.md")
+    assert machine.output(f"cd {skills}; cat own/SKILL.md own/.env linked/SKILL.md") == "own linked"
+
+
+def test_a_link_planted_at_a_mount_point_is_not_followed(machine):
+    machine.run(f"ln -s {machine.owner} ~/.cache/ms-playwright")
+    machine.put("../.cache/ms-playwright/browser")
+    with pytest.raises(SandboxError, match="link on the way"):
+        machine.run("true", chain=2)

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from bot.tools import process
-from bot.tools.sealed import sandbox
+from bot.tools.sealed import policy, sandbox
 from bot.tools.sealed.sandboxes import ENDED, RESTARTED
 from tests.support.waiting import IMPORT_PATIENCE, Waiter
 
@@ -148,3 +148,15 @@ def test_the_proxy_port_and_forwarded_ports_lead_to_the_proxys_socket(machine):
     assert machine.output(send) == "body"
     assert machine.output(ASK, forward=[8000]) == "body"
     assert heard == [b"ASK", b"CONNECT 127.0.0.1:8000 HTTP/1.1"]
+
+
+def test_tmp_is_the_tasks_own_and_lasts_until_it_ends(machine):
+    folder = policy.temporary(machine.home.root, 1, machine.project)
+    machine.put(folder / "note", "kept")
+    assert machine.sandboxes.chains() == {1}
+    machine.run("mkdir -p /tmp/a/b; chmod 500 /tmp/a")
+    machine.wait(machine.sandboxes.close())
+    assert machine.output("cat /tmp/note") == "kept"
+    assert "kept" not in machine.output("cat /tmp/note", chain=2)
+    machine.wait(machine.sandboxes.end(1))
+    assert not folder.exists()

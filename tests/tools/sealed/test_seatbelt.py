@@ -11,7 +11,7 @@ def profile(base, project, directory):
     directory.mkdir(exist_ok=True)
     (directory / ".env").touch()
     rules = policy.build(Workspace(project, directory), base / "home", {"HOME": str(base)})
-    return seatbelt.profile(rules, base / "support", base / "tmp", [4000])
+    return seatbelt.profile(rules, base / "support", [4000])
 
 
 def test_denials_follow_the_rule_that_opens_the_project(tmp_path):
