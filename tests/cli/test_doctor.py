@@ -16,7 +16,14 @@ def test_each_fault_comes_with_its_remedy(team):
     (team.home / ".env").chmod(0o644)
     team.write("state.db", "not a database, though long enough to pass for one" * 9, 0o600)
     done = team.cli("doctor")
-    remedies = ["webhook", "BotFather into .env", "model's id", "workspace:", "chmod", "restore"]
+    remedies = [
+        "webhook",
+        "BotFather and send /secret",
+        "model's id",
+        "workspace:",
+        "chmod",
+        "restore",
+    ]
     assert done.returncode == 1
     assert [word for word in [*remedies, "Threaded mode"] if word not in done.stdout] == []
 
