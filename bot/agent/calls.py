@@ -8,13 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bot.agent import home_edits, sequence, workspace_lock
+from bot.agent import home_edits, recheck, sequence, workspace_lock
 from bot.agent.background import Background
 from bot.agent.runtime import Runtime, TurnContext
 from bot.gate import cards, denials, gate, hooks
 from bot.gate.gate import Planned
 from bot.gate.paths import Bounds
 from bot.gate.request import request_card
+from bot.gate.snapshot import Changes
 from bot.gate.verdict import Decision, as_reason
 from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
@@ -57,7 +58,8 @@ class CallRunner:
         if isinstance(planned, str):
             return await self._answer(call, Result(planned, failed=True))
         denied = await self._journal.read.calls.denied_by_owner(ctx.chain.id)
-        if refusal := _refusal(planned, denied):
+        deferred = await self._deferred_elsewhere(ctx, planned)
+        if refusal := _refusal(planned, denied) or _repeat_of(planned, deferred):
             result, judged = (
                 Result(refusal, failed=True),
                 {"verdict": "denied", "judge": Judge.GATE},
@@ -67,8 +69,9 @@ class CallRunner:
             return await self._answer(call, Result(held_back, failed=True), **_described(planned))
         if planned.changes_files and await self._queue(ctx):
             return False
-        if _unanswered(planned):
-            return await self._ask(ctx, planned, calls[1:], denied)
+        changes = await recheck.changes_since_card(self._journal.read, planned)
+        if changes or _unanswered(planned):
+            return await self._ask(ctx, planned, calls[1:], denied, changes)
         if _is_plain_read(planned):
             return await self._run_reads(await self._with_next_reads(ctx, planned, calls, denied))
         return await self._run(ctx, planned)
@@ -104,25 +107,43 @@ class CallRunner:
                 drafts |= planned.action.writes
         return plans
 
+    async def _deferred_elsewhere(self, ctx: TurnContext, planned: Planned) -> list[Call]:
+        """List the calls of earlier replies that still wait, or are running just now."""
+        deferred = await self._journal.read.calls.deferred_by(ctx.conversation.id)
+        own_reply = planned.context.call.message
+        return [call for call in deferred if call.message < own_reply and call.card]
+
     async def _ask(
-        self, ctx: TurnContext, first: Planned, rest: list[Call], denied: list[Call]
+        self,
+        ctx: TurnContext,
+        first: Planned,
+        rest: list[Call],
+        denied: list[Call],
+        changes: Changes | None,
     ) -> bool:
-        asks = [first] + [
-            planned
-            for planned in await self._plan_ahead(ctx, first, rest)
-            if isinstance(planned, Planned)
-            and _unanswered(planned)
-            and not _refusal(planned, denied)
-        ]
+        """Raise one card for a reply's asks. With `changes`, it replaces an approved one."""
+        plans = [first, *await self._plan_ahead(ctx, first, rest)]
+        deferred = await self._deferred_elsewhere(ctx, first)
+        asks = []
+        for planned in plans:
+            if isinstance(planned, str):
+                continue
+            is_outdated = changes and planned.context.call.card == first.context.call.card
+            ask = recheck.asking_again(planned) if is_outdated else planned
+            is_refused = _refusal(ask, denied) or _repeat_of(ask, deferred)
+            if (is_outdated or _unanswered(ask)) and not is_refused:
+                asks.append(ask)
         if problem := await home_edits.refusal(self._rt, asks):
             async with self._journal.write() as tx:
                 for ask in asks:
                     result = Result(problem, failed=True)
                     await settle(tx, ask.context.call, result, **_described(ask))
             return True
-        card = await asyncio.to_thread(request_card, asks, ctx.chain, denied)
+        state = await recheck.state_for(asks, changes)
+        card = await asyncio.to_thread(request_card, asks, ctx.chain, denied, state, changes)
         async with self._journal.write() as tx:
             card = await cards.raise_card(tx, card)
+            await workspace_lock.wake_waiters(tx)
             for ask in asks:
                 waiting = {"state": "asked", "card": card.id, "shown": _shown(ask), "verdict": ""}
                 await tx.calls.change(ask.context.call, **waiting, **_described(ask))
@@ -355,6 +376,18 @@ def _refusal(planned: Planned, denied: list[Call]) -> str | None:
         return f"This was denied, and did not run: {reasons}"
     if denials.sticking(planned, denied):
         return "The owner has already denied this same call in this task. Do not try it again."
+    return None
+
+
+def _repeat_of(planned: Planned, deferred: list[Call]) -> str | None:
+    """Return why a call is refused, if the same one is already on a card."""
+    same = denials.fingerprint(planned) if deferred else None
+    for call in deferred:
+        if call.fingerprint == same:
+            return (
+                f"Not run: this is the same as request {call.id}, which already has its card. "
+                "Its outcome will come as a message."
+            )
     return None
 
 

@@ -1,0 +1,54 @@
+"""Checking, just before an approved command runs, that its script and project are as they were."""
+
+import asyncio
+from dataclasses import replace
+
+from bot.gate import snapshot
+from bot.gate.gate import Planned
+from bot.gate.snapshot import Changes
+from bot.gate.verdict import Decision, Ruling
+from bot.home.i18n import Phrase
+from bot.store.journal import Tx
+from bot.store.payloads import ActionPayload, Snapshot
+
+
+async def state_for(asks: list[Planned], changes: Changes | None) -> Snapshot | None:
+    """Return the state to bind a new card to, or None if it has no command."""
+    lines = [ask.action.command for ask in asks if ask.action.command]
+    if not lines:
+        return None
+    if changes and changes.after.lines == lines:  # so that nothing slips in between two looks
+        return changes.carried_into(changes.after)
+    state = await _take(lines, asks[0])
+    return changes.carried_into(state) if changes else state
+
+
+async def changes_since_card(read: Tx, planned: Planned) -> Changes | None:
+    """Return what has changed under an approved call's card, or None if nothing that matters has.
+
+    Once a call of the card has changed something itself, the rest run on what it left.
+    """
+    call = planned.context.call
+    if call.state != "approved" or not call.card:
+        return None
+    before = (await read.cards.get(call.card)).payload_as(ActionPayload).snapshot
+    if before is None:
+        return None
+    first = (await read.calls.on_card(call.card))[0]
+    steps = await read.calls.of_reply(await read.messages.get(call.message))
+    if any(step.effect for step in steps if first.id <= step.id < call.id):
+        return None
+    return snapshot.compare(before, await _take(before.lines, planned)) or None
+
+
+def asking_again(planned: Planned) -> Planned:
+    """Return a call of the old card with an ask that its approval, and any grant, leave open."""
+    if planned.verdict.decision is Decision.DENY:
+        return planned
+    ruling = Ruling(Decision.ASK, Phrase("card.changed_reason"))
+    return replace(planned, verdict=planned.verdict.adding(ruling))
+
+
+async def _take(lines: list[str], planned: Planned) -> Snapshot:
+    redact = planned.context.journal.redact
+    return await asyncio.to_thread(snapshot.take, lines, planned.bounds, redact)
