@@ -17,6 +17,7 @@ PERSONAS = ("ops", "dev", "web", "lab")
 FAULT_RATE = 0.1
 CUTS = ("drop", "end", "overloaded_error")
 CALLS_AT_ONCE = 3
+HELD_BACK = "Not run, because an earlier call"
 
 
 def entry(token):
@@ -52,12 +53,14 @@ class Model:
         return Reply(*blocks, cut=cut, piece=40, pace=0.004)
 
     def _chat(self, prompt):
-        orders = re.findall(rf"please (\w+) ({TOKEN})", prompt.heard)
-        called, said = _own(prompt, "tool_use"), _own(prompt, "text")
+        orders = list(dict.fromkeys(re.findall(rf"please (\w+) ({TOKEN})", prompt.heard)))
+        called, said = _outcomes(prompt), _own(prompt, "text")
         uncalled = [(kind, t) for kind, t in orders if kind != "chat" and t not in called]
         if uncalled:
             return [self._call(prompt.persona, *order) for order in uncalled[:CALLS_AT_ONCE]]
-        ready = [t for kind, t in orders if kind != "delegate" or f"worked {t}" in prompt.heard]
+        settled = [(kind, t) for kind, t in orders if kind == "chat" or called[t] is not None]
+        ready = [t for kind, t in settled if kind != "delegate" or f"worked {t}" in prompt.heard]
+        ready += _questions(prompt)
         done = [f"done {token}" for token in ready if f"done {token}" not in said]
         return [self._numbered(", ".join(done) or "Waiting")]
 
@@ -81,13 +84,39 @@ class Model:
         token = re.search(rf"work on ({TOKEN})", prompt.heard)[1]
         if cue("closer") in prompt.text:
             return [self._numbered(f"done {token}")]
-        if token in _own(prompt, "tool_use"):
-            return [f"worked {token}"]
+        if token in (outcomes := _outcomes(prompt)):
+            if outcomes[token] is not None:
+                return [f"worked {token}"]
+            answers = [f"done {question}" for question in _questions(prompt)]
+            return [self._numbered(", ".join(answers) or "Waiting")]
         return [tool("shell", command=command(token), why="asked")]
 
     def _numbered(self, text):
         """Number a reply, to tell a message sent twice from an answer given twice."""
         return f"{text} (reply {next(self._serial)})"
+
+
+def _questions(prompt):
+    """List the tokens of the owner's replies to cards that have had no answer."""
+    asked = dict.fromkeys(re.findall(rf"why\? ({TOKEN})", prompt.heard))
+    return [token for token in asked if f"done {token}" not in _own(prompt, "text")]
+
+
+def _outcomes(prompt):
+    """Map each token that has had its call to the result, or to None while the call waits.
+
+    A call that was held back behind a failed one is left out, so that it is made again.
+    """
+    outcomes, results = {}, prompt.results
+    uses = (b for _, blocks in prompt.turns for b in blocks if b["type"] == "tool_use")
+    for use in uses:
+        result = results[use["id"]]
+        if waiting := re.match(r"Not run yet: this is request (\d+)", result):
+            later = re.search(rf"(?s)\[Request {waiting[1]}\b.*?</data>", prompt.heard)
+            result = later[0] if later else None
+        if result is None or HELD_BACK not in result:
+            outcomes[re.search(TOKEN, json.dumps(use["input"]))[0]] = result
+    return outcomes
 
 
 def _own(prompt, kind):

@@ -142,7 +142,8 @@ class Oracle:
             rang = self._shown(f"⏰ (ring )?{token}")
             if runs[token] > 1:
                 yield "action run twice", f"{kind} {token}"
-            if token in self._owner.early or ((runs[token] or rang) and not approved.get(token)):
+            allowed = approved.get(token, kind == "reminder")  # a plain one may need no card
+            if token in self._owner.early or ((runs[token] or rang) and not allowed):
                 yield "action unapproved", f"{kind} {token}"
             happened = {"reminder": rang, "schedule": rang and runs[token]}.get(kind, runs[token])
             told = self._shown(f"A restart interrupted .*{token}")

@@ -8,6 +8,7 @@ from tests.support import pipelines
 
 KINDS = ("chat", "memory", "command", "delegate", "reminder", "schedule", "pipeline", "board")
 WEIGHTS = (3, 4, 4, 2, 1, 1, 1, 1)
+TALK_RATE = 0.4
 GOING_ON = ("Sign off", "Retry", "Try again", "No grants")
 OLD_MEMORY = "# Memory\n\n## Facts\n" + "".join(f"- Old fact number {n}.\n" for n in range(200))
 
@@ -57,18 +58,43 @@ class Owner:
         self.counts = Counter()
         self._due = {}  # message: the life in which it is answered
         self._answered = set()
+        self._talked = {}  # a card's handle: the token whose answer must come before the tap
 
     def give_job(self, kind=None, name=None):
         kind = kind or self._rng.choices(KINDS, WEIGHTS)[0]
-        token, name = f"J{len(self.jobs):04}", name or self._rng.choice(self._free() or PERSONAS)
-        self.jobs[token] = kind, name
+        name = name or self._rng.choice(PERSONAS)
+        token = self._new_job(kind, name)
         opening = {"pipeline": "/run flow work on", "board": f"/task #{name} work on"}
         self.chats[name].say(f"{opening.get(kind, f'please {kind}')} {token}")
+        return token
 
-    def _free(self):
-        """Return the personas to give a job to: mostly those with no card waiting."""
-        waiting = {chat.bot.name for chat, _ in self.cards() if self._rng.random() < 0.8}
-        return [name for name in PERSONAS if name not in waiting]
+    def _new_job(self, kind, name):
+        token = f"J{len(self.jobs):04}"
+        self.jobs[token] = kind, name
+        return token
+
+    def _talk_past(self, chat, card):
+        """Sometimes write to a card's chat, or reply to the card. Return that message's token."""
+        if "Approve" not in card.buttons or self._rng.random() >= TALK_RATE:
+            return None
+        if self._rng.random() < 0.5:
+            self.counts["talked past"] += 1
+            return self.give_job("chat", chat.bot.name)
+        self.counts["replied to"] += 1
+        token = self._new_job("question", chat.bot.name)
+        chat.reply(card, f"why? {token}")
+        return token
+
+    def _awaits_answer(self, chat, card, life):
+        """Return whether a card stays open until a message sent past it is answered.
+
+        A chat that its card blocked would thus hang, and break a rule.
+        """
+        handle = next(iter(card.buttons.values()), None)
+        if handle not in self._talked and handle not in self._answered and life is not None:
+            self._talked[handle] = self._talk_past(chat, card)
+        token = self._talked.get(handle)
+        return bool(token) and not any(f"done {token}" in m.text for m in chat.messages)
 
     def screen(self):
         return [(chat, message) for chat in self.chats.values() for message in chat.messages]
@@ -79,6 +105,8 @@ class Owner:
     def answer_cards(self, life=None):
         """Answer the open cards, leaving a fifth for a few kills unless `life` is None."""
         for chat, card in self.cards():
+            if self._awaits_answer(chat, card, life):
+                continue
             if life is not None and card not in self._due:
                 wait = self._rng.randint(1, 3) if self._rng.random() < 0.2 else 0
                 self._due[card] = life + wait
@@ -96,7 +124,8 @@ class Owner:
         label = next(label for label in ("Approve", *GOING_ON) if label in card.buttons)
         if label == "Approve" and not again:
             label = "Approve" if self._rng.random() < 0.75 else "Deny"
-            for token in set(re.findall(rf"(?:echo|ring) ({TOKEN})", card.text)) - {*self.approved}:
+            # A call that was held back comes to a second card, whose answer then counts.
+            for token in set(re.findall(rf"(?:echo|ring) ({TOKEN})", card.text)):
                 self.approved[token] = label == "Approve"
                 self.early |= {token} & ledger(self._team).keys()
         self.counts["second copy" if again else label] += 1
