@@ -10,7 +10,7 @@ from benchmarks.fuzz_shell import shipped
 from bot.gate.paths import Bounds
 from bot.gate.verdict import Decision
 from bot.gate.whitelist import (
-    Past,
+    PastDecision,
     add_rule,
     check_examples,
     deletions,
@@ -207,11 +207,11 @@ def test_a_layout_that_cannot_be_added_to_is_refused() -> None:
 
 def test_suggestions_count_saved_cards_and_pass_nothing_denied(bounds: Bounds) -> None:
     history = [
-        *[Past("ops", "make test", True)] * 2,
-        Past("ops", "make  test | tail", True),
-        Past("ops", "make lint", True),
-        Past("ops", "cd build && make lint", False),
-        Past("gone", "make", True),
+        *[PastDecision("ops", "make test", True)] * 2,
+        PastDecision("ops", "make  test | tail", True),
+        PastDecision("ops", "make lint", True),
+        PastDecision("ops", "cd build && make lint", False),
+        PastDecision("gone", "make", True),
     ]
     [found] = suggest(history, rules(), {"ops": bounds}.get)
     assert (found.persona, found.saved) == ("ops", 3) and "make test" in found.yaml

@@ -20,7 +20,7 @@ async def test_an_unchanged_file_is_not_read_again(desk, monkeypatch):
     monkeypatch.setattr(history, "TICK_NS", 0)
     desk.file.write_text("- one\n")
     await desk.memory.view("ops", 500)
-    monkeypatch.delattr(history.File, "_bytes")
+    monkeypatch.delattr(history.MemoryFile, "_bytes")
     assert await desk.memory.view("ops", 500) == "- one"
 
 
