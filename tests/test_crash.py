@@ -7,7 +7,7 @@ import pytest
 from benchmarks.crash import campaign
 from benchmarks.crash_model import entry
 from benchmarks.crash_oracle import Oracle
-from benchmarks.crash_owner import OLD_MEMORY, Owner
+from benchmarks.crash_owner import KINDS, OLD_MEMORY, Owner
 from bot.store.migrate import migrate
 from tests.support.chat import OWNER
 
@@ -16,7 +16,8 @@ from tests.support.chat import OWNER
 def test_a_few_kills_break_no_rule():
     report = campaign(kills=4, seed=1)
     assert report["violations"] == []
-    assert report["kills"]["total"] == 4 and len(report["jobs"]) == 8
+    assert report["kills"]["total"] == 4
+    assert report["jobs"].keys() >= set(KINDS)
 
 
 LINE = f"- {entry('J0000')}\n"

@@ -72,11 +72,11 @@ def test_a_path_is_a_message_and_not_a_command(team, ops):
     team.model.expect("ops", "/var/log is full")
 
 
-def test_a_one_word_path_can_answer_a_card(team, ops):
+def test_a_one_word_path_in_reply_to_a_card_is_no_command(team, ops):
     team.model.on("ops", "tidy", TOUCH)
     ops.say("tidy")
     ops.reply(ops.card(), "/srv")
-    ops.expect("Denied: /srv")
+    assert team.model.expect("ops", "/srv")
 
 
 def test_an_edited_message_is_passed_on_as_a_correction(team, ops):

@@ -306,18 +306,21 @@ def test_a_read_only_persona_cannot_write_through_a_teammate(team):
 def test_a_second_chain_waits_for_the_workspace_however_long_that_takes(team):
     ann, bob = team.hire("ann"), team.hire("bob", grants={"edits": True})
     team.configure(digest={"at": "off"})
-    team.model.on("bob", "first", write("a"), call("shell", command="touch b", why="asked"))
+    serve = "until [ -e quit ]; do sleep 0.05; done"
+    server = call("shell", command=serve, why="asked", background=True)
+    team.model.on("bob", "first", server, "Serving")
     team.model.on("ann", "go", give("bob", "second"))
     team.model.on("bob", "second", write("c"), "WRITTEN")
     team.start()
     bob.say("first")
-    bob.card()
+    bob.tap("Approve")
+    bob.expect("Serving")
     ann.say("go")
     ann.expect("is waiting")
     team.advance(hours=7)
     watch(team)
     assert not (team.workspace("bob") / "c").exists()
-    bob.tap("Approve")
+    (team.workspace("bob") / "quit").touch()
     assert team.model.expect("ann", "WRITTEN") and (team.workspace("bob") / "c").exists()
 
 
