@@ -6,7 +6,8 @@ from functools import partial
 
 from bot.agent import receipts
 from bot.agent.runtime import Runtime
-from bot.home.text import as_data, visible
+from bot.home.text import as_data
+from bot.snapshots.store import store_of
 from bot.store.journal import Tx
 from bot.store.rows import Call, Effect, Letter
 from bot.tools import process
@@ -31,6 +32,7 @@ class Background:
 
     async def reap(self) -> None:
         """Kill the commands that an earlier process left running, and report them as lost."""
+        await asyncio.to_thread(store_of(self._rt.home.root).recover)
         for call in await self._rt.journal.read.calls.running():
             if call.state == "done" and call.marker:
                 await asyncio.to_thread(process.kill_marked, call.marker, self._rt.home.root)
@@ -48,6 +50,7 @@ class Background:
     async def _report(self, call: Call, result: Result, tx: Tx) -> None:
         call = await tx.calls.get(call.id)
         if call.marker is None:  # it was stopped
+            await receipts.post_background(tx, self._rt.home, call, was_stopped=True)
             return
         call = await tx.calls.change(call, marker=None, effect=result.effect, failed=result.failed)
         turn, chain = await tx.turns.get(call.turn), await tx.chains.get(call.chain)
@@ -58,5 +61,4 @@ class Background:
             Letter(conversation=caller.id, chain=chain.id, kind="result", text=text)
         )
         if call.effect:
-            line = visible(receipts.ran(self._rt.home, call))
-            await tx.outbox.say(chain.place, call.persona, line, tone="quiet")
+            await receipts.post_background(tx, self._rt.home, call)

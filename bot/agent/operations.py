@@ -19,6 +19,7 @@ from bot.store.journal import Tx
 from bot.store.kinds import OperationState
 from bot.store.rows import CallEnding, Chain, Conversation, Scripted, Setup
 from bot.tools.base import A, Tool
+from bot.tools.workspaces import Workspace
 
 
 class OperationTool(Tool[A]):
@@ -30,9 +31,19 @@ class OperationTool(Tool[A]):
 
 
 async def start(
-    tx: Tx, tool: type[OperationTool[A]], args: A, *, title: str, persona: str, place: str
+    tx: Tx,
+    tool: type[OperationTool[A]],
+    args: A,
+    *,
+    title: str,
+    persona: str,
+    place: str,
+    workspace: Workspace | None = None,
 ) -> bool:
-    """Record an operation. Returns False if the same one is already under way."""
+    """Record an operation. Returns False if the same one is already under way.
+
+    A tool that `takes_lock` waits for the lock on `workspace`.
+    """
     call = Scripted(tool=tool.name, input=args.model_dump(mode="json"), approved=[])
     if any(row.setup.script == [call] for row in await _unfinished(tx)):
         return False
@@ -42,6 +53,8 @@ async def start(
     setup = Setup(
         system=title, memory=False, forget=True, tools=[tool.name], script=[call], receipt=False
     )
+    if workspace:
+        setup = workspace.assign(setup)
     await tx.conversations.add(
         Conversation(
             persona=persona, chain=chain.id, brief=title, setup=setup, state=OperationState()

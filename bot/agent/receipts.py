@@ -1,14 +1,22 @@
 """What a turn changed, told by code and not by the model."""
 
-from bot.agent import checks
+import asyncio
+import contextlib
+
+from bot.agent import changed_files, checks
+from bot.agent.changed_files import ChangedFiles
+from bot.agent.recording import history_name
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import clip, visible
+from bot.snapshots.runs_later import runs_later
+from bot.snapshots.store import store_of
 from bot.store.actions import Spend
 from bot.store.journal import Tx
-from bot.store.rows import Button, Call, Chain, Conversation, Turn
+from bot.store.rows import Attachment, Button, Call, Chain, Conversation, Turn
 
 LINES = 8
+MAX_NAME = 200
 
 
 async def post(tx: Tx, home: Home, chain: Chain, turn: Turn) -> None:
@@ -17,20 +25,67 @@ async def post(tx: Tx, home: Home, chain: Chain, turn: Turn) -> None:
     flags = await _flags(tx, home, conversation, turn)
     if not calls and not flags:
         return
-    persona = conversation.persona
-    names = {c.effect["path"]: c.summary.partition(" ")[2] for c in calls if "path" in c.effect}
+    with contextlib.suppress(OSError):  # the receipt is still owed
+        await asyncio.to_thread(store_of(home.root).catch_up, history_name(turn))
+    found = await changed_files.of_turn(tx, home, turn)
     commands = [ran(home, call) for call in calls if "path" not in call.effect]
-    lines = [
-        home.say("receipt.title", persona=persona),
-        *flags,
-        *_some(home, [home.say("receipt.file", file=name) for name in names.values()]),
-        *_some(home, commands),
-        home.say("receipt.cost", cost=money(await tx.usage.of_turn(chain.id, turn.id))),
-    ]
-    undo = [Button(label=home.say("receipt.undo"), command=f"/undo {turn.id}")] if names else []
-    text = visible("\n".join(lines))
+    cost = money(await tx.usage.of_turn(chain.id, turn.id))
+    above = [home.say("receipt.title", persona=conversation.persona), *flags]
+    below = [*_some(home, commands), home.say("receipt.cost", cost=cost)]
     for place in await tx.chains.places(chain):
-        await tx.outbox.say(place, persona, text, buttons=undo, tone="quiet")
+        await _say(tx, home, place, conversation.persona, turn, found, above, below)
+
+
+async def post_background(tx: Tx, home: Home, call: Call, *, was_stopped: bool = False) -> None:
+    """Say how a background command ended and what it changed. One that was stopped may be quiet."""
+    turn, chain = await tx.turns.get(call.turn), await tx.chains.get(call.chain)
+    steps = await asyncio.to_thread(store_of(home.root).steps, history_name(turn))
+    found = changed_files.collect([step for step in steps if step.call == call.id], [])
+    if was_stopped and (turn.outcome == "stopped" or not found.changes):
+        return
+    await _say(tx, home, chain.place, call.persona, turn, found, [], [ran(home, call)])
+
+
+async def _say(
+    tx: Tx,
+    home: Home,
+    place: str,
+    persona: str,
+    turn: Turn,
+    found: ChangedFiles,
+    above: list[str],
+    below: list[str],
+) -> None:
+    """Post the lines for the files between two others, with Undo, and with all of a long list."""
+    files = _file_lines(home, found)
+    shown = [clip(line, MAX_NAME) for line in files[:LINES]]
+    attachment = None
+    if shown != files:
+        shown.append(home.say("receipt.attached", count=len(files)))
+        attachment = Attachment(name="changed-files.txt", text=visible("\n".join(files)))
+    undo = Button(label=home.say("receipt.undo"), command=f"/undo {turn.id}")
+    text = visible("\n".join([*above, *shown, *below]))
+    buttons = [undo] if found.changes else []
+    await tx.outbox.say(place, persona, text, buttons=buttons, attachment=attachment, tone="quiet")
+
+
+def _file_lines(home: Home, found: ChangedFiles) -> list[str]:
+    """Return a line for each changed file. Those with a warning come first."""
+    rows = []
+    for path in found.listed():
+        changes = found.changes[path]
+        key = "receipt.file" if changes[-1].after else "receipt.deleted"
+        warnings = []
+        if changes[-1].after and runs_later(changes[-1].path):
+            warnings.append("receipt.runs_later")
+        if not all(change.restorable for change in changes):
+            warnings.append("receipt.no_undo")
+        rows.append((home.say(key, file=found.name(path)), warnings))
+    for name in dict.fromkeys(map(changed_files.name_of, found.uncertain)):
+        warnings = ["receipt.runs_later"] if runs_later(name) else []
+        rows.append((home.say("receipt.maybe_yours", file=name), warnings))
+    rows.sort(key=lambda row: not row[1])
+    return [" ".join([line, *map(home.say, warnings)]) for line, warnings in rows]
 
 
 async def _flags(tx: Tx, home: Home, conversation: Conversation, turn: Turn) -> list[str]:

@@ -1,17 +1,28 @@
-"""Undo on a receipt: putting back the files that a turn wrote."""
+"""Undo on a receipt: taking back a turn's changes to files, and nobody else's."""
 
 import asyncio
-from itertools import pairwise
+from collections.abc import Iterable
 from pathlib import Path
 
-from bot.agent import window
+from bot.agent import changed_files, window
+from bot.agent.changed_files import ChangedFiles
 from bot.agent.operations import OperationTool
-from bot.home.files import write_atomically
+from bot.agent.recording import history_name
+from bot.home.home import Home
 from bot.home.i18n import Phrase
+from bot.home.text import visible
+from bot.snapshots.revert import Left, Report, Reverter
+from bot.snapshots.store import store_of
 from bot.store.journal import Tx
-from bot.store.rows import Call, Effect
+from bot.store.rows import Effect
 from bot.tools.base import Action, Args, Context, Result, ToolError
-from bot.tools.files import digest, text_of
+
+NAMED = 20
+WHY_LEFT = {
+    Left.EDITED: "receipt.changed_since",
+    Left.NO_COPY: "receipt.no_copy",
+    Left.ONLY_COPY: "receipt.only_copy",
+}
 
 
 class UndoArgs(Args):
@@ -19,81 +30,61 @@ class UndoArgs(Args):
 
 
 class Undo(OperationTool[UndoArgs]):
-    """Restores every file that a turn wrote, or none if one has changed since.
-
-    That check protects other work, so Undo need not wait for the workspace lock.
-    """
+    """Restores each file that a turn changed. One that has changed since is merged, or left."""
 
     name = "undo"
-    description = "Put back the files that a turn wrote."
+    description = "Put back the files that a turn changed."
     args = UndoArgs
+    takes_lock = True
     after_interruption = Phrase("receipt.undo_interrupted")
 
     async def plan(self, args: UndoArgs, context: Context) -> Action:
         return Action(context.conversation.brief)
 
     async def run(self, args: UndoArgs, context: Context) -> Result:
-        home = context.home
-        calls = await undoable(context.journal.read, args.turn)
-        if not calls:
+        home, store = context.home, store_of(context.home.root)
+        turn = await context.journal.read.turns.get(args.turn)
+        found = await changed_files.of_turn(context.journal.read, home, turn)
+        if not found.changes:
             return Result(home.say("receipt.nothing"))
+        texts = [text.encode() for call in found.writes if (text := call.effect["before"])]
+        spans = [(step.began, step.ended) for step in found.steps]
+        reverter = Reverter(store.blobs, [b"", *texts], spans)
         try:
-            changed = await asyncio.to_thread(_restore_all, _by_file(calls))
+            report = await asyncio.to_thread(reverter.revert, found.changes)
+            undone = {*report.restored, *report.merged}
+            await asyncio.to_thread(store.forget, history_name(turn), undone)
         except OSError as error:
             raise ToolError(home.say("receipt.undo_failed", error=error)) from None
-        if changed:
-            return Result(home.say("receipt.changed_since", files=", ".join(map(str, changed))))
-        names = file_names(calls)
 
         async def record(tx: Tx) -> None:
-            for call in calls:
-                await tx.calls.change(call, effect=call.effect | Effect(undone=True))
-            turn = await tx.turns.get(args.turn)
-            await window.aside(tx, turn.conversation, f"The owner undid your changes to {names}.")
+            for call in found.writes:
+                if Path(call.effect["path"]) not in report.left:
+                    await tx.calls.change(call, effect=call.effect | Effect(undone=True))
+            if names := _names(found, undone):
+                note = f"The owner undid your changes to {names}."
+                await window.aside(tx, turn.conversation, note)
 
         await context.journal.write_with_retry(record)
-        return Result(home.say("receipt.undone", files=names))
+        return Result(visible("\n".join(_outcome(home, found, report))))
 
 
-async def undoable(tx: Tx, turn: int) -> list[Call]:
-    """List a turn's calls that wrote a file and have not been undone."""
-    calls = await tx.calls.of_turn(turn)
-    return [call for call in calls if "path" in call.effect and not call.effect.get("undone")]
+def _outcome(home: Home, found: ChangedFiles, report: Report) -> list[str]:
+    groups = {"receipt.undone": report.restored, "receipt.merged": report.merged}
+    for path, why in report.left.items():
+        groups.setdefault(WHY_LEFT[why], []).append(path)
+    named = {key: _names(found, paths) for key, paths in groups.items()}
+    named["receipt.uncertain"] = _some(list(map(changed_files.name_of, found.uncertain)))
+    return [home.say(key, files=names) for key, names in named.items() if names]
 
 
-def file_names(calls: list[Call]) -> str:
-    return ", ".join(path.name for path in _by_file(calls))
+def _names(found: ChangedFiles, paths: Iterable[Path]) -> str:
+    chosen = set(paths)
+    chosen -= {path.parent for path in chosen}
+    return _some([found.name(path) for path in found.changes if path in chosen])
 
 
-def _by_file(calls: list[Call]) -> dict[Path, list[Effect]]:
-    files: dict[Path, list[Effect]] = {}
-    for call in calls:
-        files.setdefault(Path(call.effect["path"]), []).append(call.effect)
-    return files
-
-
-def _restore_all(files: dict[Path, list[Effect]]) -> list[Path]:
-    """Restore the files. If any has changed since, restore none, and return those that have."""
-    if changed := [path for path, effects in files.items() if not _is_intact(path, effects)]:
-        return changed
-    for path, effects in files.items():
-        before = effects[0]["before"]
-        if before is None:
-            path.unlink(missing_ok=True)
-        else:
-            write_atomically(path, before.encode())
-    return []
-
-
-def _is_intact(path: Path, effects: list[Effect]) -> bool:
-    """Whether only the turn has changed a file.
-
-    One that is already as it was passes, so that the owner can finish an Undo that was cut short.
-    """
-    try:
-        now = digest(text_of(path))
-    except (ToolError, OSError):
-        return False
-    unbroken = all(a["after"] == digest(b["before"]) for a, b in pairwise(effects))
-    same_file = path.resolve() == path
-    return unbroken and same_file and now in (effects[-1]["after"], digest(effects[0]["before"]))
+def _some(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    more = [f"+{len(names) - NAMED}"] if len(names) > NAMED else []
+    return ", ".join(names[:NAMED] + more)

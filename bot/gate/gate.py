@@ -58,7 +58,7 @@ class Planned:
 
     @property
     def changes_files(self) -> bool:
-        return _changes(self.action, self.verdict)
+        return self.tool.takes_lock or _changes(self.action, self.verdict)
 
 
 def bounds_of(context: Context) -> Bounds:

@@ -14,6 +14,7 @@ from pathlib import Path
 from bot.agent.runtime import Runtime
 from bot.home.home import STATE
 from bot.schedule import clock
+from bot.snapshots.store import store_of
 from bot.store.kinds import RunState
 from bot.tools import received
 
@@ -42,6 +43,7 @@ async def tick(rt: Runtime) -> None:
             await asyncio.to_thread(_remove_run, folder, ended)
     unfinished = [chain.at for chain in await journal.read.chains.live()]
     await asyncio.to_thread(received.remove_temporary, root, min([before, *unfinished]))
+    await asyncio.to_thread(store_of(root).prune)
     # A draft's age is judged by the clock that dated it, or one being written could be taken.
     await asyncio.to_thread(_remove_leftovers, root, time.time() - DAY, before)
 

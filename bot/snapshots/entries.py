@@ -66,11 +66,11 @@ class Change:
     path: str
     before: Entry | None  # None: nothing was there
     after: Entry | None
-    uncertain: bool = False  # made while the service was down, so perhaps by the owner
+    uncertain: bool = False  # the owner may have made it, so Undo leaves it
 
     @property
     def restorable(self) -> bool:
-        return not self.uncertain and not (self.before and self.before.unheld)
+        return not (self.before and self.before.unheld)
 
 
 def same(one: Entry | None, other: Entry | None) -> bool:

@@ -45,8 +45,7 @@ def joined(changes: Iterable[Change]) -> list[Change]:
         last = result[-1] if result else None
         is_new_folder = last and not last.before and last.after and last.after.kind is Kind.FOLDER
         if last and (same(last.after, change.before) or (is_new_folder and change.before)):
-            uncertain = last.uncertain or change.uncertain
-            result[-1] = replace(last, after=change.after, uncertain=uncertain)
+            result[-1] = replace(last, after=change.after)
         else:
             result.append(change)
     return [change for change in result if not same(change.before, change.after)]
@@ -102,7 +101,7 @@ class Reverter:
         state = now
         for change in reversed(chain):
             if not change.restorable:
-                return Left.EDITED if change.uncertain else Left.NO_COPY
+                return Left.NO_COPY
             earlier = self._step_back(path, state, change)
             if isinstance(earlier, Left):
                 return earlier
@@ -150,11 +149,11 @@ class Reverter:
         return data if data is not None and digest(data) == entry.content else None
 
     def _only_commands_wrote(self, folder: Path) -> bool:
-        """Whether every file in a folder that no snapshot entered dates from one of the commands."""
+        """Whether every file in a folder that no snapshot entered dates from a command."""
         for parent, folders, names in os.walk(folder):
             folders[:] = [name for name in folders if name not in scanner.CACHES]
             for name in names:
-                changed = os.lstat(os.path.join(parent, name)).st_ctime_ns
+                changed = Path(parent, name).lstat().st_ctime_ns
                 if not any(began - CLOCK_TICK <= changed <= ended for began, ended in self._spans):
                     return False
         return True
@@ -212,7 +211,7 @@ def _remove(path: Path, planned_from: Entry) -> None:
         path.unlink()
     elif planned_from.unheld:
         shutil.rmtree(path)
-    elif set(os.listdir(path)) <= scanner.CACHES:
+    elif {child.name for child in path.iterdir()} <= scanner.CACHES:
         with contextlib.suppress(OSError):
             shutil.rmtree(path)
 

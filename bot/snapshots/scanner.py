@@ -6,6 +6,7 @@ import stat
 import time
 from collections import deque
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from bot.home.secret_files import SECRET, TEMPLATES
@@ -71,9 +72,9 @@ def survey(directory: Path, home: Path, earlier: Mapping[str, Entry]) -> dict[st
             continue
         for name, entry in listing.items():
             path = f"{folder}/{name}" if folder else name
-            is_secret = in_secret or (SECRET.match(name) is not None and name not in TEMPLATES)
+            is_secret = in_secret or _has_secret_name(name)
             if entry.kind is Kind.FOLDER:
-                if name in CACHES or path == home_name:
+                if name in CACHES or path == home_name or _is_mount_point(directory / path):
                     continue
                 if why := _reason_to_stay_out(name, earlier.get(path)):
                     entry = _closed(directory / path, entry, why)
@@ -105,7 +106,7 @@ def read(path: Path, entry: Entry) -> bytes | None:
     A running command could swap in a link, to have a file from outside the project read.
     """
     try:
-        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             status = os.fstat(file.fileno())
             if status.st_ino != entry.stamp.inode or status.st_size > MAX_FILE_BYTES:
                 return None
@@ -124,7 +125,7 @@ def _list(folder: Path, inode: int, room: int) -> dict[str, Entry] | Unheld:
     try:
         if os.fstat(descriptor).st_ino != inode:
             return Unheld.UNREADABLE
-        names = os.listdir(descriptor)
+        names = os.listdir(descriptor)  # noqa: PTH208
         if len(names) > room:
             return Unheld.CROWDED
         for name in sorted(names):
@@ -139,6 +140,18 @@ def _list(folder: Path, inode: int, room: int) -> dict[str, Entry] | Unheld:
     finally:
         os.close(descriptor)
     return listing
+
+
+@lru_cache(maxsize=MAX_FILES)
+def _has_secret_name(name: str) -> bool:
+    return SECRET.match(name) is not None and name not in TEMPLATES
+
+
+def _is_mount_point(folder: Path) -> bool:
+    """Whether this is the empty `.git` that a sandbox puts in a project that has none."""
+    with contextlib.suppress(OSError):
+        return folder.name == ".git" and not any(folder.iterdir())
+    return False
 
 
 def _reason_to_stay_out(name: str, earlier: Entry | None) -> Unheld | None:

@@ -6,7 +6,8 @@
     turns/      what each turn's commands changed
 
 A directory is scanned whenever a command starts or ends in it. What differs from its latest
-snapshot belongs to the newest running command. If none is running, it is the owner's.
+snapshot belongs to the newest running command. If none is running, it is the owner's,
+unless a command left a process behind. Nobody can then tell, and the change is marked uncertain.
 """
 
 import contextlib
@@ -20,6 +21,7 @@ from functools import cache
 from pathlib import Path
 
 from bot.home.home import STATE
+from bot.home.secret_files import looks_secret
 from bot.snapshots import history, scanner
 from bot.snapshots.blobs import Blobs, digest, replace_file
 from bot.snapshots.entries import Change, Entry, Snapshot, compare
@@ -38,6 +40,7 @@ class Command:
     turn: str  # the name of its turn's history
     call: int
     directory: str  # with no links in it
+    lingers: bool = False  # it may leave a process behind, which writes after it has ended
 
 
 @dataclass
@@ -46,6 +49,7 @@ class _Project:
     lock: threading.Lock = field(default_factory=threading.Lock)
     latest: Snapshot | None = None  # None: not loaded
     running: list[Command] = field(default_factory=list)
+    lingering: Command | None = None  # until its turn ends
     latest_call: int = 0
 
 
@@ -63,6 +67,8 @@ class Store:
         """Take the snapshot that a command starts from."""
         with self._locked(command.directory) as project:
             self._scan(project, command.directory)
+            if project.lingering and project.lingering.turn != command.turn:
+                project.lingering = None
             replace_file(self._note(command), json.dumps(asdict(command)).encode())
             project.running.append(command)
             project.latest_call = max(project.latest_call, command.call)
@@ -76,6 +82,8 @@ class Store:
                 self._scan(project, command.directory)
             finally:
                 project.running.remove(command)
+                if command.lingers:
+                    project.lingering = command
                 self._note(command).unlink(missing_ok=True)
 
     def heartbeat(self, command: Command) -> None:
@@ -83,16 +91,20 @@ class Store:
         with contextlib.suppress(OSError):
             os.utime(self._note(command))
 
-    def is_busy(self, directory: str) -> bool:
+    def is_watching(self, directory: str) -> bool:
+        """Whether a change made in a directory now would be put down to a command."""
         project = self._projects.get(directory)
-        return bool(project and project.running)
+        return bool(project and (project.running or project.lingering))
 
     def catch_up(self, turn: str) -> None:
-        """Record what a turn's commands that are still running have changed so far."""
+        """As a turn ends, record what its processes that are still running have changed."""
         for directory, project in list(self._projects.items()):
-            if any(command.turn == turn for command in list(project.running)):
+            if any(each and each.turn == turn for each in (*project.running, project.lingering)):
                 with self._locked(directory):
-                    self._scan(project, directory)
+                    try:
+                        self._scan(project, directory)
+                    finally:
+                        project.lingering = None
 
     def recover(self) -> None:
         """Record what the commands that a crash cut short had changed. Call it at start-up."""
@@ -111,10 +123,14 @@ class Store:
         for note in self._folder.glob("running/*"):
             note.unlink()
 
-    def keep(self, data: bytes) -> None:
-        """Store what a file tool wrote, which Undo needs to merge the owner's later edits."""
-        self._make_folders()
-        self.blobs.put(data)
+    def keep(self, name: Path, data: bytes) -> None:
+        """Store what a file tool writes, which Undo needs to merge the owner's later edits.
+
+        `name` is relative if the file is in the project. Any other is not kept.
+        """
+        if not name.is_absolute() and not looks_secret(name):
+            self._make_folders()
+            self.blobs.put(data)
 
     def steps(self, turn: str) -> list[Step]:
         return history.read(self._history(turn))
@@ -193,11 +209,13 @@ class Store:
             before or Snapshot({}),
             same_folders=bool(project.running),
         )
-        if before and project.running:
-            changes = compare(before, after)
+        command = project.running[-1] if project.running else project.lingering
+        if before and command:
+            changes, ended = compare(before, after), down_since or time.time_ns()
             if down_since:
                 changes = [_doubted(change, down_since) for change in changes]
-            command, ended = project.running[-1], down_since or time.time_ns()
+            elif not project.running:
+                changes, ended = [replace(each, uncertain=True) for each in changes], before.taken
             step = Step(command.call, project.latest_call, directory, before.taken, ended, changes)
             if changes or self._history(command.turn).exists():
                 history.append(self._history(command.turn), step)

@@ -135,6 +135,7 @@ class Tool(Generic[A]):
     traits = Trait.NONE
     free = False  # needs no card, unless a path, a hook or its own action asks
     owners_own = False  # the owner calls it with a button, so no rule for personas applies
+    takes_lock = False  # it changes the workspace in ways that its plan does not list
     repeatable = False  # running it again after a crash does no harm
     spawns = False  # it starts processes, which must carry the call's marker
     kinds: tuple[str, ...] | None = None  # if set, only these kinds of conversation have it

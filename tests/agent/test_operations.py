@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from bot.agent import undo
+from bot.snapshots import revert
 from tests.gate.steps import begin, edit, put, started, write
 
 
@@ -22,8 +22,8 @@ class SlowDisk:
         self.crashed = False
         self.released = threading.Event()
 
-    def write(self, path, data):
-        self.write_file(path, data)
+    def write(self, path, data, mode):
+        self.write_file(path, data, mode)
         self.written.append(path.name)
         self.released.wait(60)
         if self.crashed:
@@ -32,8 +32,8 @@ class SlowDisk:
 
 @pytest.fixture
 def disk(monkeypatch):
-    disk = SlowDisk(undo.write_atomically)
-    monkeypatch.setattr(undo, "write_atomically", disk.write)
+    disk = SlowDisk(revert.write_atomically)
+    monkeypatch.setattr(revert, "write_atomically", disk.write)
     yield disk
     disk.released.set()
 

@@ -13,7 +13,7 @@ def ops(team):
 def test_a_receipt_lists_files_commands_and_cost_but_no_reading(team, ops):
     begin(team, ops, [write("a"), shell("touch b"), shell("mkdir b"), shell("ls")])
     *lines, cost = ops.expect("Receipt").text.splitlines()
-    assert lines == ["Receipt: ops", "✎ a", "$ touch b → exit 0", "$ mkdir b → exit 1"]
+    assert lines == ["Receipt: ops", "✎ a", "✎ b", "$ touch b → exit 0", "$ mkdir b → exit 1"]
     assert cost.startswith("Cost: $0.0")
 
 
@@ -24,9 +24,11 @@ def test_a_turn_that_only_reads_has_no_receipt(team, ops):
     assert ops.expect("may always") and not ops.containing("Receipt")
 
 
-def test_a_long_receipt_counts_what_it_leaves_out(team, ops):
-    begin(team, ops, [write(f"f{n}") for n in range(11)])
-    assert "(3 earlier; see /log)" in ops.expect("Receipt").text
+def test_a_long_receipt_attaches_its_list_and_shows_warnings_first(team, ops):
+    begin(team, ops, [write(f"f{n}") for n in range(10)], shell("touch Jenkinsfile"))
+    lines = ops.expect("Receipt").text.splitlines()
+    assert lines[1] == "✎ Jenkinsfile ⚠ runs later, outside any sandbox"
+    assert "(all 11 are in the attached list)" in lines
 
 
 def test_undo_restores_every_byte_once_and_tells_the_model(team, ops):
@@ -35,7 +37,7 @@ def test_undo_restores_every_byte_once_and_tells_the_model(team, ops):
     receipt = ops.card("Undo")
     team.restart()
     ops.tap("Undo", receipt)
-    assert "shell commands did is not covered" in ops.expect("Restored: a, b").text
+    ops.expect("Restored: a, b")
     assert path.read_bytes() == before.encode() and not path.with_name("b").exists()
     ops.tap("Undo", receipt)
     ops.expect("nothing left to undo")
@@ -43,13 +45,13 @@ def test_undo_restores_every_byte_once_and_tells_the_model(team, ops):
     team.model.expect("ops", "undid your changes")
 
 
-def test_undo_touches_nothing_if_one_file_changed_since(team, ops):
+def test_undo_leaves_and_names_a_file_that_changed_since(team, ops):
     begin(team, ops, [write("a"), write("b")])
     ops.card("Undo")
     changed = put(team, "b", "the owner's")
     ops.tap("Undo")
-    assert str(changed) in ops.expect("Nothing was undone").text
-    assert changed.read_text() == "the owner's" and changed.with_name("a").exists()
+    assert "changed since: b." in ops.expect("Restored: a.").text
+    assert changed.read_text() == "the owner's" and not changed.with_name("a").exists()
 
 
 def test_a_whitelisted_writer_that_is_stopped_is_on_the_receipt(team):
@@ -61,3 +63,58 @@ def test_a_whitelisted_writer_that_is_stopped_is_on_the_receipt(team):
     team.wait(script.with_name("begun").exists)
     ops.say("/stop")
     assert "$ sh job.sh → did not finish" in ops.expect("Receipt").text
+
+
+def approve(team, ops, *replies):
+    begin(team, ops, *replies)
+    ops.tap("Approve")
+
+
+def test_undo_takes_back_a_command_and_a_write_to_the_same_file(team, ops):
+    path, gone = put(team, "a", "one\n"), put(team, "gone", "keep me\n")
+    line = "sed -i s/two/three/ a; rm gone; echo x > new"
+    approve(team, ops, edit("a", "one", "two"), shell(line))
+    assert "✎ a\n✕ gone\n✎ new\n" in ops.card("Undo").text
+    ops.tap("Undo")
+    ops.expect("Restored: a, gone, new")
+    assert (path.read_text(), gone.read_text()) == ("one\n", "keep me\n")
+    assert not path.with_name("new").exists()
+
+
+def test_undo_merges_the_owners_later_edit_of_a_written_file(team, ops):
+    path = put(team, "a", "one\n\n\nlast\n")
+    begin(team, ops, edit("a", "one", "two"))
+    ops.card("Undo")
+    path.write_text("two\n\n\nthe owner's\n")
+    ops.tap("Undo")
+    ops.expect("keeping the other edits: a")
+    assert path.read_text() == "one\n\n\nthe owner's\n"
+
+
+def test_a_command_that_is_stopped_has_its_files_named_and_undone(team, ops):
+    made = team.workspace("ops") / "made"
+    approve(team, ops, shell("echo x > made; sleep 60"))
+    team.wait(lambda: made.exists() and made.read_text())
+    ops.say("/stop")
+    assert "✎ made" in ops.card("Undo").text
+    ops.tap("Undo")
+    ops.expect("Restored: made")
+    assert not made.exists()
+
+
+def test_undo_waits_for_other_work_in_the_workspace(team, ops):
+    begin(team, ops, write("a"), task="first")
+    receipt = ops.card("Undo")
+    begin(team, ops, shell("echo > begun; until [ -e go ]; do sleep 0.05; done"), task="second")
+    ops.tap("Approve")
+    team.wait((team.workspace("ops") / "begun").exists)
+    ops.tap("Undo", receipt)
+    ops.expect("second")
+    assert (team.workspace("ops") / "a").exists()
+    put(team, "go")
+    ops.expect("Restored: a")
+
+
+def test_a_failure_behind_a_pipe_is_on_the_receipt(team, ops):
+    approve(team, ops, shell("sh -c 'exit 3' | tail -1"))
+    assert "exit 3\n" in ops.expect("Receipt").text

@@ -1,7 +1,7 @@
 """Commands about cards, grants and what was done."""
 
-from bot.agent import operations
-from bot.agent.undo import Undo, UndoArgs, file_names, undoable
+from bot.agent import changed_files, operations
+from bot.agent.undo import Undo, UndoArgs
 from bot.channels.commands.base import ChatCommand, Invocation
 from bot.gate import cards
 from bot.gate.cards import Answer
@@ -9,6 +9,7 @@ from bot.gate.grants import listed
 from bot.gate.request import granted
 from bot.home.text import Span, clip, visible
 from bot.store.rows import Button, Card
+from bot.tools import workspaces
 
 PAGE = 10
 
@@ -132,13 +133,22 @@ async def undo(invocation: Invocation) -> None:
     if not turn:
         invocation.say("receipt.use_button")
         return
-    if not (calls := await undoable(invocation.tx, turn.id)):
+    found = await changed_files.of_turn(invocation.tx, invocation.home, turn)
+    if not found.changes:
         invocation.say("receipt.nothing")
         return
-    title = f"{invocation.home.say('receipt.undo')}: {clip(file_names(calls), 200)}"
+    title = f"{invocation.home.say('receipt.undo')}: {clip(', '.join(found.names()), 200)}"
     persona, place = invocation.event.persona, invocation.event.place
+    work = await invocation.tx.conversations.get(turn.conversation)
+    author = invocation.home.personas.get(work.persona)
     started = await operations.start(
-        invocation.tx, Undo, UndoArgs(turn=turn.id), title=title, persona=persona, place=place
+        invocation.tx,
+        Undo,
+        UndoArgs(turn=turn.id),
+        title=title,
+        persona=persona,
+        place=place,
+        workspace=workspaces.of_conversation(author, work) if author else None,
     )
     if not started:
         invocation.acknowledge("receipt.undoing")
