@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bot.agent import home_edits, recheck, sequence, workspace_lock
+from bot.agent import home_edits, recheck, recording, sequence, workspace_lock
 from bot.agent.background import Background
 from bot.agent.runtime import Runtime, TurnContext
 from bot.gate import cards, denials, gate, hooks
@@ -193,7 +193,8 @@ class CallRunner:
             if planned.changes_files and not await workspace_lock.claim(tx, ctx):
                 return True
             call = await tx.calls.change(call, state="started", **noted)
-        result = await _attempt(partial(tool.run, planned.args, context), context)
+        work = partial(recording.run, ctx, planned, partial(tool.run, planned.args, context))
+        result = await _attempt(work, context)
         call = await self._journal.write_with_retry(lambda tx: settle(tx, call, result))
         await home_edits.apply(self._rt, planned)
         if result.later:
