@@ -55,5 +55,5 @@ def _check_mount_point(policy: Policy, path: Path) -> None:
     holders = [rule for rule in policy.rules if rule.path in path.parents]
     if holders and holders[-1].access is Access.WRITE:
         place = holders[-1].source / path.relative_to(holders[-1].path)
-        if place.resolve() != place:
+        if os.path.realpath(place) != str(place):
             raise SandboxError(f"There is a link on the way to {place}. The owner must delete it.")

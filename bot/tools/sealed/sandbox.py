@@ -68,7 +68,7 @@ class Sandbox:
                     *argv,
                     cwd=self.policy.directory,
                     env={process.MARKER: marker, "LANG": "C.UTF-8"},
-                    stdin=theirs,
+                    stdin=theirs.fileno(),
                     stdout=errors.writer,
                     stderr=errors.writer,
                     start_new_session=True,

@@ -12,6 +12,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from bot.home.encoding import clean
 from bot.home.home import Home
 from bot.tools import process
 from bot.tools.sealed import policy, variables
@@ -152,7 +153,7 @@ class Sandboxes:
                 raise SandboxError(f"The sandbox did not start: {error}") from error
             raise
         rules = task.sandbox.policy
-        if hidden := [str(path.relative_to(rules.project)) for path in rules.hidden]:
+        if hidden := [clean(str(path.relative_to(rules.project))) for path in rules.hidden]:
             more = ", and more" if len(hidden) > HIDDEN_NAMED else ""
             notes.append(HIDDEN + ", ".join(hidden[:HIDDEN_NAMED]) + more)
         return task, notes

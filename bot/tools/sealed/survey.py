@@ -61,10 +61,10 @@ def survey(directory: Path, skip: Path) -> Survey:
 
 
 def listing(folder: str | Path) -> list[os.DirEntry[str]]:
-    """Return a folder's entries, or none if it cannot be read."""
+    """Return a folder's entries, without links that lead nowhere, or none if it is unreadable."""
     try:
         with os.scandir(folder) as entries:
-            return list(entries)
+            return [one for one in entries if not one.is_symlink() or os.access(one, os.F_OK)]
     except OSError:
         return []
 

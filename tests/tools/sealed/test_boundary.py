@@ -211,3 +211,13 @@ def test_a_link_planted_at_a_mount_point_is_not_followed(machine):
     machine.put("../.cache/ms-playwright/browser")
     with pytest.raises(SandboxError, match="link on the way"):
         machine.run("true", chain=2)
+
+
+def test_odd_names_and_links_that_lead_nowhere_do_not_stop_the_sandbox(machine):
+    for name in ("loop", "node_modules", ".env"):
+        (machine.project / name).symlink_to(name)
+    (machine.project / "site.key").symlink_to("gone")
+    machine.put(os.fsdecode(b"caf\xe9 $(x)\n.key"))
+    ran = machine.run("cat caf*; echo ran")
+    assert ran.finished.output == "ran\n"
+    assert "caf" in ran.notes[0].encode().decode()
