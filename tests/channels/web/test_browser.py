@@ -33,7 +33,7 @@ def test_sign_in_chat_and_approve_a_card_with_no_telegram(team, dashboard):
 
 def test_cards_close_on_both_sides_and_typing_outlives_them(team, dashboard):
     ops = team.hire("ops")
-    team.model.on("ops", "tidy up", touch("a"), touch("b"), touch("c"), "Left alone")
+    team.model.on("ops", "tidy up", touch("a"), touch("b"), touch("c"), "It is old", "Left alone")
     page = dashboard.start().page("/cards")
     ops.say("tidy up")
     first = ops.card()
@@ -47,11 +47,14 @@ def test_cards_close_on_both_sides_and_typing_outlives_them(team, dashboard):
     expect(page.locator("#reply2 textarea")).to_have_value("half a thought")
     expect(page.locator("#reply2 textarea")).to_be_focused()
 
-    page.locator("#reply3 textarea").fill("不要動 c")
+    page.locator("#reply3 textarea").fill("why?")
     page.keyboard.press("Enter")
-    ops.expect("Left alone")
+    team.model.expect("ops", "why?")
+    expect(page.locator("#reply3 textarea")).to_have_value("")
+    page.locator("#reply3 textarea").fill("不要動 c")
+    page.locator("#card3").get_by_role("button", name="Deny").click()
+    assert team.model.expect("ops", "Their reason: 不要動 c")
     expect(page.locator("#card3")).to_have_count(0)
-    assert "不要動 c" in str(team.model.prompts[-1].body)
     assert sorted(path.name for path in team.workspace("ops").iterdir()) == ["a", "b"]
 
 
