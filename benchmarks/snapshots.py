@@ -3,6 +3,7 @@
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from bot.snapshots.store import Command, Store
@@ -22,17 +23,25 @@ def measure(count: int, folder: Path) -> None:
     opening, closing = [], []
     for run in range(RUNS + 1):
         command = Command("turn", run, str(project))
-        started = time.perf_counter()
-        store.begin(command)
-        opening.append(time.perf_counter() - started)
+        opening.append(timed(store.begin, command))
         for file in files[:: count // CHANGED]:
             file.write_text(f"run = {run}\n")
-        started = time.perf_counter()
-        store.end(command)
-        closing.append(time.perf_counter() - started)
+        closing.append(timed(store.end, command))
     assert len(store.steps("turn")[-1].changes) == CHANGED
-    figures = opening[0], statistics.median(opening[1:]), statistics.median(closing[1:])
-    print(f"| {count:,} | " + " | ".join(f"{1000 * each:,.0f} ms" for each in figures) + " |")
+    cells = map(cell, (opening[:1], opening[1:], closing[1:]))
+    print(f"| {count:,} | {' | '.join(cells)} |")
+
+
+def timed(snapshot: Callable[[Command], None], command: Command) -> tuple[float, float]:
+    """Return the milliseconds that a snapshot takes, on the clock and on the processor."""
+    clock, processor = time.perf_counter(), time.process_time()
+    snapshot(command)
+    return 1000 * (time.perf_counter() - clock), 1000 * (time.process_time() - processor)
+
+
+def cell(times: list[tuple[float, float]]) -> str:
+    clock, processor = map(statistics.median, zip(*times, strict=True))
+    return f"{clock:,.0f} ({processor:,.0f})"
 
 
 def main() -> None:

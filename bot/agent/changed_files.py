@@ -54,6 +54,14 @@ async def of_turn(tx: Tx, home: Home, turn: Turn) -> ChangedFiles:
     return await asyncio.to_thread(collect, steps, writes)
 
 
+async def paths_of(tx: Tx, home: Home, calls: list[Call]) -> list[Path]:
+    """List the files that were changed in the turns of these calls."""
+    paths = []
+    for number in dict.fromkeys(call.turn for call in calls if call.effect):
+        paths += (await of_turn(tx, home, await tx.turns.get(number))).listed()
+    return list(dict.fromkeys(paths))
+
+
 def collect(steps: list[Step], writes: list[Call]) -> ChangedFiles:
     found = ChangedFiles(writes=writes, steps=steps)
     # A write that ran beside a command is in the snapshots too, which hold no secret's text.

@@ -45,10 +45,18 @@ def joined(changes: Iterable[Change]) -> list[Change]:
         last = result[-1] if result else None
         is_new_folder = last and not last.before and last.after and last.after.kind is Kind.FOLDER
         if last and (same(last.after, change.before) or (is_new_folder and change.before)):
-            result[-1] = replace(last, after=change.after)
+            before = _with_mode(last.before, change.before)
+            result[-1] = replace(last, before=before, after=change.after)
         else:
             result.append(change)
     return [change for change in result if not same(change.before, change.after)]
+
+
+def _with_mode(entry: Entry | None, later: Entry | None) -> Entry | None:
+    """Fill in a file's mode from its next version. A file tool keeps modes, and records none."""
+    if entry and later and entry.kind is Kind.FILE and entry.mode is None:
+        return entry._replace(mode=later.mode)
+    return entry
 
 
 class Reverter:
@@ -78,7 +86,7 @@ class Reverter:
             elif now and not same(now, target) and _may_be_copy(path, now, lost):
                 report.left[path] = Left.ONLY_COPY
             else:
-                plan[path] = now, target
+                plan[path] = _made_writable(path, now), target
         for path, (now, target) in reversed(plan.items()):
             if now and (target is None or target.kind is not now.kind):
                 _remove(path, now)
@@ -105,7 +113,7 @@ class Reverter:
             earlier = self._step_back(path, state, change)
             if isinstance(earlier, Left):
                 return earlier
-            state = earlier
+            state = _with_mode(earlier, state)
         if state and state.blob and self._bytes(path, state) is None:
             return Left.NO_COPY
         return state
@@ -181,6 +189,14 @@ class Reverter:
         else:
             return False
         return True
+
+
+def _made_writable(path: Path, now: Entry | None) -> Entry | None:
+    """Unlock a folder that a command made read-only, so that what is in it can be put back."""
+    if now is None or now.kind is not Kind.FOLDER or now.mode is None or now.mode & 0o700 == 0o700:
+        return now
+    path.chmod(now.mode | 0o700)
+    return now._replace(mode=now.mode | 0o700)
 
 
 def _look(path: Path) -> Entry | None:

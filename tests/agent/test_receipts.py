@@ -81,6 +81,15 @@ def test_undo_takes_back_a_command_and_a_write_to_the_same_file(team, ops):
     assert not path.with_name("new").exists()
 
 
+def test_a_script_that_was_edited_and_then_deleted_comes_back_executable(team, ops):
+    path = put(team, "a", "one\n")
+    path.chmod(0o750)
+    approve(team, ops, edit("a", "one", "two"), shell("true && find . -name a -delete"))
+    ops.tap("Undo")
+    ops.expect("Restored: a")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("one\n", 0o750)
+
+
 def test_undo_merges_the_owners_later_edit_of_a_written_file(team, ops):
     path = put(team, "a", "one\n\n\nlast\n")
     begin(team, ops, edit("a", "one", "two"))

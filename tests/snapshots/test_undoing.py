@@ -78,6 +78,7 @@ def project(tmp_path):
         ("rm -r src; echo x > src", ["src", "src/deep/b"]),
         ("rm -r src; ln -s .. src", ["src", "src/deep/b"]),
         ("chmod 500 src", ["src/"]),
+        ("mkdir new; touch new/x src/y; chmod 500 new src", ["new/x", "src/y"]),
         (r"touch -- -rf $'two\nlines' $'\xff'", ["-rf", "two⟨U+000A⟩lines", "\ufffd"]),
         ("echo '*' > .gitignore; echo x > a", [".gitignore", "a"]),
         ("touch src/pyvenv.cfg; echo x > src/deep/b", ["src/deep/b", "src/pyvenv.cfg"]),

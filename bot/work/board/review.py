@@ -5,13 +5,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from bot.agent import checks
+from bot.agent import changed_files, checks
 from bot.home.checks import Checks
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.persona import Persona
 from bot.home.text import as_data, clip
 from bot.home.tool_traits import Trait
+from bot.snapshots import coverage
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.kinds import BoardReviewState
@@ -60,7 +61,8 @@ async def begin(tx: Tx, home: Home, task: Task, report: str) -> None:
         await _reject(tx, home, task, found or [Phrase("board.no_report")])
         return
     listed = as_data("the board", briefs.numbered(await briefs.criteria(tx, task)))
-    changed = "\n".join(dict.fromkeys(c.effect["path"] for c in calls if "path" in c.effect))
+    paths = await changed_files.paths_of(tx, home, calls)
+    changed = clip("\n".join(coverage.shown(str(path)) for path in paths), 10_000)
     told = [
         await briefs.of_task(tx, task),
         as_data("the worker's report", task.result),
