@@ -98,7 +98,8 @@ class Model:
 
 def _questions(prompt):
     """List the tokens of the owner's replies to cards that have had no answer."""
-    asked = dict.fromkeys(re.findall(rf"why\? ({TOKEN})", prompt.heard))
+    unfenced = re.sub(r"(?s)<data .*?</data>", "", prompt.heard)  # not those put to other work
+    asked = dict.fromkeys(re.findall(rf"why\? ({TOKEN})", unfenced))
     return [token for token in asked if f"done {token}" not in _own(prompt, "text")]
 
 

@@ -125,7 +125,8 @@ class Owner:
         if label == "Approve" and not again:
             label = "Approve" if self._rng.random() < 0.75 else "Deny"
             # A call that was held back comes to a second card, whose answer then counts.
-            for token in set(re.findall(rf"(?:echo|ring) ({TOKEN})", card.text)):
+            asked = re.sub(r"you denied: .*", "", card.text)
+            for token in set(re.findall(rf"(?:echo|ring) ({TOKEN})", asked)):
                 self.approved[token] = label == "Approve"
                 self.early |= {token} & ledger(self._team).keys()
         self.counts["second copy" if again else label] += 1

@@ -168,6 +168,7 @@ class Round:
     def _try_other_buttons(self):
         """Tap each leftover Stop, Skip and Cancel, which must still get an answer."""
         left = [(chat, m) for chat, m in self._owner.screen() if m.buttons and not m.tapped]
+        left = [(chat, m) for chat, m in left if "Undo" not in m.buttons]  # it would empty a ledger
         taps = [(chat.bot, m, chat.tap(next(iter(m.buttons)), m)) for chat, m in left]
         for bot, message, tap in taps:
             number = tap["callback_query"]["id"]
