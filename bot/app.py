@@ -64,6 +64,7 @@ from bot.team import delegation, handoffs, hiring, notices, questions, roster, s
 from bot.team.unread import UnreadFiles
 from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
+from bot.tools.sealed import selftest
 from bot.tools.web.fetch import WebFetch
 from bot.tools.web.search import WebSearch
 from bot.work import board, linear, mailbox, pipeline, restore, retiring, steering
@@ -153,6 +154,8 @@ def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
     """Make a tool, with the part of the runtime that it needs, if any."""
     if issubclass(tool, toolset.RevisionTool | toolset.Recall):
         return tool(rt.memory)
+    if issubclass(tool, shell.Shell):
+        return tool(lambda: rt.sandboxes)
     if issubclass(tool, WebSearch):
         return tool(rt.providers)
     if issubclass(tool, hiring.Hire | allow_always.WriteRule):
@@ -216,6 +219,7 @@ class App:
             log.warning("There is no sandbox; `retinue doctor` says what that means")
         with contextlib.suppress(ModelError):
             await self.rt.providers.of(home, home.model_of(home.secretary))
+        await selftest.holds()
 
     async def stand_in(self) -> None:
         """Advance turns whenever no service does. It runs until it is cancelled."""

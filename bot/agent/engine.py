@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
-from bot.agent import window
+from bot.agent import sealed_tasks, window
 from bot.agent.background import Background
 from bot.agent.calls import CallRunner
 from bot.agent.outcomes import Cause, Failed
@@ -34,6 +34,7 @@ class Engine:
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._woken: set[int] = set()
         self._running = False
+        self._end_sandboxes = partial(sealed_tasks.end_finished, rt)
         rt.journal.listen("wake", self.wake)
         rt.journal.listen("interrupt", self._interrupt)
         rt.journal.listen("kill", lambda marker: _kill(marker, rt.home.root))
@@ -50,7 +51,7 @@ class Engine:
             while True:
                 await self._guarded(self._wake_due)
                 close_idle: Callable[[], Awaitable[None]] = partial(window.close_idle, self._rt)
-                for tick in [close_idle, *self._rt.ticks]:
+                for tick in [close_idle, self._end_sandboxes, *self._rt.ticks]:
                     if await self._rt.journal.in_place():
                         await self._guarded(tick)
                 await asyncio.sleep(TICK_SECONDS)
@@ -60,6 +61,7 @@ class Engine:
                 task.cancel()
             await asyncio.gather(*self._tasks.values(), return_exceptions=True)
             await asyncio.gather(self._background.close(), self._rt.servers.close())
+            await self._rt.sandboxes.close()
 
     async def _guarded(self, tick: Callable[[], Awaitable[None]]) -> None:
         try:
@@ -118,6 +120,7 @@ class Engine:
                     await self._report_fault(conversation, error)
         finally:
             self._turns.end_progress(number)
+        await self._guarded(self._end_sandboxes)
 
     async def _report_fault(self, work: Conversation, error: Exception) -> None:
         """Tell the owner of work that cannot even be failed, as often as its kind's policy says."""

@@ -29,6 +29,7 @@ class Cause(Enum):
 
     MODEL = auto()
     STEP_LIMIT = auto()
+    REPETITION = auto()  # its steps had stopped getting anywhere
     DEADLINE = auto()
     BUDGET = auto()
     RETIRED = auto()  # its persona has left

@@ -19,6 +19,7 @@ from bot.store.journal import Journal, Tx
 from bot.store.rows import Chain, Conversation, State, Turn
 from bot.tools import mcp, workspaces
 from bot.tools.base import Tool
+from bot.tools.sealed.sandboxes import Sandboxes
 from bot.tools.workspaces import Workspace
 
 
@@ -94,6 +95,10 @@ class Runtime:
     @cached_property
     def servers(self) -> mcp.Servers:
         return mcp.Servers(self.loader, self.journal)
+
+    @cached_property
+    def sandboxes(self) -> Sandboxes:
+        return Sandboxes(self.loader.root)
 
     def kind_of(self, conversation: Conversation) -> Kind:
         return self.kinds[type(conversation.state)]

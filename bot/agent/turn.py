@@ -12,6 +12,7 @@ from bot.agent import (
     fitting,
     lifecycle,
     owner_replies,
+    progress,
     routing,
     script,
     text_calls,
@@ -79,11 +80,9 @@ class TurnRunner:
         if calls := await read.calls.unanswered(ctx.turn.id):
             moved_on = await self._calls.advance(await fitting.fit(self._rt, ctx), calls)
             return moved_on or await deferral.step_aside(self._rt, ctx.conversation)
-        limit = ctx.conversation.setup.steps or ctx.home.settings.limits.steps
         letters = _for_turn(await read.letters.unread(ctx.conversation.id), ctx.turn)
-        if ctx.turn.steps >= limit:
-            why = Phrase("turn.steps", steps=limit)
-            return await self.end(ctx.turn, Failed(why, Cause.STEP_LIMIT))
+        if failure := await progress.why_stop(read, ctx):
+            return await self.end(ctx.turn, failure)
         chosen = replace(ctx, spare=await routing.choose(read, ctx))
         if not await budget.allows(self._rt, ctx, chosen.model):
             return False
@@ -253,9 +252,9 @@ class TurnRunner:
         if not (shown := self._progress.get(ctx.conversation.id)):
             return
         preview = text_calls.preview(text, shown[0].text or "")
-        shown[:] = [progress._replace(text=preview) for progress in shown]
-        for progress in shown:
-            self._journal.signal("progress", progress)
+        shown[:] = [one._replace(text=preview) for one in shown]
+        for one in shown:
+            self._journal.signal("progress", one)
 
     def end_progress(self, conversation: int) -> None:
         """Take down the previews that a chat is showing, if any."""

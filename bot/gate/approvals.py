@@ -35,10 +35,23 @@ class Approvals:
             return None
         if choice == "grant" and choice in card.choices:
             await _grant(tx, card)
+            await self._release_covered(tx, card)
         elif choice != "approve":
             return None
         await approve(tx, card, answer.owner)
         return Phrase(f"card.did_{choice}")
+
+    async def _release_covered(self, tx: Tx, card: Card) -> None:
+        """Free the task's other cards, such as a hand-off's, that its sealed grant now covers."""
+        given = card.payload_as(ActionPayload)
+        if not given.sealed:
+            return
+        for other in await tx.cards.of_chain(card.chain):
+            asked = other.payload
+            if other.id == card.id or other.choice or not isinstance(asked, ActionPayload):
+                continue
+            if asked.sealed and asked.workspace == given.workspace:
+                await release(tx, other, self._loader.now.say("card.did_grant"))
 
     async def _show_rules(self, tx: Tx, card: Card, answer: Answer) -> None:
         home = self._loader.now
@@ -80,8 +93,24 @@ async def approve(tx: Tx, card: Card, owner: str) -> None:
         )
 
 
+async def release(tx: Tx, card: Card, verdict: str) -> None:
+    """Close a card that was raised before a grant, so that its calls are judged afresh."""
+    await cards.close(tx, card, "superseded", verdict)
+    for call in await tx.calls.on_card(card.id):
+        await tx.calls.change(call, state="new", card=None, shown=[])
+    if card.conversation:
+        tx.signal("wake", card.conversation)
+
+
 async def _grant(tx: Tx, card: Card) -> None:
     offer = card.payload_as(ActionPayload)
+    if offer.sealed:  # for any persona, so that it covers the task's hand-offs and stages
+        await tx.grants.add(
+            Grant(
+                chain=card.chain, persona="", workspace=offer.workspace, command=None, sealed=True
+            )
+        )
+        return
     for command in offer.grants:
         await tx.grants.add(
             Grant(

@@ -2,18 +2,19 @@
 
 import asyncio
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from bot.gate import hooks, whitelist
+from bot.gate import hooks, sealing, whitelist
 from bot.gate.paths import Bounds
 from bot.gate.verdict import Decision, Ruling, as_reason
 from bot.home import settings_files
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.persona import Persona
-from bot.store.rows import Judge
+from bot.home.timetable import StandingGrants
+from bot.store.rows import Grant, Judge
 from bot.tools import workspaces
 from bot.tools.base import Action, Context, Permit, Tool
 from bot.tools.workspaces import Workspace
@@ -40,6 +41,12 @@ class Verdict:
     def grantable(self) -> bool:
         objections = [r for r in self.rulings if r.decision is not Decision.ALLOW]
         return bool(objections) and all(ruling.grantable for ruling in objections)
+
+    @property
+    def sealable(self) -> bool:
+        """Whether sealing the task would answer every objection."""
+        objections = [r for r in self.rulings if r.decision is not Decision.ALLOW]
+        return bool(objections) and all(ruling.sealable for ruling in objections)
 
     def adding(self, *rulings: Ruling) -> "Verdict":
         return replace(self, rulings=(*self.rulings, *rulings))
@@ -95,22 +102,25 @@ def _is_readable(context: Context, bounds: Bounds, path: Path) -> bool:
 async def judge(tool: Tool[Any], action: Action, context: Context, bounds: Bounds) -> Verdict:
     if tool.owners_own:
         return Verdict((), Permit(), Judge.DEFAULT)
-    persona, setup = context.persona, context.conversation.setup
-    project = str(context.workspace.project)
-    grants = [
-        grant.command
-        for grant in await context.journal.read.grants.of_chain(context.call.chain)
-        if grant.persona in ("", persona.name) and grant.workspace in ("", project)
-    ]
-    case = Case(context.home, persona, context.workspace, bounds, grants)
-    case = replace(case, reviewing=setup.reviewing)
+    case = await _case_of(context, bounds)
     verdict = await asyncio.to_thread(case.judge, tool.name, tool.free, action)
     if verdict.decision is not Decision.DENY:
         verdict = verdict.adding(*await hooks.before(context))
-    if verdict.decision is Decision.ASK and setup.unattended:
+    if verdict.decision is Decision.ASK and context.conversation.setup.unattended:
         why = Phrase("gate.unattended", reason=verdict.reasons[0])
         return verdict.adding(Ruling(Decision.DENY, why))
     return verdict
+
+
+async def _case_of(context: Context, bounds: Bounds) -> "Case":
+    persona, project = context.persona, str(context.workspace.project)
+    grants = [
+        grant
+        for grant in await context.journal.read.grants.of_chain(context.call.chain)
+        if grant.persona in ("", persona.name) and grant.workspace in ("", project)
+    ]
+    reviewing = context.conversation.setup.reviewing
+    return Case(context.home, persona, context.workspace, bounds, grants, reviewing)
 
 
 def explain_line(home: Home, persona: Persona, line: str) -> Verdict:
@@ -130,8 +140,28 @@ class Case:
     persona: Persona
     workspace: Workspace
     bounds: Bounds
-    grants: list[str | None]  # command prefixes; None is edits inside the workspace
+    grants: list[Grant]  # the task's own
     reviewing: bool = False
+
+    @property
+    def _standing(self) -> StandingGrants:
+        """The persona's standing grants, which hold only in its own project."""
+        if self.workspace.project == workspaces.of_persona(self.persona).project:
+            return self.persona.profile.grants
+        return StandingGrants()
+
+    @property
+    def _sealed_for_task(self) -> bool:
+        return any(grant.sealed for grant in self.grants)
+
+    @cached_property
+    def _can_seal(self) -> bool:
+        return sealing.possible(self.workspace, self.home.root)
+
+    @property
+    def is_sealed(self) -> bool:
+        """Whether the work holds the sealed grant, and the sandbox that it needs."""
+        return (self._sealed_for_task or self._standing.sealed) and self._can_seal
 
     def judge(self, tool: str, free: bool, action: Action) -> Verdict:
         rule = self.home.whitelist.tool_rule(self.persona.name, tool)
@@ -143,7 +173,7 @@ class Case:
         may_change = action.opaque or _changes(action, verdict)
         if may_change and self.workspace.confinement == "read-only":
             return _denied(Phrase("gate.read_only"))
-        if verdict.grantable:
+        if verdict.decision is not Decision.DENY:
             verdict = self._by_grants(verdict, action, rule == "allow")
         return verdict.adding(*(Ruling(Decision.ASK, reason) for reason in action.asks))
 
@@ -169,18 +199,40 @@ class Case:
         return Verdict(found.rulings, permit)
 
     def _by_grants(self, verdict: Verdict, action: Action, listed: bool) -> Verdict:
-        """Allow an action if a grant covers it, and confine it to the workspace.
+        """Apply the grants. If none covers the action, mark the asks that sealing would answer."""
+        fits = not self.reviewing and _fits_sandbox(action, verdict)
+        if fits and self.is_sealed:
+            return self._sealed(verdict)
+        if verdict.grantable and not action.outside:
+            verdict = self._by_narrower_grants(verdict, action, listed)
+        if fits and verdict.decision is Decision.ASK and self._can_seal:
+            marked = tuple(replace(ruling, sealable=True) for ruling in verdict.rulings)
+            return replace(verdict, rulings=marked)
+        return verdict
 
-        A grant answers the whitelist's ask and no other.
+    def _sealed(self, verdict: Verdict) -> Verdict:
+        """Allow an action in the sandbox. Even a reading command runs there, to see its /tmp."""
+        permit = replace(verdict.permit, sealed=True, standing=not self._sealed_for_task)
+        if permit.confinement != "read-only":
+            permit = replace(permit, confinement="workspace")
+        if verdict.decision is Decision.ALLOW:
+            return replace(verdict, permit=permit)
+        return Verdict((), permit, Judge.GRANT)
+
+    def _by_narrower_grants(self, verdict: Verdict, action: Action, listed: bool) -> Verdict:
+        """Allow an action if a grant of edits or of a command prefix covers it, and confine it.
+
+        These grants answer the whitelist's ask and no other.
         """
         confined = replace(verdict.permit, confinement="workspace")
         if listed:
             return Verdict((), confined)
-        held, standing = [*self.grants], self.persona.profile.grants
-        if self.workspace.project == workspaces.of_persona(self.persona).project:
-            held += standing.commands
-            if standing.edits:
-                held.append(None)
+        held = [grant.command for grant in self.grants if not grant.sealed]
+        held += self._standing.commands
+        if self._standing.edits:
+            held.append(None)
+        if self.reviewing and action.command and self.is_sealed:
+            held += whitelist.offers(action.command, self.home.whitelist, self.bounds) or []
         if self.reviewing:
             held = [prefix for prefix in held if prefix and self.home.wording.is_check(prefix)]
         if action.command is None:
@@ -191,7 +243,20 @@ class Case:
         script = whitelist.granted(action.command, prefixes, self.home.whitelist, self.bounds)
         if script is None:
             return verdict
-        return Verdict((), replace(confined, script=script), Judge.GRANT)
+        if self._can_seal and sealing.needs_outside(action.command):
+            return verdict
+        return Verdict((), replace(confined, script=script, sealed=self._can_seal), Judge.GRANT)
+
+
+def _fits_sandbox(action: Action, verdict: Verdict) -> bool:
+    """Whether sealed work covers an action.
+
+    The sandbox decides what a command reaches, whatever it names. A file tool runs outside the
+    sandbox, so it is covered only where its paths are ordinary files of the project.
+    """
+    if action.command is not None:
+        return not action.outside and not sealing.needs_outside(action.command)
+    return bool(action.writes) and verdict.grantable
 
 
 def _changes(action: Action, verdict: Verdict) -> bool:

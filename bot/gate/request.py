@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 
-from bot.gate import denials, secret_diff, whitelist
+from bot.gate import denials, sealing, secret_diff, whitelist
 from bot.gate.cards import body_limits
 from bot.gate.gate import Planned, bounds_of
 from bot.gate.snapshot import Changes
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import Span, clip, flatten, units, visible
+from bot.snapshots import coverage
 from bot.store.payloads import ActionPayload, Snapshot
 from bot.store.rows import Attachment, Call, Card, Chain
 from bot.tools import sandbox, shell
-from bot.tools.base import one_line
+from bot.tools.base import Permit, one_line
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Offer:
 
     grants: list[str | None]
     rules: list[str]
+    sealed: bool = False  # "Allow for this task" gives sealed work, in place of `grants`
 
 
 def request_card(
@@ -36,7 +38,7 @@ def request_card(
     """
     context = asks[0].context
     home, offer = context.home, _offer(asks)
-    head, foot = _header(asks[0], chain), _footer(home, offer)
+    head, foot = _header(asks[0], chain), _footer(asks, offer)
     items = [_item(home, ask, denied) for ask in asks]
     if changes:
         items[0] += changes.spans(home)
@@ -46,7 +48,7 @@ def request_card(
         attachment = Attachment(name="request.txt", text=flatten(body) + "\n")
         body = [*head, *_abridged(home, items, limits.units - units(flatten(head + foot))), *foot]
     choices = ["approve", "deny"]
-    if offer.grants:
+    if offer.grants or offer.sealed:
         choices.append("grant")
     if offer.rules:
         choices.append("always")
@@ -61,6 +63,7 @@ def request_card(
         payload=ActionPayload(
             workspace=str(context.workspace.project),
             grants=offer.grants,
+            sealed=offer.sealed,
             rules=offer.rules,
             snapshot=snapshot,
         ),
@@ -84,6 +87,8 @@ def _item(home: Home, ask: Planned, denied: list[Call]) -> list[Span]:
     notes += [Phrase("card.reason", reason=reason) for reason in ask.verdict.reasons]
     notes += action.notes
     if action.command:
+        if action.outside and ask.verdict.permit.confinement == "none":
+            notes.append(Phrase("sealed.outside"))
         notes += whitelist.deletions(action.command, bounds_of(ask.context))
         if names := shell.variables(ask.context, ask.verdict.permit):
             notes.append(Phrase("card.secrets", names=", ".join(names)))
@@ -119,13 +124,30 @@ def _cut(text: str, room: int) -> str:
     return text if len(kept) == len(text) else f"{kept}…"
 
 
-def _footer(home: Home, offer: Offer) -> list[Span]:
-    if not offer.grants:
+def _footer(asks: list[Planned], offer: Offer) -> list[Span]:
+    """Say what "Allow for this task" would allow."""
+    context = asks[0].context
+    home = context.home
+    if offer.sealed:
+        lines = [Phrase("card.grant_means", what=Phrase("sealed.grant"))]
+        if names := shell.variables(context, Permit(secrets=True)):
+            lines.append(Phrase("card.secrets", names=", ".join(names)))
+        lines += coverage.card_notes(context.directory, home.root)
+    elif offer.grants:
+        what = "; ".join(granted(home, grant) for grant in offer.grants)
+        lines = [Phrase("card.grant_means", what=what)]
+        if any(offer.grants):
+            lines.append(confinement(sealing.possible(context.workspace, home.root)))
+    else:
         return []
-    lines = [home.say("card.grant_means", what="; ".join(granted(home, g) for g in offer.grants))]
-    if any(offer.grants):
-        lines.append(home.say("card.confined" if sandbox.available() else "card.unconfined"))
-    return [Span("plain", "\n\n" + visible("\n".join(lines)))]
+    return [Span("plain", "\n\n" + visible("\n".join(clip(home.say(x), 600) for x in lines)))]
+
+
+def confinement(can_seal: bool) -> Phrase:
+    """Say how far a granted command reaches."""
+    if can_seal:
+        return Phrase("sealed.confined")
+    return Phrase("sealed.writes_confined" if sandbox.available() else "card.unconfined")
 
 
 def granted(home: Home, command: str | None) -> str:
@@ -134,21 +156,30 @@ def granted(home: Home, command: str | None) -> str:
 
 def _offer(asks: list[Planned]) -> Offer:
     """Return the grants and rules to offer. Each is offered only if it covers the whole card."""
+    sealed = all(ask.verdict.sealable for ask in asks)
     if not all(ask.verdict.grantable for ask in asks):
-        return Offer([], [])
+        return Offer([], [], sealed)
     grants, rules = [_grants(ask) for ask in asks], [_rule(ask) for ask in asks]
     distinct = list(dict.fromkeys(grant for some in grants for grant in some))
     fits = len(distinct) <= 6 and sum(len(grant or "") for grant in distinct) <= 300
     return Offer(
         distinct if all(grants) and fits else [],
         list(dict.fromkeys(rules)) if all(rules) else [],
+        sealed,
     )
 
 
 def _grants(ask: Planned) -> list[str | None]:
     if ask.action.command is None:
         return [None] if ask.action.writes else []
-    rules = ask.context.home.whitelist
+    home = ask.context.home
+    if ask.action.outside:
+        return []
+    if sealing.needs_outside(ask.action.command) and sealing.possible(
+        ask.context.workspace, home.root
+    ):
+        return []
+    rules = home.whitelist
     return [*(whitelist.offers(ask.action.command, rules, bounds_of(ask.context)) or [])]
 
 

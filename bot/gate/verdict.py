@@ -15,11 +15,15 @@ class Decision(IntEnum):
 
 @dataclass(frozen=True)
 class Ruling:
-    """One source's answer. Only the whitelist's ask is `grantable`: a grant may answer it."""
+    """One source's answer. Only the whitelist's ask is `grantable`: a grant may answer it.
+
+    An ask is `sealable` if running the call in the task's sandbox would answer it.
+    """
 
     decision: Decision
     reason: Phrase
     grantable: bool = False
+    sealable: bool = False
 
 
 def as_reason(phrase: Phrase) -> Reason:

@@ -9,6 +9,7 @@ from bot.home.timetable import StandingGrants
 
 
 class OfferedGrants(StandingGrants):
+    sealed: bool = True  # in place of edits and commands, where there is a sandbox
     edits: bool = True
 
 

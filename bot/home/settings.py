@@ -123,7 +123,7 @@ class WatchdogSettings(Strict):
 
 
 class Limits(Strict):
-    steps: Count = 50
+    steps: Count | None = None
     command_seconds: Count = 120
     background_seconds: Count = 6 * 3600
     agent_seconds: Count = 1800

@@ -22,6 +22,7 @@ SHORTHAND = {
 class StandingGrants(Strict):
     """Grants that are given ahead of the work."""
 
+    sealed: bool = False  # any command and any edit, inside a sandbox
     edits: bool = False
     commands: Many[str] = ()
 

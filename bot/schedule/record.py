@@ -135,13 +135,13 @@ async def of_team(tx: Tx, home: Home, since: float) -> str:
 
 def _grants(home: Home) -> list[str]:
     return [
-        f"{persona.name}: {command or 'any edit in its workspace'}"
+        f"{persona.name}: {what}"
         for persona in home.personas.values()
         for given in (
             persona.profile.grants,
             *(timed.grants for timed in persona.profile.schedules),
         )
-        for command in grants.listed(given)
+        for what in grants.worded(home, given)
     ]
 
 

@@ -37,6 +37,7 @@ class ScheduleArgs(Args):
     pipeline: str = Field("", description="Runs the task")
     remind: str = ""
     command: str = ""
+    sealed: bool = Field(False, description="Any command or edit, in a sandbox")
     edits: bool = Field(False, description="Let the task edit the workspace unasked")
     allow: list[str] = Field(default_factory=list, description="Test commands it may run unasked")
 
@@ -161,9 +162,9 @@ async def _change(tx: Tx, args: ScheduleArgs, context: Context) -> Change:
 
 def _spec(args: ScheduleArgs, kept: Json) -> ScheduleSpec:
     """Build a schedule from the arguments, with `kept` for what they leave out."""
-    given = args.model_dump(exclude={"action", "edits", "allow"}, exclude_defaults=True)
-    if args.edits or args.allow:
-        given["grants"] = {"edits": args.edits, "commands": args.allow}
+    given = args.model_dump(exclude={"action", "sealed", "edits", "allow"}, exclude_defaults=True)
+    if args.sealed or args.edits or args.allow:
+        given["grants"] = {"sealed": args.sealed, "edits": args.edits, "commands": args.allow}
     try:
         return ScheduleSpec.model_validate(kept | given)
     except ValidationError as error:
@@ -233,6 +234,8 @@ def _pipeline_terms(home: Home, persona: Persona, typed: str) -> str:
         "grants": grants.listed(standing),
         "confined": sandbox.available() if standing.commands else None,
     }
+    if standing.sealed:
+        terms["sealed"] = True
     return json.dumps(terms, ensure_ascii=False)
 
 

@@ -28,6 +28,7 @@ class ActionPayload(Payload):
     kind = "action"
     workspace: str
     grants: list[str | None]  # what "Allow for this task" gives: command prefixes; None for edits
+    sealed: bool = False  # it gives sealed work instead
     rules: list[str]  # what "Always" would add to the whitelist
     shown: bool = False  # whether the owner has seen those rules
     snapshot: Snapshot | None = None  # None: it has no command, or is from an earlier version
@@ -104,6 +105,7 @@ class OfferPayload(Payload):
     task: int
     grants: list[str | None]
     workspaces: list[str]
+    sealed: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

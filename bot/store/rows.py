@@ -500,6 +500,7 @@ class Grant(Row):
     workspace: str  # the project, whichever copy of it the work is in
     command: str | None  # a command prefix, or None for edits inside the workspace
     revoked: bool = False
+    sealed: bool = False  # instead of `command`: anything, inside the task's sandbox
 
 
 @dataclass(frozen=True, kw_only=True)

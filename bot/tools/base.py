@@ -59,6 +59,7 @@ class Action:
     notes: tuple[Phrase, ...] = ()  # more for the card
     masks_keys: bool = False  # it shows the home's settings only with their keys masked
     futile: bool = False  # it will fail or change nothing, so `writes` has no real text
+    outside: bool = False  # its command must not run in the task's sandbox
     opaque: bool = False  # it may change things that the gate cannot see
 
 
@@ -71,6 +72,8 @@ class Permit:
     secrets: bool = False  # whether it gets the variables that its persona lists
     hidden: tuple[Path, ...] = ()
     network: bool = False  # a read-only command that reports on the network keeps it in view
+    sealed: bool = False  # it runs in the task's sandbox
+    standing: bool = False  # no card has named what Undo cannot restore, so that is protected
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from bot.home.tool_traits import Trait
 from bot.store.rows import Effect
 from bot.tools import display, environment, pipes, process, sandbox
 from bot.tools.base import Action, Args, Context, Permit, Result, Tool, ToolError
+from bot.tools.sealed.sandboxes import Ran, Sandboxes
 
 MAX_COMMAND = 100_000
 """Bytes. Linux refuses a single argument of more than 128 KiB."""
@@ -22,11 +25,29 @@ MAX_COMMAND = 100_000
 BASH = ("/bin/sh", "-c", '"$@"; exit $?', "sh", "bash", "-c")
 VIM = re.compile(r"(?:^|[;&|(\n])\s*(vi|vim|view|vimdiff)(?=\s|$)")
 
+SEALED = (
+    "This ran in the task's sandbox. It holds the project, read-only toolchains and its own /tmp, "
+    "and keeps servers running between commands. The owner's other files, secret files and "
+    "services are not in it, .git is read-only, and the network is restricted. For a command that "
+    "must leave it, set outside: the owner is then asked."
+)
+MAYBE_REFUSED = (
+    "This ran in the task's sandbox, without the owner's other files, secrets, services or open "
+    "network. If it needs those, call again with outside set."
+)
+REFUSAL = re.compile(
+    r"Read-only file system|Permission denied|Operation not permitted|resource busy"
+    r"|Network is unreachable|name resolution|not resolve|onnection refused"
+    r"|(?:not|Failed to) connect"
+    r"|(?:^|[ '\"])/[^\n]{0,200}No such file|No such file or directory: '/|command not found"
+)
+
 
 class ShellArgs(Args):
     command: str = Field(min_length=1)
     why: str = Field(description="One line for the owner")
     background: bool = Field(False, description="For long builds; the result comes as a message")
+    outside: bool = Field(False, description="Must leave the sandbox (ssh, deploy, docker)")
 
 
 class Shell(Tool[ShellArgs]):
@@ -39,6 +60,9 @@ class Shell(Tool[ShellArgs]):
     args = ShellArgs
     spawns = True
 
+    def __init__(self, sandboxes: Callable[[], Sandboxes]) -> None:
+        self._sandboxes = sandboxes
+
     async def plan(self, args: ShellArgs, context: Context) -> Action:
         if "\0" in args.command or len(args.command.encode()) > MAX_COMMAND:
             raise ToolError(
@@ -49,18 +73,21 @@ class Shell(Tool[ShellArgs]):
         context.require_workspace()
         notes = (Phrase("card.background"),) if args.background else ()
         summary = clip(args.command, 200)
-        return Action(summary, args.command, args.why, command=args.command, notes=notes)
+        return Action(
+            summary, args.command, args.why, command=args.command, notes=notes, outside=args.outside
+        )
 
     async def run(self, args: ShellArgs, context: Context) -> Result:
         limits = context.home.settings.limits
         argv = await _argv(args.command, context)
+        execute = partial(_execute, self._sandboxes(), argv, args.command, context)
         if not args.background:
-            return await _execute(argv, args.command, limits.command_seconds, context)
+            return await execute(limits.command_seconds)
         return Result(
             "Started in the background. Its exit status and output will come as a message after "
             "this turn, so do not wait or poll for it.",
             effect=_effect(args.command, None, context),
-            later=partial(_execute, argv, args.command, limits.background_seconds, context),
+            later=partial(execute, limits.background_seconds),
         )
 
 
@@ -77,6 +104,8 @@ def environment_of(context: Context, permit: Permit) -> dict[str, str]:
 
 
 def _inherited(context: Context, permit: Permit) -> dict[str, str]:
+    if permit.sealed:
+        return {}  # the sandbox has an environment of its own
     if not permit.secrets:
         return environment.for_reading(permit.network)
     if context.call.verdict == "approved":
@@ -119,7 +148,7 @@ async def _argv(command: str, context: Context) -> list[str]:
     permit = context.permit
     script = permit.script or _without_waiting_in_vim(command)
     argv = [*BASH, pipes.reporting_failures(script)]
-    if permit.confinement == "none":
+    if permit.sealed or permit.confinement == "none":
         return argv
     if await asyncio.to_thread(sandbox.available):
         writable = permit.confinement == "workspace"
@@ -140,19 +169,52 @@ async def _argv(command: str, context: Context) -> list[str]:
     return argv
 
 
-async def _execute(argv: list[str], command: str, seconds: int, context: Context) -> Result:
-    env = environment_of(context, context.permit)
+async def _run(
+    sandboxes: Sandboxes, argv: list[str], env: dict[str, str], context: Context, seconds: int
+) -> Ran:
+    """Run a program, in the task's sandbox if its permit says so."""
     # A later stage may save this output, so it is kept whole and apart from any warnings.
     for_stage = context.call.scripted and context.conversation.kind == "stage"
+    kept_bytes = display.MAX_OUTPUT // 2 if for_stage else process.KEPT_BYTES
+    if context.permit.sealed:
+        is_first = context.call.chain not in sandboxes.chains()
+        ran = await sandboxes.run(
+            context.home,
+            context.call.chain,
+            context.workspace,
+            argv,
+            env=env,
+            seconds=seconds,
+            separate_errors=for_stage,
+            kept_bytes=kept_bytes,
+            protect_unheld=context.permit.standing,
+        )
+        return replace(ran, notes=(*_about_sandbox(ran.finished, is_first), *ran.notes))
     done = await process.run(
         argv,
         cwd=context.directory,
         env=env,
         seconds=seconds,
         separate_errors=for_stage,
-        kept_bytes=display.MAX_OUTPUT // 2 if for_stage else process.KEPT_BYTES,
+        kept_bytes=kept_bytes,
         root=context.home.root,
     )
+    return Ran(done)
+
+
+def _about_sandbox(done: process.Finished, is_first: bool) -> list[str]:
+    """Tell the model that it is sealed: at first, and when a command may have met the boundary."""
+    if is_first:
+        return [SEALED]
+    return [MAYBE_REFUSED] if REFUSAL.search(done.output) else []
+
+
+async def _execute(
+    sandboxes: Sandboxes, argv: list[str], command: str, context: Context, seconds: int
+) -> Result:
+    env = environment_of(context, context.permit)
+    ran = await _run(sandboxes, argv, env, context, seconds)
+    done = ran.finished
     exact = done.as_output()
     if context.call.verdict != "approved":
         exact["text"] = credentials.mask_output(command, context.journal.redact(exact["text"]))
@@ -170,6 +232,8 @@ async def _execute(argv: list[str], command: str, seconds: int, context: Context
         )
     elif done.status:
         output = f"{output}\n[exit status {done.status}]{_lost_agent(env)}"
+    if not context.call.scripted:
+        output += "".join(f"\n[{note}]" for note in ran.notes)
     return Result(output, done.status != 0, _effect(command, done.status, context), output=exact)
 
 

@@ -2,10 +2,17 @@
 
 import pytest
 
+from bot.gate import sealing
 from bot.tools import sandbox
 from tests.gate.steps import begin, cards, needs_sandbox, put, results, shell, started, write
 
 GRANT = "Allow for this task"
+
+
+@pytest.fixture(autouse=True)
+def narrower_grants(monkeypatch):
+    """These are the cards of a machine that fails the self-test. See also test_sealing.py."""
+    monkeypatch.setattr(sealing, "works", lambda: False)
 
 
 def test_a_grant_covers_what_the_card_states_until_the_task_ends(team, ops):
@@ -33,7 +40,10 @@ def test_the_home_and_git_folders_ask_whatever_was_granted(team):
     hooks = put(team, "scripts/x").parent
     (hooks.parent / ".git/hooks").symlink_to(hooks)
     paths = [".git/config", ".git/hooks/pre-push", team.home / "whitelist.yaml", "../../hooks/x"]
-    asks = [*map(write, paths), *(shell(f"touch {path}") for path in paths)]
+    asks = [
+        *(write(path, "# new\n") for path in paths),
+        *(shell(f"touch {path}") for path in paths),
+    ]
     begin(team, ops, write("free"), shell("touch free"), *asks)
     for _ in asks:
         assert list(ops.card().buttons) == ["Approve", "Deny"]
@@ -59,7 +69,7 @@ def test_grants_lists_and_revokes(team):
 def test_a_granted_command_is_confined_to_the_workspace(team, ops):
     put(team, "run.sh", "touch inside ../../outside; cat ../../.env")
     begin(team, ops, shell("sh run.sh"))
-    assert "confined to the workspace" in ops.card().text
+    assert "write only in the workspace" in ops.card().text
     ops.tap(GRANT)
     assert "ANTHROPIC" not in results(team, ops)[0]
     assert (team.workspace("ops") / "inside").exists() and not (team.home / "outside").exists()

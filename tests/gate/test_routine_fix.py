@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from tests.gate.steps import begin, cards, edit, put, read, results, shell, started
+from tests.gate.steps import begin, cards, edit, needs_sandbox, put, read, results, shell, started
 
 CHECK = "import m0, m1, m2\nassert m0.n + m1.n + m2.n == 33, 'still wrong'\n"
 
@@ -29,7 +29,8 @@ def repository(team, remote):
     git(folder, "push", "-q", "origin", "main")
 
 
-def test_a_routine_fix_costs_three_cards_and_the_push_is_one_of_them(team, tmp_path):
+@needs_sandbox
+def test_a_routine_fix_costs_two_cards_and_the_push_is_one_of_them(team, tmp_path):
     ops = started(team)
     repository(team, tmp_path)
     reads = [read(f"m{n}.py") for n in range(7)] + [shell(f"cat m{n}.py") for n in (7, 8, 9)]
@@ -38,14 +39,13 @@ def test_a_routine_fix_costs_three_cards_and_the_push_is_one_of_them(team, tmp_p
     publish = [shell("git commit -am 'Fix the sum'"), shell("git push origin main")]
     begin(team, ops, reads, *fixes, shell("git status && git diff"), publish)
     ops.tap("Allow for this task")
-    ops.tap("Allow for this task")
     last = ops.card()
     assert "git commit" in last.text and "git push origin main" in last.text
     assert "Allow for this task" not in last.buttons
     assert git(tmp_path, "log", "--format=%s", "main") == "Begin"
     ops.tap("Approve")
     assert sum("still wrong" in result for result in results(team, ops)) == 2
-    assert len(cards(ops)) == 3
+    assert len(cards(ops)) == 2
     assert git(tmp_path, "show", "main:m2.py") == "n = 11"
     receipt = ops.expect("Receipt").text
     assert "✎ m1.py" in receipt and "$ git push origin main → exit 0" in receipt

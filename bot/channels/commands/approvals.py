@@ -5,7 +5,7 @@ from bot.agent.undo import Undo, UndoArgs
 from bot.channels.commands.base import ChatCommand, Invocation
 from bot.gate import cards
 from bot.gate.cards import Answer
-from bot.gate.grants import listed
+from bot.gate.grants import worded
 from bot.gate.request import granted
 from bot.home.text import Span, clip, visible
 from bot.store.rows import Button, Card
@@ -93,15 +93,15 @@ async def grants(invocation: Invocation) -> None:
             "gate.grant",
             id=g.id,
             persona=g.persona or "*",
-            what=granted(home, g.command),
+            what=home.say("sealed.grant") if g.sealed else granted(home, g.command),
             chain=g.chain,
         )
         for g in held
     ]
     lines += [
-        home.say("gate.standing", persona=persona.name, what=granted(home, command))
+        home.say("gate.standing", persona=persona.name, what=what)
         for persona in home.personas.values()
-        for command in listed(persona.profile.grants)
+        for what in worded(home, persona.profile.grants)
     ]
     buttons = [
         Button(label=home.say("gate.revoke", id=grant.id), command=f"/grants {grant.id}")

@@ -1,17 +1,19 @@
 """A task's grants: offered on one card that holds nothing up, until its review needs them."""
 
+import asyncio
 import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from bot.gate import cards, grants, whitelist
+from bot.gate import approvals, cards, grants, sealing, whitelist
 from bot.gate.cards import Answer
 from bot.gate.paths import Bounds
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import Span, clip, visible
 from bot.home.timetable import StandingGrants
+from bot.snapshots import coverage
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.kinds import BoardReviewState
@@ -49,11 +51,19 @@ async def ahead(
     usual, held = home.settings.board.offer, await tx.grants.of_chain(task.own_chain)
     wanted: dict[str | None, None] = {}
     projects: dict[str, None] = {}
+    sealed = False
     for one in work:
         profile = home.personas[one.assignee].profile
-        where = str(workspaces.of_task(home, one).project)
+        workspace = workspaces.of_task(home, one)
+        where = str(workspace.project)
         if one.pipeline or profile.sandbox == "read-only":
             continue
+        if await asyncio.to_thread(sealing.possible, workspace, home.root):
+            if profile.grants.sealed or any(g.sealed and g.workspace == where for g in held):
+                continue
+            if edits and usual.edits and usual.sealed:
+                sealed, projects[where] = True, None
+                continue
         lines = [*commands[:MAX_COMMANDS], *quoted("\n".join([one.text, *one.criteria]))]
         named = [*usual.commands, *prefixes(home, one, lines)]
         had = [*grants.listed(profile.grants), *(g.command for g in held if g.workspace == where)]
@@ -62,8 +72,8 @@ async def ahead(
         ):
             if grant not in had:
                 wanted[grant], projects[where] = None, None
-    if wanted:
-        offer = OfferPayload(task=task.id, grants=[*wanted], workspaces=[*projects])
+    if wanted or sealed:
+        offer = OfferPayload(task=task.id, grants=[*wanted], workspaces=[*projects], sealed=sealed)
         await _raise(tx, home, task, None, offer)
 
 
@@ -104,6 +114,7 @@ async def _raise(tx: Tx, home: Home, task: Task, waiting: int | None, offer: Off
     lines = [
         *grants.described(home, _standing(offer)),
         Phrase("board.where", workspaces=", ".join(offer.workspaces)),
+        *await asyncio.to_thread(_beyond_undo, home, offer),
         Phrase("board.offer_review" if waiting else "board.offer_ahead"),
     ]
     card = Card(
@@ -118,8 +129,14 @@ async def _raise(tx: Tx, home: Home, task: Task, waiting: int | None, offer: Off
     await cards.raise_card(tx, card)
 
 
+def _beyond_undo(home: Home, offer: OfferPayload) -> list[Phrase]:
+    folders = [Path(name) for name in offer.workspaces if offer.sealed and Path(name).is_dir()]
+    return [note for folder in folders for note in coverage.card_notes(folder, home.root)]
+
+
 def _standing(offer: OfferPayload) -> StandingGrants:
-    return StandingGrants(edits=None in offer.grants, commands=tuple(filter(None, offer.grants)))
+    commands = tuple(filter(None, offer.grants))
+    return StandingGrants(sealed=offer.sealed, edits=None in offer.grants, commands=commands)
 
 
 async def decide(tx: Tx, home: Home, card: Card, answer: Answer) -> Phrase | None:
@@ -131,7 +148,8 @@ async def decide(tx: Tx, home: Home, card: Card, answer: Answer) -> Phrase | Non
             await grants.give(tx, chain, _standing(offer), "", Path(workspace))
         for other in await tx.cards.of_chain(card.chain):
             if other.id != card.id and other.choice is None and _covers(offer, other):
-                await _release(tx, home, other)
+                await approvals.release(tx, other, home.say("board.did_allow"))
+                await _wake_evaluator(tx, other)
     await _wake_evaluator(tx, card)
     return Phrase(f"board.did_{answer.choice}")
 
@@ -139,20 +157,14 @@ async def decide(tx: Tx, home: Home, card: Card, answer: Answer) -> Phrase | Non
 def _covers(offer: OfferPayload, card: Card) -> bool:
     """Whether an offer gives all the grants that another card would."""
     asked = card.payload
-    if not isinstance(asked, OfferPayload | ActionPayload) or not asked.grants:
+    if not isinstance(asked, OfferPayload | ActionPayload):
         return False
     where = asked.workspaces if isinstance(asked, OfferPayload) else [asked.workspace]
-    return {*asked.grants} <= {*offer.grants} and {*where} <= {*offer.workspaces}
-
-
-async def _release(tx: Tx, home: Home, card: Card) -> None:
-    """Close a card that was raised before the grants, so that its calls are judged afresh."""
-    await cards.close(tx, card, "superseded", home.say("board.did_allow"))
-    for call in await tx.calls.on_card(card.id):
-        await tx.calls.change(call, state="new", card=None, shown=[])
-    await _wake_evaluator(tx, card)
-    if card.conversation:
-        tx.signal("wake", card.conversation)
+    if not {*where} <= {*offer.workspaces}:
+        return False
+    if offer.sealed and (asked.sealed or isinstance(asked, OfferPayload)):
+        return True
+    return bool(asked.grants) and {*asked.grants} <= {*offer.grants}
 
 
 async def _wake_evaluator(tx: Tx, card: Card) -> None:

@@ -1,0 +1,124 @@
+"""Sealed work: one tap for a task, and nothing beyond the sandbox."""
+
+import pytest
+
+from bot.gate import sealing
+from tests.gate.steps import (
+    begin,
+    needs_sandbox,
+    put,
+    read,
+    results,
+    shell,
+    started,
+    write,
+)
+
+GRANT = "Allow for this task"
+SEALED = {"sealed": True}
+
+
+@needs_sandbox
+def test_one_tap_covers_any_command_and_edit_until_the_task_ends(team, ops):
+    script = shell("cat <<'E' > try.sh\necho made > made\nE")
+    begin(team, ops, script, shell("sh try.sh"), write("a"), shell("for f in *.sh; do rm $f; done"))
+    assert "run any command and edit any file" in ops.card().text
+    ops.tap(GRANT)
+    assert "the task's sandbox" in results(team, ops)[0]
+    assert sorted(path.name for path in team.workspace("ops").glob("[!.]*")) == ["a", "made"]
+    begin(team, ops, shell("touch e"), task="another job")
+    assert "touch e" in ops.card().text
+
+
+@needs_sandbox
+def test_the_sandbox_decides_what_a_named_path_reaches(team, ops):
+    put(team, ".env", "WORD=hush\n")
+    begin(team, ops, shell("cat .env ../../config.yaml; touch ../../planted .git/planted"))
+    ops.tap(GRANT)
+    [result] = results(team, ops)
+    assert "hush" not in result
+    assert "owners" not in result
+    assert not (team.home / "planted").exists()
+    assert not (team.workspace("ops") / ".git/planted").exists()
+
+
+@needs_sandbox
+def test_the_card_names_what_undo_cannot_take_back(team, ops):
+    put(team, "node_modules/left-pad/index.js")
+    begin(team, ops, shell("touch a"))
+    assert "node_modules/" in ops.card().text
+
+
+@needs_sandbox
+@pytest.mark.parametrize("call", [shell("touch ../left", outside=True), shell("git -C . push")])
+def test_a_command_that_must_leave_gets_its_own_card(team, call):
+    ops = started(team, grants=SEALED)
+    begin(team, ops, call)
+    assert GRANT not in ops.card().buttons
+
+
+@needs_sandbox
+def test_an_approved_command_leaves_and_the_next_is_sealed_again(team):
+    ops = started(team, grants=SEALED)
+    begin(team, ops, shell("touch ../left", outside=True), shell("touch ../stayed"))
+    assert "outside the sandbox" in ops.card().text
+    ops.tap("Approve")
+    results(team, ops)
+    assert (team.home / "workspaces/left").exists()
+    assert not (team.home / "workspaces/stayed").exists()
+
+
+@needs_sandbox
+def test_file_tools_still_ask_beyond_the_projects_ordinary_files(team):
+    ops = started(team, grants=SEALED)
+    put(team, ".git/config")
+    (team.workspace("ops") / "link").symlink_to(team.home / "workspaces")
+    asks = [write(".git/config"), write(".env"), write("link/other"), read("link/other")]
+    begin(team, ops, *asks)
+    for _ in asks:
+        assert list(ops.card().buttons) == ["Approve", "Deny"]
+        ops.tap("Deny")
+
+
+@needs_sandbox
+def test_denials_apply_inside(team):
+    (team.home / "whitelist.yaml").write_text("deny: {commands: [touch]}\n")
+    ops = started(team, grants=SEALED)
+    begin(team, ops, shell("for f in a; do touch $f; done"))
+    assert "denied" in results(team, ops)[0]
+
+
+def test_read_only_work_stays_read_only(team):
+    ops = started(team, grants=SEALED, sandbox="read-only")
+    begin(team, ops, shell("touch a"), write("b"))
+    assert all("denied" in result for result in results(team, ops))
+
+
+def test_without_a_sandbox_a_standing_grant_falls_back_to_cards(team, monkeypatch):
+    monkeypatch.setattr(sealing, "works", lambda: False)
+    ops = started(team, grants=SEALED)
+    begin(team, ops, shell("touch a"))
+    assert "run touch with any arguments" in ops.card().text
+
+
+@needs_sandbox
+def test_a_narrower_grant_runs_in_the_same_boundary(team):
+    ops = started(team, grants={"commands": ["sh run.sh"]})
+    other = put(team, "../other/notes", "private")
+    put(team, "run.sh", f"echo ran; cat {other}")
+    begin(team, ops, shell("sh run.sh"))
+    [result] = results(team, ops)
+    assert "ran" in result
+    assert f"{other}: No such file" in result
+
+
+@needs_sandbox
+def test_grants_lists_and_revokes_a_tasks_sealed_grant(team, ops):
+    begin(team, ops, write("a"), shell("mkdir b", outside=True), write("c"))
+    ops.tap(GRANT)
+    waiting = ops.card()
+    ops.say("/grants")
+    ops.tap("Revoke", ops.expect("may run any command"))
+    ops.expect("Grants revoked: 1")
+    ops.tap("Approve", waiting)
+    assert "+++ c" in ops.card().text
