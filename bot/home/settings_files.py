@@ -1,4 +1,4 @@
-"""The files that configure a home, and the view of them that a persona may read."""
+"""The files that configure a home, and masking the keys in a fault that quotes one."""
 
 import re
 from pathlib import Path

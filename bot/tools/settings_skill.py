@@ -9,13 +9,14 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from bot.home import settings_files
+from bot.home import settings_files, settings_view
 from bot.home.checks import Wording
 from bot.home.home import Home
-from bot.home.persona import Profile
+from bot.home.persona import Persona, Profile
 from bot.home.pipeline import Pipeline
 from bot.home.settings import Settings
 from bot.home.skills import Skill
+from bot.home.text import fenced
 from bot.home.whitelist import Whitelist
 
 NAME = "change-settings"
@@ -32,7 +33,8 @@ TYPE_NAMES = {str: "text", int: "integer", float: "number", bool: "true|false", 
 GUIDE = """\
 The owner is on a phone. Make the change yourself: never send them to a terminal or an editor.
 
-1. Read the file with read_file, which needs no card. [secret:…] hides a value; edit around it.
+1. config.yaml and your own file are shown below. [secret:…] hides a value; edit around it. \
+read_file of any settings file raises a card, so use it only for one that is not shown.
 2. Change it with edit_file, not shell. Put edits that belong together in one reply.
 3. The edits are validated together. You are told of any fault; otherwise the owner gets one card.
 4. An approved change is in force at once, with no restart.
@@ -52,9 +54,9 @@ fields or one time, such as 2027-01-05 08:00. For any other, use the schedule to
 - MCP server: add it under `mcpServers` in config.yaml, with a `command` or a `url`, and then add \
 its name to `mcp` in the file of each persona that should have it. Write a key as "${{NAME}}".
 - The owner can send /doctor to test keys, models and servers, and /help for the other commands.
-
-Each key follows, with its type and default. A dot is a level of nesting, and [] a list's item.
 """
+KEYS = "Each key follows, with its type and default. A dot is a level of nesting, [] a list's item."
+NOT_SHOWN = "Not shown, since it cannot be understood as it stands. Use read_file."
 
 
 def build(home: Home) -> Skill:
@@ -62,7 +64,16 @@ def build(home: Home) -> Skill:
     guide = GUIDE.format(
         root=home.root, files=", ".join(files), secrets=", ".join(sorted(home.secrets)) or "none"
     )
-    return Skill(NAME, DESCRIPTION, f"{guide}\n{reference()}", home.root)
+    return Skill(NAME, DESCRIPTION, guide, home.root)
+
+
+def in_full(skill: Skill, home: Home, persona: Persona) -> str:
+    """Return the skill's guide, the files that this persona is shown, and the list of keys."""
+    files = [
+        f"## {file}, as it is now\n{NOT_SHOWN if view is None else fenced(view)}"
+        for file, view in settings_view.views(home, persona).items()
+    ]
+    return "\n\n".join([skill.body, *files, KEYS, reference()])
 
 
 @cache

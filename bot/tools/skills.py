@@ -59,13 +59,18 @@ class UseSkill(Tool[UseArgs]):
     async def run(self, args: UseArgs, context: Context) -> Result:
         """Return a skill's text, in numbered parts if it is longer than `limits.output_chars`."""
         skill = _find(args.name.strip(), context.home)
+        body = skill.body
+        if skill.name not in context.home.skills:  # the built-in one
+            body = await asyncio.to_thread(
+                settings_skill.in_full, skill, context.home, context.persona
+            )
         head = (
             f"Skill {skill.name}. Its paths are relative to {skill.folder}: read its files with "
             "read_file and run its scripts with shell, by their full paths.\n\n"
         )
         room = context.home.settings.limits.output_chars - len(head) - PART_NOTE_CHARS
         # Redacted first, or a secret that a cut divides would no longer be recognised.
-        parts = _parts(context.journal.redact(skill.body), max(room, SHORTEST_PART))
+        parts = _parts(context.journal.redact(body), max(room, SHORTEST_PART))
         if args.part > len(parts):
             raise ToolError(f"The last part of {skill.name} is part {len(parts)}.")
         text = head + parts[args.part - 1]
