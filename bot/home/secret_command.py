@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from bot.home.secrets import MARK, SECRET_NAME, SECRET_SHAPES
 
 COMMAND = "/secret"
+UNUSABLE = f"{COMMAND} ?"
+"""Stands for a command whose value did not arrive whole. It is deleted, and gets the usage."""
 _WORD = r"[/／\\][ ]?(?:secret[se]\b|secret|secert|secrect|sercet|scret|secet)(?:@\w+)?"
 _OPENING = re.compile(
     rf"""(?ix) [\s`\u200b-\u200f\u2060\ufeff]*+ (?:[@＠][^\s/／]{{1,64}}[\s,:，：、`]*+)*+
@@ -19,6 +21,10 @@ _MENTIONED = re.compile(
     rf"(?<![\w/])((?i:{_WORD})\s++(?:[A-Z][A-Z0-9_]++|[A-Za-z]++_\w++)[\s=:]++)"
     r"(?!VALUE\b|TOKEN\b|\[secret:)\S.*"
 )
+_BARE = re.compile(rf"(?i)\s*(?:[@＠]\S+\s+)?{_WORD}\s*")
+_NAME_ALONE = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[A-Z]{2,12}")
+_VALUE_ALONE = re.compile(r"(?![A-Za-z]{1,11}[.!?]*$)[!-~]{8,}")
+"""One long word that is not a plain one, such as "nevermind"."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,6 +42,41 @@ def argument(text: str) -> str | None:
 def mask_mentions(text: str) -> str:
     """Mask the value of each such command in the middle of a text, up to the end of its line."""
     return _MENTIONED.sub(rf"\1{MARK}hidden]", text)
+
+
+def mentions_a_value(text: str) -> bool:
+    """Return whether a command in the middle of a text has a value, and not a word like "now"."""
+    for found in _MENTIONED.finditer(text):
+        word = text[found.end(1) :].split()[0].rstrip(".,!?")
+        if word.isascii() and (len(word) >= 12 or not word.isalpha()):
+            return True
+    return False
+
+
+def unfinished(text: str) -> str | None:
+    """Return the name of a command without a value: "" if it has none, None for any other text."""
+    if _BARE.fullmatch(text):
+        return ""
+    name = (argument(text) or "").rstrip("=:： ")
+    is_name = _NAME_ALONE.fullmatch(name) or _is_words(name)
+    return name if is_name and not SECRET_SHAPES.search(name) else None
+
+
+def continued(name: str, text: str) -> str:
+    """Return what the message after an unfinished command stands for.
+
+    After a name, any message may be the value, but "never mind" must not replace a key. After the
+    bare command, which a tap on the menu sends, an ordinary sentence is returned as it is.
+    """
+    typed = text.strip()
+    if name:
+        if typed.upper().startswith((f"{name.upper()} ", f"{name.upper()}=")):
+            return f"{COMMAND} {typed}"
+        return f"{COMMAND} {name} {typed}" if _VALUE_ALONE.fullmatch(typed) else UNUSABLE
+    first = re.split(r"[\s=:]", typed)[0]
+    if "_" in first and unfinished(f"{COMMAND} {first}"):
+        return f"{COMMAND} {typed}"
+    return UNUSABLE if _VALUE_ALONE.fullmatch(typed) else text
 
 
 def parse(text: str, known_names: Collection[str]) -> Assignment | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from bot.home.text import Span
-from bot.store import typed_secrets
+from bot.store import awaited_secrets, threads, typed_secrets
 from bot.store.payloads import PAYLOAD_OF_KIND
 from bot.store.rows import OWNER, Attachment, Card, Event, Json, Notice, Post
 from bot.store.table import Session, Table, as_json, typed
@@ -53,6 +53,10 @@ class Inbox(Table[Event]):
             if self.session.now() - earlier.at < REPEAT_SECONDS:
                 return
             await self.change(earlier, key=None)
+        if threads.is_local(event.place):  # Telegram does this itself, to delete the message
+            event = await awaited_secrets.completed(
+                KeyValues(self.session), event, self.session.now()
+            )
         event = self.session.typed_secrets.withhold(event)
         extra = event.extra.copy()
         if "quote" in extra:

@@ -134,6 +134,64 @@ def test_a_forward_or_a_mention_sets_nothing_and_hides_the_value(team, ops):
     assert_kept_private(team, ops)
 
 
+def test_a_command_in_mid_message_is_deleted_and_the_owner_is_told(team, ops):
+    team.model.on("ops", "I sent", "Good")
+    ops.say("I sent /secret SHOP_TOKEN already, go on")
+    ops.expect("Good")
+    update = ops.say(f"please run {COMMAND}")
+    ops.expect("must begin a message")
+    team.wait(lambda: deleted(ops))
+    assert deleted(ops) == [update["message"]["message_id"]]
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        ["/secret SHOP_TOKEN", VALUE],
+        ["/secret", f"SHOP_TOKEN {VALUE}"],
+        ["/secret", "SHOP_TOKEN", VALUE],
+    ],
+)
+def test_a_command_sent_in_pieces_is_stored_and_deleted(team, ops, pieces):
+    updates = [ops.say(piece) for piece in pieces]
+    ops.expect("SHOP_TOKEN is saved")
+    team.wait(lambda: updates[-1]["message"]["message_id"] in deleted(ops))
+    assert stored(team)["SHOP_TOKEN"] == VALUE
+    assert_kept_private(team, ops)
+
+
+def test_words_after_a_name_replace_no_key_and_reach_no_model(team, ops):
+    team.model.on("ops", "hello", "Hi")
+    ops.say("/secret SHOP_TOKEN")
+    ops.say("plum and quince")
+    ops.say("hello")
+    ops.expect("Hi")
+    assert ops.containing("no persona saw")
+    assert "SHOP_TOKEN" not in stored(team)
+    assert_kept_private(team, ops)
+
+
+@pytest.mark.parametrize("before", [["/secret"], ["/secret SHOP_TOKEN", "/status"]])
+def test_the_chat_goes_on_after_an_abandoned_command(team, ops, before):
+    team.model.on("ops", "how are you", "Well")
+    for text in [*before, "how are you"]:
+        ops.say(text)
+    assert ops.expect("Well")
+
+
+def test_the_terminal_takes_the_command_in_pieces_too(team, ops):
+    async def receive(app):
+        async with app.rt.journal.write() as tx:
+            for text in ("/secret SHOP_TOKEN", VALUE):
+                event = Event(place="terminal:ops", persona="ops", sender="owner", text=text)
+                await tx.inbox.receive(event)
+
+    team.run(receive)
+    team.wait(lambda: "SHOP_TOKEN" in stored(team))
+    team.wait(lambda: not team.run(lambda app: app.rt.journal.read.inbox.waiting()))
+    assert_stored_nowhere_else(team, ops)
+
+
 def test_a_value_that_telegram_formatted_or_split_is_refused(team, ops):
     ops.say(COMMAND, entities=[{"type": "italic", "offset": 24, "length": 4}])
     ops.say(f"/secret SHOP_TOKEN {'x' * 4000}")

@@ -231,3 +231,16 @@ def test_tokens_are_denied_to_tools_and_backed_up_only_with_secrets(team, server
     assert "access_token" not in result
     assert team.home / FILE not in plain
     assert team.home / FILE in whole
+
+
+def test_status_lists_a_sign_in_until_its_address_is_pasted_and_deleted(team, server):
+    ops = asked(team, server)
+    ops.say("/status")
+    assert "notes awaits a sign-in" in ops.expect("Cards waiting").text
+
+    update = ops.say(server.consent(link(ops)))
+    ops.expect(SIGNED_IN)
+    [deletion] = team.wait(lambda: ops.bot.called("deleteMessage"))
+    assert deletion.params["message_id"] == update["message"]["message_id"]
+    ops.say("/status")
+    assert "sign-in" not in ops.expect("Cards waiting", 2).text

@@ -27,9 +27,11 @@ async def secret(invocation: Invocation) -> None:
     elif assignment := secret_command.parse(text or "", names):
         invocation.say(await asyncio.to_thread(_store, rt.loader, assignment, place))
         invocation.tx.signal("home")
+    elif secret_command.unfinished(text or ""):
+        invocation.say("secret.send_value")
     else:
         invocation.say("secret.usage")
-    if text and place and place.chat < 0:
+    if text and not secret_command.unfinished(text) and place and place.chat < 0:
         invocation.say("secret.in_group")
     rt.journal.typed_secrets.discard(event)
 

@@ -32,15 +32,19 @@ async def status(invocation: Invocation) -> None:
     live, cards = await tx.chains.live(), await tx.cards.waiting()
     work = await _work(tx, home, live)
     lines = [visible(line.text) for line in work] or [home.say("chat.idle")]
+    sign_ins = invocation.rt.servers.sign_ins
+    awaited = await sign_ins.awaited(tx)
+    lines += [home.say("mcp.awaits_sign_in", server=name) for name in awaited]
     midnight = home.midnight(home.local(tx.now()).date())
     cost = receipts.money(await tx.usage.since(midnight))
     talk = await tx.conversations.chat(invocation.event.persona, invocation.event.place)
     model = home.model_of(home.personas[talk.persona], talk.setup.model)
     lines.append(home.say("chat.status", tasks=len(live), cards=len(cards), cost=cost, model=model))
     troubles = [str(trouble) for trouble in (await tx.key_values.under(IN_STATUS)).values()]
+    stops = [line.stop for line in work if line.stop]
     invocation.say_lines(
         [*lines, *troubles[:5], *(f"⚠ {fault}" for fault in home.faults[:5])],
-        buttons=[line.stop for line in work if line.stop][:BUTTONS],
+        buttons=[*map(sign_ins.button, awaited), *stops][:BUTTONS],
     )
 
 

@@ -95,7 +95,7 @@ class UpdatePoller:
                     continue
                 if event:
                     await tx.inbox.receive(event)
-                    await secret_messages.mark_for_deletion(tx, event)
+                    await secret_messages.mark_for_deletion(tx, self._rt.home, event)
 
     async def _read(self, tx: Tx, update: Json) -> Event | None:
         home, account = self._rt.home, self._account

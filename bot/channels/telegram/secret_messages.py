@@ -11,16 +11,15 @@ from bot.channels.telegram import content
 from bot.channels.telegram.account import Account, Address
 from bot.channels.telegram.api import TelegramError
 from bot.home import secret_command
+from bot.home.home import Home
 from bot.home.text import units
-from bot.store import typed_secrets
+from bot.store import awaited_secrets, typed_secrets
 from bot.store.journal import Tx
 from bot.store.rows import Event, Json
 
 TO_DELETE = "telegram.delete:"
 LONG_PASTE = "telegram.long_secret:"
 RETRY_WAITS = (1, 5, 30)
-UNUSABLE = f"{secret_command.COMMAND} ?"
-"""Stands for a command whose value did not arrive whole. It is deleted, and gets the usage."""
 
 
 async def read(tx: Tx, event: Event, message: Json) -> Event | None:
@@ -28,7 +27,10 @@ async def read(tx: Tx, event: Event, message: Json) -> Event | None:
 
     Its key names the message, so that it counts once however many bots or reactions report it.
     """
-    text = str(message.get("text") or message.get("caption") or content.words(message))
+    typed = str(message.get("text") or message.get("caption") or content.words(message))
+    text = (
+        await awaited_secrets.completed(tx.key_values, replace(event, text=typed), tx.now())
+    ).text
     place, sent = Address.parse(event.place), event.extra["sent"]
     is_command = secret_command.argument(text) is not None
     long_paste_at = await tx.key_values.get(LONG_PASTE + place.room, 0)
@@ -42,8 +44,8 @@ async def read(tx: Tx, event: Event, message: Json) -> Event | None:
         await tx.key_values.set(LONG_PASTE + place.room, sent)
     elif is_next_piece:
         await tx.key_values.remove(LONG_PASTE + place.room)
-    if may_go_on or not is_command or _lost_characters(text, message):
-        text = UNUSABLE
+    if may_go_on or not is_command or _lost_characters(typed, message):
+        text = secret_command.UNUSABLE
     chat = place.chat if message["chat"].get("type") == "supergroup" else place.room
     key = f"telegram:secret:{chat}:{message['message_id']}:{message.get('edit_date', 0)}"
     return replace(event, text=text, key=key)
@@ -64,12 +66,16 @@ def _lost_characters(text: str, message: Json) -> bool:
     return False
 
 
-async def mark_for_deletion(tx: Tx, event: Event) -> None:
+async def mark_for_deletion(tx: Tx, home: Home, event: Event) -> None:
     """Record that a newly stored event's message must be deleted, if it held a secret."""
-    if "message" not in event.extra or not typed_secrets.stand_in(event.text):
+    is_withheld = typed_secrets.stand_in(event.text) is not None
+    if not is_withheld and not secret_command.mentions_a_value(event.text):
         return
-    if event.key and await tx.inbox.is_waiting(event.key):
-        await tx.key_values.set(f"{TO_DELETE}{event.extra['message']}:{event.place}", event.persona)
+    if "message" not in event.extra or not event.key or not await tx.inbox.is_waiting(event.key):
+        return
+    await tx.key_values.set(f"{TO_DELETE}{event.extra['message']}:{event.place}", event.persona)
+    if not is_withheld:
+        await tx.outbox.say(event.place, event.persona, home.say("secret.mid_message"))
 
 
 class Deletions:
