@@ -60,7 +60,16 @@ from bot.store.kinds import (
 from bot.store.migrate import StoreError
 from bot.store.payloads import WhichWorkPayload
 from bot.store.rows import OWNER
-from bot.team import delegation, handoffs, hiring, notices, questions, roster, stall_watcher
+from bot.team import (
+    delegation,
+    handoffs,
+    hiring,
+    notices,
+    questions,
+    roster,
+    stall_watcher,
+    standing_seal,
+)
 from bot.team.unread import UnreadFiles
 from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
@@ -102,7 +111,11 @@ TOOLS: tuple[type[Tool[Any]], ...] = (
 )
 """Every built-in tool, in the order that a model sees them."""
 
-OPERATIONS: tuple[type[operations.OperationTool[Any]], ...] = (undo.Undo, allow_always.WriteRule)
+OPERATIONS: tuple[type[operations.OperationTool[Any]], ...] = (
+    undo.Undo,
+    allow_always.WriteRule,
+    standing_seal.SetStandingSeal,
+)
 """The tools behind the owner's buttons. No model has them, and no file of the home names them."""
 
 
@@ -158,7 +171,7 @@ def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
         return tool(lambda: rt.sandboxes)
     if issubclass(tool, WebSearch):
         return tool(rt.providers)
-    if issubclass(tool, hiring.Hire | allow_always.WriteRule):
+    if issubclass(tool, hiring.Hire | allow_always.WriteRule | standing_seal.SetStandingSeal):
         return tool(rt)
     return tool()
 

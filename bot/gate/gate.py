@@ -80,13 +80,15 @@ def bounds_of(context: Context) -> Bounds:
 async def plan(tool: Tool[Any], context: Context, bounds: Bounds | None = None) -> Planned:
     """Plan and judge a call. Calls that start together may share `bounds`, which caches paths."""
     bounds = bounds or bounds_of(context)
-    context = replace(context, readable=partial(_is_readable, context, bounds))
+    case = await _case_of(context, bounds)
+    sealed = case.holds_sealed_grant and await asyncio.to_thread(lambda: case.is_sealed)
+    context = replace(context, readable=partial(_is_readable, context, bounds), sealed=sealed)
     args = tool.parse(context.call.input)
     action = await tool.plan(args, context)
     if action.command and not action.binding:
         deletion_hash = await asyncio.to_thread(whitelist.deletion_hash, action.command, bounds)
         action = replace(action, binding=deletion_hash)
-    return Planned(tool, args, action, context, await judge(tool, action, context, bounds), bounds)
+    return Planned(tool, args, action, context, await _judge(tool, action, context, case), bounds)
 
 
 def _is_readable(context: Context, bounds: Bounds, path: Path) -> bool:
@@ -99,10 +101,9 @@ def _is_readable(context: Context, bounds: Bounds, path: Path) -> bool:
     return settings_files.masked(context.home.settings, context.journal.redact(text)) == text
 
 
-async def judge(tool: Tool[Any], action: Action, context: Context, bounds: Bounds) -> Verdict:
+async def _judge(tool: Tool[Any], action: Action, context: Context, case: "Case") -> Verdict:
     if tool.owners_own:
         return Verdict((), Permit(), Judge.DEFAULT)
-    case = await _case_of(context, bounds)
     verdict = await asyncio.to_thread(case.judge, tool.name, tool.free, action)
     if verdict.decision is not Decision.DENY:
         verdict = verdict.adding(*await hooks.before(context))
@@ -159,9 +160,13 @@ class Case:
         return sealing.possible(self.workspace, self.home.root)
 
     @property
+    def holds_sealed_grant(self) -> bool:
+        return self._sealed_for_task or self._standing.sealed
+
+    @property
     def is_sealed(self) -> bool:
         """Whether the work holds the sealed grant, and the sandbox that it needs."""
-        return (self._sealed_for_task or self._standing.sealed) and self._can_seal
+        return self.holds_sealed_grant and self._can_seal
 
     def judge(self, tool: str, free: bool, action: Action) -> Verdict:
         rule = self.home.whitelist.tool_rule(self.persona.name, tool)
@@ -203,6 +208,8 @@ class Case:
         fits = not self.reviewing and _fits_sandbox(action, verdict)
         if fits and self.is_sealed:
             return self._sealed(verdict)
+        if action.temporary and not self.reviewing and not self.is_sealed:
+            fits = True  # sealed, it would be planned afresh, in the task's own /tmp
         if verdict.grantable and not action.outside:
             verdict = self._by_narrower_grants(verdict, action, listed)
         if fits and verdict.decision is Decision.ASK and self._can_seal:

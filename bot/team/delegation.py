@@ -98,7 +98,7 @@ def _workspace(context: Context, name: str) -> Workspace:
 
 
 def _files(context: Context, names: list[str]) -> str:
-    texts = {name: text_of(context.path(name)) for name in names}
+    texts = {name: text_of(context.path(name).resolve()) for name in names}
     if missing := [str(context.path(name)) for name, text in texts.items() if text is None]:
         raise ToolError(f"Not sent: {', '.join(missing)} does not exist.")
     if sum(len(text or "") for text in texts.values()) > MAX_FILES_CHARS:

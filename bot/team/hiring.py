@@ -21,6 +21,7 @@ from bot.home.tool_traits import Trait
 from bot.memory import HistoryError
 from bot.store.kinds import DelegationState
 from bot.store.rows import Chain, Conversation
+from bot.team import standing_seal
 from bot.tools import environment, process
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
@@ -84,7 +85,10 @@ async def hire(rt: Runtime, opening: Vacancy, place: str) -> None:
     write_atomically(rt.home.root / "personas" / f"{name}.md", opening.text.encode())
     await asyncio.to_thread(rt.loader.reload)
     problems = [await _import_guide(rt, opening, workspace / file) for file in GUIDES]
+    offer = await standing_seal.offer(rt.home, name, place)
     async with rt.journal.write() as tx:
+        if offer:
+            await tx.outbox.add(offer)
         for problem in filter(None, problems):
             await tx.outbox.say(place, name, rt.home.say(problem))
         brief = rt.home.say("team.study", name=name)

@@ -59,6 +59,7 @@ class Action:
     notes: tuple[Phrase, ...] = ()  # more for the card
     masks_keys: bool = False  # it shows the home's settings only with their keys masked
     futile: bool = False  # it will fail or change nothing, so `writes` has no real text
+    temporary: bool = False  # it writes in /tmp, of which a sealed task has its own
     outside: bool = False  # its command must not run in the task's sandbox
     opaque: bool = False  # it may change things that the gate cannot see
 
@@ -88,6 +89,7 @@ class Context:
     drafts: Mapping[Path, str] = field(default_factory=dict)  # what earlier calls will write
     permit: Permit = Permit()
     readable: Callable[[Path], bool] = lambda path: True  # whether reading it needs no card
+    sealed: bool = False  # whether the work is sealed, and so has its own /tmp
 
     @property
     def directory(self) -> Path:

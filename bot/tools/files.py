@@ -13,13 +13,13 @@ from pydantic import Field
 
 from bot.home import credentials, diffs, settings_files
 from bot.home.encoding import BOM
-from bot.home.files import write_atomically
 from bot.home.i18n import Phrase
 from bot.home.tool_traits import Trait
 from bot.models import media
 from bot.store.rows import CallEnding, Effect, Output
-from bot.tools import display, unread_lines
+from bot.tools import display, real_paths, scratch, unread_lines
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
+from bot.tools.scratch import Target
 
 MAX_EDITED_BYTES = 2_000_000
 MAX_READ_BYTES = 50_000_000
@@ -34,7 +34,10 @@ class NotText(ToolError):
 
 
 def text_of(path: Path, limit: int = MAX_EDITED_BYTES) -> str | None:
-    """A file's text with its line ends and byte order mark, or None if there is no file."""
+    """A file's text with its line ends and byte order mark, or None if there is no file.
+
+    The path must have its links followed already.
+    """
     if not path.exists():
         return None
     if not path.is_file():
@@ -42,7 +45,7 @@ def text_of(path: Path, limit: int = MAX_EDITED_BYTES) -> str | None:
     if path.stat().st_size > limit:
         raise ToolError(f"{path} is past this tool's limit of {limit:,} bytes. Use shell.")
     try:
-        return path.read_bytes().decode()
+        return real_paths.read(path).decode()
     except UnicodeDecodeError:
         raise NotText(f"{path} is not UTF-8 text. Use shell to inspect or convert it.") from None
 
@@ -83,24 +86,32 @@ class ReadFile(Tool[ReadArgs]):
     free = repeatable = True
 
     async def plan(self, args: ReadArgs, context: Context) -> Action:
-        path = context.path(args.path)
-        summary = f"read {context.shown(path)}"
-        binding = _identity(path, context)
-        return Action(summary, f"read_file {path}", reads=(path,), binding=binding, masks_keys=True)
+        target = scratch.locate(args.path, context)
+        return Action(
+            f"read {context.shown(target.named)}",
+            f"read_file {target.named}",
+            reads=target.judged,
+            binding=_identity(target, context),
+            masks_keys=True,
+        )
 
     async def run(self, args: ReadArgs, context: Context) -> Result:
+        target = scratch.locate(args.path, context)
+        if _identity(target, context) != context.call.binding:
+            raise ToolError(STALE, ending=CallEnding.STALE)
         try:
-            return await asyncio.to_thread(_read, args, context)
+            return await asyncio.to_thread(_read, target, args, context)
         except NotText:
-            if shown := await asyncio.to_thread(_picture, context.path(args.path), context):
+            if shown := await asyncio.to_thread(_picture, target, context):
                 return shown
             raise
 
 
-def _picture(path: Path, context: Context) -> Result | None:
+def _picture(target: Target, context: Context) -> Result | None:
     """A result that shows the file to the model, or None if it is no picture."""
+    path = target.named
     try:
-        picture = media.keep_picture(context.home.root, path.name, path.read_bytes())
+        picture = media.keep_picture(context.home.root, path.name, real_paths.read(target.real))
     except media.Unreadable:
         raise ToolError(f"{path} is a damaged or oversized picture, and cannot be shown.") from None
     if not picture:
@@ -109,16 +120,18 @@ def _picture(path: Path, context: Context) -> Result | None:
     return Result(said, pictures=(picture,), output=Output(text=said, flaw="not_text"))
 
 
-def _identity(path: Path, context: Context, *texts: str | None) -> str:
+def _identity(target: Target, context: Context, *texts: str | None) -> str:
     """Return what an approval is bound to: the file's path, and a hash of each text.
 
     The path is relative to the home, so that a card still holds after a restore elsewhere.
     """
-    return " ".join([os.path.relpath(path.resolve(), context.home.root), *map(digest, texts)])
+    path = target.named.resolve() if target.is_scratch else target.real
+    return " ".join([os.path.relpath(path, context.home.root), *map(digest, texts)])
 
 
-def _read(args: ReadArgs, context: Context) -> Result:
-    text = text_of(path := context.path(args.path), MAX_READ_BYTES)
+def _read(target: Target, args: ReadArgs, context: Context) -> Result:
+    path = target.named
+    text = text_of(target.real, MAX_READ_BYTES)
     if text is None:
         raise ToolError(f"{path} does not exist.")
     text = context.journal.redact(text).removeprefix(BOM)
@@ -166,14 +179,18 @@ class FileChangeTool(Tool[W], Generic[W]):
 
     async def plan(self, args: W, context: Context) -> Action:
         context.require_workspace()
-        path = (named := context.path(args.path)).resolve()
-        summary = f"{self.name} {context.shown(path)}"
-        links = (named,) if named != path else ()
-        action = partial(Action, summary, why=args.why, links=links)
+        target = self._target(args, context)
+        path, summary = target.real, f"{self.name} {target.shown(context)}"
+        if target.is_scratch:
+            before, _ = self._texts(args, path, context)
+            return Action(summary, why=args.why, binding=_identity(target, context, before))
+        links = (target.named,) if target.named != path else ()
+        temporary = isinstance(args, WriteArgs) and scratch.is_temporary(args.path, context)
+        action = partial(Action, summary, why=args.why, links=links, temporary=temporary)
         if not context.readable(path) and (blind := self._blind(args, path, context)):
-            return action(blind, writes={path: ""}, binding=_identity(path, context), futile=True)
+            return action(blind, writes={path: ""}, binding=_identity(target, context), futile=True)
         before, after = self._texts(args, path, context)
-        binding = _identity(path, context, before)
+        binding = _identity(target, context, before)
         if after == before:
             summary = f"leave {context.shown(path)} as it is"
             return Action(summary, reads=(path,), binding=binding, masks_keys=True)
@@ -185,17 +202,23 @@ class FileChangeTool(Tool[W], Generic[W]):
         return action(detail, writes={path: after}, binding=binding, asks=asks)
 
     async def run(self, args: W, context: Context) -> Result:
-        path = context.path(args.path).resolve()
+        target = self._target(args, context)
+        path, shown = target.real, target.shown(context)
         before, after = self._texts(args, path, context)
         if after == before:
-            said = f"Nothing changed: {context.shown(path)} already holds this text."
+            said = f"Nothing changed: {shown} already holds this text."
             return Result(said, output=Output(text=said, flaw="no_value"))
-        if _identity(path, context, before) != context.call.binding:
+        if _identity(target, context, before) != context.call.binding:
             raise ToolError(STALE, ending=CallEnding.STALE)
-        await asyncio.to_thread(write_atomically, path, after.encode())
+        await asyncio.to_thread(real_paths.write, path, after.encode())
         effect = Effect(path=str(path), before=before, after=digest(after))
-        said = f"Wrote {context.shown(path)}."
+        said = f"Wrote {shown}."
+        if target.is_scratch:
+            effect, said = Effect(), f"Wrote {shown}, which lasts until the task ends."
         return Result(said, effect=effect, output=Output(text=said, flaw="no_value"))
+
+    def _target(self, args: W, context: Context) -> Target:
+        return scratch.locate(args.path, context, creating=isinstance(args, WriteArgs))
 
     def _blind(self, args: W, path: Path, context: Context) -> str | None:
         """The call as given, if it is bound to fail or to change nothing.

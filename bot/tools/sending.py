@@ -19,7 +19,9 @@ from bot.home.tool_traits import Trait
 from bot.models import media
 from bot.store.journal import Tx
 from bot.store.rows import File, Post
+from bot.tools import real_paths, scratch
 from bot.tools.base import Action, Args, Context, JournalTool, Result, ToolError
+from bot.tools.scratch import Target
 
 
 class SendArgs(Args):
@@ -33,16 +35,19 @@ class SendFile(JournalTool[SendArgs]):
     args = SendArgs
 
     async def plan(self, args: SendArgs, context: Context) -> Action:
-        path = context.path(args.path)
-        binding = os.path.relpath(path.resolve(), context.home.root)
+        target = scratch.locate(args.path, context)
+        path, binding = target.named, os.path.relpath(target.real, context.home.root)
         summary = f"send {context.shown(path)}"
         asks: tuple[Phrase, ...] = ()
-        if await asyncio.to_thread(_needs_a_card, path, context):
+        if await asyncio.to_thread(_needs_a_card, target.real, context):
             asks = (Phrase("whitelist.sends_secret", path=context.shown(path)),)
-        return Action(summary, f"send_file {path}", reads=(path,), binding=binding, asks=asks)
+        return Action(summary, f"send_file {path}", reads=target.judged, binding=binding, asks=asks)
 
     async def apply(self, tx: Tx, args: SendArgs, context: Context) -> Result:
-        file = await asyncio.to_thread(_copy, context.path(args.path), context)
+        target = scratch.locate(args.path, context)
+        if os.path.relpath(target.real, context.home.root) != context.call.binding:
+            raise ToolError(f"Not sent: {target.named} now leads to another file. Send it again.")
+        file = await asyncio.to_thread(_copy, target, context)
         chain = await tx.chains.get(context.call.chain)
         for place in await tx.chains.places(chain):
             await tx.outbox.add(Post(place=place, persona=context.persona.name, body=[], file=file))
@@ -57,7 +62,7 @@ def _content(path: Path) -> bytes:
     if size > media.MAX_MEGABYTES * 10**6:
         limit = f"the limit is {media.MAX_MEGABYTES} MB"
         raise ToolError(f"Not sent: it is {size:,} bytes, and {limit}. Compress or split it.")
-    return path.read_bytes()
+    return real_paths.read(path)
 
 
 def _needs_a_card(path: Path, context: Context) -> bool:
@@ -96,9 +101,9 @@ def _archived_names(data: bytes) -> list[str]:
     return []
 
 
-def _copy(path: Path, context: Context) -> File:
+def _copy(target: Target, context: Context) -> File:
     """Keep the file byte for byte. Masking would damage it, so one with a secret needs a card."""
-    data = _content(path)
+    path, data = target.named, _content(target.real)
     if keys := _keys_in(data, context):
         raise ToolError(
             f"Not sent: {path} holds the value of {', '.join(keys)}, which never goes to a chat. "

@@ -1,10 +1,16 @@
 """Sealed work: one tap for a task, and nothing beyond the sandbox."""
 
+from pathlib import Path
+from uuid import uuid4
+
+import psutil
 import pytest
 
 from bot.gate import sealing
 from tests.gate.steps import (
     begin,
+    cards,
+    edit,
     needs_sandbox,
     put,
     read,
@@ -122,3 +128,38 @@ def test_grants_lists_and_revokes_a_tasks_sealed_grant(team, ops):
     ops.expect("Grants revoked: 1")
     ops.tap("Approve", waiting)
     assert "+++ c" in ops.card().text
+
+
+@needs_sandbox
+def test_file_tools_and_commands_share_the_tasks_own_tmp(team, ops):
+    path = Path("/tmp") / f"scratch-{uuid4()}"
+    calls = [write(path, "one\n"), shell(f"echo two >> {path}"), edit(path, "one", "1"), read(path)]
+    begin(team, ops, *calls, shell(f"cat {path}"))
+    ops.tap(GRANT)
+    assert results(team, ops)[-2:] == ["1\ntwo", "1\ntwo"]
+    assert len(cards(ops)) == 1
+    assert not path.exists()
+
+
+@needs_sandbox
+def test_a_link_in_the_tasks_tmp_leads_no_file_tool_out(team):
+    ops = started(team, grants=SEALED)
+    other = put(team, "../other/notes", "private")
+    begin(team, ops, shell(f"ln -s {other} /tmp/link"), read("/tmp/link"), write("/tmp/link"))
+    assert all("link out" in result for result in results(team, ops)[1:])
+    assert other.read_text() == "private"
+
+
+@needs_sandbox
+def test_a_server_lasts_from_one_command_to_the_next_and_ends_with_the_task(team):
+    ops = started(team, grants=SEALED)
+    seconds = str(uuid4().int % 10**8 + 10**8)
+
+    def running():
+        return any(
+            seconds in (one.info["cmdline"] or ()) for one in psutil.process_iter(["cmdline"])
+        )
+
+    begin(team, ops, shell(f"sleep {seconds} >/dev/null 2>&1 &"), shell("ps ax"))
+    assert seconds in results(team, ops)[1]
+    ops.wait(lambda: not running(), "the server to end")

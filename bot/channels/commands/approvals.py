@@ -9,7 +9,8 @@ from bot.gate.grants import worded
 from bot.gate.request import granted
 from bot.home.text import Span, clip, visible
 from bot.store.rows import Button, Card
-from bot.tools import workspaces
+from bot.team import standing_seal
+from bot.tools import process, workspaces
 
 PAGE = 10
 
@@ -79,6 +80,10 @@ async def pending(invocation: Invocation) -> None:
 
 async def grants(invocation: Invocation) -> None:
     """List the grants in force. With a number or `all`, revoke instead."""
+    verb, _, name = invocation.argument.partition(" ")
+    if verb.lower() in ("seal", "unseal"):
+        await _set_standing_seal(invocation, name, sealed=verb.lower() == "seal")
+        return
     home, held = invocation.home, await invocation.tx.grants.in_force()
     if invocation.argument:
         chosen = [
@@ -86,6 +91,8 @@ async def grants(invocation: Invocation) -> None:
         ]
         for grant in chosen:
             await invocation.tx.grants.change(grant, revoked=True)
+            if grant.sealed:  # its servers would otherwise run on until the task ends
+                invocation.tx.signal("kill", f"{process.marker(home.root, grant.chain)}sandbox.")
         invocation.say("gate.revoked", count=len(chosen))
         return
     lines = [
@@ -107,7 +114,23 @@ async def grants(invocation: Invocation) -> None:
         Button(label=home.say("gate.revoke", id=grant.id), command=f"/grants {grant.id}")
         for grant in held[-PAGE:]
     ]
+    standing = [name for name, persona in home.personas.items() if persona.profile.grants.sealed]
+    buttons += [standing_seal.button(home, name, sealed=False) for name in standing[:PAGE]]
     invocation.say_lines([*map(visible, lines)] or [home.say("gate.no_grants")], buttons=buttons)
+
+
+async def _set_standing_seal(invocation: Invocation, name: str, *, sealed: bool) -> None:
+    if not (persona := invocation.home.find(name)):
+        invocation.say("sealed.usage")
+        return
+    await operations.start(
+        invocation.tx,
+        standing_seal.SetStandingSeal,
+        standing_seal.SealArgs(persona=persona.name, sealed=sealed),
+        title=f"/grants {invocation.argument}",
+        persona=invocation.event.persona,
+        place=invocation.event.place,
+    )
 
 
 async def log(invocation: Invocation) -> None:

@@ -1,0 +1,94 @@
+"""Turning a persona's standing sealed grant on or off, in its file."""
+
+import asyncio
+import io
+
+from ruamel.yaml import YAML, YAMLError
+
+from bot.agent import operations
+from bot.agent.runtime import Runtime
+from bot.gate import sealing
+from bot.home.files import read_text, write_atomically
+from bot.home.home import Home
+from bot.home.i18n import Phrase
+from bot.home.persona import Persona, parse_persona
+from bot.home.schema import HomeError
+from bot.home.text import Span, visible
+from bot.store.rows import Button, Post
+from bot.tools import workspaces
+from bot.tools.base import Action, Args, Context, Result
+
+
+class SealArgs(Args):
+    persona: str
+    sealed: bool
+
+
+class SetStandingSeal(operations.OperationTool[SealArgs]):
+    name = "set_standing_seal"
+    description = "Set `grants.sealed` in a persona's file."
+    args = SealArgs
+    after_interruption = Phrase("sealed.interrupted")
+
+    def __init__(self, rt: Runtime) -> None:
+        self._rt = rt
+
+    async def plan(self, args: SealArgs, context: Context) -> Action:
+        return Action(context.conversation.brief)
+
+    async def run(self, args: SealArgs, context: Context) -> Result:
+        home = context.home
+        persona = home.personas[args.persona]
+        try:
+            await asyncio.to_thread(_rewrite, home, persona, args.sealed)
+        except (HomeError, OSError, YAMLError) as error:
+            return Result(home.say("sealed.not_written", file=persona.document.file, error=error))
+        await asyncio.to_thread(self._rt.loader.reload)
+        key = "sealed.now_standing" if args.sealed else "sealed.not_standing"
+        return Result(home.say(key, persona=persona.name, folder=persona.workspace))
+
+
+def _rewrite(home: Home, persona: Persona, sealed: bool) -> None:
+    file = persona.document.file
+    text = with_grant(read_text(home.root, file), sealed)
+    parse_persona(home.root, file, text)
+    write_atomically(home.root / file, text.encode())
+
+
+def with_grant(text: str, sealed: bool) -> str:
+    """Return a persona's file with `grants.sealed` set. Its comments and its creed are kept."""
+    lines = text.lstrip().splitlines(keepends=True)
+    fences = [number for number, line in enumerate(lines) if line.rstrip() in ("---", "...")]
+    head, creed = "", text
+    if len(fences) > 1 and fences[0] == 0:
+        head, creed = "".join(lines[1 : fences[1]]), "".join(lines[fences[1] + 1 :])
+    yaml, written = YAML(), io.StringIO()
+    yaml.preserve_quotes, yaml.width = True, 100_000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    settings = yaml.load(head)
+    if settings is None:  # it is empty, or all comments
+        settings = {}
+        written.write(head)
+    if not settings.get("grants"):
+        settings["grants"] = {}
+    settings["grants"]["sealed"] = sealed
+    yaml.dump(settings, written)
+    return f"---\n{written.getvalue()}---\n{creed}"
+
+
+def button(home: Home, persona: str, *, sealed: bool) -> Button:
+    verb = "seal" if sealed else "unseal"
+    label = home.say(f"sealed.{verb}", persona=persona)
+    return Button(label=label, command=f"/grants {verb} {persona}")
+
+
+async def offer(home: Home, name: str, place: str) -> Post | None:
+    """Return the message that offers a new persona the standing grant, if it could use it."""
+    if not (persona := home.personas.get(name)):
+        return None
+    if not await asyncio.to_thread(sealing.possible, workspaces.of_persona(persona), home.root):
+        return None
+    what = Phrase("sealed.grant")
+    text = home.say("sealed.offer", persona=name, folder=persona.workspace, what=what)
+    buttons = [button(home, name, sealed=True)]
+    return Post(place=place, persona=name, body=[Span("plain", visible(text))], buttons=buttons)

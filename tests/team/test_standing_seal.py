@@ -1,0 +1,46 @@
+"""The standing sealed grant is offered on hiring, and ended from /grants."""
+
+import pytest
+
+from bot.home.persona import parse_persona
+from bot.team.standing_seal import with_grant
+from tests.gate.steps import begin, needs_sandbox, shell, started
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "",
+        "---\n# a note\n---\n",
+        "---\nrole: Fixes  # a note\ngrants: {commands: [make]}\n---\n",
+        "---\nsandbox: off\ngrants:\n  sealed: no\n  edits: true\n---\n",
+    ],
+)
+def test_only_the_grant_changes_in_a_personas_file(tmp_path, head):
+    text = f"{head}The creed.\n\n---\nMore.\n"
+    changed = with_grant(text, True)
+    before, after = (parse_persona(tmp_path, "personas/a.md", one) for one in (text, changed))
+    grants = before.profile.grants.model_copy(update={"sealed": True})
+    assert after.profile.model_dump() == before.profile.model_dump() | {
+        "grants": grants.model_dump()
+    }
+    assert after.creed == before.creed
+    assert ("# a note" in changed) == ("# a note" in text)
+
+
+@needs_sandbox
+def test_hiring_offers_the_grant_and_one_tap_writes_it(team, tmp_path):
+    ops = started(team)
+    ops.say(f"/hire blog {tmp_path}")
+    ops.tap("Let it work sealed")
+    ops.expect("blog now works sealed")
+    assert "sealed: true" in team.read("personas/blog.md")
+
+
+def test_grants_ends_a_standing_one(team):
+    ops = started(team, grants={"sealed": True})
+    ops.say("/grants")
+    ops.tap("End ops's sealed grant", ops.expect("may always run any command"))
+    ops.expect("will ask again")
+    begin(team, ops, shell("touch a"))
+    assert "touch a" in ops.card().text
