@@ -30,6 +30,8 @@ class Profile(Strict):
     sandbox: Annotated[Literal["off", "workspace", "read-only"], BeforeValidator(keyword)] = "off"
     projects: Many[str] = ()
     grants: StandingGrants = StandingGrants()
+    isolate: bool = False  # work that is not a chat gets its own copy of the project
+    tests: str = ""  # the project's test command, or off. Empty: found from its files.
     substitute: str = ""
     council: str = ""
     schedules: Annotated[tuple[ScheduleSpec, ...], AfterValidator(distinct)] = ()

@@ -146,6 +146,14 @@ class Delegation(Strict):
     stall_hours: Count = 6
 
 
+class Isolation(Strict):
+    """Work in a copy of its project."""
+
+    at_once: Count = 3  # in one project
+    rounds: Count = 3  # how often a piece of work is checked before it counts as failed
+    test_seconds: Count = 1800
+
+
 class NoticeSettings(Strict):
     urgent_per_day: Annotated[int, Field(ge=0)] = 3
     quiet_hours: Hours = (time(22), time(8))
@@ -173,6 +181,7 @@ class Settings(Strict):
     window: WindowSettings = WindowSettings()
     delegation: Delegation = Delegation()
     board: Board = Board()
+    isolation: Isolation = Isolation()
     notices: NoticeSettings = NoticeSettings()
     watchdog: WatchdogSettings = WatchdogSettings()
     keep_days: Annotated[int, Field(ge=8)] = 90
