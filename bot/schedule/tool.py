@@ -16,6 +16,7 @@ from bot.home.persona import Persona
 from bot.home.text import clip, visible
 from bot.home.timetable import ScheduleSpec
 from bot.home.tool_traits import Trait
+from bot.schedule import lookalikes
 from bot.schedule.booking import command_asks, next_three
 from bot.schedule.jobs import next_run
 from bot.store import threads
@@ -37,6 +38,7 @@ class ScheduleArgs(Args):
     pipeline: str = Field("", description="Runs the task")
     remind: str = ""
     command: str = ""
+    also: bool = False
     sealed: bool = Field(False, description="Any command or edit, in a sandbox")
     edits: bool = Field(False, description="Let the task edit the workspace unasked")
     allow: list[str] = Field(default_factory=list, description="Test commands it may run unasked")
@@ -72,6 +74,8 @@ class ScheduleTool(JournalTool[ScheduleArgs]):
         needs_card = not (change.only_reminders and await _owner_is_asking(read, context))
         if change.new is None:
             return _cancelling(change.old, needs_card)
+        if not change.old and not args.also and not context.call.card:
+            await _refuse_a_twin(read, change.new, context)
         return await asyncio.to_thread(_booking, change.new, change.old, needs_card, context)
 
     async def apply(self, tx: Tx, args: ScheduleArgs, context: Context) -> Result:
@@ -134,6 +138,26 @@ async def _in_reach(tx: Tx, context: Context) -> list[Schedule]:
     ]
 
 
+async def _refuse_a_twin(tx: Tx, new: ScheduleSpec, context: Context) -> None:
+    """Raise ToolError if a new reminder may be an earlier one that is being moved.
+
+    Reminders that are set in one turn are meant to stand side by side.
+    """
+    turn = await tx.turns.get(await _calling_turn(tx, context))
+    calls = await tx.calls.of_turn(turn.id)
+    just_set = {call.input.get("name") for call in calls if call.tool == ScheduleTool.name}
+    twins = [
+        row
+        for row in await _in_reach(tx, context)
+        if row.timed.name not in just_set and lookalikes.alike(row.timed, new)
+    ]
+    if twins:
+        raise ToolError(
+            f"Nothing changed, since this is booked already:\n{_listing(context.home, twins)}\n"
+            "To move it, call again with its name. To keep both, call again with also=true."
+        )
+
+
 async def _change(tx: Tx, args: ScheduleArgs, context: Context) -> Change:
     """Work out what a call changes. Raise ToolError if it cannot be done."""
     rows, name = await _in_reach(tx, context), args.name.strip().casefold()
@@ -162,7 +186,9 @@ async def _change(tx: Tx, args: ScheduleArgs, context: Context) -> Change:
 
 def _spec(args: ScheduleArgs, kept: Json) -> ScheduleSpec:
     """Build a schedule from the arguments, with `kept` for what they leave out."""
-    given = args.model_dump(exclude={"action", "sealed", "edits", "allow"}, exclude_defaults=True)
+    given = args.model_dump(
+        exclude={"action", "also", "sealed", "edits", "allow"}, exclude_defaults=True
+    )
     if args.sealed or args.edits or args.allow:
         given["grants"] = {"sealed": args.sealed, "edits": args.edits, "commands": args.allow}
     try:

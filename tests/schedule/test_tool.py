@@ -112,3 +112,27 @@ def test_a_schedule_in_the_personas_file_is_changed_only_there(team):
     team.tick()
     assert "ops.md" in ask(team, ops, "book", DENTIST)
     assert booked(team) == [("dentist", "0 8 * * *", "Floss")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("friday", "leave now"), ("dentist-friday", "Go"), ("teeth", "Leave for the dentist")],
+)
+def test_a_move_under_another_name_never_leaves_two(team, ops, name, text):
+    ask(team, ops, "book", DENTIST)
+    move = call("schedule", name=name, when="2099-01-06 09:30", remind=text)
+    assert "call again with its name" in ask(team, ops, "move", move)
+    assert booked(team) == [("dentist", "2099-01-05 14:00", "Leave now")]
+
+
+@pytest.mark.parametrize("second", [{"remind": "Leave now", "also": True}, {"remind": "Pay rent"}])
+def test_a_second_reminder_that_is_meant_is_booked(team, ops, second):
+    ask(team, ops, "book", DENTIST)
+    ask(team, ops, "another", call("schedule", name="other", when="2099-01-06 09:30", **second))
+    assert len(booked(team)) == 2
+
+
+def test_like_reminders_that_are_asked_for_together_are_both_booked(team, ops):
+    again = call("schedule", name="dentist-again", when="2099-01-06 09:30", remind="Leave now")
+    ask(team, ops, "book", DENTIST, again)
+    assert len(booked(team)) == 2
