@@ -91,6 +91,8 @@ async def _due(tx: Tx, home: Home) -> list[str]:
 async def rules(tx: Tx, home: Home) -> list[str]:
     """Return a line for each whitelist suggestion. It is slow, so call it outside a transaction."""
     return [
-        home.say("digest.suggestion", persona=rule.persona, count=rule.saved)
+        home.say(
+            "digest.suggestion", persona=rule.persona, count=rule.saved, line=clip(rule.line, 80)
+        )
         for rule in await suggestions(home, tx)
     ]

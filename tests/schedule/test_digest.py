@@ -159,7 +159,9 @@ def test_a_whitelist_suggestion_is_made_once(team, court):
         ops.say(f"go {n}")
         ops.tap("Approve")
         ops.expect(f"did {n}")
-    assert "would have saved ops 3 cards" in morning(team, secretary).text
+    text = morning(team, secretary).text
+    assert "would have saved ops 3 cards" in text
+    assert "tap “Always allow” on the next card for: sync" in text
     team.settle()
     team.set_clock("2027-03-02 09:00")
     assert "would have saved" not in secretary.expect("Digest, 2027-03-02").text

@@ -36,6 +36,7 @@ class Suggestion(NamedTuple):
     persona: str
     yaml: str
     saved: int  # cards
+    line: str  # an approved command line that it allows
 
 
 def propose(line: str, whitelist: Whitelist, bounds: Bounds) -> Proposal | None:
@@ -139,7 +140,8 @@ def _suggest(
             freed = [past for past in related if passes(past, wider)]
             if freed and all(past.approved for past in freed):
                 whitelist, asking = wider, [past for past in asking if past not in freed]
-                yield Suggestion(bounds.persona, proposal.yaml, sum(calls[one] for one in freed))
+                saved = sum(calls[one] for one in freed)
+                yield Suggestion(bounds.persona, proposal.yaml, saved, candidate.line)
 
 
 def _insert(lines: list[str], keys: list[str], present: list[Any], new: list[Any]) -> None:
