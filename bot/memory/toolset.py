@@ -18,7 +18,8 @@ from bot.memory.history import Edit
 from bot.memory.memory import TEAM, TEAM_CHARS, Memory, memory_name
 from bot.memory.quotes import QuoteFinder
 from bot.memory.results import announce, report
-from bot.store.memory import Reason, Revision
+from bot.store import threads
+from bot.store.memory import Passage, Reason, Revision
 from bot.store.rows import CallEnding, Output
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
@@ -205,10 +206,25 @@ class Recall(Tool[RecallArgs]):
         asked = {x.at for x in await context.journal.read.letters.read_in(turn)} if turn else set()
         questions = [hit for hit in found["said"] if hit.at in asked and hit.label != "reply"]
         found["said"] = [hit for hit in found["said"] if hit not in questions]
+        found["said"] = await _fit_for_audience(found["said"], context)
         text = report(found, context.home)
         origins = (name for hit in found["said"] if hit.source for name in hit.source.split(", "))
         shown = text or "Nothing matches. Try other or fewer words."
         return Result(shown, source=edits.source_mark(origins), output=Output(text=text))
+
+
+async def _fit_for_audience(said: list[Passage], context: Context) -> list[Passage]:
+    """In work for a group, keep only what was said in work for that group."""
+    read = context.journal.read
+    chain = await read.chains.find(context.call.chain)
+    if not chain or not threads.is_group(chain.place):
+        return said
+    group, kept = threads.audience_of(chain.place, None), []
+    for passage in said:
+        places = await read.partitions.places_of(passage)
+        if {threads.audience_of(place, None) for place in places} == {group}:
+            kept.append(passage)
+    return kept
 
 
 class CreedArgs(Args):

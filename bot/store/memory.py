@@ -152,6 +152,14 @@ class Partitions(Table[Partition]):
             *(persona, after, limit),
         )
 
+    async def places_of(self, passage: Passage) -> list[str]:
+        """Return where each piece of work began that spoke at the instant of a passage."""
+        chains = "SELECT chain FROM letters WHERE abs(at - ?) < 1e-5"
+        if passage.label == "reply":
+            turns = "SELECT turn FROM messages WHERE abs(at - ?) < 1e-5"
+            chains = f"SELECT chain FROM turns WHERE id IN ({turns})"
+        return await self._column(f"SELECT place FROM chains WHERE id IN ({chains})", passage.at)
+
     async def _spoken(self, sql: str, *values: object) -> dict[int, Passage]:
         rows = await self.session.run(sql, *values)
         return {n: Passage(who, text, at, ", ".join(origins)) for n, who, text, at, origins in rows}

@@ -31,6 +31,11 @@ def audience_of(place: str, first_owner: int | None) -> str:
     return f"user:{chat}" if chat > 0 else f"group:{chat}"
 
 
+def is_group(place: str) -> bool:
+    telegram = TELEGRAM_PLACE.fullmatch(place)
+    return bool(telegram and int(telegram["chat"]) < 0)
+
+
 def thread_of(place: str, first_owner: int | None) -> str:
     """Return the thread that a message sent at a place belongs to.
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.agent import chat
+from bot.agent import chat, window
 from bot.home.text import flatten
 from bot.store import threads
 from bot.store.rows import Event
@@ -158,3 +158,63 @@ def test_work_in_two_chats_that_were_apart_finishes_where_it_began(team, ops, mo
     team.wait(lambda: "Made two" in texts_at(team, DESK))
     chats = team.run(lambda app: app.rt.journal.read.conversations.since("chat", 0))
     assert len([row for row in chats if row.thread]) == 1
+
+
+def test_recall_in_a_group_finds_only_what_was_said_in_that_group(team, ops):
+    group = "telegram:7:-5:"
+    team.model.on("ops", "code is plum", "The code plum is noted")
+    team.model.on("ops", "code is fig", "The code fig is noted")
+    team.model.on("ops", "look it up", call("recall", query="code"), "Looked")
+    ops.say("my code is plum")
+    ops.expect("noted")
+    say(team, (group, "our code is fig"))
+    team.wait(lambda: texts_at(team, group))
+
+    say(team, (group, "look it up"))
+    [found] = team.wait(lambda: team.model.results("ops"))
+
+    assert "our code is fig" in found
+    assert "fig is noted" in found
+    assert "plum" not in found
+
+
+def test_a_chat_that_was_joined_to_another_is_recalled_and_written_back(team, ops, monkeypatch):
+    team.model.on("ops", "code is plum", "Noted")
+    team.model.on("ops", "hello", "Hi")
+    team.model.on("ops", "look it up", call("recall", query="code"), "Looked")
+    with monkeypatch.context() as patch:
+        patch.setattr(threads, "thread_of", lambda place, first_owner: place)
+        say(team, (DESK, "the code is plum"))
+        team.wait(lambda: texts_at(team, DESK))
+        ops.say("hello")
+        ops.expect("Hi")
+
+    ops.say("look it up")
+    ops.expect("Looked")
+    assert "the code is plum" in team.model.results("ops")[-1]
+
+    team.set_clock("2099-01-01 03:00")
+    team.run(lambda app: window.close_idle(app.rt))
+    record = "Message: the code is plum\nPersona: Noted"
+    team.wait(lambda: any(record in prompt.text for prompt in team.model.prompts))
+
+
+def test_a_card_from_the_phone_is_talked_past_at_the_desk_and_reports_to_the_phone(team, ops):
+    team.model.on("ops", "go", call("shell", command="touch x", why="asked"))
+    team.model.on("ops", "meanwhile", "Still here")
+    team.model.on("ops", "have their outcome", "Made it")
+    ops.say("go")
+    card = ops.card()
+    say(team, (DESK, "meanwhile"))
+    team.wait(lambda: texts_at(team, DESK))
+
+    ops.say("/digest")
+    digest = ops.expect("Digest")
+    ops.tap(next(iter(digest.buttons)), on=digest)
+    copy = team.wait(
+        lambda: [m for m in ops.messages if "Approve" in m.buttons and m.id != card.id]
+    )
+    ops.tap("Approve", on=copy[0])
+
+    ops.expect("Made it")
+    assert texts_at(team, DESK) == ["Still here"]

@@ -211,3 +211,32 @@ def test_status_says_when_a_models_limit_ends(team, ops):
     ops.say("go")
     team.wait(lambda: ops.messages, "the notice of the wait")
     assert "ops: go (waiting for its model's limit, until " in status(ops).text
+
+
+def test_stop_in_reply_to_a_card_that_was_talked_past_ends_that_hand_off(team, ann):
+    line = hand_off(team, ann, call("shell", command="rm x", why="w"))
+    team.model.on("bob", "how far", "Half way")
+    card = ann.card()
+    ann.reply(line, "how far are you?")
+    ann.expect("Half way")
+
+    ann.reply(card, "/stop")
+    team.wait(lambda: "Approve" not in card.buttons)
+    team.settle()
+
+    assert not team.run(lambda app: app.rt.journal.read.conversations.unfinished())
+
+
+def test_new_leaves_a_hand_off_s_card_open_and_its_result_still_comes(team, ann):
+    line = hand_off(team, ann, call("shell", command="touch x", why="w"))
+    team.model.on("bob", "how far", "Half way")
+    team.model.on("bob", "have their outcome", "A poem")
+    team.model.on("ann", "A poem", "It is written")
+    card = ann.card()
+    ann.reply(line, "how far are you?")
+    ann.expect("Half way")
+
+    ann.say("/new")
+    ann.tap("Approve", card)
+
+    assert ann.expect("It is written")
