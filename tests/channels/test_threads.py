@@ -161,16 +161,16 @@ def test_work_in_two_chats_that_were_apart_finishes_where_it_began(team, ops, mo
 
 
 def test_recall_in_a_group_finds_only_what_was_said_in_that_group(team, ops):
-    group = "telegram:7:-5:"
+    group = ops.group()
     team.model.on("ops", "code is plum", "The code plum is noted")
     team.model.on("ops", "code is fig", "The code fig is noted")
     team.model.on("ops", "look it up", call("recall", query="code"), "Looked")
     ops.say("my code is plum")
     ops.expect("noted")
-    say(team, (group, "our code is fig"))
-    team.wait(lambda: texts_at(team, group))
+    group.say("@ops our code is fig")
+    group.expect("fig is noted")
 
-    say(team, (group, "look it up"))
+    group.say("@ops look it up")
     [found] = team.wait(lambda: team.model.results("ops"))
 
     assert "our code is fig" in found
