@@ -9,7 +9,7 @@ from typing import Any
 from bot.gate import hooks, sealing, whitelist
 from bot.gate.paths import Bounds
 from bot.gate.verdict import Decision, Ruling, as_reason
-from bot.home import settings_files
+from bot.home import settings_view
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.persona import Persona
@@ -95,10 +95,7 @@ def _is_readable(context: Context, bounds: Bounds, path: Path) -> bool:
     """Return whether a persona may see all of a file without a card."""
     if bounds.read(path).decision is Decision.ALLOW:
         return True
-    if bounds.read(path, masks_keys=True).decision is not Decision.ALLOW:
-        return False
-    text = path.read_text(encoding="utf-8", errors="replace")
-    return settings_files.masked(context.home.settings, context.journal.redact(text)) == text
+    return settings_view.shows_whole(context.home, context.persona, path)
 
 
 async def _judge(tool: Tool[Any], action: Action, context: Context, case: "Case") -> Verdict:
@@ -184,8 +181,7 @@ class Case:
 
     def _by_rules(self, tool: str, free: bool, action: Action) -> Verdict:
         written = (*action.writes, *action.links)
-        read = partial(self.bounds.read, masks_keys=action.masks_keys)
-        rulings = (*map(read, action.reads), *map(self.bounds.write, written))
+        rulings = (*map(self.bounds.read, action.reads), *map(self.bounds.write, written))
         if action.command is not None:
             return self._command(action.command).adding(*rulings)
         if free:

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 
 from bot.gate.verdict import Decision, Ruling
-from bot.home import settings_files
 from bot.home.files import linked
 from bot.home.home import STATE
 from bot.home.i18n import Phrase
@@ -59,8 +58,7 @@ class Bounds:
     def real_home(self) -> Path:
         return resolve(self.home)
 
-    def read(self, path: Path, *, masks_keys: bool = False) -> Ruling:
-        """Judge a read. A persona may read the home's settings with a tool that masks keys."""
+    def read(self, path: Path) -> Ruling:
         given = self.root / path
         real = resolve(given)
         if self._private(real):
@@ -68,8 +66,6 @@ class Bounds:
         if self._looks_secret(given) or self._looks_secret(real):
             return _ruling(Decision.ASK, "secret", given)
         if self._inside(given, real) or real in self._memories or self._in_skill(real):
-            return _ruling(Decision.ALLOW, "readable", real)
-        if masks_keys and self.persona and settings_files.includes(self.real_home, real):
             return _ruling(Decision.ALLOW, "readable", real)
         return _ruling(Decision.ASK, "outside", real)
 

@@ -29,18 +29,10 @@ def paths(root: Path) -> list[Path]:
     return [path for pattern in PATTERNS for path in sorted(root.glob(pattern))]
 
 
-def includes(root: Path, path: Path) -> bool:
-    """Return whether a path leads to one of the home's settings files."""
-    try:
-        return any(path.samefile(file) for file in paths(root) if file.exists())
-    except (OSError, ValueError):
-        return False
-
-
 def masked(settings: Settings, text: str) -> str:
     """Mask whatever may be a key that was typed into a settings file."""
     for server in settings.mcp_servers.values():
-        for value in (server.env | server.headers).values():
+        for value in [*(server.env | server.headers).values(), *server.args, server.url]:
             if len(value) >= SHORTEST_KEY and not REFERENCE.search(value):
                 text = text.replace(value, credentials.HIDDEN)
     return RANDOM_WORD.sub(credentials.HIDDEN, credentials.mask(text, credentials.LIKELY))

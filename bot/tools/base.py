@@ -57,7 +57,6 @@ class Action:
     asks: tuple[Phrase, ...] = ()  # reasons to ask that no whitelist or grant answers
     denies: tuple[Phrase, ...] = ()  # the owner's rules against it that only the tool can apply
     notes: tuple[Phrase, ...] = ()  # more for the card
-    masks_keys: bool = False  # it shows the home's settings only with their keys masked
     futile: bool = False  # it will fail or change nothing, so `writes` has no real text
     temporary: bool = False  # it writes in /tmp, of which a sealed task has its own
     outside: bool = False  # its command must not run in the task's sandbox

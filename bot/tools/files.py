@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 from pydantic import Field
 
-from bot.home import credentials, diffs, settings_files
+from bot.home import credentials, diffs
 from bot.home.encoding import BOM
 from bot.home.i18n import Phrase
 from bot.home.tool_traits import Trait
@@ -92,7 +92,6 @@ class ReadFile(Tool[ReadArgs]):
             f"read_file {target.named}",
             reads=target.judged,
             binding=_identity(target, context),
-            masks_keys=True,
         )
 
     async def run(self, args: ReadArgs, context: Context) -> Result:
@@ -137,8 +136,6 @@ def _read(target: Target, args: ReadArgs, context: Context) -> Result:
     text = context.journal.redact(text).removeprefix(BOM)
     if context.call.verdict != "approved":
         text = credentials.mask(text)
-        if settings_files.includes(context.home.root, path):
-            text = settings_files.masked(context.home.settings, text)
     rest = "".join(_lines(text)[args.line - 1 :]) if args.line > 1 else text
     return Result(_page(text, args, context), output=Output(text=rest))
 
@@ -188,12 +185,13 @@ class FileChangeTool(Tool[W], Generic[W]):
         temporary = isinstance(args, WriteArgs) and scratch.is_temporary(args.path, context)
         action = partial(Action, summary, why=args.why, links=links, temporary=temporary)
         if not context.readable(path) and (blind := self._blind(args, path, context)):
+            display.refuse_masks(blind)  # that it copied a mask says nothing about the file
             return action(blind, writes={path: ""}, binding=_identity(target, context), futile=True)
         before, after = self._texts(args, path, context)
         binding = _identity(target, context, before)
         if after == before:
             summary = f"leave {context.shown(path)} as it is"
-            return Action(summary, reads=(path,), binding=binding, masks_keys=True)
+            return Action(summary, binding=binding)
         detail = await asyncio.to_thread(diff, context.shown(path), before, after)
         asks: tuple[Phrase, ...] = ()
         replaces = before and isinstance(args, WriteArgs)

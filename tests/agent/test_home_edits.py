@@ -87,18 +87,59 @@ def test_an_edit_that_misses_its_text_needs_no_card(team, ops):
     assert "occurs 0 times" in result
 
 
-def test_settings_are_read_without_a_card_and_without_their_keys(team):
+def with_keys(team):
+    """Start a team that has keys typed into `config.yaml`, and a second persona."""
     ops = team.hire("ops")
+    team.write("personas/scribe.md", "The scribe's creed")
     servers = {
-        "a": {"url": "http://127.0.0.1:9/s/Zm9vYmFyMTIzNDU2Nzg5/mcp", "disabled": True},
-        "b": {"command": "b", "env": {"LOGIN": "plum-and-quince"}, "disabled": True},
+        "a": {"url": "http://127.0.0.1:9/s/plum/mcp", "disabled": True},
+        "b": {"command": "b", "env": {"LOGIN": "plum"}, "disabled": True},
     }
     team.configure(mcpServers=servers)
     team.start()
-    [result] = results_of(team, ops, tool("read_file", path=str(team.home / "config.yaml")))
-    assert "mcpServers" in result
-    assert "Zm9v" not in result
+    return ops
+
+
+def test_the_skill_shows_the_settings_without_their_keys_and_no_other_creed(team):
+    ops = with_keys(team)
+    [result] = results_of(team, ops, tool("use_skill", name="change-settings"))
+    assert "LOGIN" in result
+    assert team.read("personas/ops.md").strip() in result
     assert "plum" not in result
+    assert "scribe's creed" not in result
+
+
+def test_an_edit_beside_a_hidden_key_takes_one_card_and_keeps_the_key(team):
+    ops = with_keys(team)
+    team.model.on("ops", "go", Reply(edit(team, "config.yaml", "LOGIN", "USER_NAME")), "Finished")
+    ops.say("go")
+    ops.tap("Approve")
+    ops.expect("Finished")
+    assert "USER_NAME" in team.read("config.yaml")
+    assert team.read("config.yaml").count("plum") == 2
+    assert "plum" not in repr([prompt.body for prompt in team.model.prompts])
+
+
+def test_an_edit_that_copies_a_mask_is_refused_without_a_card(team):
+    ops = with_keys(team)
+    [result] = results_of(team, ops, edit(team, "config.yaml", "LOGIN: [secret:hidden]", "x"))
+    assert "Work on the text around it" in result
+
+
+@pytest.mark.parametrize("file", ["config.yaml", "personas/scribe.md"])
+def test_reading_a_settings_file_asks(team, file):
+    ops = with_keys(team)
+    team.model.on("ops", "go", Reply(tool("read_file", path=str(team.home / file))))
+    ops.say("go")
+    assert file in ops.card().text
+
+
+@pytest.mark.parametrize("file", ["config.yaml", "personas/scribe.md"])
+def test_a_missed_edit_does_not_tell_what_a_hidden_text_lacks(team, file):
+    ops = with_keys(team)
+    team.model.on("ops", "go", Reply(edit(team, file, "a guess", "x")))
+    ops.say("go")
+    assert file in ops.card().text
 
 
 def test_a_command_that_reads_the_settings_still_asks(team, ops):
