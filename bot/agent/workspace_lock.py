@@ -2,7 +2,7 @@
 
 - Between chains, the first to write keeps the directory for as long as it has work there.
 - Within that chain, a turn that writes keeps it until the turn and its background commands end.
-- Work that only waits on a card keeps nothing, since the owner may be away for days.
+- Work that is paused or only waits on a card keeps nothing, since the owner may be away for days.
 
 A requester ends its turn to wait for a result, so it never holds up the work that it waits for.
 Its background commands may outlast the turn, so they do not count against that work.
@@ -11,6 +11,7 @@ Its background commands may outlast the turn, so they do not count against that 
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.agent import pauses
 from bot.agent.runtime import TurnContext
 from bot.home.home import Home
 from bot.home.text import clip
@@ -103,14 +104,20 @@ async def _other_chain(tx: Tx, home: Home, directory: Path, asking: int) -> Chai
     number = await tx.key_values.get(f"{CHAIN_KEY}{directory}")
     if number in (None, asking) or await _only_waits_on_cards(tx, number):
         return None
-    busy = [row for row in await tx.conversations.of_chain(number) if row.ended is None]
+    busy = await _active(tx, number)
     running = {call.turn for call in await tx.calls.running()}
     for turn in await tx.turns.of_chain(number):
-        if turn.ended is None or turn.id in running:
+        if turn.id in running or (turn.ended is None and not await _is_paused(tx, turn)):
             busy.append(await tx.conversations.get(turn.conversation))
     if any(_directory(home, conversation) == directory for conversation in busy):
         return await tx.chains.get(number)
     return None
+
+
+async def _active(tx: Tx, chain: int) -> list[Conversation]:
+    """List a chain's conversations that are neither finished nor paused."""
+    unfinished = [row for row in await tx.conversations.of_chain(chain) if row.ended is None]
+    return [row for row in unfinished if not await pauses.work_is_paused(tx, row)]
 
 
 async def _only_waits_on_cards(tx: Tx, chain: int) -> bool:
@@ -120,18 +127,22 @@ async def _only_waits_on_cards(tx: Tx, chain: int) -> bool:
     if any(call.chain == chain for call in await tx.calls.running()):
         return False
     for turn in await tx.turns.open():
-        if turn.chain == chain and not turn.not_before and not await _waits_on_card(tx, turn):
+        if turn.chain == chain and not turn.not_before and not await _waits_for_owner(tx, turn):
             return False
-    for row in await tx.conversations.of_chain(chain):
-        is_between_turns = row.ended is None and not await tx.turns.open_in(row.id)
+    for row in await _active(tx, chain):
+        is_between_turns = not await tx.turns.open_in(row.id)
         if is_between_turns and any(not x.not_before for x in await tx.letters.unread(row.id)):
             return False
     return True
 
 
-async def _waits_on_card(tx: Tx, turn: Turn) -> bool:
+async def _waits_for_owner(tx: Tx, turn: Turn) -> bool:
     calls = await tx.calls.unanswered(turn.id)
-    return bool(calls) and calls[0].state == "asked"
+    return (bool(calls) and calls[0].state == "asked") or await _is_paused(tx, turn)
+
+
+async def _is_paused(tx: Tx, turn: Turn) -> bool:
+    return await pauses.holds_turn(tx, await tx.conversations.get(turn.conversation), turn)
 
 
 async def _writers(tx: Tx, directory: Path, chain: int) -> list[Turn]:
@@ -145,7 +156,7 @@ async def _writers(tx: Tx, directory: Path, chain: int) -> list[Turn]:
     for number in numbers:
         turn = await tx.turns.get(number)
         is_last = number == numbers[-1] and turn.ended is None
-        is_current = is_last and not await _waits_on_card(tx, turn)
+        is_current = is_last and not await _waits_for_owner(tx, turn)
         if turn.chain == chain and (is_current or number in running):
             writers.append(turn)
     return writers

@@ -15,9 +15,9 @@ from bot.home.text import visible
 from bot.store import locks
 from bot.store.board import Task
 from bot.store.journal import Tx
-from bot.work.board import planning, tasks, view
+from bot.work.board import dependencies, pausing, planning, tasks, view
 
-task = App(name="task", help="Post, list, show and comment on the board's tasks.")
+task = App(name="task", help="Post, list, show, comment on and pause the board's tasks.")
 
 MAX_INPUT_BYTES = 5 * tasks.MAX_CHARS
 """Four bytes a character, and room for a byte order mark and blank space at the ends."""
@@ -27,15 +27,17 @@ Word = Annotated[str, Parameter(allow_leading_hyphen=True)]
 
 
 @task.command
-def add(*words: Word, label: str = "") -> None:
+def add(*words: Word, label: str = "", after: list[Number] | None = None) -> None:
     """Post a task. With `-` as its text, read that from standard input.
 
     Parameters
     ----------
     label
         A persona, a pipeline or a key of `board.labels`. Without it, the secretary assigns.
+    after
+        A task whose result it starts from. Repeat the option for several.
     """
-    labels, text = tasks.labelled(_text(words))
+    labels, numbers, text = dependencies.split_opening(_text(words))
     if given := label.lstrip("#"):
         labels = [given, *labels]
 
@@ -44,11 +46,9 @@ def add(*words: Word, label: str = "") -> None:
             raise Refusal("Say what is to be done, after the label.")
         if labels and not planning.target(home, labels):
             raise Refusal(home.say("board.nobody", name=", ".join(labels)))
-        posted = await tasks.post(tx, home, text, labels=labels, origin="cli")
-        return [
-            home.say("board.posted", id=posted.id, title=posted.title),
-            *_note_if_not_running(home),
-        ]
+        needs = await dependencies.checked(tx, [*(after or []), *numbers])
+        posted = await tasks.post(tx, home, text, labels=labels, origin="cli", needs=needs)
+        return [*await view.posted(tx, home, posted), *_note_if_not_running(home)]
 
     _print(work)
 
@@ -80,6 +80,42 @@ def comment(number: Number, *words: Word) -> None:
             home.say("board.commented", id=number, title=found.title),
             *_note_if_not_running(home),
         ]
+
+    _print(work)
+
+
+@task.command(name="after")
+def after_(number: Number, *others: Number) -> None:
+    """Have a task wait for others, and start from their results. With none, it waits no more."""
+
+    async def work(tx: Tx, home: Home) -> list[str]:
+        return [home.say(await dependencies.change(tx, await _find(tx, number), others))]
+
+    _print(work)
+
+
+@task.command
+def pause(number: Number | None = None, /) -> None:
+    """Pause a task or, with no number, the whole board."""
+
+    async def work(tx: Tx, home: Home) -> list[str]:
+        if number is None:
+            return [home.say(await pausing.pause_board(tx))]
+        return [home.say(await pausing.pause(tx, await _find(tx, number)))]
+
+    _print(work)
+
+
+@task.command
+def resume(number: Number | None = None, /) -> None:
+    """Resume a task or, with no number, the whole board."""
+
+    async def work(tx: Tx, home: Home) -> list[str]:
+        if number is None:
+            said = await pausing.resume_board(tx)
+        else:
+            said = await pausing.resume(tx, await _find(tx, number))
+        return [home.say(said), *_note_if_not_running(home)]
 
     _print(work)
 
@@ -120,6 +156,9 @@ def _note_if_not_running(home: Home) -> list[str]:
 def _print(work: Callable[[Tx, Home], Awaitable[list[str]]]) -> None:
     async def run() -> list[str]:
         async with open_app(existing_home()) as app, app.rt.journal.write() as tx:
-            return await work(tx, app.rt.home)
+            try:
+                return await work(tx, app.rt.home)
+            except dependencies.CannotWaitError as error:
+                raise Refusal(app.rt.home.say(error.why)) from None
 
     print(visible("\n".join(asyncio.run(run()))))

@@ -21,6 +21,8 @@ class Flow:
     workspace: str = ""  # the first assignee's, once a substitute has taken over
     stalled: float = 0  # when a stall was last reported
     unchecked: int = 0  # criteria that the evaluator could not check
+    paused: bool = False
+    blocked_by: int | None = None  # the task that it needs, and that is blocked or cancelled
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +35,7 @@ class Task(Row):
     pipeline: str = ""  # what does the work, in the assignee's workspace
     criteria: list[str] = field(default_factory=list)
     parent: int | None = None
-    needs: list[int] = field(default_factory=list)  # the parts that must be done first
+    needs: list[int] = field(default_factory=list)  # the tasks that must be done first
     origin: str = "chat"  # or cli, mailbox, linear
     key: str | None = None  # its name outside, so that it is posted once
     trusted: bool = True  # its text is the owner's own word
@@ -91,6 +93,15 @@ class Tasks(Table[Task]):
 
     async def unfinished(self) -> list[Task]:
         return await self._all(f"{UNFINISHED} ORDER BY id")
+
+    async def unfinished_in(self, chain: int) -> list[Task]:
+        return await self._all(f"{UNFINISHED} AND chain = ? ORDER BY id", chain)
+
+    async def blocked_by(self, number: int) -> list[Task]:
+        """Return the tasks that are blocked only because they wait for this one."""
+        return await self._all(
+            "state = 'blocked' AND NOT cancelled AND json_extract(flow, '$.blocked_by') = ?", number
+        )
 
     async def announced_by(self, persona: str) -> list[Task]:
         """Return the tasks that a persona announces.

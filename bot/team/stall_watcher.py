@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from bot.agent import pauses
 from bot.agent.outcomes import Stalled
 from bot.agent.policies import StallPolicy
 from bot.agent.runtime import Runtime
+from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.store.journal import Tx
 from bot.store.rows import Conversation
@@ -33,14 +35,18 @@ def _name(work: Conversation) -> str:
 async def _check(rt: Runtime, policy: StallPolicy, quiet: Conversation) -> None:
     """Act on quiet work, unless it has an excuse. Only then is the write lock taken."""
     home, hours = rt.home, policy.hours(rt.home)
-    if await policy.is_excused(rt.journal.read, home, quiet):
+    if await _is_excused(rt.journal.read, home, policy, quiet):
         return
     async with rt.journal.write() as tx:
         work = await tx.conversations.get(quiet.id)
-        if work.ended is not None or await policy.is_excused(tx, home, work):
+        if work.ended is not None or await _is_excused(tx, home, policy, work):
             return
         if not await _give_grace(tx, work, policy.grace_seconds, hours):
             await policy.act(tx, work, Stalled(Phrase("team.stalled", hours=hours)))
+
+
+async def _is_excused(tx: Tx, home: Home, policy: StallPolicy, work: Conversation) -> bool:
+    return await pauses.work_is_paused(tx, work) or await policy.is_excused(tx, home, work)
 
 
 async def _give_grace(tx: Tx, work: Conversation, seconds: float, hours: int) -> bool:

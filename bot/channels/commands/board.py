@@ -2,20 +2,24 @@
 
 import re
 
+from bot.agent import pauses
 from bot.channels.commands.base import ChatCommand, Invocation
 from bot.home.text import as_data, visible
 from bot.store.board import Task
 from bot.store.payloads import AmbiguousPayload
-from bot.work.board import ambiguous, planning, tasks, view
+from bot.store.rows import Button
+from bot.work.board import ambiguous, dependencies, pausing, planning, tasks, view
 
+VERBS = ("cancel", "retry", "pause", "resume")
 NUMBERED = re.compile(
     r"[#＃]?(?P<number>\d{1,17})(?:(?P<colon>\s*(?::(?!\d)|：)\s*)|\s+|\Z)(?P<words>.*)", re.DOTALL
 )
 
 
 async def task(invocation: Invocation) -> None:
-    """Handle `/task [#LABEL] TEXT`, `/task NUMBER [cancel | retry]` or `/task NUMBER: COMMENT`.
+    """Handle `/task [#LABEL] [after NUMBERS:] TEXT`, `/task NUMBER [VERB]` or a comment.
 
+    `/task NUMBER: TEXT` is the comment, and `/task NUMBER after NUMBERS` makes a task wait.
     A number followed by other words may as well open a new task, so the owner is asked.
     """
     typed = invocation.argument.strip()
@@ -24,7 +28,8 @@ async def task(invocation: Invocation) -> None:
         return
     found, words = await invocation.tx.tasks.find(int(numbered["number"])), numbered["words"]
     verb = words.lower().rstrip(".!")
-    may_be_new = bool(words) and not numbered["colon"] and verb not in ("cancel", "retry")
+    after = None if numbered["colon"] else dependencies.ALONE.fullmatch(verb)
+    may_be_new = bool(words) and not numbered["colon"] and verb not in VERBS and not after
     if not found and may_be_new:
         await post(invocation, typed)
     elif not found:
@@ -41,8 +46,15 @@ async def task(invocation: Invocation) -> None:
         )
     elif not words:
         await _show(invocation, found)
+    elif after:
+        await _wait_for(invocation, found, dependencies.numbers_in(after[1] or ""))
     elif verb in ("cancel", "retry"):
         await _act(invocation, found, verb)
+    elif verb in ("pause", "resume"):
+        act = pausing.pause if verb == "pause" else pausing.resume
+        said = invocation.home.say(await act(invocation.tx, found))
+        buttons = _resume_button(invocation, await invocation.tx.tasks.get(found.id))
+        invocation.say_lines([said], buttons=buttons, task=found.id)
     else:
         await comment(invocation, found, words)
 
@@ -50,10 +62,16 @@ async def task(invocation: Invocation) -> None:
 async def post(invocation: Invocation, typed: str) -> None:
     """Post a task, routed by the #labels that open it. In a reply, the quoted text follows it."""
     home, event = invocation.home, invocation.event
-    labels, words = tasks.labelled(typed)
+    labels, numbers, words = dependencies.split_opening(typed)
     if not words:
         known = dict.fromkeys([*home.settings.board.labels, *home.personas, *home.pipelines])
-        invocation.say("board.usage", labels=" ".join(f"#{name.lstrip('#')}" for name in known))
+        listed = " ".join(f"#{name.lstrip('#')}" for name in known)
+        invocation.say_lines([home.say("board.usage", labels=listed), home.say("waiting.usage")])
+        return
+    try:
+        needs = await dependencies.checked(invocation.tx, numbers)
+    except dependencies.CannotWaitError as error:
+        invocation.say(error.why)
         return
     posted = await tasks.post(
         invocation.tx,
@@ -63,8 +81,9 @@ async def post(invocation: Invocation, typed: str) -> None:
         labels=labels,
         place=event.place,
         voice=event.persona,
+        needs=needs,
     )
-    lines = [home.say("board.posted", id=posted.id, title=posted.title)]
+    lines = await view.posted(invocation.tx, home, posted)
     if labels and not planning.target(home, labels):
         lines.append(home.say("board.no_label", labels=", ".join(labels)))
     invocation.say_lines(lines, buttons=tasks.buttons(home, posted, ["cancel"]), task=posted.id)
@@ -77,7 +96,25 @@ def _quote(invocation: Invocation) -> str:
 
 async def comment(invocation: Invocation, found: Task, words: str) -> None:
     await tasks.comment(invocation.tx, invocation.home, found, words)
-    invocation.say_lines([invocation.home.say(tasks.commented(found))], task=found.id)
+    lines = [invocation.home.say(tasks.commented(found))]
+    if await pauses.task_is_paused(invocation.tx, found):
+        lines.append(invocation.home.say("waiting.still_paused"))
+    invocation.say_lines(lines, buttons=_resume_button(invocation, found), task=found.id)
+
+
+async def _wait_for(invocation: Invocation, found: Task, numbers: list[int]) -> None:
+    try:
+        said = await dependencies.change(invocation.tx, found, numbers)
+    except dependencies.CannotWaitError as error:
+        said = error.why
+    invocation.say_lines([invocation.home.say(said)], task=found.id)
+
+
+def _resume_button(invocation: Invocation, found: Task) -> list[Button]:
+    if not found.flow.paused:
+        return []
+    label = invocation.home.say("waiting.resume", id=found.id)
+    return [Button(label=label, command=f"/task {found.id} resume")]
 
 
 async def _show(invocation: Invocation, found: Task) -> None:
@@ -85,11 +122,11 @@ async def _show(invocation: Invocation, found: Task) -> None:
     if found.state != "done" and not found.cancelled:
         actions.append("cancel")
     lines = await view.one(invocation.tx, invocation.home, found)
-    invocation.say_lines(
-        [*map(visible, lines)],
-        buttons=tasks.buttons(invocation.home, found, actions),
-        task=found.id,
-    )
+    buttons = [*_resume_button(invocation, found), *tasks.buttons(invocation.home, found, actions)]
+    if not found.over and not found.flow.paused:
+        label = invocation.home.say("waiting.pause")
+        buttons.insert(0, Button(label=label, command=f"/task {found.id} pause"))
+    invocation.say_lines([*map(visible, lines)], buttons=buttons, task=found.id)
 
 
 async def _act(invocation: Invocation, found: Task, verb: str) -> None:
@@ -105,7 +142,18 @@ async def _act(invocation: Invocation, found: Task, verb: str) -> None:
 
 
 async def board(invocation: Invocation) -> None:
-    invocation.say_lines([*map(visible, await view.board(invocation.tx, invocation.home))])
+    """Handle `/board [pause | resume]`."""
+    tx, home = invocation.tx, invocation.home
+    verb = invocation.argument.strip().lower().rstrip(".!")
+    if not verb:
+        lines = [*map(visible, await view.board(tx, home))]
+    elif verb == "pause":
+        lines = [home.say(await pausing.pause_board(tx))]
+    elif verb == "resume":
+        lines = [home.say(await pausing.resume_board(tx))]
+    else:
+        lines = [home.say("waiting.board_usage")]
+    invocation.say_lines(lines, buttons=await pausing.board_buttons(tx, home))
 
 
 COMMANDS = (ChatCommand("task", task), ChatCommand("board", board))

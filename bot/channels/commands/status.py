@@ -11,7 +11,7 @@ from bot.store.journal import Tx
 from bot.store.kinds import HandOffState
 from bot.store.rows import Button, Chain
 from bot.team import activity
-from bot.work.board import tasks, waiting
+from bot.work.board import pausing, tasks, waiting
 
 CHAINS = 15
 TASKS = 10
@@ -32,6 +32,7 @@ async def status(invocation: Invocation) -> None:
     live, cards = await tx.chains.live(), await tx.cards.waiting()
     work = await _work(tx, home, live)
     lines = [visible(line.text) for line in work] or [home.say("chat.idle")]
+    lines += await pausing.board_notice(tx, home)
     sign_ins = invocation.rt.servers.sign_ins
     awaited = await sign_ins.awaited(tx)
     lines += [home.say("mcp.awaits_sign_in", server=name) for name in awaited]
@@ -42,9 +43,10 @@ async def status(invocation: Invocation) -> None:
     lines.append(home.say("chat.status", tasks=len(live), cards=len(cards), cost=cost, model=model))
     troubles = [str(trouble) for trouble in (await tx.key_values.under(IN_STATUS)).values()]
     stops = [line.stop for line in work if line.stop]
+    resume = await pausing.board_buttons(tx, home)
     invocation.say_lines(
         [*lines, *troubles[:5], *(f"⚠ {fault}" for fault in home.faults[:5])],
-        buttons=[*map(sign_ins.button, awaited), *stops][:BUTTONS],
+        buttons=[*map(sign_ins.button, awaited), *resume, *stops][:BUTTONS],
     )
 
 

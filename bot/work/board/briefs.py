@@ -8,6 +8,7 @@ from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.kinds import BoardState
 from bot.store.rows import Conversation, Setup
+from bot.work.board import dependencies
 
 CHECKBOX = re.compile(r"^[ \t]*[-*] \[[ xX]\] +(\S.*)", re.MULTILINE)
 AS_ASKED = "Everything that the task asks for has been done."
@@ -32,8 +33,11 @@ async def of_task(tx: Tx, task: Task, *, bare: bool = False) -> str:
     if task.parent:
         whole = await tx.tasks.get(task.parent)
         told.append(_words(whole, "whole task, of which you have only that part"))
-    for earlier in [await tx.tasks.get(number) for number in task.needs]:
-        told.append(as_data(f"the result of the earlier part: {earlier.title}", earlier.result))
+    for earlier in await dependencies.needed(tx, task):
+        if earlier.state == "done":  # a task is planned before those that it waits for are done
+            what = "part" if earlier.parent else "task"
+            source = f"the result of the earlier {what}: {earlier.title}"
+            told.append(as_data(source, earlier.result))
     told += [f"[The owner comments:]\n{text}" for text in await _comments(tx, task)]
     return "\n\n".join(told)
 

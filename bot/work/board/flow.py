@@ -15,7 +15,7 @@ from bot.store.migrate import StoreError
 from bot.store.rows import Conversation, Setup
 from bot.team.notices import isolate_errors
 from bot.tools import workspaces
-from bot.work.board import briefs, offers, planning, review, tasks, waiting
+from bot.work.board import briefs, dependencies, offers, pausing, planning, review, tasks, waiting
 from bot.work.pipeline import starting
 
 log = logging.getLogger(__name__)
@@ -28,6 +28,7 @@ check it against the criteria first, so say what you did and saw, and what you c
 async def tick(rt: Runtime) -> None:
     """Advance every unfinished task. The write lock is taken only when there is a step."""
     read = rt.journal.read
+    await pausing.wake_resumed(rt)
     for number in await read.key_values.under(tasks.UNHEEDED):
         async with isolate_errors(rt, f"comment {number}"), rt.journal.write() as tx:
             await tx.key_values.remove(tasks.UNHEEDED + number)
@@ -72,6 +73,8 @@ async def _next(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Step | None
         return _take_up
     if (await tx.chains.get(task.chain)).stopped:
         return partial(tasks.block, why=Phrase("board.stopped"), quietly=bool(task.parent))
+    if other := await dependencies.lost(tx, task):
+        return partial(dependencies.block, other=other)
     if parts := await tasks.parts(tx, task):
         return _with_parts(task, parts)
     if task.assignee and task.assignee not in home.personas:

@@ -6,16 +6,17 @@ from pydantic import Field, StrictBool
 
 from bot.home.home import Home
 from bot.home.persona import fold
-from bot.home.text import clip
+from bot.home.text import as_data, clip
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.store.kinds import BoardPlanState
 from bot.store.rows import Conversation, Setup
 from bot.team import pipelines
 from bot.work import answers
-from bot.work.board import briefs, offers, tasks
+from bot.work.board import briefs, dependencies, offers, tasks
 
 MAX_PARTS, MAX_CRITERIA = 8, 10
+MAX_EARLIER = 30
 BRIEF = """\
 [Plan this task for the board; do not do it. Keep it as one part, unless it needs different \
 teammates or has pieces that can be checked apart. Give each part acceptance criteria that a \
@@ -26,7 +27,7 @@ stranger can check from its report, by reading files or by running a named comma
 [You can assign to:]
 {team}
 
-{instruction}"""
+{earlier}{instruction}"""
 
 
 class Part(answers.JsonReply):
@@ -44,6 +45,10 @@ class Plan(answers.JsonReply):
     edits: StrictBool = Field(description="whether the work will change files")
     commands: list[answers.Text] = Field(
         description="a test or build command that the work or its review will run"
+    )
+    waits_for: list[int] = Field(
+        default_factory=list,
+        description="of another task on the board, only if this one needs its result",
     )
 
 
@@ -76,6 +81,7 @@ async def begin(tx: Tx, home: Home, task: Task) -> None:
     text = BRIEF.format(
         task=await briefs.with_history(tx, task),
         team="\n".join(team),
+        earlier=await _earlier(tx, task),
         instruction=Plan.instruction(),
     )
     setup = Setup(tools=[], forget=True, receipt=False)
@@ -83,6 +89,13 @@ async def begin(tx: Tx, home: Home, task: Task) -> None:
         tx, task, home.secretary.name, setup, BoardPlanState(task=task.id, text=text)
     )
     await tasks.move(tx, task, state="doing", worker=worker)
+
+
+async def _earlier(tx: Tx, task: Task) -> str:
+    """List the unfinished tasks that were posted before this one, for the plan to wait for."""
+    found = [one for one in await tx.tasks.unfinished() if one.id < task.id and not one.parent]
+    lines = "\n".join(f"{one.id}: {one.title}" for one in found[-MAX_EARLIER:])
+    return f"[Earlier tasks on the board:]\n{as_data('the board', lines)}\n\n" if found else ""
 
 
 async def replied(tx: Tx, home: Home, task: Task, planner: Conversation, reply: str) -> None:
@@ -94,8 +107,16 @@ async def replied(tx: Tx, home: Home, task: Task, planner: Conversation, reply: 
     if not 1 <= len(plan.parts) <= MAX_PARTS:
         raise answers.BadReplyError(f"give 1 to {MAX_PARTS} parts")
     routes = [_checked(home, number, part) for number, part in enumerate(plan.parts, 1)]
+    added = [] if task.parent else [n for n in plan.waits_for if n not in task.needs]
+    try:
+        added = await dependencies.checked(tx, added, task)
+    except dependencies.CannotWaitError as error:
+        raise answers.BadReplyError(f"waits_for: {error.why}") from None
     await tasks.end_work(tx, home, planner.id, "done")
-    task = await tasks.move(tx, task, worker=None)
+    task = await tasks.move(tx, task, worker=None, needs=[*task.needs, *added])
+    if added:
+        ids = ", ".join(map(str, task.needs))
+        await tasks.note(tx, task, home.say("waiting.starts_after", id=task.id, ids=ids))
     if len(routes) == 1:
         task = await tasks.move(tx, task, criteria=plan.parts[0].criteria)
         work = [await assign(tx, home, task, routes[0])]

@@ -27,9 +27,9 @@ async def _task_of(tx: Tx, work: Conversation) -> Task | None:
 
 
 async def _is_excused(tx: Tx, home: Home, work: Conversation) -> bool:
-    """Return whether its task has moved, waits on a card, or was reported since it last moved."""
+    """Return whether its task has moved, waits for the owner, or was reported since it moved."""
     task = await _task_of(tx, work)
-    if task is None or await waiting.waits_on_card(tx, task):
+    if task is None or await waiting.waits_for_owner(tx, task):
         return True
     moved = max(task.progress, await tx.tasks.last_sign_of_life(task.own_chain))
     return moved > tx.now() - _hours(home) * 3600 or task.flow.stalled >= moved

@@ -50,6 +50,7 @@ async def post(
     place: str = OWNER,
     voice: str = "",
     trusted: bool = True,
+    needs: Sequence[int] = (),
 ) -> Task:
     """Add a task, which the next tick takes up. A `key` seen before gives the earlier task.
 
@@ -69,6 +70,7 @@ async def post(
         place=place,
         voice=voice or home.secretary.name,
         trusted=trusted,
+        needs=list(needs),
         progress=tx.now(),
     )
     return await tx.tasks.add(task)
@@ -154,14 +156,21 @@ async def retry(tx: Tx, task: Task) -> None:
 
 
 async def _reopen(tx: Tx, task: Task, parts: list[int] | None = None) -> None:
-    """Put a task back in `todo`.
+    """Put a task back in `todo`, with those that were blocked for want of it.
 
     What was done or stopped gets a new chain, and so a new budget and a new offer.
     """
     flow = task.flow if parts is None else replace(task.flow, parts=parts)
     if task.state == "done" or (task.chain and (await tx.chains.get(task.chain)).stopped):
         task = await tx.tasks.change(task, chain=None)
+    flow = replace(flow, blocked_by=None)
     await move(tx, task, state="todo", cancelled=False, reason="", rejections=0, flow=flow)
+    await _reopen_waiters(tx, task)
+
+
+async def _reopen_waiters(tx: Tx, task: Task) -> None:
+    for number in [waiter.id for waiter in await tx.tasks.blocked_by(task.id)]:
+        await _reopen(tx, await tx.tasks.get(number))
 
 
 async def cancel(tx: Tx, home: Home, task: Task, *, author: str = "owner") -> bool:
@@ -174,6 +183,7 @@ async def cancel(tx: Tx, home: Home, task: Task, *, author: str = "owner") -> bo
     why = home.say("board.was_cancelled")
     await close(tx, home, task, "stopped", state="blocked", reason=why, cancelled=True)
     await note(tx, task, why, author)
+    await _reopen_waiters(tx, task)  # they are blocked anew, for the reason that now holds
     if task.chain and not task.parent:
         await lifecycle.stop_chain(tx, home, await tx.chains.get(task.chain))
     elif task.parent and (parent := await tx.tasks.get(task.parent)).state == "blocked":
@@ -188,6 +198,10 @@ def new_chain(task: Task) -> Chain:
 async def parts(tx: Tx, task: Task) -> list[Task]:
     """Return the tasks of a task's latest plan."""
     return [await tx.tasks.get(number) for number in task.flow.parts]
+
+
+def numbers(some: Sequence[Task]) -> str:
+    return ", ".join(str(task.id) for task in some)
 
 
 async def move(tx: Tx, task: Task, **values: Any) -> Task:
@@ -222,7 +236,8 @@ async def close(
         offer = card.payload
         if isinstance(offer, OfferPayload) and card.choice is None and offer.task == task.id:
             await cards.close(tx, card, "superseded", home.say("board.offer_over"))
-    return await move(tx, task, worker=None, reviewer=None, **values)
+    flow = replace(values.pop("flow", task.flow), paused=False)
+    return await move(tx, task, worker=None, reviewer=None, flow=flow, **values)
 
 
 async def finish(tx: Tx, home: Home, task: Task, result: str, unchecked: int = 0) -> None:
@@ -266,9 +281,13 @@ async def _without_gone(tx: Tx, home: Home, task: Task) -> Task:
 async def tell(
     tx: Tx, home: Home, task: Task, key: str, actions: list[str], **values: object
 ) -> None:
-    """Tell the owner about a task: in the chat where it was posted, or as an urgent notice."""
+    """Announce a catalogue entry about a task, with a button for each action."""
     text = visible(home.say(key, id=task.id, title=task.title, **values))
-    offered = buttons(home, task, actions)
+    await announce(tx, home, task, text, buttons(home, task, actions))
+
+
+async def announce(tx: Tx, home: Home, task: Task, text: str, offered: list[Button]) -> None:
+    """Tell the owner about a task: in the chat where it was posted, or as an urgent notice."""
     if task.origin == "chat":
         await tx.outbox.say(task.place, task.voice, text, buttons=offered, task=task.id)
     else:

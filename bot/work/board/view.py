@@ -4,7 +4,7 @@ from bot.home.home import Home
 from bot.home.text import clip
 from bot.store.board import STATES, Task
 from bot.store.journal import Tx
-from bot.work.board import briefs, tasks, waiting
+from bot.work.board import briefs, pausing, tasks, waiting
 
 DONE_SECONDS = 3 * 86400
 EACH = 15
@@ -39,7 +39,16 @@ async def board(tx: Tx, home: Home, each: int | None = EACH) -> list[str]:
             lines += [await _entry(tx, home, task, busy) for task in shown]
         if hidden := len(found) - len(shown):
             lines.append(home.say("board.more", count=hidden))
-    return lines[1:] or [home.say("board.empty")]
+    return [*await pausing.board_notice(tx, home), *(lines[1:] or [home.say("board.empty")])]
+
+
+async def posted(tx: Tx, home: Home, task: Task) -> list[str]:
+    """Confirm a new task, with what will keep it from starting."""
+    lines = [home.say("board.posted", id=task.id, title=task.title)]
+    if task.needs:
+        ids = ", ".join(map(str, task.needs))
+        lines.append(home.say("waiting.starts_after", id=task.id, ids=ids))
+    return [*lines, *await pausing.board_notice(tx, home)]
 
 
 async def one(tx: Tx, home: Home, task: Task) -> list[str]:

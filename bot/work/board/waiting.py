@@ -1,19 +1,24 @@
 """Why a board task has not begun, and what one that has begun is doing."""
 
+from bot.agent import pauses
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import clip
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.team import activity
-from bot.work.board import tasks
+from bot.work.board import dependencies, tasks
 
 REASON_CHARS = 120
 
 
 async def busy(tx: Tx, unfinished: list[Task]) -> list[Task]:
     """Return the tasks that take up a slot. One that waits for the owner frees its own."""
-    return [task for task in unfinished if task.worker and not await waits_on_card(tx, task)]
+    return [task for task in unfinished if task.worker and not await waits_for_owner(tx, task)]
+
+
+async def waits_for_owner(tx: Tx, task: Task) -> bool:
+    return await pauses.task_is_paused(tx, task) or await waits_on_card(tx, task)
 
 
 async def waits_on_card(tx: Tx, task: Task) -> bool:
@@ -26,18 +31,25 @@ async def obstacle(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Phrase |
 
     Plans have slots of their own, so that a task offers its grants as soon as it is posted.
     """
-    siblings = await tx.tasks.parts(task.parent) if task.parent else []
-    needed = [part for part in siblings if part.id in task.needs and part.state != "done"]
+    if await pauses.task_is_paused(tx, task):
+        return Phrase("waiting.paused")
+    needed = [other for other in await dependencies.needed(tx, task) if other.state != "done"]
     if task.assignee and needed:
-        return Phrase("steer.needs", ids=_numbers(needed))
+        return Phrase("steer.needs", ids=tasks.numbers(needed))
     alike = [other for other in busy if bool(other.assignee) == bool(task.assignee)]
-    # Parts share a chain, so the workspace lock would keep them apart only a turn at a time.
-    for rival in [*alike, *(part for part in siblings if part.worker)]:
-        if task.assignee and rival.assignee == task.assignee:
-            return Phrase("steer.assignee_busy", persona=task.assignee, id=rival.id)
+    if task.assignee and not _is_isolated(home, task):
+        for rival in alike:
+            if rival.assignee == task.assignee:
+                return Phrase("steer.assignee_busy", persona=task.assignee, id=rival.id)
     if len(alike) >= home.settings.board.at_once:
-        return Phrase("steer.slot", ids=_numbers(alike))
+        return Phrase("steer.slot", ids=tasks.numbers(alike))
     return None
+
+
+def _is_isolated(home: Home, task: Task) -> bool:
+    """Return whether a task gets a copy of its own, so that its persona can do others meanwhile."""
+    persona = home.personas.get(task.assignee)
+    return persona is not None and persona.profile.isolate
 
 
 async def doing(tx: Tx, home: Home, task: Task, busy: list[Task]) -> str:
@@ -45,9 +57,11 @@ async def doing(tx: Tx, home: Home, task: Task, busy: list[Task]) -> str:
     if task.over:
         return clip(task.reason, REASON_CHARS) if task.state == "blocked" else ""
     found: list[Phrase | None]
-    if parts := await tasks.parts(tx, task):
+    if await pauses.task_is_paused(tx, task):
+        found = [Phrase("waiting.paused")]
+    elif parts := await tasks.parts(tx, task):
         left = [part for part in parts if part.state != "done" and not part.cancelled]
-        found = [Phrase("steer.needs", ids=_numbers(left))] if left else []
+        found = [Phrase("steer.needs", ids=tasks.numbers(left))] if left else []
     elif number := task.reviewer or task.worker:
         row, chain = await tx.conversations.get(number), await tx.chains.get(task.own_chain)
         found = [*await activity.of_conversation(tx, home, row, chain)]
@@ -57,7 +71,3 @@ async def doing(tx: Tx, home: Home, task: Task, busy: list[Task]) -> str:
     else:
         found = [await obstacle(tx, home, task, busy)]
     return activity.joined(home, [each for each in found if each])
-
-
-def _numbers(some: list[Task]) -> str:
-    return ", ".join(str(task.id) for task in some)
