@@ -12,6 +12,7 @@ from bot.agent import (
     fitting,
     lifecycle,
     owner_replies,
+    pauses,
     progress,
     routing,
     script,
@@ -50,6 +51,8 @@ class TurnRunner:
         if not turn or turn.not_before > self._journal.now():
             return False
         conversation = await read.conversations.get(number)
+        if await pauses.holds_turn(read, conversation, turn):
+            return False
         name = conversation.persona
         home = self._rt.home if name in self._rt.home.personas else self._rt.loader.reload()
         if name not in home.personas:

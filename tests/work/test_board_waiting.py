@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bot.work.board import dependencies
-from tests.support.replies import Reply, call
+from tests.support.replies import Reply, call, tool
 from tests.work.test_board import WRITE, desk, evaluator, part, plan, reaches, row, verdict
 
 __all__ = ["desk"]
@@ -90,7 +90,7 @@ def test_a_plan_may_wait_for_an_earlier_task_but_not_for_itself(team, desk):
 
 
 def test_a_paused_task_frees_its_project_is_no_stall_and_outlasts_a_restart(team, desk):
-    last_write = call("write_file", path="last.py", content="z = 1\n", why="asked")
+    last_write = tool("write_file", path="last.py", content="z = 1\n", why="asked")
     other_write = call("write_file", path="b.py", content="y = 1\n", why="asked")
     last_step = Reply(last_write, held="start")
     team.model.on("ann", "SLOW", WRITE, last_step, "Written.")
