@@ -34,7 +34,6 @@ class Engine:
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._woken: set[int] = set()
         self._running = False
-        self._end_sandboxes = partial(sealed_tasks.end_finished, rt)
         rt.journal.listen("wake", self.wake)
         rt.journal.listen("interrupt", self._interrupt)
         rt.journal.listen("kill", lambda marker: _kill(marker, rt.home.root))
@@ -62,6 +61,9 @@ class Engine:
             await asyncio.gather(*self._tasks.values(), return_exceptions=True)
             await asyncio.gather(self._background.close(), self._rt.servers.close())
             await self._rt.sandboxes.close()
+
+    async def _end_sandboxes(self) -> None:
+        await sealed_tasks.end_finished(self._rt)
 
     async def _guarded(self, tick: Callable[[], Awaitable[None]]) -> None:
         try:

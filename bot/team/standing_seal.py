@@ -3,7 +3,8 @@
 import asyncio
 import io
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from bot.agent import operations
 from bot.agent.runtime import Runtime

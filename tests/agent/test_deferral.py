@@ -61,7 +61,7 @@ def test_a_repeated_call_raises_no_second_card(team, ops):
 
 
 def test_a_new_message_gets_none_of_the_waiting_tasks_grants(team, ops):
-    begin(team, ops, write("first"), COUNT)
+    begin(team, ops, write("first"), shell("echo ran >> tally", outside=True))
     ops.tap("Allow for this task")
     ops.card()
     team.model.on("ops", "another job", Reply(write("second")))

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from bot.work.board import tasks
+from tests.gate.steps import needs_sandbox
 from tests.support.replies import HttpError, Reply, call
 
 TESTS = call("shell", command="./test.sh", why="check")
@@ -61,13 +62,19 @@ def desk(team):
     return start
 
 
-def test_a_false_done_is_revised_then_rerun_by_a_fresh_evaluator_under_one_grant(team, desk):
+@pytest.mark.parametrize(
+    ("sealed", "offered"),
+    [(False, "./test.sh"), pytest.param(True, "any command", marks=needs_sandbox)],
+)
+def test_a_false_done_is_revised_then_rerun_by_a_fresh_evaluator_under_one_grant(
+    team, desk, sealed, offered
+):
     team.model.on("ann", "Fix it", held := Reply("All tests pass.", held="start"))
     team.model.on("ann", "rejected", WRITE, TESTS, "Fixed, and the tests pass.")
     evaluator(team, TESTS, verdict("met"))
-    chat = desk()
+    chat = desk(offer={"sealed": sealed})
     chat.say("/task #ann Fix it\n- [ ] `./test.sh` passes")
-    assert "./test.sh" in chat.card("Allow").text
+    assert offered in chat.card("Allow").text
     chat.tap("Allow")
     chat.expect("Allowed for this task")
     team.wait(lambda: team.model.asked("ann"), "the first request, which loads the SDK", 60)
@@ -294,7 +301,7 @@ def test_the_digest_shows_the_board(team, desk):
     chat.say("/task #ann Hard thing")
     chat.expect("Task 1 is blocked")
     chat.say("/digest")
-    assert chat.expect("Task 1 (Blocked): Hard thing").text.count("Hard thing") == 1
+    assert chat.expect("Task 1, Hard thing").text.count("Hard thing") == 1
 
 
 def test_a_task_from_the_command_line_survives_kill_9_in_review(team, desk):
