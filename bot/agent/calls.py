@@ -11,7 +11,7 @@ from typing import Any
 from bot.agent import home_edits, recheck, recording, sequence, workspace_lock
 from bot.agent.background import Background
 from bot.agent.runtime import Runtime, TurnContext
-from bot.gate import cards, denials, gate, hooks
+from bot.gate import cards, denials, gate, hooks, host_cards
 from bot.gate.gate import Planned
 from bot.gate.paths import Bounds
 from bot.gate.request import request_card
@@ -195,7 +195,7 @@ class CallRunner:
             call = await tx.calls.change(call, state="started", **noted)
         work = partial(recording.run, ctx, planned, partial(tool.run, planned.args, context))
         result = await _attempt(work, context)
-        call = await self._journal.write_with_retry(lambda tx: settle(tx, call, result))
+        call = await self._journal.write_with_retry(lambda tx: _finish(tx, context, call, result))
         await home_edits.apply(self._rt, planned)
         if result.later:
             self._background.follow(call, partial(_attempt, result.later, context))
@@ -299,6 +299,12 @@ async def settle(tx: Tx, call: Call, result: Result, **noted: Any) -> Call:
         effect=result.effect,
         source=result.source,
     )
+
+
+async def _finish(tx: Tx, context: Context, call: Call, result: Result) -> Call:
+    """Store a call's result, and hold it on a card if it was refused new hosts."""
+    call = await settle(tx, call, result)
+    return await host_cards.ask(tx, context, call, result.hosts) if result.hosts else call
 
 
 def _kept(result: Result, redact: Callable[[str], str]) -> Output:

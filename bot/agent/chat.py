@@ -62,7 +62,7 @@ async def hear(
     await tx.letters.add(replace(letter, sources=sources, files=list(files)))
     for card in await blocking_cards(tx, turn) if turn else []:
         already_told = any(earlier.at > card.at for earlier in unread)
-        if card.kind != "action" and not already_told:
+        if not card.payload.holds_calls and not already_told:
             await tx.outbox.say(place, persona, home.say("card.pointer", action=card.summary))
 
 

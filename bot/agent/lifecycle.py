@@ -6,7 +6,7 @@ from bot.agent import answer, failures, receipts, script, window, workspace_lock
 from bot.agent.calls import settle, unfinished
 from bot.agent.outcomes import Aborted, Done, Ended, Outcome, Truncated, Unfinished
 from bot.agent.runtime import Runtime
-from bot.gate import cards
+from bot.gate import cards, host_cards
 from bot.home.home import Home
 from bot.store.journal import Tx
 from bot.store.kinds import DeferredState
@@ -136,6 +136,8 @@ async def _abandon(tx: Tx, home: Home, turn: Turn) -> None:
             await settle(tx, call, stopped)
             if call.marker:
                 tx.signal("kill", call.marker)
+        elif host_cards.has_run(call):
+            await host_cards.leave_unanswered(tx, call)
         else:
             text = "The task was stopped, so this did not run."
             await settle(tx, call, Result(text, True, ending=CallEnding.STOPPED))

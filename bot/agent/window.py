@@ -6,6 +6,7 @@ from bot.agent import prompt as prompts
 from bot.agent import reports, writeback
 from bot.agent.handover import files_to_carry, handover
 from bot.agent.runtime import Runtime, TurnContext
+from bot.gate import host_cards
 from bot.home.home import Home
 from bot.home.text import as_data
 from bot.store.journal import Tx
@@ -25,6 +26,10 @@ CHARS_PER_TOKEN = 4
 DEFERRED = (
     "Not run yet: this is request {number}, and it waits {reason}. Do not call it again. Its "
     "outcome will come as a message. If it is no longer wanted, call withdraw."
+)
+WAITS_FOR_HOSTS = (
+    "{result}\n[This ran, and is request {number}: the owner's card for those hosts is open. The "
+    "answer will come as a message. If they are no longer wanted, call withdraw.]"
 )
 
 
@@ -127,6 +132,9 @@ def _deferred(call: Call) -> ToolResult:
     """Answer a call that has moved to a turn of its own; see `deferral.py`."""
     if call.ending is CallEnding.STOPPED:
         return _result(call)
+    if host_cards.has_run(call):
+        text = WAITS_FOR_HOSTS.format(result=call.result, number=call.id)
+        return ToolResult(id=call.use_id, text=text, failed=call.failed)
     reason = "on the owner's card" if call.card else "for its turn"
     text = DEFERRED.format(number=call.id, reason=reason)
     return ToolResult(id=call.use_id, text=text, failed=False)

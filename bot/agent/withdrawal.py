@@ -4,7 +4,7 @@ from pydantic import Field
 
 from bot.agent import deferral, lifecycle
 from bot.agent.calls import settle
-from bot.gate import cards
+from bot.gate import cards, host_cards
 from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
 from bot.store.kinds import DeferredState
@@ -38,14 +38,18 @@ class Withdraw(JournalTool[WithdrawArgs]):
                 verdict = context.home.say("card.did_withdraw", persona=context.persona.name)
                 await cards.close(tx, card, "withdrawn", verdict)
         for one in held:
-            await settle(tx, one, Result(WITHDRAWN, failed=True, ending=CallEnding.STOPPED))
+            if host_cards.has_run(one):
+                await host_cards.leave_unanswered(tx, one)
+            else:
+                await settle(tx, one, Result(WITHDRAWN, failed=True, ending=CallEnding.STOPPED))
         if isinstance(holder.state, DeferredState):
             await lifecycle.end_conversation(tx, context.home, holder, "stopped")
         else:
             tx.signal("interrupt", holder.id)
             tx.signal("wake", holder.id)
         numbers = ", ".join(str(one.id) for one in held)
-        return Result(f"Withdrawn, with all that waited in the same reply: {numbers}. None ran.")
+        ran = "Only the first had run." if host_cards.has_run(held[0]) else "None ran."
+        return Result(f"Withdrawn, with all that waited in the same reply: {numbers}. {ran}")
 
 
 def _may_withdraw(caller: Conversation, holder: Conversation) -> bool:

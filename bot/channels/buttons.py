@@ -64,6 +64,8 @@ async def _subject(tx: Tx, verb: str, number: int) -> Row | None:
             return await tx.tasks.find(number)
         case "grants":
             return await tx.grants.find(number)
+        case "grants host":
+            return await tx.hosts.find(number)
         case "schedules pause" | "schedules resume" | "schedules delete":
             return await tx.schedules.find(number)
         case "memory undo":

@@ -6,7 +6,6 @@ from bot.channels.incoming import Incoming
 from bot.home.text import as_data, clip, flatten
 from bot.store import threads
 from bot.store.journal import Tx
-from bot.store.payloads import ActionPayload
 from bot.store.rows import Call, Card, Conversation, Letter
 
 CARD_CHARS = 3000
@@ -27,7 +26,7 @@ async def pass_on(invocation: Invocation, number: int | None, message: Incoming)
     """Give a reply to the work behind an action's card. Return False if there is no such work."""
     tx, place = invocation.tx, invocation.event.place
     card = await tx.cards.find(number) if number else None
-    if not card or not isinstance(card.payload, ActionPayload) or message.is_empty:
+    if not card or not card.payload.holds_calls or message.is_empty:
         return False
     work = await tx.conversations.get(card.own_conversation)
     calls = await tx.calls.on_card(card.id)

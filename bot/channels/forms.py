@@ -22,7 +22,7 @@ async def submit(invocation: Invocation, form: Form) -> None:
         card = await invocation.tx.cards.find(form["target"])
         if not card or not _was_shown(invocation, card):
             invocation.say("card.unknown")
-        elif form["operation"] == "deny_card" and card.kind == "action":
+        elif form["operation"] == "deny_card" and card.payload.holds_calls:
             await approvals.answer(invocation, card, "deny", text)
         else:
             await _reply(invocation, card)

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from bot.store.rows import FOREVER, Call, CallEnding, Grant, Json, Judge, Message, Usage
+from bot.store.rows import FOREVER, Call, CallEnding, Grant, HostGrant, Json, Judge, Message, Usage
 from bot.store.table import Table
 
 CALLER = "(SELECT iif(kind = 'deferred', parent, id) FROM conversations WHERE id = conversation)"
@@ -116,6 +116,17 @@ class Grants(Table[Grant]):
 
     async def in_force(self) -> list[Grant]:
         return await self._all("chain IN live_chains AND NOT revoked ORDER BY id")
+
+
+class HostGrants(Table[HostGrant]):
+    name, row = "host_grants", HostGrant
+
+    async def usable_by(self, chain: int, project: str) -> list[HostGrant]:
+        where = "project = ? AND (chain IS NULL OR chain = ?) AND NOT revoked"
+        return await self._all(where, project, chain)
+
+    async def in_force(self) -> list[HostGrant]:
+        return await self._all("(chain IS NULL OR chain IN live_chains) AND NOT revoked ORDER BY id")
 
 
 class Spend(NamedTuple):

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from bot.home.home import STATE
 from bot.home.i18n import Phrase
 from bot.store import witness
-from bot.store.actions import Calls, Grants, Usages
+from bot.store.actions import Calls, Grants, HostGrants, Usages
 from bot.store.board import Comments, Tasks
 from bot.store.connections import Reader, Writer, connect
 from bot.store.conversations import Chains, Conversations, Letters, Messages, Turns, Windows
@@ -49,6 +49,7 @@ class Tx:
         self.messages = Messages(session)
         self.calls = Calls(session)
         self.grants = Grants(session)
+        self.hosts = HostGrants(session)
         self.usage = Usages(session)
         self.schedules = Schedules(session)
         self.tasks = Tasks(session)

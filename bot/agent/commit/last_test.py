@@ -40,6 +40,8 @@ async def notes(
     if status is None:
         return [Phrase("commit.test_unfinished", command=command)]
     lines = [line.strip() for line in test.result.splitlines() if line.strip()]
+    while lines and lines[-1].startswith("[") and lines[-1].endswith("]"):
+        lines.pop()  # notes for the model
     output = " | ".join(clip(line, 100) for line in lines[-OUTPUT_LINES:])
     result = Phrase("commit.tested", command=command, status=status, output=output)
 

@@ -157,7 +157,7 @@ async def _dropped_by_new(invocation: Invocation, talk: int) -> list[str]:
     """
     tx, home = invocation.tx, invocation.home
     turn, cards = await tx.turns.open_in(talk), await tx.cards.waiting_in(talk)
-    cards = [card for card in cards if card.kind in ("retry", "action")]
+    cards = [card for card in cards if card.kind == "retry" or card.payload.holds_calls]
     if turn and await chat.blocking_cards(tx, turn):
         ended = await stopping.describe(tx, home, Scope(chains=[await tx.chains.get(turn.chain)]))
         others = [home.say("stop.card", action=c.summary) for c in cards if c.chain != turn.chain]

@@ -21,7 +21,7 @@ def shown(rt: Runtime, card: Card) -> dict[str, object]:
     card = redacted(card, rt.journal.redact)
     buttons = render_into(card, Post(place=OWNER, persona=card.persona, body=[])).buttons
     is_answered_in_words = card.kind in rt.cards and rt.cards[card.kind].takes_replies
-    replies = is_answered_in_words or card.kind == "action"
+    replies = is_answered_in_words or card.payload.holds_calls
     return {**vars(card), "buttons": buttons, "takes_replies": replies}
 
 
