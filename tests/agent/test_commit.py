@@ -180,3 +180,23 @@ def test_line_endings_are_converted_as_git_would(team, ops, project):
     ops.tap("Approve", ops.card())
     results(team, ops)
     assert project.git("show", "HEAD:app") == LINES.replace("line 1", "fixed")
+
+
+def test_a_persona_that_is_denied_git_push_cannot_push_this_way(team, project):
+    rule = "\npersonas:\n  ops: {deny: {commands: [git push]}}\n"
+    team.write("whitelist.yaml", team.read("whitelist.yaml").replace("\npersonas:\n", rule))
+    ops = team.hire("ops", grants={"sealed": True})
+    team.start()
+    begin(team, ops, write("new"), commit(push=True))
+    assert "This was denied" in results(team, ops)[-1]
+    assert not cards(ops)
+
+
+def test_the_owner_s_staged_edit_of_the_same_file_stays_staged(team, ops, project):
+    put(team, "app", LINES.replace("line 9", "staged line"))
+    project.git("add", "app")
+    begin(team, ops, edit("app", "line 1", "fixed"), commit())
+    ops.tap("Approve", ops.card())
+    results(team, ops)
+    assert project.git("show", "HEAD:app") == LINES.replace("line 1", "fixed")
+    assert project.git("status", "--short") == "M  app\n"

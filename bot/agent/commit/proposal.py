@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.agent.commit.repository import USE_SHELL, Repository, locate
-from bot.snapshots.entries import Change, Entry, Kind
+from bot.snapshots.entries import Change, Entry, Kind, Unheld
 from bot.snapshots.merge import merge
 from bot.tools.base import ToolError
 
@@ -120,7 +120,9 @@ class Builder:
         for path, history in changes.items():
             name = path.relative_to(top).as_posix()
             entries = [entry for each in history for entry in (each.before, each.after) if entry]
-            if all(entry.kind is Kind.FOLDER for entry in entries) or ".git" in path.parts:
+            if ".git" in path.parts or all(entry.kind is Kind.FOLDER for entry in entries):
+                if any(entry.unheld is Unheld.CROWDED for entry in entries):
+                    proposal.left_out.append(f"{name}/")
                 continue
             is_ours = locate(path.parent) == (top, self._git.metadata)
             if is_ours and path.parent.resolve() == path.parent and _is_unicode(name):

@@ -1,5 +1,6 @@
 """The `commit` tool."""
 
+import asyncio
 import hashlib
 import os
 import tempfile
@@ -15,6 +16,9 @@ from bot.agent.commit.destination import Destination
 from bot.agent.commit.last_test import some
 from bot.agent.commit.proposal import Builder, Proposal, stage
 from bot.agent.commit.repository import USE_SHELL, Repository, locate, without_logins
+from bot.gate import whitelist
+from bot.gate.gate import bounds_of
+from bot.gate.verdict import Decision
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.persona import Persona
@@ -66,6 +70,8 @@ class Commit(Tool[CommitArgs]):
         return found is not None and not home.root.resolve().is_relative_to(found[0].resolve())
 
     async def plan(self, args: CommitArgs, context: Context) -> Action:
+        if denies := await asyncio.to_thread(_denied_by_whitelist, args, context):
+            return Action(_summary(args), denies=denies)
         repository = await _open(context)
         calls = await checks.of_work(context.journal.read, context.conversation)
         changed = await _changed(context, calls)
@@ -79,10 +85,9 @@ class Commit(Tool[CommitArgs]):
         names = [*await repository.fields("ls-files", "-z"), *plan.proposal.files]
         files = {repository.top / name: name for name in names}
         tested = await last_test.notes(context.journal.read, context.home, calls, changed, files)
-        verb = "commit and push" if args.push else "commit"
         diff = plan.proposal.diff
         return Action(
-            clip(f"{verb}: {args.message.strip().splitlines()[0]}", 200),
+            _summary(args),
             diff or "\n".join(plan.destination.earlier if plan.destination else []),
             binding=plan.binding,
             asks=(Phrase("commit.asks"),),
@@ -115,6 +120,18 @@ class Commit(Tool[CommitArgs]):
                 failed = True
         effect = Effect(command=context.call.summary, exit=1 if failed else 0)
         return Result("\n".join(lines), failed, effect)
+
+
+def _summary(args: CommitArgs) -> str:
+    verb = "commit and push" if args.push else "commit"
+    return clip(f"{verb}: {args.message.strip().splitlines()[0]}", 200)
+
+
+def _denied_by_whitelist(args: CommitArgs, context: Context) -> tuple[Phrase, ...]:
+    """Return the owner's rules against the git commands that this call stands for."""
+    line = "git commit && git push" if args.push else "git commit"
+    rulings = whitelist.judge(line, context.home.whitelist, bounds_of(context)).rulings
+    return tuple(ruling.reason for ruling in rulings if ruling.decision is Decision.DENY)
 
 
 async def _open(context: Context) -> Repository:
