@@ -6,7 +6,7 @@ import logging
 import os
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from bot.agent import (
     withdrawal,
     writeback_endings,
 )
+from bot.agent.commit.tool import Commit
 from bot.agent.engine import Engine
 from bot.agent.runtime import Runtime, TurnContext
 from bot.channels import registry
@@ -29,6 +30,7 @@ from bot.channels.delivery import Delivery
 from bot.channels.dispatcher import Dispatcher
 from bot.channels.live_check import card as test_card
 from bot.channels.web import hosting
+from bot.gate import host_cards
 from bot.gate.cards import CardKind
 from bot.gate.whitelist import check_examples
 from bot.home import tool_lint
@@ -58,7 +60,7 @@ from bot.store.kinds import (
     WriteBackState,
 )
 from bot.store.migrate import StoreError
-from bot.store.payloads import WhichWorkPayload
+from bot.store.payloads import HostsPayload, WhichWorkPayload
 from bot.store.rows import OWNER
 from bot.team import (
     delegation,
@@ -74,6 +76,7 @@ from bot.team.unread import UnreadFiles
 from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
 from bot.tools.sealed import selftest
+from bot.tools.sealed.network import Network
 from bot.tools.web.fetch import WebFetch
 from bot.tools.web.search import WebSearch
 from bot.work import board, linear, mailbox, pipeline, restore, retiring, steering
@@ -89,6 +92,7 @@ TOOLS: tuple[type[Tool[Any]], ...] = (
     files.ReadFile,
     files.WriteFile,
     files.EditFile,
+    Commit,
     agents.RunAgent,
     WebFetch,
     WebSearch,
@@ -123,6 +127,7 @@ def equip(rt: Runtime) -> None:
     """Hand each feature's tools, kinds, cards, prompt sections and periodic jobs to the turn."""
     rt.add_tools(*(_build_tool(tool, rt) for tool in (*TOOLS, *OPERATIONS)))
     rt.cards["action"] = CardKind(partial(allow_always.decide, rt))
+    rt.cards[HostsPayload.kind] = CardKind(host_cards.decide)
     rt.kinds[DeferredState] = deferral.kind(rt)
     rt.kinds[ChatState] = chat.kind(rt)
     rt.cards["retry"] = CardKind(chat.retry)
@@ -168,12 +173,19 @@ def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
     if issubclass(tool, toolset.RevisionTool | toolset.Recall):
         return tool(rt.memory)
     if issubclass(tool, shell.Shell):
-        return tool(lambda: rt.sandboxes)
+        return tool(lambda: rt.sandboxes, cache(partial(_connect_sandboxes, rt)))
     if issubclass(tool, WebSearch):
         return tool(rt.providers)
     if issubclass(tool, hiring.Hire | allow_always.WriteRule | standing_seal.SetStandingSeal):
         return tool(rt)
     return tool()
+
+
+def _connect_sandboxes(rt: Runtime) -> Network:
+    """Give the sandboxes their proxy."""
+    network = Network(rt.journal, lambda: rt.home)
+    rt.sandboxes.proxy = network.serve
+    return network
 
 
 async def _skills(ctx: TurnContext) -> str:

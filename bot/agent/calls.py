@@ -24,6 +24,7 @@ from bot.store.rows import Call, CallEnding, Effect, Judge, Output, Reason
 from bot.tools import display, process
 from bot.tools.base import Context, JournalTool, Result, ToolError
 from bot.tools.files import STALE
+from bot.tools.sealed.network import SealedResult
 
 log = logging.getLogger(__name__)
 
@@ -304,7 +305,9 @@ async def settle(tx: Tx, call: Call, result: Result, **noted: Any) -> Call:
 async def _finish(tx: Tx, context: Context, call: Call, result: Result) -> Call:
     """Store a call's result, and hold it on a card if it was refused new hosts."""
     call = await settle(tx, call, result)
-    return await host_cards.ask(tx, context, call, result.hosts) if result.hosts else call
+    if isinstance(result, SealedResult) and result.hosts:
+        return await host_cards.ask(tx, context, call, result.hosts)
+    return call
 
 
 def _kept(result: Result, redact: Callable[[str], str]) -> Output:

@@ -118,7 +118,9 @@ async def _card(tx: Tx, context: Context, call: Call, hosts: list[str]) -> Card:
         conversation=context.conversation.id,
         summary=clip(home.say("network.connect", hosts=", ".join(hosts)), 300),
         body=[
-            Span("bold", home.say("card.asks", persona=call.persona, behalf=" → ".join(requesters))),
+            Span(
+                "bold", home.say("card.asks", persona=call.persona, behalf=" → ".join(requesters))
+            ),
             Span("plain", "\n" + visible("\n".join(about)) + "\n\n"),
             Span("pre", "\n".join(hosts)),
             Span("plain", "\n" + visible("\n".join(notes))),

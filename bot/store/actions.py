@@ -126,7 +126,9 @@ class HostGrants(Table[HostGrant]):
         return await self._all(where, project, chain)
 
     async def in_force(self) -> list[HostGrant]:
-        return await self._all("(chain IS NULL OR chain IN live_chains) AND NOT revoked ORDER BY id")
+        return await self._all(
+            "(chain IS NULL OR chain IN live_chains) AND NOT revoked ORDER BY id"
+        )
 
 
 class Spend(NamedTuple):

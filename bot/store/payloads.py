@@ -26,12 +26,24 @@ class ActionPayload(Payload):
     """May these tool calls run?"""
 
     kind = "action"
+    holds_calls = True
     workspace: str
     grants: list[str | None]  # what "Allow for this task" gives: command prefixes; None for edits
     sealed: bool = False  # it gives sealed work instead
     rules: list[str]  # what "Always" would add to the whitelist
     shown: bool = False  # whether the owner has seen those rules
     snapshot: Snapshot | None = None  # None: it has no command, or is from an earlier version
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostsPayload(Payload):
+    """May sealed work connect to the hosts that a command was refused?"""
+
+    kind = "hosts"
+    holds_calls = True
+    project: str
+    hosts: list[str]
+    command: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,6 +149,7 @@ class LiveCheckPayload(Payload):
 
 PAYLOADS: tuple[type[Payload], ...] = (
     ActionPayload,
+    HostsPayload,
     RetryPayload,
     BudgetPayload,
     QuestionPayload,

@@ -419,6 +419,7 @@ class Payload:
     """What a card must know to act on its answer. `payloads.py` has a subclass for each kind."""
 
     kind: ClassVar[str]
+    holds_calls: ClassVar[bool] = False  # calls wait on it, and a reply goes to their work
 
 
 P = TypeVar("P", bound=Payload)
@@ -501,6 +502,17 @@ class Grant(Row):
     command: str | None  # a command prefix, or None for edits inside the workspace
     revoked: bool = False
     sealed: bool = False  # instead of `command`: anything, inside the task's sandbox
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostGrant(Row):
+    """The owner's leave for sealed work in a project to connect to a host."""
+
+    project: str
+    host: str  # with its port
+    chain: int | None  # None: every task
+    command: str | None  # None: any command
+    revoked: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

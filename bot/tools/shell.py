@@ -16,6 +16,7 @@ from bot.home.tool_traits import Trait
 from bot.store.rows import Effect
 from bot.tools import display, environment, pipes, process, sandbox
 from bot.tools.base import Action, Args, Context, Permit, Result, Tool, ToolError
+from bot.tools.sealed.network import Network, SealedResult, Traffic
 from bot.tools.sealed.sandboxes import Ran, Sandboxes
 
 MAX_COMMAND = 100_000
@@ -28,13 +29,15 @@ VIM = re.compile(r"(?:^|[;&|(\n])\s*(vi|vim|view|vimdiff)(?=\s|$)")
 SEALED = (
     "This ran in the task's sandbox. It holds the project, read-only toolchains and its own /tmp, "
     "and keeps servers running between commands. The owner's other files, secret files and "
-    "services are not in it, .git is read-only, and the network is restricted. For a command that "
+    "services are not in it, .git is read-only, and a new host asks the owner. To commit or "
+    "push, use the commit tool if you have it. For a command that "
     "must leave it, set outside: the owner is then asked."
 )
 MAYBE_REFUSED = (
     "This ran in the task's sandbox, without the owner's other files, secrets, services or open "
     "network. If it needs those, call again with outside set."
 )
+ASK_IN_FOREGROUND = "To ask the owner for them, connect to them from a command in the foreground."
 REFUSAL = re.compile(
     r"Read-only file system|Permission denied|Operation not permitted|resource busy"
     r"|Network is unreachable|name resolution|not resolve|onnection refused"
@@ -60,8 +63,9 @@ class Shell(Tool[ShellArgs]):
     args = ShellArgs
     spawns = True
 
-    def __init__(self, sandboxes: Callable[[], Sandboxes]) -> None:
+    def __init__(self, sandboxes: Callable[[], Sandboxes], network: Callable[[], Network]) -> None:
         self._sandboxes = sandboxes
+        self._network = network
 
     async def plan(self, args: ShellArgs, context: Context) -> Action:
         if "\0" in args.command or len(args.command.encode()) > MAX_COMMAND:
@@ -80,7 +84,7 @@ class Shell(Tool[ShellArgs]):
     async def run(self, args: ShellArgs, context: Context) -> Result:
         limits = context.home.settings.limits
         argv = await _argv(args.command, context)
-        execute = partial(_execute, self._sandboxes(), argv, args.command, context)
+        execute = partial(self._run_with_network, argv, args, context)
         if not args.background:
             return await execute(limits.command_seconds)
         return Result(
@@ -89,6 +93,22 @@ class Shell(Tool[ShellArgs]):
             effect=_effect(args.command, None, context),
             later=partial(execute, limits.background_seconds),
         )
+
+    async def _run_with_network(
+        self, argv: list[str], args: ShellArgs, context: Context, seconds: int
+    ) -> Result:
+        """Run a command. A sealed one's result also says which hosts it could not reach."""
+        execute = partial(_execute, self._sandboxes(), argv, args.command, context, seconds)
+        if not context.permit.sealed:
+            return await execute(None)
+        watching = self._network().watch(context.call.chain, context.workspace, args.command)
+        async with watching as traffic:
+            result = await execute(traffic)
+        notes = [*traffic.notes]
+        if traffic.refused and args.background:
+            notes.append(ASK_IN_FOREGROUND)
+        text = result.text + "".join(f"\n[{note}]" for note in notes)
+        return SealedResult(**vars(replace(result, text=text)), hosts=traffic.wanted)
 
 
 def variables(context: Context, permit: Permit) -> list[str]:
@@ -170,25 +190,33 @@ async def _argv(command: str, context: Context) -> list[str]:
 
 
 async def _run(
-    sandboxes: Sandboxes, argv: list[str], env: dict[str, str], context: Context, seconds: int
+    sandboxes: Sandboxes,
+    argv: list[str],
+    env: dict[str, str],
+    context: Context,
+    seconds: int,
+    traffic: Traffic | None,
 ) -> Ran:
-    """Run a program, in the task's sandbox if its permit says so."""
+    """Run a program, in the task's sandbox if it has that sandbox's network."""
     # A later stage may save this output, so it is kept whole and apart from any warnings.
     for_stage = context.call.scripted and context.conversation.kind == "stage"
     kept_bytes = display.MAX_OUTPUT // 2 if for_stage else process.KEPT_BYTES
-    if context.permit.sealed:
+    if traffic:
         is_first = context.call.chain not in sandboxes.chains()
         ran = await sandboxes.run(
             context.home,
             context.call.chain,
             context.workspace,
             argv,
-            env=env,
+            env={**traffic.variables, **env},
             seconds=seconds,
             separate_errors=for_stage,
             kept_bytes=kept_bytes,
             protect_unheld=context.permit.standing,
+            forward=traffic.ports,
         )
+        if traffic.notes and not is_first:
+            return ran  # the proxy's own account is exact
         return replace(ran, notes=(*_about_sandbox(ran.finished, is_first), *ran.notes))
     done = await process.run(
         argv,
@@ -210,10 +238,15 @@ def _about_sandbox(done: process.Finished, is_first: bool) -> list[str]:
 
 
 async def _execute(
-    sandboxes: Sandboxes, argv: list[str], command: str, context: Context, seconds: int
+    sandboxes: Sandboxes,
+    argv: list[str],
+    command: str,
+    context: Context,
+    seconds: int,
+    traffic: Traffic | None,
 ) -> Result:
     env = environment_of(context, context.permit)
-    ran = await _run(sandboxes, argv, env, context, seconds)
+    ran = await _run(sandboxes, argv, env, context, seconds, traffic)
     done = ran.finished
     exact = done.as_output()
     if context.call.verdict != "approved":

@@ -31,7 +31,7 @@ async def notes(
     changed: ChangedFiles,
     files: dict[Path, str],
 ) -> list[Phrase]:
-    """Return the card's lines about the last test. `files` names those that are or will be tracked."""
+    """Return the card's lines about the last test. `files` are those that git tracks."""
     ran = [call for call in calls if "command" in call.effect]
     test = await asyncio.to_thread(_last_test, home, ran)
     if test is None:

@@ -181,9 +181,7 @@ class Builder:
         if on_disk != result:
             proposal.shared.append(name)
 
-    async def _applied(
-        self, edits: Sequence[Edit], committed: Version | None
-    ) -> Version | None:
+    async def _applied(self, edits: Sequence[Edit], committed: Version | None) -> Version | None:
         """Apply the edits that were made since the file was last as the branch has it."""
         start = 0
         for number, edit in enumerate(edits):
@@ -275,7 +273,7 @@ def _mode(permissions: int) -> str:
 def _on_disk(path: Path, last: Entry | None) -> tuple[str, bytes] | None:
     """Return a file's mode and bytes as they are now, if the snapshots would hold it."""
     if path.is_symlink():
-        return LINK, os.fsencode(os.readlink(path))
+        return LINK, os.fsencode(os.readlink(path))  # noqa: PTH115 (a Path would tidy the target)
     if not path.is_file() or (last and last.unheld):
         return None
     return _mode(path.stat().st_mode), path.read_bytes()

@@ -92,8 +92,8 @@ class Repository:
         return settings
 
     def _names_project_file(self, command: str) -> bool:
-        words = [os.path.expanduser(word) for word in re.findall(r"[~/][^\s\"']*", command)]
-        inside = any(self.is_project_file(Path(word)) for word in words if word.startswith("/"))
+        paths = [Path(word).expanduser() for word in re.findall(r"~?/[^\s\"']*", command)]
+        inside = any(map(self.is_project_file, paths))
         return inside or str(self.writable) in command or bool(RELATIVE_PATH.search(command))
 
     def is_project_file(self, path: Path) -> bool:

@@ -79,7 +79,10 @@ class Commit(Tool[CommitArgs]):
             objects = metadata_of(repository.top / ".git")[0] / "objects"
             # New objects go to the scratch folder, so that planning changes nothing.
             aside = repository.with_variables(
-                {"GIT_OBJECT_DIRECTORY": scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{objects}"'}
+                {
+                    "GIT_OBJECT_DIRECTORY": scratch,
+                    "GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{objects}"',
+                }
             )
             plan = await _plan(aside, args, context, changed, Path(scratch))
         names = [*await repository.fields("ls-files", "-z"), *plan.proposal.files]
@@ -163,7 +166,9 @@ async def _plan(
         raise ToolError(f"Not done: git is on no branch, or in a merge or rebase. {USE_SHELL}")
     await repository.run("var", "GIT_COMMITTER_IDENT")  # fail now, and not after the card
     branch, head = ref.removeprefix("refs/heads/"), await repository.commit_at("HEAD")
-    texts = [text.encode() for call in changed.writes if (text := call.effect["before"]) is not None]
+    texts = [
+        text.encode() for call in changed.writes if (text := call.effect["before"]) is not None
+    ]
     written, blobs = {digest(text): text for text in texts}, store_of(context.home.root).blobs
 
     def contents(name: str) -> bytes | None:

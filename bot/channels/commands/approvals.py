@@ -8,9 +8,9 @@ from bot.gate.cards import Answer
 from bot.gate.grants import worded
 from bot.gate.request import granted
 from bot.home.text import Span, clip, visible
-from bot.store.rows import Button, Card
+from bot.store.rows import Button, Card, Grant, HostGrant
 from bot.team import standing_seal
-from bot.tools import process, workspaces
+from bot.tools import workspaces
 
 PAGE = 10
 
@@ -38,7 +38,7 @@ async def deny(invocation: Invocation) -> None:
             for card in await tx.cards.waiting()
             if any(copy.place == event.place for copy in await tx.outbox.copies(card.id))
         ]
-    meant = [card for card in meant if card.kind == "action"]
+    meant = [card for card in meant if card.payload.holds_calls]
     if len(meant) == 1:
         await answer(invocation, meant[0], "deny", invocation.argument)
     else:
@@ -79,21 +79,11 @@ async def pending(invocation: Invocation) -> None:
 
 
 async def grants(invocation: Invocation) -> None:
-    """List the grants in force. With a number or `all`, revoke instead."""
-    verb, _, name = invocation.argument.partition(" ")
-    if verb.lower() in ("seal", "unseal"):
-        await _set_standing_seal(invocation, name, sealed=verb.lower() == "seal")
-        return
+    """List the grants and hosts in force. With a number, `host N` or `all`, revoke instead."""
     home, held = invocation.home, await invocation.tx.grants.in_force()
+    hosts = await invocation.tx.hosts.in_force()
     if invocation.argument:
-        chosen = [
-            g for g in held if invocation.argument.lower() == "all" or g.id == invocation.number()
-        ]
-        for grant in chosen:
-            await invocation.tx.grants.change(grant, revoked=True)
-            if grant.sealed:  # its servers would otherwise run on until the task ends
-                invocation.tx.signal("kill", f"{process.marker(home.root, grant.chain)}sandbox.")
-        invocation.say("gate.revoked", count=len(chosen))
+        await _revoke(invocation, held, hosts)
         return
     lines = [
         home.say(
@@ -110,9 +100,15 @@ async def grants(invocation: Invocation) -> None:
         for persona in home.personas.values()
         for what in worded(home, persona.profile.grants)
     ]
+    for host in hosts:
+        key = "network.task_grant" if host.chain else "network.project_grant"
+        lines.append(
+            home.say(key, id=host.id, host=host.host, chain=host.chain, project=host.project)
+        )
+    handles = [*(str(grant.id) for grant in held), *(f"host {host.id}" for host in hosts)]
     buttons = [
-        Button(label=home.say("gate.revoke", id=grant.id), command=f"/grants {grant.id}")
-        for grant in held[-PAGE:]
+        Button(label=home.say("gate.revoke", id=handle), command=f"/grants {handle}")
+        for handle in handles[-PAGE:]
     ]
     standing = [name for name, persona in home.personas.items() if persona.profile.grants.sealed]
     buttons += [standing_seal.button(home, name, sealed=False) for name in standing[:PAGE]]
@@ -131,6 +127,18 @@ async def _set_standing_seal(invocation: Invocation, name: str, *, sealed: bool)
         persona=invocation.event.persona,
         place=invocation.event.place,
     )
+
+
+async def _revoke(invocation: Invocation, held: list[Grant], hosts: list[HostGrant]) -> None:
+    words = invocation.argument.lower().split()
+    if words != ["all"]:
+        held = [grant for grant in held if grant.id == invocation.number()]
+        hosts = [host for host in hosts if words == ["host", str(host.id)]]
+    for grant in held:
+        await invocation.tx.grants.change(grant, revoked=True)
+    for host in hosts:
+        await invocation.tx.hosts.change(host, revoked=True)
+    invocation.say("gate.revoked", count=len(held) + len(hosts))
 
 
 async def log(invocation: Invocation) -> None:

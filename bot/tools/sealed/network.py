@@ -10,12 +10,18 @@ from pathlib import Path
 
 from bot.home.home import Home
 from bot.store.journal import Journal
+from bot.tools.base import Result
 from bot.tools.sealed import dialing, proxy, registries, variables
 from bot.tools.sealed.hosts import LOOPBACK, Host
 from bot.tools.workspaces import Workspace
 
 MAX_REPORTED = 10
 """How many refused hosts, and how many failures, are kept for one command."""
+
+
+@dataclass(frozen=True)
+class SealedResult(Result):
+    hosts: tuple[str, ...] = ()  # what the command needs, and the owner is to be asked for
 
 
 @dataclass

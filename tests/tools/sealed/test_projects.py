@@ -118,7 +118,7 @@ def test_a_node_project(team, site):
     put(
         team,
         "app.test.js",
-        "require('node:test')('greets', () => require('assert').match(require('greeting'), /hello/))",
+        "require('node:test')('hi', () => require('assert').match(require('greeting'), /hello/))",
     )
     installed, tested = work(
         team,

@@ -134,7 +134,7 @@ def test_what_is_not_a_proxy_request_is_refused(sent):
     "text", ["a.test", "a.test:0", "a.test:70000", "user@a.test:1", "2130706433:1", "0x7f.1:1"]
 )
 def test_a_host_must_be_a_plain_name_or_address_with_a_port(text):
-    with pytest.raises(ValueError):  # noqa: PT011
+    with pytest.raises(ValueError):
         Host.parse(text)
 
 
@@ -158,7 +158,9 @@ def test_the_owner_s_registries_are_passed_in_without_logins(tmp_path):
         "[global]\nindex-url = http://localhost:81/simple\nextra-index-url = https://u:p@a.test\n"
     )
     (tmp_path / ".npmrc").write_text("registry=https://n.test/\n//n.test/:_authToken=secret\n")
-    known = registries.find("curl -i http://127.0.0.1:82", tmp_path / "app", {"HOME": str(tmp_path)})
+    known = registries.find(
+        "curl -i http://127.0.0.1:82", tmp_path / "app", {"HOME": str(tmp_path)}
+    )
     assert known.variables == {
         "PIP_INDEX_URL": "http://localhost:81/simple",
         "npm_config_registry": "https://n.test/",
