@@ -88,7 +88,8 @@ class Watchdog:
             over &= {"disk"}
         phrases = [found[name] for name in sorted(fresh)]
         phrases += [Phrase(f"watchdog.{name}_over") for name in sorted(over)]
-        if phrases and await _tell(home, "\n".join(map(home.say, phrases))):
+        silent = not fresh and home.is_quiet(self._now())  # a recovery is no emergency
+        if phrases and await _tell(home, "\n".join(map(home.say, phrases)), silent=silent):
             self._reported = self._reported - over | fresh
         self._save()
         if not found and home.settings.watchdog.ping_url:
@@ -120,7 +121,7 @@ async def report_failed_start(home: Home, error: str) -> None:
             stamp.write_text(error, encoding="utf-8")
 
 
-async def _tell(home: Home, text: str) -> bool:
+async def _tell(home: Home, text: str, *, silent: bool = False) -> bool:
     """Send the owner an alert, through the secretary's bot or else any other.
 
     Return True if it was sent, or if there is no bot to send it.
@@ -132,7 +133,13 @@ async def _tell(home: Home, text: str) -> bool:
     for token in tokens:
         api = Api(token, home.settings.telegram.api_url)
         try:
-            await api.call("sendMessage", CALL_SECONDS, chat_id=home.settings.owners[0], text=text)
+            await api.call(
+                "sendMessage",
+                CALL_SECONDS,
+                chat_id=home.settings.owners[0],
+                text=text,
+                disable_notification=silent,
+            )
             return True
         except TelegramError as error:
             log.warning("The bot of %s could not carry the alert: %s", home.bots[token], error)

@@ -20,6 +20,7 @@ def check(team, *suspects):
 
 
 def test_it_speaks_once_for_an_outage_and_once_on_recovery(team, ops):
+    team.configure(notices={"quiet_hours": "13:00-17:00"})
     team.tick()
     assert not check(team) and not ops.messages
     team.stop()
@@ -30,6 +31,7 @@ def test_it_speaks_once_for_an_outage_and_once_on_recovery(team, ops):
     team.tick()
     assert not check(team) and not check(team)
     assert [m.text[0] for m in ops.messages] == ["🚨", "✅"]
+    assert [m.silent for m in ops.messages] == [False, True]
 
 
 def test_it_needs_no_database_no_sound_settings_and_none_of_the_runtime(team, ops):

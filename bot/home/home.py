@@ -84,6 +84,10 @@ class Home:
     def local(self, moment: float) -> datetime:
         return datetime.fromtimestamp(moment, self.zone)
 
+    def is_quiet(self, moment: float) -> bool:
+        """Return whether a moment falls in quiet hours, when only emergencies make a sound."""
+        return self.settings.notices.quiet_at(self.local(moment).time())
+
     def say(self, phrase: Phrase | str, /, **values: object) -> str:
         """A catalogue entry in the owner's language."""
         chosen = Phrase(phrase, **values) if isinstance(phrase, str) else phrase

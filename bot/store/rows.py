@@ -457,8 +457,12 @@ class Card(Row):
         return self.conversation
 
 
-Tone = Literal["normal", "quiet", "line", "urgent"]
-"""A `line` is quiet, and may share a message with the lines that follow it."""
+Tone = Literal["normal", "quiet", "line", "urgent", "emergency"]
+"""A `line` is quiet, and may share a message with the lines that follow it.
+
+An `urgent` post is a notice that did not wait for the digest. Only an `emergency` makes a sound in
+quiet hours.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)

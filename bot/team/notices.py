@@ -14,11 +14,10 @@ from bot.home.tool_traits import Trait
 from bot.store.faults import FaultPolicy
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
-from bot.store.rows import OWNER, Button, Notice
+from bot.store.rows import OWNER, Button, Notice, Tone
 from bot.tools.base import Args, Context, JournalTool, Result
 
 log = logging.getLogger(__name__)
-URGENT = "urgent"
 
 
 async def notify(
@@ -29,24 +28,28 @@ async def notify(
     text: str,
     *,
     urgent: bool = False,
+    emergency: bool = False,
     buttons: Sequence[Button] = (),
     task: int | None = None,
 ) -> bool:
     """Store a notice, and return whether it was also sent now.
 
     An urgent one is sent while today's allowance lasts. The rest wait for the digest.
+    An emergency is the same, but makes a sound in quiet hours too. Emergencies have an allowance
+    of their own, which a night of blocked tasks cannot use up.
     """
+    tone: Tone = "emergency" if emergency else "urgent"  # also the key of its allowance
     today = home.local(tx.now()).date().isoformat()
-    day, used = await tx.key_values.get(URGENT, [today, 0])
+    day, used = await tx.key_values.get(tone, [today, 0])
     used = used if day == today else 0
-    sent = urgent and used < home.settings.notices.urgent_per_day
+    sent = (urgent or emergency) and used < home.settings.notices.urgent_per_day
     await tx.notices.add(
         Notice(kind=kind, persona=persona, text=tx.session.redact(text), sent=sent)
     )
     if sent:
-        await tx.key_values.set(URGENT, [today, used + 1])
+        await tx.key_values.set(tone, [today, used + 1])
         await tx.outbox.say(
-            OWNER, home.secretary.name, text, tone="urgent", buttons=list(buttons), task=task
+            OWNER, home.secretary.name, text, tone=tone, buttons=list(buttons), task=task
         )
     return sent
 
@@ -88,7 +91,7 @@ class Notify(JournalTool[NotifyArgs]):
     async def apply(self, tx: Tx, args: NotifyArgs, context: Context) -> Result:
         name = context.persona.name
         text = f"{name}: {args.text}"
-        if await notify(tx, context.home, "persona", name, text, urgent=args.urgent):
+        if await notify(tx, context.home, "persona", name, text, emergency=args.urgent):
             return Result("Sent now, through the secretary.")
         spent = "Today's urgent notices are used up. " if args.urgent else ""
         return Result(f"{spent}Held for the next digest.")

@@ -247,7 +247,7 @@ def test_a_group_that_became_a_supergroup_gets_its_messages(team, ops):
     team.wait(lambda: not team.run(lambda app: app.rt.journal.read.outbox.waiting_places()))
 
 
-def test_in_quiet_hours_only_an_urgent_notice_makes_a_sound(team, ops):
+def test_in_quiet_hours_only_an_emergency_makes_a_sound(team, ops):
     ops.say("by day")
     assert not ops.expect("ok").silent
     team.advance(hours=9)
@@ -255,7 +255,9 @@ def test_in_quiet_hours_only_an_urgent_notice_makes_a_sound(team, ops):
     ops.say("by night")
     assert ops.expect("ok", 2).silent
     ops.say("tidy")
-    post(team, "Fire", tone="urgent")
+    post(team, "Blocked", tone="urgent")
+    post(team, "Fire", tone="emergency")
+    assert ops.expect("Blocked").silent
     assert ops.card().silent and not ops.expect("Fire").silent
 
 

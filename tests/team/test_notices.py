@@ -1,3 +1,4 @@
+from bot.team.notices import notify
 from tests.support.replies import Reply, call, tool
 
 
@@ -30,8 +31,14 @@ def test_urgent_notices_have_a_daily_budget_and_the_rest_wait_for_the_digest(tea
     assert secretary.expect("worker: QUAKE")
 
 
-def test_in_quiet_hours_replies_come_at_once_but_only_urgent_notices_ring(team):
-    ops, secretary = start(team, quiet_hours="13:00-17:00")
+def test_in_quiet_hours_replies_come_at_once_but_only_emergencies_ring(team):
+    async def report_blocked(app):
+        async with app.rt.journal.write() as tx:
+            await notify(tx, app.rt.home, "board", "ops", "BLOCKED", urgent=True)
+
+    ops, secretary = start(team, quiet_hours="13:00-17:00", urgent_per_day=1)
+    team.run(report_blocked)
+    assert secretary.expect("BLOCKED").silent
     assert report(team, ops, "alpha", ("FIRE", True)).silent
     assert not secretary.expect("FIRE").silent
     team.advance(hours=4)

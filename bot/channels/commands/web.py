@@ -36,7 +36,13 @@ async def _send_link(invocation: Invocation, place: Address) -> None:
     api, thread = Api(token, settings.telegram.api_url), await topics.known(invocation.tx, place)
     try:
         where = {"chat_id": place.chat, "message_thread_id": thread}
-        await api.call("sendMessage", **where, text=text, link_preview_options=NO_PREVIEW)
+        await api.call(
+            "sendMessage",
+            **where,
+            text=text,
+            link_preview_options=NO_PREVIEW,
+            disable_notification=home.is_quiet(invocation.tx.now()),
+        )
     finally:
         await api.close()
 

@@ -85,7 +85,7 @@ async def _raise_card(rt: Runtime, place: Address) -> Post:
         )
         await tx.key_values.set(OPEN_CARD, card.id)
         post = cards.render_into(card, Post(place=str(place), persona=persona, body=[]))
-        return await tx.outbox.add(replace(post, tone="urgent"))  # it rings in quiet hours too
+        return await tx.outbox.add(replace(post, tone="emergency"))  # a test must be heard
 
 
 async def _wait_for_service(rt: Runtime, post: Post) -> None:

@@ -157,9 +157,8 @@ class Sender:
 
     def _silent(self, post: Post) -> bool:
         """Return whether a post should arrive without a sound."""
-        home = self._rt.home
-        night = home.settings.notices.quiet_at(home.local(self._rt.journal.now()).time())
-        return post.tone in ("quiet", "line") or (night and post.tone != "urgent")
+        night = self._rt.home.is_quiet(self._rt.journal.now())
+        return post.tone in ("quiet", "line") or (night and post.tone != "emergency")
 
 
 async def _with_grace_period(work: Coroutine[Any, Any, None]) -> None:
