@@ -105,3 +105,14 @@ def test_a_background_command_is_told_how_to_ask(team, ops, site):
     begin(team, ops, fetch(site, background=True))
     ops.expect("Understood")
     assert not site.requests
+
+
+def test_a_registry_on_loopback_is_refused_in_words_until_it_is_allowed(team, ops, site):
+    install = shell(f"registry={site.url}/page; curl -sS $registry")
+    begin(team, ops, install, install)
+    card = ops.card()
+    assert "your own machine" in card.text
+    ops.tap("Allow for this task", card)
+    refused, allowed = results(team, ops)
+    assert "The owner has not allowed 127.0.0.1" in refused
+    assert "PAGE" in allowed

@@ -18,6 +18,7 @@ import threading
 from collections.abc import Callable
 
 CHUNK = 1 << 16
+REFUSAL_SECONDS = 5
 
 
 def in_thread(work: Callable[..., None], *arguments: object) -> None:
@@ -47,7 +48,8 @@ class Relay:
         with client, socket.socket(socket.AF_UNIX) as proxy, contextlib.suppress(OSError):
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             proxy.connect(self._proxy)
-            if tunnel_to and not open_tunnel(proxy, tunnel_to):
+            if tunnel_to and (refusal := open_tunnel(proxy, tunnel_to)) is not None:
+                pass_on_refusal(refusal, proxy, client)
                 return
             sending = threading.Thread(target=copy, args=(client, proxy), daemon=True)
             sending.start()
@@ -55,13 +57,24 @@ class Relay:
             sending.join()
 
 
-def open_tunnel(proxy: socket.socket, port: int) -> bool:
+def open_tunnel(proxy: socket.socket, port: int) -> bytes | None:
+    """Ask the proxy for a tunnel. Return the head of its answer if it refuses."""
     target = f"127.0.0.1:{port}"
     proxy.sendall(f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n\r\n".encode())
     head = b""
     while not head.endswith(b"\r\n\r\n") and (byte := proxy.recv(1)):
         head += byte
-    return head.split()[1:2] == [b"200"]
+    return None if head.split()[1:2] == [b"200"] else head
+
+
+def pass_on_refusal(head: bytes, proxy: socket.socket, client: socket.socket) -> None:
+    """Answer a client with the proxy's refusal. After a mere reset, npm retries for a minute."""
+    client.settimeout(REFUSAL_SECONDS)
+    client.recv(CHUNK)
+    client.sendall(head)
+    copy(proxy, client)
+    while client.recv(CHUNK):  # closing with unread data would reset the connection
+        pass
 
 
 def copy(source: socket.socket, target: socket.socket) -> None:
