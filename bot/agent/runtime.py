@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from bot.agent.branches.hooks import BranchHooks
 from bot.agent.outcomes import Ended
 from bot.agent.policies import FailurePolicy, OnTruncation, StallPolicy
 from bot.gate.cards import CardKind
@@ -87,6 +88,7 @@ class Runtime:
     cards: dict[str, CardKind] = field(default_factory=dict)  # by kind of card
     parts: dict[str, PromptSection] = field(default_factory=dict)  # by heading
     ticks: list[Callable[[], Awaitable[None]]] = field(default_factory=list)  # every few seconds
+    branches: BranchHooks = field(default_factory=BranchHooks)
 
     @property
     def home(self) -> Home:

@@ -128,7 +128,14 @@ class Sandboxes:
                     await self._discard(file)
         for folder, owner in self._temporary_folders().items():
             if owner == chain:
-                await asyncio.to_thread(_remove, folder)
+                await asyncio.to_thread(remove_folder, folder)
+
+    async def end_in(self, directory: Path) -> None:
+        """Kill whatever runs in a directory, so that its files hold still."""
+        async with self._locks[directory]:
+            for file, task in list(self._open.items()):
+                if task.workspace.directory == directory:
+                    await self._stop(file)
 
     async def close(self) -> None:
         """Kill every sandbox. The records stay, so that a task that resumes is told."""
@@ -214,7 +221,7 @@ def _read(file: Path) -> _Record | None:
         return None
 
 
-def _remove(folder: Path) -> None:
+def remove_folder(folder: Path) -> None:
     """Delete a folder, even where a command left parts of it read-only."""
     folders = [folder]
     for each in folders:

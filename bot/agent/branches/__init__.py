@@ -1,0 +1,5 @@
+"""The branches of isolated work, and the owner's buttons on them.
+
+`copies` makes a branch's copy and commits its work. `offers` moves it between the persona and the
+owner. `merging`, `pushing` and `discarding` are the operations behind the buttons.
+"""
