@@ -7,7 +7,6 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from bot.home.home import STATE
 from bot.tools import environment, process
 from bot.tools.copies.git import SECONDS, CopyError, Git
 from bot.tools.copies.repository import TAGS, Repository
@@ -19,7 +18,7 @@ BUILT = ("*.egg-info/*", "*.so", "*/_version.py", "_version.py")
 
 
 def storage(root: Path) -> Path:
-    return root.resolve() / STATE / "copies"
+    return root.resolve() / "workspaces" / ".copies"
 
 
 def of_branch(root: Path, number: int) -> Path:
