@@ -39,13 +39,17 @@ async def start(
     persona: str,
     place: str,
     workspace: Workspace | None = None,
+    queues: list[str] | None = None,
+    at_once: bool = False,
 ) -> bool:
     """Record an operation. Returns False if the same one is already under way.
 
-    A tool that `takes_lock` waits for the lock on `workspace`.
+    A tool that `takes_lock` waits for the lock on `workspace`. A slow operation names `queues` of
+    its own, so that it holds up only those that share one. `at_once` is for the second half of an
+    operation, which takes the first half's place in its queues.
     """
     call = Scripted(tool=tool.name, input=args.model_dump(mode="json"), approved=[])
-    if any(row.setup.script == [call] for row in await _unfinished(tx)):
+    if not at_once and any(row.setup.script == [call] for row in await _unfinished(tx)):
         return False
     chain = await tx.chains.add(
         Chain(place=place, persona=persona, task=title, origin=OperationState.kind)
@@ -55,11 +59,12 @@ async def start(
     )
     if workspace:
         setup = workspace.assign(setup)
-    await tx.conversations.add(
-        Conversation(
-            persona=persona, chain=chain.id, brief=title, setup=setup, state=OperationState()
-        )
+    state = OperationState(queues=queues) if queues else OperationState()
+    row = await tx.conversations.add(
+        Conversation(persona=persona, chain=chain.id, brief=title, setup=setup, state=state)
     )
+    if at_once:
+        await _begin(tx, row)
     await _begin_next(tx)
     return True
 
@@ -107,18 +112,26 @@ async def _unfinished(tx: Tx) -> list[Conversation]:
     return sorted(rows, key=lambda row: row.id)
 
 
-async def _next_to_begin(tx: Tx) -> Conversation | None:
-    """Return the oldest operation, unless it has begun.
+async def _next_to_begin(tx: Tx) -> list[Conversation]:
+    """List the operations that are first in each of their queues, and have not begun.
 
-    They run one at a time in the order asked, because one may depend on the one before.
+    A queue runs one at a time in the order asked, because one may depend on the one before.
     """
-    rows = await _unfinished(tx)
-    if rows and not rows[0].state_as(OperationState).begun:
-        return rows[0]
-    return None
+    rows = [(row, row.state_as(OperationState)) for row in await _unfinished(tx)]
+    taken = {queue for _, state in rows if state.begun for queue in state.queues}
+    ready = []
+    for row, state in rows:
+        if taken.isdisjoint(state.queues):
+            ready.append(row)
+        taken.update(state.queues)
+    return ready
 
 
 async def _begin_next(tx: Tx) -> None:
-    if row := await _next_to_begin(tx):
-        await tx.conversations.set_state(row, replace(row.state_as(OperationState), begun=True))
-        await tx.letters.send(row, row.brief)
+    for row in await _next_to_begin(tx):
+        await _begin(tx, row)
+
+
+async def _begin(tx: Tx, row: Conversation) -> None:
+    await tx.conversations.set_state(row, replace(row.state_as(OperationState), begun=True))
+    await tx.letters.send(row, row.brief)

@@ -152,6 +152,8 @@ class Isolation(Strict):
     at_once: Count = 3  # in one project
     rounds: Count = 3  # how often a piece of work is checked before it counts as failed
     test_seconds: Count = 1800
+    max_gigabytes: Annotated[float, Field(gt=0)] = 10  # for all copies together
+    keep_discarded_days: Count = 14
 
 
 class NoticeSettings(Strict):

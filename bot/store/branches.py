@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 from bot.store.rows import Json, Row
 from bot.store.table import Table
@@ -34,6 +35,11 @@ class Branch(Row):
     attempt: int | None = None  # the last call that began to merge or push it
     pushed: str = ""  # the commit that was last pushed
     closed: float | None = None  # when it was merged or discarded
+    stored: bool = True  # False once its copy and commits are deleted
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.project)
 
     @property
     def is_open(self) -> bool:
@@ -51,3 +57,7 @@ class Branches(Table[Branch]):
         """List the branches with any of these statuses, oldest first."""
         where = "status IN (SELECT value FROM json_each(?)) ORDER BY id"
         return await self._all(where, list(statuses))
+
+    async def stored(self) -> list[Branch]:
+        """List the branches that may still have something on disk."""
+        return await self._all("stored ORDER BY id")

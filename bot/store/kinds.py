@@ -113,6 +113,7 @@ class OperationState(State):
 
     kind = "operation"
     begun: bool = False  # until then it waits for earlier operations
+    queues: list[str] = field(default_factory=lambda: ["quick"])  # it waits only within these
 
 
 @dataclass(frozen=True, kw_only=True)

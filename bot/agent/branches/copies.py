@@ -22,7 +22,6 @@ from bot.tools.copies.repository import ChangedFile, Repository
 from bot.tools.sealed.survey import SandboxError
 from bot.tools.workspaces import Workspace
 
-MAX_GIGABYTES = 10
 GIGABYTE = 1_000_000_000
 
 
@@ -57,6 +56,13 @@ async def repository_of(rt: Runtime, branch: Branch) -> AsyncIterator[Repository
             raise CopyError(Phrase("branch.files_failed", error=str(error))) from error
 
 
+async def files_of(repository: Repository, branch: Branch) -> str:
+    """Return the commit that holds a branch's files as they were last committed."""
+    if files := await repository.kept(branch.id, branch.base):
+        return files
+    raise CopyError(Phrase("branch.lost", name=branch.name))
+
+
 async def make(rt: Runtime, branch: Branch) -> Branch:
     """Make sure that a branch has its copy, and return its row as it now stands."""
     directory = folders.of_branch(rt.home.root, branch.id)
@@ -65,10 +71,8 @@ async def make(rt: Runtime, branch: Branch) -> Branch:
         if not branch.base:
             await folders.remove(directory)  # a restored journal may reuse a number
             branch = await _begin(rt, repository, branch)
-        if not (directory / ".git/HEAD").exists():
-            files = await repository.kept(branch.id)
-            if not files:
-                raise CopyError(Phrase("branch.lost", name=branch.name))
+        if not folders.is_built(directory, branch.base):
+            files = await files_of(repository, branch)
             await build(rt, repository, branch, directory, base=branch.base, files=files)
     return branch
 
@@ -82,7 +86,7 @@ async def commit(rt: Runtime, branch: Branch, message: str = "") -> Changes:
     directory = folders.of_branch(rt.home.root, branch.id)
     await rt.sandboxes.end_in(directory)
     async with repository_of(rt, branch) as repository:
-        snapshot = await repository.snapshot(directory, await repository.kept(branch.id))
+        snapshot = await repository.snapshot(directory, await files_of(repository, branch))
         parents = [branch.head]
         if not await repository.git.is_ancestor(branch.base, branch.head):
             parents.append(branch.base)  # this round resolves a clash
@@ -91,7 +95,7 @@ async def commit(rt: Runtime, branch: Branch, message: str = "") -> Changes:
         else:
             text = rt.journal.redact(message or branch.title)
             made = await repository.commit(snapshot.tree, parents, text)
-        await repository.keep(branch.id, made)
+        await repository.keep(branch.id, branch.base, made)
         return Changes(
             commit=made,
             files=await repository.changed_files(branch.base, made),
@@ -106,7 +110,8 @@ async def restore(rt: Runtime, branch: Branch) -> None:
     directory = folders.of_branch(rt.home.root, branch.id)
     await rt.sandboxes.end_in(directory)
     async with repository_of(rt, branch) as repository:
-        await repository.restore(directory, await repository.kept(branch.id))
+        branch = await rt.journal.read.branches.get(branch.id)
+        await repository.restore(directory, await files_of(repository, branch))
 
 
 async def build(
@@ -123,7 +128,8 @@ async def build(
     needed = await asyncio.to_thread(folders.size, *installed)
     room = await _make_room(rt, branch, needed)
     if room <= 0 and source != own:
-        raise CopyError(Phrase("branch.no_room", gigabytes=MAX_GIGABYTES))
+        limit = f"{rt.home.settings.isolation.max_gigabytes:g}"
+        raise CopyError(Phrase("branch.no_room", gigabytes=limit))
     await rt.sandboxes.end_in(directory)
     await folders.build(
         repository,
@@ -142,7 +148,8 @@ async def _make_room(rt: Runtime, branch: Branch, needed: int) -> float:
     An offered branch is committed, so its copy can be made again.
     """
     root = rt.home.root
-    room = MAX_GIGABYTES * GIGABYTE - await asyncio.to_thread(folders.size, folders.storage(root))
+    used = await asyncio.to_thread(folders.size, folders.storage(root))
+    room = rt.home.settings.isolation.max_gigabytes * GIGABYTE - used
     for other in await rt.journal.read.branches.having(BranchStatus.READY):
         directory = folders.of_branch(root, other.id)
         if room <= needed and other.id != branch.id:
@@ -166,7 +173,7 @@ async def _begin(rt: Runtime, repository: Repository, branch: Branch) -> Branch:
         target = await checkout.current_branch(repository.owners)
         base = await checkout.tip(repository.owners, target)
         await repository.take(base)
-    await repository.keep(branch.id, base)
+    await repository.keep(branch.id, base, base)
     words = re.findall(r"[a-z0-9]+", rt.journal.redact(branch.title).lower())
     name = "-".join([f"retinue/{branch.id}", *words])[:50].rstrip("-")
     async with rt.journal.write() as tx:

@@ -1,6 +1,7 @@
 """Moving a branch between its persona and the owner, inside a transaction."""
 
 from bot.agent.branches.copies import Changes
+from bot.agent.runtime import Runtime
 from bot.home.home import Home
 from bot.store.branches import Branch, BranchStatus
 from bot.store.journal import Tx
@@ -27,6 +28,15 @@ async def reopen(tx: Tx, branch: Branch) -> Branch | None:
     if not branch.is_open:
         return None
     return await tx.branches.change(branch, status=BranchStatus.WORKING)
+
+
+async def set_status(rt: Runtime, tx: Tx, branch: Branch, status: BranchStatus) -> Branch:
+    """Mark a branch as merged, discarded or ready again, and tell the features that listen."""
+    closed = None if status is BranchStatus.READY else tx.now()
+    branch = await tx.branches.change(branch, status=status, closed=closed)
+    for listener in rt.branches.changed:
+        await listener(tx, branch)
+    return branch
 
 
 def button(home: Home, branch: Branch, action: str) -> Button:

@@ -16,6 +16,8 @@ CREATE TABLE branches (
     problem TEXT NOT NULL,
     attempt INTEGER,
     pushed TEXT NOT NULL,
-    closed REAL
+    closed REAL,
+    stored FLAG NOT NULL
 );
 CREATE INDEX branches_by_status ON branches (status);
+CREATE INDEX branches_stored ON branches (id) WHERE stored;

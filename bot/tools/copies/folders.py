@@ -15,6 +15,8 @@ from bot.tools.sealed.survey import listing, survey
 
 BUILT = ("*.egg-info/*", "*.so", "*/_version.py", "_version.py")
 """Ignored files that an editable install leaves among the sources, and needs in order to import."""
+BASE_FILE = ".git/retinue-base"
+DRAFT, REMOVED = "draft-", "removed-"
 
 
 def storage(root: Path) -> Path:
@@ -28,6 +30,18 @@ def of_branch(root: Path, number: int) -> Path:
 def for_trial(root: Path, number: int) -> Path:
     """Return the folder in which Merge tests a branch together with the project's newer work."""
     return storage(root) / f"{number}-trial"
+
+
+def is_built(directory: Path, base: str) -> bool:
+    """Whether a directory holds a whole copy that was made for this base."""
+    file = directory / BASE_FILE
+    return file.is_file() and file.read_text() == base
+
+
+def leftovers(root: Path) -> list[Path]:
+    """List the folders that are half built or half removed."""
+    entries = listing(storage(root))
+    return [Path(entry.path) for entry in entries if entry.name.startswith((DRAFT, REMOVED))]
 
 
 async def build(
@@ -45,12 +59,13 @@ async def build(
     It gets its own copy of each folder in `installed`. The directory appears whole or not at all.
     """
     directory.parent.mkdir(parents=True, exist_ok=True)
-    draft = Path(tempfile.mkdtemp(prefix="draft-", dir=directory.parent))
+    draft = Path(tempfile.mkdtemp(prefix=DRAFT, dir=directory.parent))
     try:
         await _clone(repository, draft, repository.project, name, base, files)
         await _copy_built_files(repository, draft)
         for folder in installed:
             await _copy_folder(folder, draft / folder.relative_to(installed_in))
+        (draft / BASE_FILE).write_text(base)
         await remove(directory)
         draft.rename(directory)
     finally:
@@ -123,7 +138,7 @@ def size(*folders: Path) -> int:
 async def remove(directory: Path) -> None:
     """Delete a copy. It is renamed first, so that a crash cannot leave half of one in use."""
     if directory.exists():
-        bin_ = Path(tempfile.mkdtemp(prefix="removed-", dir=directory.parent))
+        bin_ = Path(tempfile.mkdtemp(prefix=REMOVED, dir=directory.parent))
         directory.chmod(0o700)
         directory.rename(bin_ / "copy")
         await asyncio.to_thread(remove_folder, bin_)

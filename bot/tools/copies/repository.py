@@ -45,11 +45,6 @@ def storage(root: Path) -> Path:
     return root / STATE / "branches"
 
 
-def ref_of(number: int) -> str:
-    """Name the ref that holds a branch's files as they were last committed."""
-    return f"refs/work/{number}"
-
-
 class Repository:
     def __init__(self, home: Home, project: Path) -> None:
         self.project = project
@@ -72,20 +67,26 @@ class Repository:
     async def hash_option(self) -> str:
         return "--object-format=" + await self.owners.text("rev-parse", "--show-object-format")
 
-    async def keep(self, number: int, commit: str) -> None:
-        await self.git.run("update-ref", ref_of(number), commit)
+    async def keep(self, number: int, base: str, commit: str) -> None:
+        """Record the commit that holds a branch's files.
 
-    async def kept(self, number: int) -> str:
+        There is one for each base, so the journal alone decides when a new base takes effect.
+        """
+        await self.git.run("update-ref", f"refs/work/{number}/{base}", commit)
+
+    async def kept(self, number: int, base: str) -> str:
         """Return the commit that holds a branch's files, or nothing if there is none."""
         if not self.path.is_dir():
             return ""
-        return await self.git.lookup("rev-parse", "--quiet", "--verify", ref_of(number))
+        return await self.git.lookup("rev-parse", "-q", "--verify", f"refs/work/{number}/{base}")
 
     async def forget(self, number: int) -> None:
-        """Drop a branch, and free the space of what has been unreferenced for a day."""
-        if await self.kept(number):
-            await self.git.run("update-ref", "-d", ref_of(number))
-            await self.git.run("-c", "gc.auto=500", "gc", "--auto", "--quiet", "--prune=1.day.ago")
+        """Drop a branch, and now and then free the space of what nothing refers to."""
+        if self.path.is_dir():
+            listing = ("for-each-ref", "--format=delete %(refname)", f"refs/work/{number}/")
+            await self.git.run("update-ref", "--stdin", stdin=(await self.git.run(*listing)).stdout)
+            settings = ("-c", "gc.auto=500", "-c", "gc.autoDetach=false")
+            await self.git.run(*settings, "gc", "--auto", "--quiet", "--prune=1.day.ago")
 
     async def tree_of(self, commit: str) -> str:
         return await self.git.text("rev-parse", f"{commit}^{{tree}}")
