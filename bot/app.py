@@ -22,6 +22,8 @@ from bot.agent import (
     withdrawal,
     writeback_endings,
 )
+from bot.agent.branches import cleanup, merging, pushing
+from bot.agent.branches.pressing import BranchOperation
 from bot.agent.commit.tool import Commit
 from bot.agent.engine import Engine
 from bot.agent.runtime import Runtime, TurnContext
@@ -117,6 +119,10 @@ TOOLS: tuple[type[Tool[Any]], ...] = (
 
 OPERATIONS: tuple[type[operations.OperationTool[Any]], ...] = (
     undo.Undo,
+    merging.TryMerge,
+    merging.Merge,
+    merging.Resolve,
+    pushing.Push,
     allow_always.WriteRule,
     standing_seal.SetStandingSeal,
 )
@@ -139,6 +145,7 @@ def equip(rt: Runtime) -> None:
     rt.kinds[TidyState] = tidy.kind(rt)
     rt.kinds[OperationState] = operations.kind(rt)
     rt.ticks.append(partial(operations.tick, rt))
+    rt.ticks.append(partial(cleanup.tick, rt))
     rt.parts["Skills"] = _skills
 
     rt.kinds[DelegationState] = rt.kinds[OneShotState] = handoffs.kind(rt)
@@ -177,6 +184,8 @@ def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
     if issubclass(tool, WebSearch):
         return tool(rt.providers)
     if issubclass(tool, hiring.Hire | allow_always.WriteRule | standing_seal.SetStandingSeal):
+        return tool(rt)
+    if issubclass(tool, BranchOperation):
         return tool(rt)
     return tool()
 

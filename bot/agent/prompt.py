@@ -56,7 +56,7 @@ async def build(rt: Runtime, ctx: TurnContext) -> Prompt:
     fixed = setup.system or FRAME.format(
         name=ctx.persona.name,
         language=LANGUAGES[ctx.home.settings.language],
-        workspace=ctx.workspace.directory,
+        workspace=ctx.workspace.project,
         creed=ctx.persona.creed or ctx.persona.profile.role,
     )
     parts = {}

@@ -15,6 +15,7 @@ from bot.home.i18n import Phrase
 from bot.store import witness
 from bot.store.actions import Calls, Grants, HostGrants, Usages
 from bot.store.board import Comments, Tasks
+from bot.store.branches import Branches
 from bot.store.connections import Reader, Writer, connect
 from bot.store.conversations import Chains, Conversations, Letters, Messages, Turns, Windows
 from bot.store.keys import Keys
@@ -54,6 +55,7 @@ class Tx:
         self.schedules = Schedules(session)
         self.tasks = Tasks(session)
         self.comments = Comments(session)
+        self.branches = Branches(session)
         self.revisions = Revisions(session)
         self.partitions = Partitions(session)
         self.keys = Keys(session)

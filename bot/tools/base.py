@@ -1,5 +1,6 @@
 """What a tool is: it plans an action, the gate judges the plan, and only then does it run."""
 
+import os
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -96,7 +97,20 @@ class Context:
         return self.workspace.directory
 
     def path(self, typed: str) -> Path:
-        return self.directory / (Path(typed).expanduser() if typed.startswith("~/") else typed)
+        """Return the file that a path means. Work in a copy sees it at the project's path."""
+        given = Path(typed).expanduser() if typed.startswith("~/") else Path(typed)
+        project = self.workspace.project
+        if self.directory == project:
+            return project / given
+        named = Path(os.path.normpath(project / given))
+        for root in (self.directory, project, project.resolve()):
+            if named.is_relative_to(root):
+                named = self.directory / named.relative_to(root)
+                break
+        real = Path(os.path.realpath(named))  # a link may lead to the project's own path
+        if real.is_relative_to(project.resolve()) and not real.is_relative_to(self.directory):
+            return self.directory / real.relative_to(project.resolve())
+        return named
 
     def shown(self, path: Path) -> str:
         roots = (

@@ -3,6 +3,7 @@
 from bot.channels.commands import (
     approvals,
     board,
+    branches,
     chat,
     doctor,
     memory,
@@ -34,6 +35,7 @@ COMMANDS = {
         team,
         memory,
         board,
+        branches,
         pipelines,
         schedules,
         models,
