@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from bot.work.board import dependencies
+from bot.store.board import Task
+from bot.work.board import dependencies, waiting
 from tests.support.replies import Reply, call, tool
 from tests.work.test_board import WRITE, desk, evaluator, part, plan, reaches, row, verdict
 
@@ -27,6 +28,37 @@ def test_only_numbers_and_a_colon_make_a_new_task_wait(typed, expected):
     assert dependencies.split_opening(typed) == expected
 
 
+@pytest.mark.parametrize(
+    ("isolate", "running", "waits"),
+    [(False, 1, True), (True, 1, False), (True, 2, True)],
+)
+def test_an_isolated_persona_does_several_tasks_up_to_the_projects_limit(
+    team, desk, isolate, running, waits
+):
+    team.configure(isolation={"at_once": 2})
+    desk(ann={"isolate": isolate})
+    task = Task(title="Next", assignee="ann")
+    busy = [task] * running
+    found = team.run(lambda app: waiting.obstacle(app.rt.journal.read, app.rt.home, task, busy))
+    assert bool(found) is waits
+
+
+def test_the_command_line_links_pauses_and_resumes_tasks(team, desk):
+    evaluator(team, verdict("met"), verdict("met"))
+    desk()
+    team.cli("task", "pause")
+    team.cli("task", "add", "#ann One")
+    assert "result of task 1" in team.cli("task", "add", "--after", "1", "#bob", "Two").stdout
+    refused = team.cli("task", "after", "1", "2")
+    assert refused.returncode and "1 → 2 → 1" in refused.stderr
+    team.cli("task", "pause", "2")
+    assert "Still paused: task 2" in team.cli("task", "resume").stdout
+    reaches(team, "done", 1)
+    assert "Two · bob · paused" in team.cli("task", "list").stdout
+    team.cli("task", "resume", "2")
+    reaches(team, "done", 2)
+
+
 def test_a_part_that_asks_steps_aside_for_the_same_personas_next_part(team, desk):
     team.model.on("secretary", "Both", plan(part("ONE", "ann"), part("TWO", "ann")))
     team.model.on("ann", "Do ONE", call("ask", question="Which colour?"), "Asked.")
@@ -35,6 +67,19 @@ def test_a_part_that_asks_steps_aside_for_the_same_personas_next_part(team, desk
     chat.say("/task Both")
     reaches(team, "done", 3)
     assert row(team, 2).state == "doing"
+
+
+def test_a_task_on_a_card_lets_the_next_write_in_its_project(team, desk):
+    outside = call("read_file", path=str(team.workspace("bob") / "notes.txt"))
+    other_write = call("write_file", path="b.py", content="y = 1\n", why="asked")
+    team.model.on("ann", "STUCK", WRITE, outside, "Read.")
+    team.model.on("ann", "NEXT", other_write, "Written.")
+    evaluator(team, call("read_file", path="b.py"), verdict("met"))
+    chat = desk(ann=EDITS, at_once=1)
+    chat.say("/task #ann STUCK")
+    chat.say("/task #ann NEXT")
+    chat.expect("Task 2 is done")
+    assert row(team).state == "doing"
 
 
 def test_a_task_waits_for_another_and_hears_when_that_one_is_blocked_or_cancelled(team, desk):

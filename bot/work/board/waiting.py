@@ -7,6 +7,7 @@ from bot.home.text import clip
 from bot.store.board import Task
 from bot.store.journal import Tx
 from bot.team import activity
+from bot.tools import workspaces
 from bot.work.board import dependencies, tasks
 
 REASON_CHARS = 120
@@ -37,7 +38,10 @@ async def obstacle(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Phrase |
     if task.assignee and needed:
         return Phrase("steer.needs", ids=tasks.numbers(needed))
     alike = [other for other in busy if bool(other.assignee) == bool(task.assignee)]
-    if task.assignee and not _is_isolated(home, task):
+    if _is_isolated(home, task):
+        if len(rivals := _in_same_project(home, task, alike)) >= home.settings.isolation.at_once:
+            return Phrase("steer.slot", ids=tasks.numbers(rivals))
+    elif task.assignee:
         for rival in alike:
             if rival.assignee == task.assignee:
                 return Phrase("steer.assignee_busy", persona=task.assignee, id=rival.id)
@@ -50,6 +54,12 @@ def _is_isolated(home: Home, task: Task) -> bool:
     """Return whether a task gets a copy of its own, so that its persona can do others meanwhile."""
     persona = home.personas.get(task.assignee)
     return persona is not None and persona.profile.isolate
+
+
+def _in_same_project(home: Home, task: Task, others: list[Task]) -> list[Task]:
+    project = workspaces.of_task(home, task).project
+    isolated = [other for other in others if _is_isolated(home, other)]
+    return [other for other in isolated if workspaces.of_task(home, other).project == project]
 
 
 async def doing(tx: Tx, home: Home, task: Task, busy: list[Task]) -> str:

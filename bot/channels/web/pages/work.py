@@ -5,6 +5,7 @@ from pathlib import Path
 
 from aiohttp import web
 
+from bot.agent import pauses
 from bot.channels.web import traffic
 from bot.channels.web.pages.browsing import bad, choice, listings, named, number, show
 from bot.channels.web.view import field, runtime
@@ -20,8 +21,10 @@ COLUMNS, DIGESTS = (*STATES, "cancelled"), 7
 
 @routes.get("/work")
 async def board(request: web.Request) -> web.Response:
-    first = Listings(runtime(request).journal.read.session)
-    return await show(request, "work.html", columns={c: await first.tasks(c) for c in COLUMNS})
+    tx = runtime(request).journal.read
+    columns = {state: await Listings(tx.session).tasks(state) for state in COLUMNS}
+    paused = await pauses.board_is_paused(tx)
+    return await show(request, "work.html", columns=columns, paused=paused)
 
 
 @routes.get("/work/tasks")
