@@ -115,6 +115,22 @@ def test_a_task_waits_for_another_and_hears_when_that_one_is_blocked_or_cancelle
     reaches(team, "done", 4)
 
 
+def test_a_paused_task_stays_paused_when_the_one_that_it_needs_is_retried(team, desk):
+    evaluator(team, verdict("met"))
+    chat = desk()
+    for command in ("/board pause", "/task #ann One", "/task #bob after 1: Two", "/task 2 pause"):
+        chat.say(command)
+    chat.say("/stop task 1")
+    reaches(team, "blocked")
+    team.tick()
+    chat.say("/task 1 retry")
+    chat.say("/board resume")
+    chat.expect("Task 1 is done")
+    team.tick()
+    assert row(team, 2).flow.paused
+    assert row(team, 2).state == "todo"
+
+
 def test_a_plan_may_wait_for_an_earlier_task_but_not_for_itself(team, desk):
     def waiting_for(number):
         return json.dumps(json.loads(plan(part("LATER", "bob"))) | {"waits_for": [number]})

@@ -104,8 +104,13 @@ async def _is_under_way(tx: Tx, task: Task) -> bool:
 
 
 async def lost(tx: Tx, task: Task) -> Task | None:
-    """Return a blocked or cancelled task that keeps a whole task from starting, if any."""
-    if task.parent or task.worker or not task.needs or await _is_under_way(tx, task):
+    """Return a blocked or cancelled task that keeps a whole task from starting, if any.
+
+    A paused task is left as it is. Blocking would end its pause, and it could then start unasked.
+    """
+    if task.parent or not task.needs or task.flow.paused:
+        return None
+    if task.worker or await _is_under_way(tx, task):
         return None
     parts = await tasks.parts(tx, task)
     if parts and all(part.over for part in parts):
