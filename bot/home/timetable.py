@@ -67,6 +67,7 @@ class ScheduleSpec(Strict):
     pipeline: str = ""  # the task is then its request
     remind: str = ""
     command: str = ""
+    watch: str = ""  # a command. The task runs only when its output or exit status has changed.
     grants: StandingGrants = StandingGrants()
     journal: bool = False  # the task gets the team's record, and is skipped if that is empty
 
@@ -76,11 +77,20 @@ class ScheduleSpec(Strict):
             raise ValueError("give exactly one of task, remind and command")
         if self.pipeline and not self.task:
             raise ValueError("a pipeline needs a task, which is its request")
+        if self.watch and not self.task:
+            raise ValueError("a watch needs a task, which says what to do when its output changes")
+        if self.watch and not self.repeats:
+            raise ValueError("a watch must repeat; give `when` as five cron fields, or hourly")
         return self
 
     @property
     def job(self) -> str:
         return self.task or self.remind or self.command
+
+    @property
+    def shell_line(self) -> str:
+        """The command that code runs each time, if there is one."""
+        return self.command or self.watch
 
     @property
     def repeats(self) -> bool:

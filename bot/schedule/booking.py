@@ -12,6 +12,7 @@ from bot.home.i18n import Phrase
 from bot.home.persona import Persona
 from bot.home.text import Span, clip, units, visible
 from bot.home.timetable import ScheduleSpec, runs
+from bot.schedule import watches
 from bot.schedule.jobs import KIND, next_run
 from bot.store.journal import Tx
 from bot.store.payloads import SchedulePayload
@@ -29,6 +30,32 @@ def command_asks(home: Home, persona: Persona, command: str) -> list[Phrase]:
     """Return what the gate would ask at each run, which the schedule's card answers once."""
     verdict = explain_line(home, persona, command)
     return verdict.reasons if verdict.decision is Decision.ASK else []
+
+
+def asks_about(timed: ScheduleSpec) -> Phrase:
+    """Return what approving a schedule means."""
+    if timed.watch:
+        return Phrase("schedule.asks_watch")
+    if timed.command:
+        return Phrase("schedule.asks_command")
+    return Phrase("schedule.asks_task" if timed.task else "schedule.asks_remind")
+
+
+async def pause(tx: Tx, home: Home, row: Schedule) -> Schedule:
+    await withdraw(tx, home, row)
+    return await tx.schedules.change(row, paused=True)
+
+
+async def resume(tx: Tx, home: Home, row: Schedule) -> Schedule:
+    """Resume a schedule. Runs that a repeating job missed while paused are not made up."""
+    if not row.paused:
+        return row
+    due = next_run(home, row.timed.when, tx.now()) if row.timed.repeats else row.due
+    if watches.needs_baseline(row.timed, row):
+        due = tx.now()
+    row = await tx.schedules.change(row, paused=False, due=due)
+    await confirm(tx, home, row)
+    return row
 
 
 class FileSchedules:
@@ -79,10 +106,14 @@ async def _revise(tx: Tx, home: Home, row: Schedule, timed: ScheduleSpec) -> Non
     zone = home.settings.timezone
     same_times = (row.spec.get("when"), row.zone) == (timed.when, zone)
     due = row.due if same_times else next_run(home, timed.when, tx.now())
+    failures = row.failures
+    if watches.needs_baseline(timed, row):
+        due, failures = tx.now(), 0
     spec = timed.model_dump(mode="json")
-    await confirm(
-        tx, home, await tx.schedules.change(row, spec=spec, zone=zone, due=due, approved=None)
+    row = await tx.schedules.change(
+        row, spec=spec, zone=zone, due=due, approved=None, failures=failures
     )
+    await confirm(tx, home, row)
 
 
 async def withdraw(tx: Tx, home: Home, row: Schedule) -> None:
@@ -94,9 +125,9 @@ async def withdraw(tx: Tx, home: Home, row: Schedule) -> None:
 async def confirm(tx: Tx, home: Home, row: Schedule) -> None:
     """Ask about a file's command now, not at its first run. The open card holds that run back."""
     timed = row.timed
-    if not timed.command or row.approved is not None or row.paused or row.due is None:
+    if not timed.shell_line or row.approved is not None or row.paused or row.due is None:
         return
-    if not (asks := command_asks(home, home.personas[row.persona], timed.command)):
+    if not (asks := command_asks(home, home.personas[row.persona], timed.shell_line)):
         return
     chain = await tx.chains.add(
         Chain(place=OWNER, persona=row.persona, task=timed.name, origin=KIND)
@@ -106,11 +137,9 @@ async def confirm(tx: Tx, home: Home, row: Schedule) -> None:
 
 
 def _card(home: Home, row: Schedule, chain: Chain, asks: list[Phrase]) -> Card:
-    timed, command = row.timed, visible(row.timed.command)
+    timed, command = row.timed, visible(row.timed.shell_line)
     long = units(command) > body_limits(home).units // 2
-    reasons = (
-        Phrase("card.reason", reason=ask) for ask in (Phrase("schedule.asks_command"), *asks)
-    )
+    reasons = (Phrase("card.reason", reason=ask) for ask in (asks_about(timed), *asks))
     notes = [*reasons, next_three(home, timed.when, chain.at)]
     if long:
         notes.append(Phrase("card.attached", count=1))

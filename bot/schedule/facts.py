@@ -83,7 +83,7 @@ async def _due(tx: Tx, home: Home) -> list[str]:
     jobs = ", ".join(
         f"{home.local(row.due or 0):%H:%M} {row.timed.name}"
         for row in await tx.schedules.before(tomorrow - 1)
-        if not row.timed.journal
+        if not row.timed.journal and not row.timed.watch
     )
     return [home.say("digest.due", jobs=clip(jobs, 300))] if jobs else []
 

@@ -1,5 +1,7 @@
 """Firing schedules. Each run is a chain of its own, and ends by telling the owner, or not."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from bot.agent import lifecycle, reports, script, stalls, window
@@ -12,11 +14,11 @@ from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import Span, as_data, clip
 from bot.home.timetable import ScheduleSpec, runs
-from bot.schedule import record
+from bot.schedule import record, watches
 from bot.store.journal import Tx
 from bot.store.kinds import Firing, RunState, ScheduledState
 from bot.store.rows import Chain, ChainState, Conversation, Post, Scripted, Setup
-from bot.store.schedules import Schedule
+from bot.store.schedules import LastReport, Schedule
 from bot.team import handoffs, pipelines, questions
 from bot.team.notices import isolate_errors, notify
 from bot.tools import workspaces
@@ -25,6 +27,7 @@ from bot.tools.process import capped
 KIND = "schedule"
 LATE_SECONDS = 120
 URGENT_FAILURES = 3
+REPORT_CHARS = 8000
 WEEK = 7 * 86400
 
 BRIEF = """\
@@ -60,6 +63,8 @@ async def _fire(tx: Tx, rt: Runtime, schedule: Schedule) -> None:
     await tx.schedules.change(schedule, due=upcoming, last=tx.now())
     if timed.remind:
         await _remind(tx, home, schedule, late)
+    elif timed.watch:
+        await watches.begin_check(tx, schedule, late)
     else:
         await _begin(tx, rt, schedule, late)
     if upcoming is None and not schedule.in_file:
@@ -78,13 +83,17 @@ def _lateness(home: Home, late: str) -> str:
     return "\n" + home.say("schedule.late", due=late) if late else ""
 
 
-async def _begin(tx: Tx, rt: Runtime, schedule: Schedule, late: str) -> None:
+async def _begin(tx: Tx, rt: Runtime, schedule: Schedule, late: str, change: str = "") -> None:
+    """Start a schedule's task or command. `change` describes what its watch has seen."""
     home, timed, name = rt.home, schedule.timed, schedule.persona
     lateness = f", late: its time was {late}" if late else ""
     brief = BRIEF.format(name=timed.name, late=lateness, nothing=NOTHING, task=timed.job)
     text = timed.task if timed.pipeline else brief
+    if change:
+        text += f"\n\n{change}"
     if timed.journal:
-        if not (events := await record.of_team(tx, home, schedule.last or tx.now() - WEEK)):
+        events = await record.of_team(tx, home, _last_run(schedule) or tx.now() - WEEK)
+        if not events and not change:
             return
         text += "\n\n" + as_data("the journal", events)
     task = f"{timed.name}: {timed.job}"
@@ -104,7 +113,32 @@ async def _begin(tx: Tx, rt: Runtime, schedule: Schedule, late: str) -> None:
     await give(tx, chain, timed.grants, name, workspaces.of_persona(home.personas[name]).project)
     setup, state = _setup(schedule), ScheduledState(firing=firing)
     run = Conversation(persona=name, chain=chain.id, brief=timed.name, setup=setup, state=state)
-    await lifecycle.begin(tx, run, text)
+    sources: list[str] = []
+    if timed.task and (report := schedule.state.report):
+        text += f"\n\n{previous_report(home, report)}"
+        sources = report.sources
+    await lifecycle.begin(tx, run, text, sources)
+
+
+def _last_run(schedule: Schedule) -> float | None:
+    """Return when a schedule's task last ran. A watch's `last` is only its latest check."""
+    if not schedule.timed.watch:
+        return schedule.last
+    return schedule.state.report.at if schedule.state.report else None
+
+
+def previous_report(home: Home, report: LastReport) -> str:
+    """Word a schedule's last report for its next run, which can then say what is new."""
+    heading = f"[This schedule's previous report, of {home.local(report.at):%A %Y-%m-%d %H:%M}:]"
+    return f"{heading}\n{as_data(', '.join(report.sources) or 'your report', report.text)}"
+
+
+async def keep_report(tx: Tx, firing: Firing, text: str, sources: Sequence[str]) -> None:
+    """Keep what a run told the owner, for the schedule's next run."""
+    if schedule := await tx.schedules.find(firing.schedule):
+        text = capped(tx.session.redact(text), REPORT_CHARS, tx.session.redact)
+        report = LastReport(at=tx.now(), text=text, sources=list(sources))
+        await tx.schedules.change(schedule, state=replace(schedule.state, report=report))
 
 
 def _pipeline_run(
@@ -116,7 +150,7 @@ def _pipeline_run(
         pipeline=name,
         text=text,
         request=timed.task,
-        trusted=not timed.journal,  # the journal quotes the team
+        trusted=not timed.journal and not timed.watch,  # either adds others' words to the text
         recipient=firing,
     )
     return Conversation(
@@ -148,6 +182,10 @@ def kind(rt: Runtime) -> Kind:
 
 async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     run, home = ended.conversation, rt.home
+    if ended.chain.origin == watches.ORIGIN:
+        await lifecycle.end_conversation(tx, home, run, "done")
+        await _after_check(rt, tx, ended)
+        return
     if await handoffs.has_pending_work(tx, home, run, ended.text):
         return
     await lifecycle.end_conversation(tx, home, run, "done")
@@ -155,15 +193,29 @@ async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     await concluded(tx, home, ended.chain, run.state_as(ScheduledState).firing, None)
     if text := await _news(tx, home, ended):
         await _deliver(tx, home, ended, text)
+        if not run.setup.script:
+            firing = run.state_as(ScheduledState).firing
+            await keep_report(tx, firing, text, await questions.sources_of(tx, run))
 
 
 async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
     run, home = aborted.conversation, rt.home
     await lifecycle.end_conversation(tx, home, run, aborted.outcome.stored_as)
+    if aborted.chain.origin == watches.ORIGIN:
+        await _after_check(rt, tx, aborted)  # an exit status other than 0 is a reading too
+        return
     await questions.release(tx, run)
     await concluded(tx, home, aborted.chain, run.state_as(ScheduledState).firing, aborted.why)
     if text := reported(aborted.partial_text):
         await _deliver(tx, home, aborted, home.say("turn.before_failure", text=text))
+
+
+async def _after_check(rt: Runtime, tx: Tx, ended: Ended | Aborted) -> None:
+    """Start a watch's task, if its check has seen a change."""
+    change = await watches.end_check(tx, rt.home, ended)
+    if change and ended.chain.persona in rt.home.personas:
+        firing = ended.conversation.state_as(ScheduledState).firing
+        await _begin(tx, rt, await tx.schedules.get(firing.schedule), firing.late, change)
 
 
 async def _news(tx: Tx, home: Home, ended: Ended) -> str:
@@ -190,19 +242,21 @@ async def concluded(
 ) -> None:
     """Record how a scheduled run ended, and report a failure.
 
-    A repeating job's failure waits for the digest, until it has happened a few times.
+    A repeating job's failure waits for the digest, until it has happened a few times. A watch's
+    is reported at once, since its task will not run again for that change.
     """
     failures = int(bool(failure))
-    if schedule := await tx.schedules.find(firing.schedule):
+    schedule = await tx.schedules.find(firing.schedule)
+    is_watch = schedule is not None and bool(schedule.timed.watch)
+    if schedule and not is_watch:  # a watch counts the failures of its checks
         failures = schedule.failures + 1 if failure else 0
         await tx.schedules.change(schedule, failures=failures)
     if not failure:
         return
     about = {"persona": chain.persona, "name": firing.name, "why": failure}
-    text = home.say(
-        "schedule.failing" if failures > 1 else "schedule.failed", **about, count=failures
-    )
-    if not firing.repeats:
+    key = "schedule.failing" if failures > 1 else "schedule.failed"
+    text = home.say("schedule.watch_unanswered" if is_watch else key, **about, count=failures)
+    if is_watch or not firing.repeats:
         await tx.outbox.say(chain.place, chain.persona, text)
         await reports.note(tx, chain.persona, chain.place, firing.name, text)
     elif failures in (1, URGENT_FAILURES):

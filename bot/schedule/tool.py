@@ -1,4 +1,4 @@
-"""The `schedule` tool: booking, moving, listing and cancelling a persona's schedules."""
+"""The `schedule` tool: booking, moving, listing, pausing and cancelling a persona's schedules."""
 
 import asyncio
 import json
@@ -16,7 +16,7 @@ from bot.home.persona import Persona
 from bot.home.text import clip, visible
 from bot.home.timetable import ScheduleSpec
 from bot.home.tool_traits import Trait
-from bot.schedule import lookalikes
+from bot.schedule import booking, lookalikes, watches
 from bot.schedule.booking import command_asks, next_three
 from bot.schedule.jobs import next_run
 from bot.store import threads
@@ -31,13 +31,14 @@ MAX_LISTED = 50
 
 
 class ScheduleArgs(Args):
-    action: Literal["set", "list", "cancel"] = "set"
+    action: Literal["set", "list", "pause", "resume", "cancel"] = "set"
     name: str = ""
     when: str = Field("", description="Five cron fields, or YYYY-MM-DD HH:MM, in the owner's zone")
     task: str = Field("", description="A complete brief for yourself; or give remind or command")
     pipeline: str = Field("", description="Runs the task")
     remind: str = ""
     command: str = ""
+    watch: str = Field("", description="A command; task runs only when its output changes")
     also: bool = False
     sealed: bool = Field(False, description="Any command or edit, in a sandbox")
     edits: bool = Field(False, description="Let the task edit the workspace unasked")
@@ -70,6 +71,9 @@ class ScheduleTool(JournalTool[ScheduleArgs]):
         if args.action == "list":
             return Action("list schedules")
         read = context.journal.read
+        if args.action in ("pause", "resume"):
+            rows = await _named(read, args, context)
+            return _pausing(args, rows, needs_card=not await _owner_is_asking(read, context))
         change = await _change(read, args, context)
         needs_card = not (change.only_reminders and await _owner_is_asking(read, context))
         if change.new is None:
@@ -81,6 +85,8 @@ class ScheduleTool(JournalTool[ScheduleArgs]):
     async def apply(self, tx: Tx, args: ScheduleArgs, context: Context) -> Result:
         if args.action == "list":
             return Result(_listing(context.home, await _in_reach(tx, context)) or "You have none.")
+        if args.action in ("pause", "resume"):
+            return await _pause_or_resume(tx, args, context)
         home, change = context.home, await _change(tx, args, context)
         old = _listing(home, change.old)
         if change.new is None:
@@ -158,6 +164,36 @@ async def _refuse_a_twin(tx: Tx, new: ScheduleSpec, context: Context) -> None:
         )
 
 
+async def _named(tx: Tx, args: ScheduleArgs, context: Context) -> list[Schedule]:
+    """Return the schedules that a call names. Raise ToolError if there are none."""
+    rows, name = await _in_reach(tx, context), args.name.strip().casefold()
+    if named := [row for row in rows if row.timed.name.strip().casefold() == name]:
+        return named
+    raise ToolError(
+        f'Nothing changed: you have no schedule named "{args.name}". '
+        f"You have:\n{_listing(context.home, rows) or 'none'}"
+    )
+
+
+def _pausing(args: ScheduleArgs, rows: list[Schedule], needs_card: bool) -> Action:
+    ask = Phrase("schedule.asks_pause" if args.action == "pause" else "schedule.asks_resume")
+    return Action(
+        f"{args.action} schedule {rows[0].timed.name}",
+        "\n".join(_detail(row.timed) for row in rows),
+        asks=(ask,) if needs_card else (),
+        binding=_binding(rows),
+    )
+
+
+async def _pause_or_resume(tx: Tx, args: ScheduleArgs, context: Context) -> Result:
+    home, pauses = context.home, args.action == "pause"
+    act = booking.pause if pauses else booking.resume
+    rows = [await act(tx, home, row) for row in await _named(tx, args, context)]
+    key = "schedule.paused" if pauses else "schedule.resumed"
+    await _confirm(tx, context, home.say(key, name=rows[0].timed.name))
+    return Result(f"{'Paused' if pauses else 'Resumed'}:\n{_listing(home, rows)}")
+
+
 async def _change(tx: Tx, args: ScheduleArgs, context: Context) -> Change:
     """Work out what a call changes. Raise ToolError if it cannot be done."""
     rows, name = await _in_reach(tx, context), args.name.strip().casefold()
@@ -180,7 +216,8 @@ async def _change(tx: Tx, args: ScheduleArgs, context: Context) -> Change:
         return Change(old, None)
     kept = old[0].spec if old else {}
     if names_a_job:
-        kept = {"when": kept.get("when", "")}
+        # A watch that is given a new task stays a watch, or that task would run at every check.
+        kept = {"when": kept.get("when", ""), "watch": kept.get("watch", "") if args.task else ""}
     return Change(old, _spec(args, kept))
 
 
@@ -203,13 +240,11 @@ def _booking(spec: ScheduleSpec, old: list[Schedule], needs_card: bool, context:
     home, persona = context.home, context.persona
     if next_run(home, spec.when, context.call.at) is None:
         raise ToolError(f"Not scheduled: {spec.when} is not in the future.")
-    if spec.command and explain_line(home, persona, spec.command).decision is Decision.DENY:
+    line = spec.shell_line
+    if line and explain_line(home, persona, line).decision is Decision.DENY:
         raise ToolError("Denied: you may not run that command, now or later.")
     grants.refuse_wide(home, spec.grants, bounds_of(context))
-    if spec.command:
-        asks = [Phrase("schedule.asks_command"), *command_asks(home, persona, spec.command)]
-    else:
-        asks = [Phrase("schedule.asks_task" if spec.task else "schedule.asks_remind")]
+    asks = [booking.asks_about(spec), *(command_asks(home, persona, line) if line else [])]
     terms = _pipeline_terms(home, persona, spec.pipeline) if spec.pipeline else ""
     return Action(
         clip(f"schedule {spec.name}: {spec.job}", 200),
@@ -235,7 +270,8 @@ def _cancelling(old: list[Schedule], needs_card: bool) -> Action:
 
 
 def _detail(spec: ScheduleSpec) -> str:
-    return f"{spec.name} ({spec.when})\n{spec.job}"
+    watch = f"watch: {spec.watch}\ntask: " if spec.watch else ""
+    return f"{spec.name} ({spec.when})\n{watch}{spec.job}"
 
 
 def _binding(old: list[Schedule]) -> str:
@@ -270,6 +306,8 @@ async def _store(tx: Tx, context: Context, spec: ScheduleSpec, old: list[Schedul
     home = context.home
     # A single run whose time passed while the card waited comes at once, marked late.
     due = next_run(home, spec.when, tx.now() if spec.repeats else context.call.at)
+    if watches.needs_baseline(spec, old[0] if old else None):
+        due = tx.now()
     values: Json = {
         "spec": spec.model_dump(mode="json"),
         "zone": home.settings.timezone,
@@ -301,6 +339,8 @@ def _listing(home: Home, rows: list[Schedule]) -> str:
     for row in sorted(rows, key=lambda row: row.due or 0)[:MAX_LISTED]:
         spec = row.timed
         kind = "remind" if spec.remind else "task" if spec.task else "command"
+        if spec.watch:
+            kind = f"watch: {clip(spec.watch, 200)}; task"
         state = "paused" if row.paused else f"next {home.local(row.due or 0):%a %Y-%m-%d %H:%M}"
         lines.append(f'- "{spec.name}" ({spec.when}; {state}) {kind}: {clip(spec.job, 200)}')
     if len(rows) > MAX_LISTED:

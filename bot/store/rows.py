@@ -216,7 +216,7 @@ class Park(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class ChainState:
-    watches: bool = False  # it reads the team's record, and so is left out of that record
+    watches: bool = False  # it reads the team's record or is a watch's check, so is not in it
     budget: Ledger = field(default_factory=Ledger)
     parks: dict[int, Park] = field(default_factory=dict)  # by turn
     refused: Conversation | None = None  # the hand-off that a loop limit stopped; not yet a row
@@ -333,6 +333,7 @@ class Output(TypedDict):
 
     text: str
     errors: NotRequired[str]  # a command's standard error
+    status: NotRequired[int]  # a command's exit status, if it ended by itself
     flaw: NotRequired[Flaw]
 
 

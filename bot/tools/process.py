@@ -130,6 +130,8 @@ class Finished:
 
     def as_output(self) -> Output:
         output = Output(text=self.output, errors=self.errors)
+        if self.status is not None:
+            output["status"] = self.status
         if self.status is None:
             output["flaw"] = "failed"
         elif not self.whole:

@@ -4,7 +4,6 @@ from bot.channels.commands.base import ChatCommand, Invocation
 from bot.home.home import Home
 from bot.home.text import clip, visible
 from bot.schedule import booking
-from bot.schedule.jobs import next_run
 from bot.store.rows import Button
 from bot.store.schedules import Schedule
 
@@ -18,28 +17,15 @@ async def schedules(invocation: Invocation) -> None:
     elif not (row := await invocation.tx.schedules.find(invocation.number(rest) or 0)):
         invocation.acknowledge("schedule.unknown")
     elif verb == "resume":
-        await _resume(invocation, row)
+        row = await booking.resume(invocation.tx, invocation.home, row)
+        invocation.say_lines([_line(invocation.home, row)])
     elif verb == "delete" and not row.in_file:
         await invocation.tx.schedules.remove(row)
         invocation.say("schedule.deleted", name=row.timed.name)
     else:
-        await booking.withdraw(invocation.tx, invocation.home, row)
-        await invocation.tx.schedules.change(row, paused=True)
+        await booking.pause(invocation.tx, invocation.home, row)
         key = "schedule.paused" if verb == "pause" else "schedule.edit_file"
         invocation.say(key, name=row.timed.name, persona=row.persona)
-
-
-async def _resume(invocation: Invocation, row: Schedule) -> None:
-    """Resume a schedule. Runs that a repeating job missed while paused are not made up."""
-    if row.paused:
-        due = (
-            next_run(invocation.home, row.timed.when, invocation.tx.now())
-            if row.timed.repeats
-            else row.due
-        )
-        row = await invocation.tx.schedules.change(row, paused=False, due=due)
-        await booking.confirm(invocation.tx, invocation.home, row)
-    invocation.say_lines([_line(invocation.home, row)])
 
 
 async def _list(invocation: Invocation) -> None:
@@ -62,7 +48,10 @@ def _line(home: Home, row: Schedule) -> str:
     timed, due = row.timed, f"{home.local(row.due or 0):%a %Y-%m-%d %H:%M}"
     about = {"id": row.id, "persona": row.persona, "name": timed.name, "job": clip(timed.job, 60)}
     key = "schedule.line_paused" if row.paused else "schedule.line"
-    return visible(home.say(key, **about, when=timed.when, due=due))
+    line = home.say(key, **about, when=timed.when, due=due)
+    if timed.watch:
+        line += "\n   " + home.say("schedule.watching", command=clip(timed.watch, 60))
+    return visible(line)
 
 
 COMMANDS = (ChatCommand("schedules", schedules),)

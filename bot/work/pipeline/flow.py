@@ -8,12 +8,13 @@ from bot.gate import cards
 from bot.home.conditions import Undecided
 from bot.home.i18n import CannotStartError, Phrase
 from bot.home.output_schema import written
-from bot.home.pipeline import Back, Stage
+from bot.home.pipeline import REQUEST, Back, Stage
 from bot.home.text import as_data
 from bot.schedule import jobs
 from bot.store.kinds import Firing, StageState
 from bot.store.payloads import StagePayload
 from bot.store.rows import Post, StageOutcome
+from bot.store.schedules import LastReport
 from bot.team import handoffs, questions
 from bot.work.pipeline import asking, briefs, report, verdicts
 from bot.work.pipeline.run import Run
@@ -67,11 +68,25 @@ async def _begin_work(run: Run, stage: Stage) -> None:
         await asking.escalate(run, stage, [error.why])
         return
     sources = await run.sources(run.plan.before(stage.name))
+    if previous := await _previous_report(run, stage):
+        state = step.state_as(StageState)
+        text = f"{jobs.previous_report(run.home, previous)}\n\n{state.text}"
+        step = replace(step, state=replace(state, text=text))
+        sources = [*sources, *previous.sources]
     run.steps[stage.name] = step = await lifecycle.begin(
         tx, step, step.state_as(StageState).text, sources
     )
     for letter in await tx.letters.unread(step.id) if stage.wait_seconds else []:
         await tx.letters.change(letter, not_before=tx.now() + stage.wait_seconds)
+
+
+async def _previous_report(run: Run, stage: Stage) -> LastReport | None:
+    """Return a scheduled run's previous result, for a stage whose model reads the request."""
+    firing = run.state.recipient
+    if not isinstance(firing, Firing) or stage.calls or REQUEST not in stage.inputs:
+        return None
+    schedule = await run.tx.schedules.find(firing.schedule)
+    return schedule.state.report if schedule else None
 
 
 async def judge(run: Run, stage: Stage, failures: list[Phrase]) -> None:
@@ -164,6 +179,7 @@ async def finish(run: Run, outcome: Literal["done", "failed"], text: str) -> Non
         await jobs.concluded(tx, home, run.chain, recipient, None)
         if text:
             sources = await run.sources(run.steps)
+            await jobs.keep_report(tx, recipient, text, sources)
             await reports.note(
                 tx, run.chain.persona, run.chain.place, recipient.name, text, sources
             )
