@@ -11,6 +11,7 @@ from bot.home.home import STATE
 from bot.home.loader import Loader
 from bot.home.schema import HomeError
 from bot.models import media
+from bot.tools.copies import folders, repository
 
 REBUILT = {".venv", "node_modules", "__pycache__"}
 EARLIER_BACKUPS = ("backups", "retinue-*.zip")  # they may hold secrets
@@ -31,6 +32,8 @@ class BackupContents:
         self._secrets = secrets
         earlier = (path for pattern in EARLIER_BACKUPS for path in root.glob(pattern))
         self._excluded = dict.fromkeys(earlier, "an earlier backup")
+        for copy in root.glob(f"{folders.FOLDER}/*"):
+            self.exclude(copy, "a task's copy, with any work that is not yet committed")
         self._mcp_folders = [path for path in root.glob(MCP_FOLDERS) if any(path.glob("*"))]
         if not secrets:
             self.exclude(root / sign_in_file.FILE, "MCP servers' sign-ins; --secrets includes them")
@@ -50,6 +53,7 @@ class BackupContents:
         """Every file and folder to pack."""
         tops = {*self._root.iterdir(), *self._root.glob(media.FOLDER), *self._mcp_folders}
         tops.update(self._root.glob(sign_in_file.FILE))
+        tops.update(repository.storage(self._root).glob("*.git"))
         for top in sorted(tops):
             yield from self._walk(top, above={self._root.resolve()})
         self._note_outside_workspaces()
@@ -84,7 +88,10 @@ class BackupContents:
                 return f"a link to {path.readlink()}"
         if path.is_dir():
             if not self._secrets and backup_git.is_repository(path):
-                return backup_git.reason_to_omit(path)
+                why = backup_git.reason_to_omit(path)
+                if why and path.parent == repository.storage(self._root):
+                    return f"the unmerged work of isolated tasks, in {why}"
+                return why
             return "which can be rebuilt" if path.name in REBUILT else None
         return None if path.is_file() else "which is not a regular file"
 

@@ -15,12 +15,13 @@ from bot.tools.sealed.survey import listing, survey
 
 BUILT = ("*.egg-info/*", "*.so", "*/_version.py", "_version.py")
 """Ignored files that an editable install leaves among the sources, and needs in order to import."""
+FOLDER = "workspaces/.copies"  # not in the state folder, which file tools may not reach
 BASE_FILE = ".git/retinue-base"
 DRAFT, REMOVED = "draft-", "removed-"
 
 
 def storage(root: Path) -> Path:
-    return root.resolve() / "workspaces" / ".copies"
+    return root.resolve() / FOLDER
 
 
 def of_branch(root: Path, number: int) -> Path:
