@@ -86,6 +86,8 @@ class TryMerge(BranchOperation):
 
     async def act(self, press: Press, context: Context) -> Phrase | None:
         read = context.journal.read
+        if ((await read.branches.get(press.branch)).attempt or 0) >= context.call.id:
+            return None  # it reached its conclusion before a crash
         branch = await current(read, press)
         async with copies.repository_of(self.rt, branch) as repository:
             proposal = await _propose_if_ready(read, repository, branch)
@@ -98,7 +100,9 @@ class TryMerge(BranchOperation):
 
         async def conclude(tx: Tx) -> None:
             row = await current(tx, press)
-            await tx.branches.change(row, tested="" if why else proposal.tip, problem=problem)
+            await tx.branches.change(
+                row, tested="" if why else proposal.tip, problem=problem, attempt=context.call.id
+            )
             if why:
                 report = Phrase(self.refusal, title=title_of(row), why=why)
                 buttons = [offers.button(context.home, row, to) for to in ("resolve", "discard")]
@@ -202,6 +206,10 @@ class Resolve(BranchOperation):
     refusal = "branch.not_sent_back"
 
     async def act(self, press: Press, context: Context) -> Phrase | None:
+        branch = await context.journal.read.branches.get(press.branch)
+        resolving = Phrase("branch.resolving", persona=branch.persona, title=title_of(branch))
+        if branch.attempt == context.call.id:
+            return resolving
         branch = await current(context.journal.read, press)
         send_back = self.rt.branches.send_back
         if send_back is None or branch.persona not in context.home.personas:
@@ -222,10 +230,11 @@ class Resolve(BranchOperation):
             row = await tx.branches.change(
                 await current(tx, press),
                 status=BranchStatus.WORKING,
+                attempt=context.call.id,
                 base=proposal.tip,
                 head=branch.head if keeps_history else proposal.tip,
             )
             await send_back(tx, row, f"{RESOLVE}\n\n{task}")
 
         await context.journal.write_with_retry(reopen)
-        return Phrase("branch.resolving", persona=branch.persona, title=title_of(branch))
+        return resolving

@@ -91,7 +91,10 @@ class BranchOperation(OperationTool[Press]):
             report = await self.act(args, context)
         except CopyError as error:
             branch = await context.journal.read.branches.get(args.branch)
-            report = Phrase(self.refusal, title=title_of(branch), why=error.why)
+            if branch.status is BranchStatus.MERGED:
+                report = Phrase("branch.already_merged")
+            else:
+                report = Phrase(self.refusal, title=title_of(branch), why=error.why)
         return Result(self.worded(report) if report else "")
 
     async def act(self, press: Press, context: Context) -> Phrase | None:

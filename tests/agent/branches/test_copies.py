@@ -99,7 +99,7 @@ def test_copies_stay_within_their_limit_and_backups_hold_their_commits(team, pro
     team.wait(lambda: project.rt.home.settings.isolation.max_gigabytes < 1)
     project.begin("Second")
     assert not project.copy(offered).exists()
-    with pytest.raises(CopyError, match="no_room"):
+    with pytest.raises(CopyError, match="which is the limit"):
         project.begin("Third")
 
     team.cli("backup", str(tmp_path / "backup.zip"))
