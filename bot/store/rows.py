@@ -413,6 +413,7 @@ class Button(TypedDict):
 
     label: str
     command: str
+    wide: NotRequired[bool]  # it has a row to itself
 
 
 @dataclass(frozen=True, kw_only=True)
