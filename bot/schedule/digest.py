@@ -3,6 +3,7 @@
 import contextlib
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
 from bot.agent import lifecycle, reports, stalls
 from bot.agent.outcomes import Aborted, Ended
@@ -25,14 +26,14 @@ SPARE_UNITS = 196
 """How far the digest stays below the size of a message, since rendering can add to it."""
 WORDED_ROOM = 1500
 FACTS_CHARS = 16_000
-BUTTONS = 10
-"""For each of the two opening lists."""
+WITH_BUTTONS = 10
+"""How many entries of each opening list have their buttons."""
 
 BRIEF = """\
 [It is time for the morning digest. From the facts below, write the owner one message of at most \
 900 characters: any decision that a teammate asks for, then what failed, then what was done. Add \
-nothing that is not in the facts. Code adds the waiting cards, the blocked work and the held \
-notices; do not list them.]"""
+nothing that is not in the facts. Code adds the results to merge, the waiting cards, the blocked \
+work and the held notices; do not list them.]"""
 
 
 def day_due(home: Home, now: float) -> str:
@@ -149,41 +150,53 @@ async def present(tx: Tx, home: Home, place: str) -> None:
     await _send(tx, home, place, await facts.gather(tx, home, last["at"]))
 
 
-async def _needs(tx: Tx, home: Home, found: Facts) -> tuple[list[Entry], list[Entry]]:
-    """Return what waits for the owner and what is blocked, as they stand now."""
-    return await needs.waiting(tx, home), await needs.blocked(tx, home, found.get("looping", []))
+class Opening(NamedTuple):
+    """The lists that lead the digest, in order."""
+
+    cards: list[Entry]
+    blocked: list[Entry]
+    paused: list[Entry]
+
+
+async def _needs(tx: Tx, home: Home, found: Facts) -> Opening:
+    """Return what waits for the owner and what is held up, as they stand now."""
+    return Opening(
+        cards=await needs.waiting(tx, home),
+        blocked=await needs.blocked(tx, home, found.get("looping", [])),
+        paused=await needs.paused(tx, home),
+    )
 
 
 async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") -> str:
-    """Send the digest as one message: what needs the owner, what is blocked, then the results.
+    """Send the digest as one message: what needs the owner, what is held up, then the news.
 
     All of it is attached if it is cut. Return its text as Markdown, with the facts fenced, since
     they quote commands and their output.
     """
     title = Span("bold", home.say("digest.title", date=f"{home.local(tx.now()):%Y-%m-%d}"))
-    waiting, blocked = await _needs(tx, home, found)
+    opening = await _needs(tx, home, found)
     raw = [*map(Entry, [*found["held"], *found["news"], *found["due"]])]
-    blocks = [waiting, blocked, [*map(Entry, found["held"])] if worded else raw]
+    blocks = [*opening, [*map(Entry, found["held"])] if worded else raw]
     room = home.message_limits.units - SPARE_UNITS - units(title.text + worded)
     shown = _fitted(blocks, room)
-    if not (waiting or blocked or found["held"] or found["news"]):
+    if not (any(opening) or found["held"] or found["news"]):
         body = [title, Span("plain", " ".join(["", home.say("digest.quiet"), *found["due"]]))]
     elif worded:
-        opening, closing = Span("plain", _text(shown[:2]) + "\n\n"), Span("plain", _text(shown[2:]))
-        body = [title, opening, Span("markdown", worded), closing]
+        before, after = Span("plain", _text(shown[:-1]) + "\n\n"), Span("plain", _text(shown[-1:]))
+        body = [title, before, Span("markdown", worded), after]
     else:
         body = [title, Span("plain", _text(shown))]
     buttons = [button for block in shown for button in _buttons(block)]
-    if waiting:
+    if opening.cards:
         buttons.append(Button(label=home.say("digest.show_cards"), command="/pending"))
-    needed, results = _text([waiting, blocked]).strip(), _text([raw]).strip()
-    whole = "\n\n".join(filter(None, [needed, worded, results]))
+    needed, news = _text([*opening]).strip(), _text([raw]).strip()
+    whole = "\n\n".join(filter(None, [needed, worded, news]))
     file = Attachment(name="digest.txt", text=whole) if shown != blocks else None
     await tx.outbox.add(
         Post(place=place, persona=home.secretary.name, body=body, buttons=buttons, attachment=file)
     )
     await reports.note(tx, home.secretary.name, place, KIND, whole or flatten(body))
-    parts = [needed and fenced(needed), worded, results and fenced(results)]
+    parts = [needed and fenced(needed), worded, news and fenced(news)]
     return "\n\n".join(filter(None, parts))
 
 
@@ -193,7 +206,8 @@ def _text(blocks: list[list[Entry]]) -> str:
 
 
 def _buttons(block: list[Entry]) -> list[Button]:
-    return [entry.button for entry in block if entry.button][:BUTTONS]
+    entries = [entry for entry in block if entry.buttons][:WITH_BUTTONS]
+    return [button for entry in entries for button in entry.buttons]
 
 
 def _fitted(blocks: list[list[Entry]], room: int) -> list[list[Entry]]:

@@ -1,7 +1,8 @@
-"""What opens the digest: the cards that wait for the owner, and the work that is blocked."""
+"""What opens the digest: the results and cards that wait for the owner, and what is held up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from bot.agent import pauses
 from bot.gate import cards
 from bot.home.home import Home
 from bot.home.text import age, clip, visible
@@ -12,10 +13,10 @@ from bot.team import activity
 
 @dataclass(frozen=True)
 class Entry:
-    """A line of the digest, with the button that acts on it."""
+    """A line of the digest, with the buttons that act on it."""
 
     text: str
-    button: Button | None = None
+    buttons: list[Button] = field(default_factory=list)
 
 
 async def waiting(tx: Tx, home: Home) -> list[Entry]:
@@ -30,7 +31,7 @@ async def waiting(tx: Tx, home: Home) -> list[Entry]:
             "digest.card", number=number, persona=card.persona, action=card.summary, age=since
         )
         label = home.say("digest.open_card", number=number)
-        entries.append(Entry(text, Button(label=label, command=f"/show {cards.handle(card)}")))
+        entries.append(Entry(text, [Button(label=label, command=f"/show {cards.handle(card)}")]))
     return _headed(home, "digest.waiting", entries)
 
 
@@ -44,16 +45,31 @@ async def blocked(tx: Tx, home: Home, looping: list[int]) -> list[Entry]:
             about = {"id": task.id, "title": clip(task.title, 80), "why": clip(task.reason, 160)}
             label = home.say("digest.retry_task", id=task.id)
             button = Button(label=label, command=f"/task {task.id} retry")
-            entries.append(Entry(visible(home.say("digest.blocked_task", **about)), button))
+            entries.append(Entry(visible(home.say("digest.blocked_task", **about)), [button]))
     for chain in [await tx.chains.get(number) for number in looping]:
         if chain.state.refused and not chain.stopped:
             work = activity.name(home, chain.state.refused)
             label = home.say("digest.continue", chain=chain.id)
             button = Button(label=label, command=f"/continue {chain.id}")
             entries.append(
-                Entry(visible(home.say("digest.held", chain=chain.id, work=work)), button)
+                Entry(visible(home.say("digest.held", chain=chain.id, work=work)), [button])
             )
     return _headed(home, "digest.blocked", entries)
+
+
+async def paused(tx: Tx, home: Home) -> list[Entry]:
+    """List what the owner has paused, so that it is not forgotten."""
+    entries = []
+    if await pauses.board_is_paused(tx):
+        button = Button(label=home.say("waiting.resume_board"), command="/board resume")
+        entries.append(Entry(home.say("waiting.board_paused"), [button]))
+    for task in await tx.tasks.unfinished():
+        if task.flow.paused:
+            text = home.say("waiting.task_paused", id=task.id, title=clip(task.title, 80))
+            label = home.say("waiting.resume", id=task.id)
+            button = Button(label=label, command=f"/task {task.id} resume")
+            entries.append(Entry(visible(text), [button]))
+    return entries
 
 
 def _headed(home: Home, heading: str, entries: list[Entry]) -> list[Entry]:

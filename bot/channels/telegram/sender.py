@@ -215,9 +215,19 @@ def _stored(file: File) -> ApiCall:
 
 
 def keyboard(buttons: list[Button]) -> Json | None:
-    keys = []
+    """Lay buttons out two to a row. A wide one has its row to itself."""
+    rows: list[list[Json]] = []
+    has_room = False
     for button in buttons:
         style = STYLES.get(button["command"].rpartition(" ")[2])
         key = {"text": button["label"], "callback_data": button["command"]}
-        keys.append(key | {"style": style} if style else key)
-    return {"inline_keyboard": [keys[n : n + 2] for n in range(0, len(keys), 2)]} if keys else None
+        if style:
+            key["style"] = style
+        is_wide = button.get("wide", False)
+        if has_room and not is_wide:
+            rows[-1].append(key)
+            has_room = False
+        else:
+            rows.append([key])
+            has_room = not is_wide
+    return {"inline_keyboard": rows} if rows else None
