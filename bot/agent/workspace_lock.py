@@ -62,6 +62,8 @@ async def claim(tx: Tx, ctx: TurnContext) -> bool:
 
 async def announce_wait(tx: Tx, ctx: TurnContext, holder: Holder) -> None:
     """Tell the owner why a turn waits. Parts of one task take turns without a word."""
+    if ctx.chain.state.watches and ctx.conversation.setup.script:
+        return  # a watch's check, which nobody is waiting for
     name, chain = ctx.persona.name, holder.chain
     if holder.writer is None:
         text = ctx.home.say(

@@ -8,6 +8,7 @@ import pytest
 from bot.home.timetable import ScheduleSpec
 from bot.schedule import changes
 from bot.store.schedules import Reading
+from tests.support.pipelines import prompts, role, script, write
 from tests.support.replies import HttpError, call
 
 START = datetime(2027, 3, 1, 7, 0)
@@ -28,9 +29,9 @@ def an_hour(team):
     return advance
 
 
-def watching(team, command, status="green"):
+def watching(team, command, status="green", **more):
     watch = {"name": "build", "when": "hourly", "watch": command, "task": "Find out why"}
-    ops = team.hire("ops", schedules=[watch])
+    ops = team.hire("ops", schedules=[watch | more])
     team.write("workspaces/ops/status", status)
     team.start()
     team.tick()
@@ -146,3 +147,15 @@ def test_a_change_at_the_end_of_one_long_line_is_shown_and_stays_data():
 def test_a_watch_needs_a_task_and_a_repeating_time(given, why):
     with pytest.raises(ValueError, match=why):
         ScheduleSpec(name="build", watch="true", **given)
+
+
+def test_a_watch_s_pipeline_gets_the_change_and_its_previous_result(team, an_hour):
+    write(team, role("writer", "request"))
+    script(team, writer="The first finding")
+    watching(team, "cat status", pipeline="flow")
+    for status in ("amber", "red"):
+        team.write("workspaces/ops/status", status)
+        an_hour()
+    second = prompts(team, "writer")[1].latest
+    assert "amber" in second
+    assert "The first finding" in second
