@@ -13,6 +13,7 @@ from bot.gate.whitelist.arguments import Arguments
 from bot.gate.whitelist.operands import OperandChecker
 from bot.gate.whitelist.syntax import Miss
 from bot.home import credentials
+from bot.home.encoding import clean
 from bot.home.i18n import Phrase
 from bot.home.secret_files import looks_secret
 
@@ -45,17 +46,19 @@ def check(given: Arguments, checker: OperandChecker) -> None:
     elif command[:1] == ["remote"] and (words or command[1:] == ["get-url"] or given.names):
         _check_settings(checker, r"^(remote\..*url|url\..*insteadof)$")
     elif command == ["stash", "show"] and _prints_patch(given):
-        listing = _git(
+        listing = output_of(
             checker, "stash", "show", "--include-untracked", "--no-renames", *NAMES_ONLY, *words
         )
         _check_names(listing)
     elif command == ["log"] and "--follow" in given.names and given.names & PATCH_FLAGS:
-        listing = _git(checker, "log", "--follow", "--format=", *NAMES_ONLY, *given.operands)
+        listing = output_of(checker, "log", "--follow", "--format=", *NAMES_ONLY, *given.operands)
         _check_names(listing)
     elif command == ["log"] and "-L" in given.names:  # it follows renames too
         for _, word in (value for value in given.values if value.kind == "REVISION"):
             file = word.rpartition(":")[2]
-            _check_names(_git(checker, "log", "--follow", "--format=", *NAMES_ONLY, "--", file))
+            _check_names(
+                output_of(checker, "log", "--follow", "--format=", *NAMES_ONLY, "--", file)
+            )
     elif command in (["show"], ["diff"], ["grep"], ["blame"], ["cat-file"]):
         _check_objects(checker, [word for kind, word in given.values if kind == "REVISION"])
 
@@ -73,7 +76,7 @@ def _keys_shown(given: Arguments, words: list[str]) -> str:
 
 
 def _check_settings(checker: OperandChecker, keys: str) -> None:
-    listing = _git(checker, "config", "--null", "--get-regexp", "--", keys)
+    listing = output_of(checker, "config", "--null", "--get-regexp", "--", keys)
     if credentials.in_git_config(listing.replace("\n", "=").replace("\0", "\n")):
         raise _ask("git_credential")
 
@@ -81,17 +84,17 @@ def _check_settings(checker: OperandChecker, keys: str) -> None:
 def _check_names(listing: str) -> None:
     for name in listing.split("\0"):
         if looks_secret(Path(name.strip("\n"))):
-            raise _ask("secret", path=name.strip("\n"))
+            raise _ask("secret", path=clean(name.strip("\n")))
 
 
 def _check_objects(checker: OperandChecker, words: list[str]) -> None:
     """Raise Miss if a hash stands for a secret file or folder, or for one with no known name."""
     for found in filter(None, map(OBJECT_ID.match, words)):
-        if _git(checker, "cat-file", "-t", found[0]).strip() not in ("blob", "tree"):
+        if output_of(checker, "cat-file", "-t", found[0]).strip() not in ("blob", "tree"):
             continue
         history = ("--all", "--reflog", "-m", "-t", "--format=", f"--find-object={found[0]}")
-        names = _git(checker, "log", *history, "--no-renames", *NAMES_ONLY)
-        for entry in _git(checker, "ls-files", "--stage", "-z", ":/").split("\0"):
+        names = output_of(checker, "log", *history, "--no-renames", *NAMES_ONLY)
+        for entry in output_of(checker, "ls-files", "--stage", "-z", ":/").split("\0"):
             if f" {found[0].lower()}" in entry.partition("\t")[0]:
                 names += "\0" + entry.partition("\t")[2]
         if not names.strip("\0\n"):
@@ -99,7 +102,7 @@ def _check_objects(checker: OperandChecker, words: list[str]) -> None:
         _check_names(names)
 
 
-def _git(checker: OperandChecker, *arguments: str) -> str:
+def output_of(checker: OperandChecker, *arguments: str) -> str:
     """What git prints. If it fails, the command that is being judged fails in the same way."""
     env = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
     env |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"}
@@ -116,7 +119,7 @@ def _git(checker: OperandChecker, *arguments: str) -> str:
         raise _ask("git_unknown") from None
     except (OSError, ValueError):
         return ""
-    return done.stdout.decode(errors="replace")
+    return os.fsdecode(done.stdout)
 
 
 def _ask(reason: str, **values: str) -> Miss:

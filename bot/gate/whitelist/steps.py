@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bot.gate.paths import Bounds, resolve
 from bot.gate.verdict import Ruling
-from bot.gate.whitelist import git_secrets
+from bot.gate.whitelist import git_nested, git_secrets
 from bot.gate.whitelist.arguments import Arguments
 from bot.gate.whitelist.expansion import GLOB, Expander
 from bot.gate.whitelist.operands import OperandChecker
@@ -165,6 +165,7 @@ class _Rules:
         given.take(rest[len(prefix) - 1 :], rule)
         self._admit(step, checker, ahead, given)
         if name == "git" and not rule.writes:
+            git_nested.check(given, checker)
             git_secrets.check(given, checker)
         if rule.skips_secrets:
             SKIPS[rule.skips_secrets](given, checker)
