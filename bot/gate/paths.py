@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from bot.gate import secret_links
 from bot.gate.verdict import Decision, Ruling
 from bot.home.files import linked
 from bot.home.home import STATE
@@ -127,7 +128,13 @@ class Bounds:
     def _looks_secret(self, path: Path) -> bool:
         """Return whether a path looks secret, ignoring the folders above the workspace."""
         parts = path.parts[len(self.root.parts) if within(path, self.root) else 0 :]
-        return looks_secret(Path(*parts)) or holds_git_credential(path)
+        if looks_secret(Path(*parts)) or holds_git_credential(path):
+            return True
+        return any(within(path, target) for target in self._secret_targets)
+
+    @cached_property
+    def _secret_targets(self) -> list[Path]:
+        return secret_links.targets(self.root)
 
     @cached_property
     def _memory_folder(self) -> Path:

@@ -90,3 +90,14 @@ def test_no_grant_covers_a_project_s_file_that_the_home_links_to(home: Path, lin
     (home / link).parent.mkdir(parents=True, exist_ok=True)
     (home / link).symlink_to(home.parent / "project/a")
     assert outcome(Bounds(home.parent / "project", home, "ops").write(Path("a"))) == "ask"
+
+
+@pytest.mark.parametrize("link", [".env", "app/api/.env.local"])
+def test_the_target_of_a_secret_link_is_secret_too(home: Path, link: str) -> None:
+    project = home / "workspaces/ops"
+    (project / "app/api").mkdir(parents=True)
+    (project / link).symlink_to(project / "config/local")
+    bounds = Bounds(project, home, "ops")
+    assert outcome(bounds.read(Path("config/local"))) == "ask"
+    assert outcome(bounds.write(Path("config/local"))) == "ask"
+    assert outcome(bounds.read(Path("config/other"))) == "allow"

@@ -118,4 +118,6 @@ def _hide_link_targets(found: Survey) -> None:
     for link in [path for path in found.secrets if path.is_symlink()]:
         shown = found.secrets.pop(link)
         if link.exists() and link.resolve().name not in TEMPLATES:
-            found.secrets[link.resolve()] = shown
+            target = link.resolve()
+            # A planted link named .npmrc must not get another secret shown as npm's settings.
+            found.secrets[target] = shown if found.secrets.get(target, shown) == shown else ""

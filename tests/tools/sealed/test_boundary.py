@@ -221,3 +221,9 @@ def test_odd_names_and_links_that_lead_nowhere_do_not_stop_the_sandbox(machine):
     ran = machine.run("cat caf*; echo ran")
     assert ran.finished.output == "ran\n"
     assert "caf" in ran.notes[0].encode().decode()
+
+
+def test_a_link_named_npmrc_shows_nothing_of_another_secret(machine):
+    machine.put(".env", "# settings\nWORD=private\n")
+    (machine.project / ".npmrc").symlink_to(".env")
+    assert machine.output("cat .env .npmrc") == ""
