@@ -2,11 +2,12 @@
 
 Bash's `pipefail` alone would also fail `yes | head`, whose writer is cut off, and `grep x | head`
 when nothing matches. It would then skip whatever follows `&&`. So it is used only where neither
-can happen. Any other line runs as typed, and its last pipeline is judged when it exits.
+can happen. Elsewhere a pipeline is judged at the `&&` that follows it, or when the line exits.
 """
 
 import re
 import shlex
+from collections.abc import Iterator
 from functools import cache
 
 import tree_sitter_bash
@@ -16,6 +17,7 @@ READS_EVERYTHING = re.compile(r"(tail|tee|cat|sort|uniq|wc|tr|cut)(\s|$)")
 ANSWERS_NO_WITH_1 = re.compile(
     r"(\w+=\S* +)*(xargs( +-\S+)* +|git +)?(\S*/)?([efzp]?grep|rg|ag|diff|cmp)(\s|$)"
 )
+ONLY_ASKS = re.compile(r"(\S*/)?([ef]?grep|rg)\s(.*\s)?(-[a-zA-Z]*q|--quiet)")
 CUT_OFF = 141  # killed by SIGPIPE
 
 # `excused` lists, as LENGTH:INDEX, the stages whose status 1 only means "no match" or "differs".
@@ -25,6 +27,14 @@ ON_EXIT = (
     'case "$stage@$#:$index" in 0@*|{cut_off}@*{excused}) ;; *) status=$stage;; esac; '
     'index=$((index + 1)); done; fi; exit "$status"'
 )
+# The same judgement before `&&`. The last argument is `$_`, which the next command may use.
+JUDGE = (
+    '_pipe_status() {{ set -- "${{@:1:$#-1}}"; local stage status=0 index=0; '
+    'if [ "${{!#}}" = 0 ]; then for stage in "$@"; do '
+    'case "$stage@$#:$index" in 0@*|{cut_off}@*{excused}) ;; *) status=$stage;; esac; '
+    'index=$((index + 1)); done; fi; return "$status"; }}'
+)
+CALL_JUDGE = b'&& _pipe_status "${PIPESTATUS[@]}" "$_" '
 
 
 def reporting_failures(command: str) -> str:
@@ -41,8 +51,42 @@ def reporting_failures(command: str) -> str:
     readers = [stage for stages in pipelines for stage in stages[1:]]
     if not excused and all(map(READS_EVERYTHING.match, readers)):
         return f"set -o pipefail; {command}"
-    on_exit = ON_EXIT.format(cut_off=CUT_OFF, excused="".join(sorted(excused)))
-    return f"trap {shlex.quote(on_exit)} EXIT; {command}"
+    values = {"cut_off": CUT_OFF, "excused": "".join(sorted(excused))}
+    trap = f"trap {shlex.quote(ON_EXIT.format(**values))} EXIT"
+    judged = _judged_before_and(command)
+    if judged == command:
+        return f"{trap}; {command}"
+    return f"{trap}; {JUDGE.format(**values)}; {judged}"
+
+
+def _judged_before_and(command: str) -> str:
+    """Insert a call of the judge before the first `&&` after each pipeline."""
+    source = command.encode()
+    root = _parser().parse(source).root_node
+    if root.has_error or "PIPESTATUS" in command:
+        return command
+    places, last_stage = [], None
+    for node in _in_order(root):
+        if node.type in ("|", "|&") and node.parent and node.parent.type == "pipeline":
+            last_stage = source[node.end_byte :].decode().lstrip()
+        elif node.type == "&&" and node.parent and node.parent.type == "list":
+            # In `make | grep -q warning && ...`, the match is the condition.
+            if last_stage and not ONLY_ASKS.match(last_stage.partition("&&")[0]):
+                places.append(node.start_byte)
+            last_stage = None
+    for place in reversed(places):
+        source = source[:place] + CALL_JUDGE + source[place:]
+    return source.decode()
+
+
+def _in_order(root: Node) -> Iterator[Node]:
+    """Yield the nodes as they are written, except in functions, which another shell may run."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        yield node
+        if node.type != "function_definition":
+            pending += reversed(node.children)
 
 
 def _pipelines(command: str) -> list[list[str]]:
