@@ -1,4 +1,4 @@
-"""The untyped states of format 6 become the typed ones, for every kind of conversation."""
+"""The untyped states of format 6 become the typed ones, for every released kind of conversation."""
 
 import asyncio
 import json
@@ -15,6 +15,10 @@ from bot.store.migrate import MIGRATIONS
 from bot.store.rows import OWNER, Ledger, Park, Setup
 from tests.support import pipelines
 
+RELEASED_KINDS = {
+    *("chat", "writeback", "tidy", "task", "oneshot", "run", "stage"),
+    *("board_plan", "board", "board_review", "schedule", "digest", "council"),
+}
 HANDED = {"turn": 4, "text": "Do it", "files": "abc", "sources": []}
 COUNTED = {"counted": True, "calling_turn": 4, "text": "Do it", "files_digest": "abc"}
 FIRED = {"schedule": 2, "late": "", "repeats": True}
@@ -101,8 +105,7 @@ def read(root, query):
 
 
 def test_every_kind_keeps_its_state_and_no_old_key(tmp_path):
-    newer_than_the_migration = {kinds.OperationState}
-    assert {type(new) for _, new in STATES} == set(kinds.STATES) - newer_than_the_migration
+    assert {new.kind for _, new in STATES} == RELEASED_KINDS
     write_released(tmp_path, conversations=[conversation(new.kind, old) for old, new in STATES])
 
     rows = read(tmp_path, lambda tx: tx.conversations.of_chain(1))
