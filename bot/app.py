@@ -6,7 +6,7 @@ import logging
 import os
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +78,6 @@ from bot.team.unread import UnreadFiles
 from bot.tools import agents, files, sandbox, sending, shell, skills
 from bot.tools.base import Tool
 from bot.tools.sealed import selftest
-from bot.tools.sealed.network import Network
 from bot.tools.web.fetch import WebFetch
 from bot.tools.web.search import WebSearch
 from bot.work import board, linear, mailbox, pipeline, restore, retiring, steering
@@ -180,7 +179,7 @@ def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
     if issubclass(tool, toolset.RevisionTool | toolset.Recall):
         return tool(rt.memory)
     if issubclass(tool, shell.Shell):
-        return tool(lambda: rt.sandboxes, cache(partial(_connect_sandboxes, rt)))
+        return tool(lambda: rt.sandboxes, lambda: rt.network)
     if issubclass(tool, WebSearch):
         return tool(rt.providers)
     if issubclass(tool, hiring.Hire | allow_always.WriteRule | standing_seal.SetStandingSeal):
@@ -188,13 +187,6 @@ def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
     if issubclass(tool, BranchOperation):
         return tool(rt)
     return tool()
-
-
-def _connect_sandboxes(rt: Runtime) -> Network:
-    """Give the sandboxes their proxy."""
-    network = Network(rt.journal, lambda: rt.home)
-    rt.sandboxes.proxy = network.serve
-    return network
 
 
 async def _skills(ctx: TurnContext) -> str:

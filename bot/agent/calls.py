@@ -10,6 +10,7 @@ from typing import Any
 
 from bot.agent import home_edits, recheck, recording, sequence, workspace_lock
 from bot.agent.background import Background
+from bot.agent.recheck import Staleness
 from bot.agent.runtime import Runtime, TurnContext
 from bot.gate import cards, denials, gate, hooks, host_cards
 from bot.gate.gate import Planned
@@ -17,6 +18,7 @@ from bot.gate.paths import Bounds
 from bot.gate.request import request_card
 from bot.gate.snapshot import Changes
 from bot.gate.verdict import Decision, as_reason
+from bot.home.text import clip, visible
 from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
@@ -51,11 +53,13 @@ class CallRunner:
             return await self._interrupted(ctx, call)
         planned = await self._plan(ctx, call, {})
         held_back = await sequence.held_back(self._journal.read, call, planned)
+        staleness = Staleness.FRESH
         if call.state == "approved":
             if held_back:
                 return await self._answer(call, Result(held_back, failed=True))
-            if await self._stale(ctx, planned, calls):
-                return await self._cancel_card(calls)
+            staleness = await self._staleness(ctx, planned, calls)
+            if staleness is Staleness.VOID:
+                return await self._cancel_card(ctx, calls)
         if isinstance(planned, str):
             return await self._answer(call, Result(planned, failed=True))
         denied = await self._journal.read.calls.denied_by_owner(ctx.chain.id)
@@ -71,8 +75,9 @@ class CallRunner:
         if planned.changes_files and await self._queue(ctx):
             return False
         changes = await recheck.changes_since_card(self._journal.read, planned)
-        if changes or _unanswered(planned):
-            return await self._ask(ctx, planned, calls[1:], denied, changes)
+        outdated = bool(changes) or staleness is Staleness.OUTDATED
+        if outdated or _unanswered(planned):
+            return await self._ask(ctx, planned, calls[1:], denied, changes, outdated=outdated)
         if _is_plain_read(planned):
             return await self._run_reads(await self._with_next_reads(ctx, planned, calls, denied))
         return await self._run(ctx, planned)
@@ -121,15 +126,17 @@ class CallRunner:
         rest: list[Call],
         denied: list[Call],
         changes: Changes | None,
+        *,
+        outdated: bool,
     ) -> bool:
-        """Raise one card for a reply's asks. With `changes`, it replaces an approved one."""
+        """Raise one card for a reply's asks. If `outdated`, it replaces an approved one."""
         plans = [first, *await self._plan_ahead(ctx, first, rest)]
         deferred = await self._deferred_elsewhere(ctx, first)
         asks = []
         for planned in plans:
             if isinstance(planned, str):
                 continue
-            is_outdated = changes and planned.context.call.card == first.context.call.card
+            is_outdated = outdated and planned.context.call.card == first.context.call.card
             ask = recheck.asking_again(planned) if is_outdated else planned
             is_refused = _refusal(ask, denied) or _repeat_of(ask, deferred)
             if (is_outdated or _unanswered(ask)) and not is_refused:
@@ -150,29 +157,40 @@ class CallRunner:
                 await tx.calls.change(ask.context.call, **waiting, **_described(ask))
         return True
 
-    async def _stale(self, ctx: TurnContext, first: Planned | str, calls: list[Call]) -> bool:
-        """Whether the world differs from what the card showed.
+    async def _staleness(
+        self, ctx: TurnContext, first: Planned | str, calls: list[Call]
+    ) -> Staleness:
+        """Say whether the world differs from what the card showed.
 
         Before a card's first call runs, all of its calls are checked, so that none runs.
         """
         call = calls[0]
         if isinstance(first, str):
-            return bool(call.binding)
+            return Staleness.VOID if call.binding else Staleness.FRESH
         fellows = await self._journal.read.calls.on_card(call.card or 0)
         last = fellows[-1].id if fellows[0].id == call.id else call.id
         ahead = [later for later in calls[1:] if later.id <= last]
         plans = [first, *await self._plan_ahead(ctx, first, ahead)]
         on_card = [p for p in plans if isinstance(p, Planned) and p.context.call.card == call.card]
         if fellows[0].id == call.id and await home_edits.refusal(self._rt, on_card):
-            return True  # another file of the home has changed, and the edits no longer fit it
-        return any(
-            shown.binding != (planned.action.binding if isinstance(planned, Planned) else "")
+            return Staleness.VOID  # another file of the home has changed, and the edits do not fit
+        changed = [
+            planned
             for shown, planned in zip([call, *ahead], plans, strict=True)
             if shown.card == call.card
-        )
+            and shown.binding != (planned.action.binding if isinstance(planned, Planned) else "")
+        ]
+        if not changed:
+            return Staleness.FRESH
+        if fellows[0].id == call.id and all(map(recheck.can_ask_again, changed)):
+            return Staleness.OUTDATED
+        return Staleness.VOID
 
-    async def _cancel_card(self, calls: list[Call]) -> bool:
+    async def _cancel_card(self, ctx: TurnContext, calls: list[Call]) -> bool:
         async with self._journal.write() as tx:
+            left = "; ".join(call.summary for call in calls if call.card == calls[0].card)
+            text = ctx.home.say("card.void", action=visible(clip(left, 300)))
+            await tx.outbox.say(ctx.chain.place, calls[0].persona, text)
             for call in calls:
                 if call.card == calls[0].card:
                     await settle(tx, call, Result(STALE, True, ending=CallEnding.STALE))
@@ -194,7 +212,8 @@ class CallRunner:
             if planned.changes_files and not await workspace_lock.claim(tx, ctx):
                 return True
             call = await tx.calls.change(call, state="started", **noted)
-        work = partial(recording.run, ctx, planned, partial(tool.run, planned.args, context))
+        run = partial(tool.run, planned.args, context)
+        work = partial(recording.run, ctx, planned, run, self._rt.sandboxes)
         result = await _attempt(work, context)
         call = await self._journal.write_with_retry(lambda tx: _finish(tx, context, call, result))
         await home_edits.apply(self._rt, planned)

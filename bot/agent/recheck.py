@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from enum import Enum
 
 from bot.gate import snapshot
 from bot.gate.gate import Planned
@@ -10,6 +11,23 @@ from bot.gate.verdict import Decision, Ruling
 from bot.home.i18n import Phrase
 from bot.store.journal import Tx
 from bot.store.payloads import ActionPayload, Snapshot
+
+
+class Staleness(Enum):
+    """Whether an approved card still shows what its calls would do."""
+
+    FRESH = "fresh"
+    OUTDATED = "outdated"  # a new card can show what they would do now
+    VOID = "void"  # they no longer fit, so the model must make them anew
+
+
+def can_ask_again(planned: Planned | str) -> bool:
+    """Whether a call whose target has changed is still a write or a command that can work."""
+    if isinstance(planned, str) or planned.action.futile:
+        return False
+    if planned.verdict.decision is Decision.DENY:
+        return False
+    return bool(planned.action.writes or planned.action.command)
 
 
 async def state_for(asks: list[Planned], changes: Changes | None) -> Snapshot | None:
@@ -46,7 +64,11 @@ def asking_again(planned: Planned) -> Planned:
     if planned.verdict.decision is Decision.DENY:
         return planned
     ruling = Ruling(Decision.ASK, Phrase("card.changed_reason"))
-    return replace(planned, verdict=planned.verdict.adding(ruling))
+    action, context = planned.action, planned.context
+    if action.binding != context.call.binding:
+        notes = [Phrase("card.rewrites_changed", path=context.shown(one)) for one in action.writes]
+        action = replace(action, notes=(*action.notes, *notes))
+    return replace(planned, action=action, verdict=planned.verdict.adding(ruling))
 
 
 async def _take(lines: list[str], planned: Planned) -> Snapshot:

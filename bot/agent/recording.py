@@ -14,6 +14,7 @@ from bot.gate.gate import Planned
 from bot.snapshots.store import HEARTBEAT_SECONDS, Command, Store, store_of
 from bot.store.rows import Turn
 from bot.tools.base import Result, ToolError
+from bot.tools.sealed.sandboxes import Sandboxes
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def history_name(turn: Turn) -> str:
     return f"{turn.id}-{turn.at:.3f}"
 
 
-async def run(ctx: TurnContext, planned: Planned, work: Work) -> Result:
+async def run(ctx: TurnContext, planned: Planned, work: Work, sandboxes: Sandboxes) -> Result:
     """Do a call's work, and record what it changes in the workspace.
 
     A file tool's own effect says what it wrote, so it needs snapshots only to keep its write apart
@@ -49,8 +50,9 @@ async def run(ctx: TurnContext, planned: Planned, work: Work) -> Result:
         return await work()
     lingers = LEAVES_A_PROCESS.search(action.command or "") is not None
     command = Command(history_name(ctx.turn), call.id, directory, lingers)
+    has_processes = partial(sandboxes.has_processes, ctx.workspace.directory)
     # What the owner has read and approved may be the very command that frees the disk.
-    watch = partial(_watched, store, command, optional=call.verdict == "approved")
+    watch = partial(_watched, store, command, has_processes, optional=call.verdict == "approved")
     result = await watch(work)
     return replace(result, later=partial(watch, result.later)) if result.later else result
 
@@ -59,7 +61,9 @@ def _within(path: Path, directory: str) -> Path:
     return path.relative_to(directory) if path.is_relative_to(directory) else path
 
 
-async def _watched(store: Store, command: Command, work: Work, *, optional: bool) -> Result:
+async def _watched(
+    store: Store, command: Command, has_processes: Callable[[], bool], work: Work, *, optional: bool
+) -> Result:
     beginning = asyncio.ensure_future(asyncio.to_thread(store.begin, command))
     heartbeat = asyncio.create_task(_beat(store, command))
     try:
@@ -71,7 +75,7 @@ async def _watched(store: Store, command: Command, work: Work, *, optional: bool
         result = await work()
     finally:
         heartbeat.cancel()
-        is_recorded = await asyncio.shield(_end(store, command, beginning))
+        is_recorded = await asyncio.shield(_end(store, command, beginning, has_processes))
     return result if is_recorded else replace(result, text=result.text + UNRECORDED)
 
 
@@ -81,11 +85,13 @@ async def _beat(store: Store, command: Command) -> None:
         store.heartbeat(command)
 
 
-async def _end(store: Store, command: Command, beginning: Awaitable[None]) -> bool:
+async def _end(
+    store: Store, command: Command, beginning: Awaitable[None], has_processes: Callable[[], bool]
+) -> bool:
     """Take the closing snapshot, even for a command that was stopped. Return whether it worked."""
     try:
         await beginning
-        await asyncio.to_thread(store.end, command)
+        await asyncio.to_thread(lambda: store.end(command, left_a_process=has_processes()))
         if store.needs_pruning:
             await asyncio.to_thread(store.prune)
     except OSError as error:

@@ -20,6 +20,7 @@ from bot.store.journal import Journal, Tx
 from bot.store.rows import Chain, Conversation, State, Turn
 from bot.tools import mcp, workspaces
 from bot.tools.base import Tool
+from bot.tools.sealed.network import Network
 from bot.tools.sealed.sandboxes import Sandboxes
 from bot.tools.workspaces import Workspace
 
@@ -99,8 +100,12 @@ class Runtime:
         return mcp.Servers(self.loader, self.journal)
 
     @cached_property
+    def network(self) -> Network:
+        return Network(self.journal, lambda: self.home)
+
+    @cached_property
     def sandboxes(self) -> Sandboxes:
-        return Sandboxes(self.loader.root)
+        return Sandboxes(self.loader.root, self.network.serve)
 
     def kind_of(self, conversation: Conversation) -> Kind:
         return self.kinds[type(conversation.state)]

@@ -14,6 +14,7 @@ from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.persona import Persona
 from bot.home.timetable import StandingGrants
+from bot.store.payloads import ActionPayload
 from bot.store.rows import Grant, Judge
 from bot.tools import workspaces
 from bot.tools.base import Action, Context, Permit, Tool
@@ -118,7 +119,19 @@ async def _case_of(context: Context, bounds: Bounds) -> "Case":
         if grant.persona in ("", persona.name) and grant.workspace in ("", project)
     ]
     reviewing = context.conversation.setup.reviewing
-    return Case(context.home, persona, context.workspace, bounds, grants, reviewing)
+    warned = any(grant.sealed for grant in grants) and await _sealed_by_card(context)
+    return Case(context.home, persona, context.workspace, bounds, grants, reviewing, warned)
+
+
+async def _sealed_by_card(context: Context) -> bool:
+    """Whether a tap on an action's card sealed the task, and not a schedule, pipeline or offer."""
+    return any(
+        card.choice == "grant"
+        and isinstance(card.payload, ActionPayload)
+        and card.payload.sealed
+        and card.payload.workspace == str(context.workspace.project)
+        for card in await context.journal.read.cards.of_chain(context.call.chain)
+    )
 
 
 def explain_line(home: Home, persona: Persona, line: str) -> Verdict:
@@ -140,6 +153,7 @@ class Case:
     bounds: Bounds
     grants: list[Grant]  # the task's own
     reviewing: bool = False
+    warned: bool = False  # the card that sealed the task named what Undo cannot restore
 
     @property
     def _standing(self) -> StandingGrants:
@@ -203,6 +217,8 @@ class Case:
         """Apply the grants. If none covers the action, mark the asks that sealing would answer."""
         fits = not self.reviewing and _fits_sandbox(action, verdict)
         if fits and self.is_sealed:
+            if self._only_reads_outer_repository(action, verdict):
+                return verdict
             return self._sealed(verdict)
         if action.temporary and not self.reviewing and not self.is_sealed:
             fits = True  # sealed, it would be planned afresh, in the task's own /tmp
@@ -213,9 +229,15 @@ class Case:
             return replace(verdict, rulings=marked)
         return verdict
 
+    def _only_reads_outer_repository(self, action: Action, verdict: Verdict) -> bool:
+        """Whether this is whitelisted git that would find no repository in the sandbox."""
+        if verdict.decision is not Decision.ALLOW or _changes(action, verdict):
+            return False
+        return sealing.reads_outer_repository(action.command or "", self.workspace, self.home.root)
+
     def _sealed(self, verdict: Verdict) -> Verdict:
         """Allow an action in the sandbox. Even a reading command runs there, to see its /tmp."""
-        permit = replace(verdict.permit, sealed=True, standing=not self._sealed_for_task)
+        permit = replace(verdict.permit, sealed=True, standing=not self.warned)
         if permit.confinement != "read-only":
             permit = replace(permit, confinement="workspace")
         if verdict.decision is Decision.ALLOW:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.gate.whitelist.screen import program_of
 from bot.gate.whitelist.syntax import Miss, parse
-from bot.tools.sealed import policy, selftest
+from bot.tools.sealed import git, policy, selftest
 from bot.tools.workspaces import Workspace
 
 # These only keep a command out of the sandbox, where it would fail. They allow nothing.
@@ -40,6 +40,16 @@ def needs_outside(line: str) -> bool:
     except Miss:
         return False
     return any(_is_outside(command.words) for command in commands)
+
+
+def reads_outer_repository(line: str, workspace: Workspace, home: Path) -> bool:
+    """Whether a line runs git in a subfolder of a repository, whose metadata is not inside."""
+    try:
+        if not any(program_of(command.words) == "git" for command in parse(line)):
+            return False
+    except Miss:
+        return False
+    return git.outer_repository(workspace.directory.resolve(), home.resolve()) is not None
 
 
 def _is_outside(words: list[str]) -> bool:

@@ -19,6 +19,7 @@ from bot.store.kinds import RunState
 from bot.tools import received
 
 DAY = 86400
+CACHE_DAYS = 30
 MARK = "files-pruned"
 RUN_FOLDER = re.compile(r"\d{4}-\d\d-\d\d-.+-(\d{1,15})")
 RUN_FILE = re.compile(r"(request|result)\.md|\d+-[^/]+(/(prompt\.md|output\.md|verdict\.json))?")
@@ -44,6 +45,7 @@ async def tick(rt: Runtime) -> None:
     unfinished = [chain.at for chain in await journal.read.chains.live()]
     await asyncio.to_thread(received.remove_temporary, root, min([before, *unfinished]))
     await asyncio.to_thread(store_of(root).prune)
+    await rt.sandboxes.prune_caches(time.time() - CACHE_DAYS * DAY)
     # A draft's age is judged by the clock that dated it, or one being written could be taken.
     await asyncio.to_thread(_remove_leftovers, root, time.time() - DAY, before)
 

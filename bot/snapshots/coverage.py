@@ -35,6 +35,15 @@ def gaps(directory: Path, home: Path) -> list[Gap]:
 def card_notes(directory: Path, home: Path) -> tuple[Phrase, ...]:
     """Return the line that names what sealed work can change and Undo cannot restore, if any."""
     exposed = [gap for gap in gaps(directory, home) if gap.why not in PROTECTED]
+    return _naming(exposed)
+
+
+def standing_notes(directory: Path, home: Path) -> tuple[Phrase, ...]:
+    """Return that line for a standing grant, under which only dependency folders are exposed."""
+    return _naming([gap for gap in gaps(directory, home) if gap.why is Unheld.DEPENDENCIES])
+
+
+def _naming(exposed: list[Gap]) -> tuple[Phrase, ...]:
     if not exposed:
         return ()
     exposed.sort(key=lambda gap: gap.why is Unheld.DEPENDENCIES)  # those can be installed again

@@ -73,7 +73,7 @@ class Store:
             project.running.append(command)
             project.latest_call = max(project.latest_call, command.call)
 
-    def end(self, command: Command) -> None:
+    def end(self, command: Command, *, left_a_process: bool = False) -> None:
         """Record what a command changed. It does nothing if the command has not begun."""
         with self._locked(command.directory) as project:
             if command not in project.running:
@@ -82,7 +82,7 @@ class Store:
                 self._scan(project, command.directory)
             finally:
                 project.running.remove(command)
-                if command.lingers:
+                if command.lingers or left_a_process:
                     project.lingering = command
                 self._note(command).unlink(missing_ok=True)
 

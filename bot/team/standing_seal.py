@@ -15,6 +15,7 @@ from bot.home.i18n import Phrase
 from bot.home.persona import Persona, parse_persona
 from bot.home.schema import HomeError
 from bot.home.text import Span, visible
+from bot.snapshots import coverage
 from bot.store.rows import Button, Post
 from bot.tools import workspaces
 from bot.tools.base import Action, Args, Context, Result
@@ -46,7 +47,15 @@ class SetStandingSeal(operations.OperationTool[SealArgs]):
             return Result(home.say("sealed.not_written", file=persona.document.file, error=error))
         await asyncio.to_thread(self._rt.loader.reload)
         key = "sealed.now_standing" if args.sealed else "sealed.not_standing"
-        return Result(home.say(key, persona=persona.name, folder=persona.workspace))
+        text = home.say(key, persona=persona.name, folder=persona.workspace)
+        return Result(f"{text}\n{await _limits(home, persona)}" if args.sealed else text)
+
+
+async def _limits(home: Home, persona: Persona) -> str:
+    """Say what Undo will not restore, since no card will name it."""
+    directory = workspaces.of_persona(persona).directory
+    notes = await asyncio.to_thread(coverage.standing_notes, directory, home.root)
+    return "\n".join(home.say(note) for note in (Phrase("sealed.standing_limits"), *notes))
 
 
 def _rewrite(home: Home, persona: Persona, sealed: bool) -> None:
@@ -91,5 +100,6 @@ async def offer(home: Home, name: str, place: str) -> Post | None:
         return None
     what = Phrase("sealed.grant")
     text = home.say("sealed.offer", persona=name, folder=persona.workspace, what=what)
+    text += f"\n{await _limits(home, persona)}"
     buttons = [button(home, name, sealed=True)]
     return Post(place=place, persona=name, body=[Span("plain", visible(text))], buttons=buttons)

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from bot.home.files import linked
+from bot.tools.sealed import git
 
 PROBE_SECONDS = 5
 
@@ -42,7 +43,12 @@ def wrap(
     It stays in the caller's process group and keeps the caller's environment.
     """
     workspace, home = workspace.resolve(), home.resolve()
-    command = [*_base(writable, network), *_mounts(workspace, home, writable)]
+    command = _base(writable, network)
+    if not writable and (repository := git.outer_repository(workspace, home)):
+        # The workspace is a mount of its own, where git's search for its repository would stop.
+        command += _bind(repository, writable=False)
+        command += ["--setenv", "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1"]
+    command += _mounts(workspace, home, writable)
     for path in sockets:
         if path.is_relative_to("/tmp") or path.is_relative_to("/run"):
             command += _bind(path, writable=False)

@@ -109,8 +109,23 @@ def test_nothing_on_a_card_runs_if_one_of_its_files_changed(team, ops):
     ops.card()
     path.write_text("the owner's\n")
     ops.tap("Approve")
-    assert all("changed after the card" in result for result in results(team, ops))
+    again = ops.card()
+    assert "a has changed since the card" in again.text
+    assert "-the owner's\n+new" in again.text
     assert path.read_text() == "the owner's\n" and not path.with_name("x").exists()
+    ops.tap("Approve", again)
+    results(team, ops)
+    assert path.read_text() == "new\n"
+
+
+def test_the_owner_is_told_of_an_approved_edit_that_no_longer_fits(team, ops):
+    path = put(team, "a")
+    begin(team, ops, edit("a", "old", "new"))
+    ops.card()
+    path.write_text("the owner's\n")
+    ops.tap("Approve")
+    ops.expect("no longer as its card showed: edit_file a")
+    assert "changed after the card" in results(team, ops)[0]
 
 
 def test_a_delete_shows_what_it_would_hit(team, ops):
@@ -130,7 +145,12 @@ def test_a_delete_does_not_run_once_its_glob_matches_more_than_was_shown(team, o
     ops.card()
     unseen = put(team, "b.log")
     ops.tap("Approve")
-    assert "Nothing ran" in results(team, ops)[0] and unseen.exists()
+    again = ops.card()
+    assert "b.log" in again.text
+    assert unseen.exists()
+    ops.tap("Approve", again)
+    results(team, ops)
+    assert not unseen.exists()
 
 
 @pytest.mark.parametrize(

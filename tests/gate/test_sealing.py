@@ -1,5 +1,6 @@
 """Sealed work: one tap for a task, and nothing beyond the sandbox."""
 
+import subprocess
 from pathlib import Path
 from uuid import uuid4
 
@@ -19,9 +20,15 @@ from tests.gate.steps import (
     started,
     write,
 )
+from tests.support import pipelines
+from tests.support.replies import Reply, tool
 
 GRANT = "Allow for this task"
 SEALED = {"sealed": True}
+
+
+def running(word):
+    return any(word in (one.info["cmdline"] or ()) for one in psutil.process_iter(["cmdline"]))
 
 
 @needs_sandbox
@@ -155,11 +162,91 @@ def test_a_server_lasts_from_one_command_to_the_next_and_ends_with_the_task(team
     ops = started(team, grants=SEALED)
     seconds = str(uuid4().int % 10**8 + 10**8)
 
-    def running():
-        return any(
-            seconds in (one.info["cmdline"] or ()) for one in psutil.process_iter(["cmdline"])
-        )
-
     begin(team, ops, shell(f"sleep {seconds} >/dev/null 2>&1 &"), shell("ps ax"))
     assert seconds in results(team, ops)[1]
-    ops.wait(lambda: not running(), "the server to end")
+    ops.wait(lambda: not running(seconds), "the server to end")
+
+
+@needs_sandbox
+def test_revoking_the_grant_kills_the_tasks_servers(team, ops):
+    seconds = str(uuid4().int % 10**8 + 10**8)
+    begin(team, ops, shell(f"sleep {seconds} >/dev/null 2>&1 &"), shell("mkdir b", outside=True))
+    ops.tap(GRANT)
+    ops.card()
+    ops.wait(lambda: running(seconds), "the server to start")
+    ops.say("/grants all")
+    ops.expect("Grants revoked: 1")
+    ops.wait(lambda: not running(seconds), "the server to end")
+
+
+@needs_sandbox
+def test_one_tap_covers_a_hand_off_in_that_project_only(team, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    team.hire("dev", workspace=str(project))
+    far = team.hire("far")
+    ops = started(team, workspace=str(project))
+    team.model.on("dev", "your part", Reply(shell("touch by-dev")), "Made")
+    team.model.on("far", "far part", Reply(shell("touch by-far")))
+    team.model.on("ops", "Made", Reply(tool("delegate", to="far", task="far part")), "Asked")
+    begin(team, ops, shell("touch by-ops"), tool("delegate", to="dev", task="your part"))
+    ops.tap(GRANT)
+    [card] = team.wait(lambda: cards(far) + cards(ops)[1:])
+    assert "touch by-far" in card.text
+    assert (project / "by-dev").exists()
+
+
+def assert_ran_sealed_and_spared(huge):
+    assert huge.with_name("made").exists()
+    assert not (huge.parent.parent / "left").exists()
+    assert huge.stat().st_size == 11_000_000
+
+
+REACHING = "touch made ../left; : > huge; true"
+
+
+@needs_sandbox
+def test_a_schedules_grant_seals_its_work_and_protects_what_undo_cannot_restore(team):
+    team.configure(timezone="UTC", digest={"at": "off"})
+    team.set_clock("2027-03-01 07:00")
+    job = {"name": "job", "when": "0 8 * * *", "task": "Tidy", "grants": SEALED}
+    ops = started(team, schedules=[job])
+    huge = put(team, "huge", "x" * 11_000_000)
+    team.model.on("ops", "is due now", Reply(shell(REACHING)), "Tidied")
+    team.tick()
+    team.set_clock("2027-03-01 08:00")
+    team.tick()
+    ops.expect("Tidied")
+    assert_ran_sealed_and_spared(huge)
+
+
+@needs_sandbox
+def test_a_pipelines_grant_does_the_same(team):
+    stage = {"name": "tidy", "calls": {"shell": {"command": REACHING}}}
+    pipelines.write(team, stage, grants=SEALED)
+    ops = started(team)
+    huge = put(team, "huge", "x" * 11_000_000)
+    ops.say("/run flow go")
+    pipelines.ended(team)
+    assert_ran_sealed_and_spared(huge)
+
+
+@needs_sandbox
+def test_the_receipt_names_what_a_scripts_process_wrote_between_commands(team):
+    ops = started(team, grants=SEALED)
+    put(team, "serve.sh", "(until [ -e go ]; do sleep 0.02; done; touch late) >/dev/null 2>&1 &")
+    begin(team, ops, shell("sh serve.sh"), shell("mkdir b", outside=True))
+    ops.card()
+    go = put(team, "go")
+    ops.wait(go.with_name("late").exists, "the late write")
+    ops.tap("Deny")
+    assert "? late" in ops.expect("Receipt").text
+
+
+@needs_sandbox
+def test_reading_git_works_in_a_subfolder_of_a_repository(team, tmp_path):
+    (folder := tmp_path / "repository/app").mkdir(parents=True)
+    (folder / "a.txt").touch()
+    subprocess.run(["git", "init", "-q"], cwd=folder.parent, check=True)
+    ops = started(team, grants=SEALED, workspace=str(folder))
+    begin(team, ops, shell("touch b.txt"), shell("git status --short -uall"))
+    assert "?? b.txt" in results(team, ops)[1]

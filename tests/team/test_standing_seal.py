@@ -31,9 +31,10 @@ def test_only_the_grant_changes_in_a_personas_file(tmp_path, head):
 @needs_sandbox
 def test_hiring_offers_the_grant_and_one_tap_writes_it(team, tmp_path):
     ops = started(team)
+    (tmp_path / "node_modules/left-pad").mkdir(parents=True)
     ops.say(f"/hire blog {tmp_path}")
-    ops.tap("Let it work sealed")
-    ops.expect("blog now works sealed")
+    ops.tap("Let it work sealed", ops.expect("Undo cannot restore: node_modules/"))
+    assert "node_modules/" in ops.expect("blog now works sealed").text
     assert "sealed: true" in team.read("personas/blog.md")
 
 

@@ -10,7 +10,7 @@ from bot.gate.request import granted
 from bot.home.text import Span, clip, visible
 from bot.store.rows import Button, Card, Grant, HostGrant
 from bot.team import standing_seal
-from bot.tools import workspaces
+from bot.tools import process, workspaces
 
 PAGE = 10
 
@@ -80,6 +80,10 @@ async def pending(invocation: Invocation) -> None:
 
 async def grants(invocation: Invocation) -> None:
     """List the grants and hosts in force. With a number, `host N` or `all`, revoke instead."""
+    verb, _, name = invocation.argument.partition(" ")
+    if verb.lower() in ("seal", "unseal"):
+        await _set_standing_seal(invocation, name, sealed=verb.lower() == "seal")
+        return
     home, held = invocation.home, await invocation.tx.grants.in_force()
     hosts = await invocation.tx.hosts.in_force()
     if invocation.argument:
@@ -136,6 +140,9 @@ async def _revoke(invocation: Invocation, held: list[Grant], hosts: list[HostGra
         hosts = [host for host in hosts if words == ["host", str(host.id)]]
     for grant in held:
         await invocation.tx.grants.change(grant, revoked=True)
+        if grant.sealed:  # its servers would otherwise run on until the task ends
+            marker = process.marker(invocation.home.root, grant.chain)
+            invocation.tx.signal("kill", f"{marker}sandbox.")
     for host in hosts:
         await invocation.tx.hosts.change(host, revoked=True)
     invocation.say("gate.revoked", count=len(held) + len(hosts))

@@ -101,6 +101,18 @@ def metadata_of(dot_git: Path) -> list[Path]:
     return list(dict.fromkeys([common, own])) if (common / "objects").is_dir() else []
 
 
+def outer_repository(directory: Path, home: Path) -> Path | None:
+    """Return the top of the repository that a directory is only a subfolder of.
+
+    One that holds Retinue's home or the owner's does not count, since it is no project.
+    """
+    for folder in (directory, *directory.parents):
+        if any((one / "HEAD").is_file() for one in metadata_of(folder / ".git")):
+            is_private = any(one.is_relative_to(folder) for one in (home, Path.home().resolve()))
+            return None if folder == directory or is_private else folder
+    return None
+
+
 def private_files(metadata: Path) -> dict[Path, str]:
     """Return the credentials and sockets in git metadata, each with the text to show instead."""
     found = {}

@@ -54,6 +54,16 @@ class Sandbox:
             pass
         return False
 
+    def has_processes(self) -> bool:
+        """Whether anything but the runner runs. On macOS an orphan is not seen."""
+        if not self._process:
+            return False
+        own = 0 if ON_MACOS else 1  # on Linux the runner is bubblewrap's child
+        try:
+            return len(psutil.Process(self._process.pid).children(recursive=True)) > own
+        except psutil.Error:
+            return False
+
     async def start(self, marker: str = "") -> None:
         """Start the runner. `process.kill_marked` finds the whole sandbox by `marker`."""
         errors = process.Pipe(2000)
@@ -99,6 +109,8 @@ class Sandbox:
         for rule in policy.rules:
             if policy.caches in rule.source.parents:
                 rule.source.mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(FileNotFoundError):
+            os.utime(policy.caches)  # pruning goes by when they were last used
 
         proxy_port, server_port = _free_ports()
         if ON_MACOS:

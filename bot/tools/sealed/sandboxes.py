@@ -137,6 +137,18 @@ class Sandboxes:
                 if task.workspace.directory == directory:
                     await self._stop(file)
 
+    def has_processes(self, directory: Path) -> bool:
+        """Whether something that sealed work started still runs in a directory. It blocks."""
+        tasks = [one for one in list(self._open.values()) if one.workspace.directory == directory]
+        return any(task.sandbox.has_processes() for task in tasks)
+
+    async def prune_caches(self, before: float) -> None:
+        """Delete the package caches of the projects in which no sandbox has started since then."""
+        for entry in listing(policy.storage(self._root).resolve() / "caches"):
+            in_use = {task.sandbox.policy.caches for task in self._open.values()}
+            if Path(entry.path) not in in_use and entry.stat().st_mtime < before:
+                await asyncio.to_thread(remove_folder, Path(entry.path))
+
     async def close(self) -> None:
         """Kill every sandbox. The records stay, so that a task that resumes is told."""
         for file in list(self._open):

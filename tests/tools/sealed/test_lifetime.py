@@ -6,6 +6,7 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -160,3 +161,24 @@ def test_tmp_is_the_tasks_own_and_lasts_until_it_ends(machine):
     assert "kept" not in machine.output("cat /tmp/note", chain=2)
     machine.wait(machine.sandboxes.end(1))
     assert not folder.exists()
+
+
+def test_caches_are_pruned_only_when_old_and_unused(machine):
+    machine.run("mkdir ~/.cache/kept; chmod 500 ~/.cache")
+    later = time.time() + 1000
+
+    def prune(before):
+        machine.wait(machine.sandboxes.prune_caches(before))
+        return list(machine.home.root.glob(".state/sealed/caches/*"))
+
+    assert prune(later)
+    machine.wait(machine.sandboxes.end(1))
+    assert prune(later - 2000)
+    assert not prune(later)
+
+
+def test_it_tells_whether_a_command_left_a_process(machine):
+    machine.run("true")
+    assert not machine.sandboxes.has_processes(machine.project)
+    machine.run("sleep 1000 >/dev/null 2>&1 &")
+    assert machine.sandboxes.has_processes(machine.project)
