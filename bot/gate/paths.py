@@ -11,6 +11,7 @@ from bot.home.files import linked
 from bot.home.home import STATE
 from bot.home.i18n import Phrase
 from bot.home.secret_files import holds_git_credential, looks_secret
+from bot.tools.sealed.git import metadata_of
 
 PRIVATE = (".env", "state.db", "state.db-wal", "state.db-shm", STATE, "backups")
 # What these name depends on the process that opens them, so a check here proves nothing.
@@ -94,6 +95,8 @@ class Bounds:
             return _ruling(Decision.ASK, "home", real)
         if "/.git/" in _folded(real) or "/.git/" in _folded(given):
             return _ruling(Decision.ASK, "git", real)
+        if _folded(real).startswith(self._git_prefixes):
+            return _ruling(Decision.ASK, "git", real)
         return None
 
     def hidden(self) -> tuple[Path, ...]:
@@ -131,6 +134,11 @@ class Bounds:
         if looks_secret(Path(*parts)) or holds_git_credential(path):
             return True
         return any(within(path, target) for target in self._secret_targets)
+
+    @cached_property
+    def _git_prefixes(self) -> tuple[str, ...]:
+        """Where the workspace's git metadata is, since `.git` may point to a folder of any name."""
+        return tuple(_folded(resolve(folder)) for folder in metadata_of(self.root / ".git"))
 
     @cached_property
     def _secret_targets(self) -> list[Path]:

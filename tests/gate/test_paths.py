@@ -101,3 +101,11 @@ def test_the_target_of_a_secret_link_is_secret_too(home: Path, link: str) -> Non
     assert outcome(bounds.read(Path("config/local"))) == "ask"
     assert outcome(bounds.write(Path("config/local"))) == "ask"
     assert outcome(bounds.read(Path("config/other"))) == "allow"
+
+
+def test_no_grant_covers_git_metadata_under_another_name(home: Path) -> None:
+    project = home / "workspaces/ops"
+    (project / ".bare/objects").mkdir(parents=True)
+    (project / ".bare/HEAD").touch()
+    (project / ".git").write_text("gitdir: ./.bare\n")
+    assert outcome(Bounds(project, home, "ops").write(Path(".bare/config"))) == "ask"
