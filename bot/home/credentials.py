@@ -2,15 +2,11 @@
 
 import re
 
-from bot.home.secrets import MARK
+from bot.home.secrets import MARK, SERVICE_TOKENS
 
 HIDDEN = f"{MARK}hidden]"
 
-_TOKEN = r"""(?<![\w-]) (?:
-    sk-(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{20})[\w-]{20,} | [sr]k_(?:live|test)_\w{16,}
-    | gh[pousr]_\w{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | xox[abeprs]-[\w-]{20,}
-    | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35} | (?:hf|npm|lin_api)_[A-Za-z0-9]{30,}
-    | pypi-Ag[\w-]{30,} | eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,} | \d{6,12}:AA[\w-]{30,} )"""
+_TOKEN = rf"(?<![\w-]) (?: {SERVICE_TOKENS} | \d{{6,12}}:AA[\w-]{{30,}} )"
 _NOT_A_PLACEHOLDER = r"(?![$<{*%\[])"
 _SECRET_WORD = r"(?:passw(?:or)?d|passphrase|secret|token|api[_-]?key|(?:access|secret)[_-]?key)"
 

@@ -25,6 +25,16 @@ def unified(old: list[str], new: list[str], old_name: str, new_name: str) -> Ite
                 yield from (f"+{line}" for line in new[new_start:new_end])
 
 
+def common_ends(old: list[str], new: list[str]) -> tuple[int, int]:
+    """Count the lines that both versions share at their start, and at their end."""
+    head, tail, most = 0, 0, min(len(old), len(new))
+    while head < most and old[head] == new[head]:
+        head += 1
+    while head + tail < most and old[-1 - tail] == new[-1 - tail]:
+        tail += 1
+    return head, tail
+
+
 def anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """The longest run of lines that appear once in each version, in the same order."""
     in_old, in_new = Counter(old), Counter(new)
@@ -63,11 +73,7 @@ class _Matcher(SequenceMatcher[str]):
 
 def _common(old: list[str], new: list[str], use_anchors: bool) -> Iterator[Match]:
     """The stretches that both versions share, in order."""
-    head, tail, most = 0, 0, min(len(old), len(new))
-    while head < most and old[head] == new[head]:
-        head += 1
-    while head + tail < most and old[-1 - tail] == new[-1 - tail]:
-        tail += 1
+    head, tail = common_ends(old, new)
     yield Match(0, 0, head)
     for x, y, size in _between(
         old[head : len(old) - tail], new[head : len(new) - tail], use_anchors

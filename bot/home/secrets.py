@@ -16,13 +16,16 @@ TOKEN_SHAPE = re.compile(r"\d+:[\w-]+", re.ASCII)
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL", re.IGNORECASE)
 MARK = "[secret:"
 LONG_WORD = re.compile(r"[!-~]{16,}")
+SERVICE_TOKENS = r"""
+    sk-(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{20})[\w-]{20,} | [sr]k_(?:live|test)_\w{16,}
+    | gh[pousr]_\w{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | xox[abeprs]-[\w-]{20,}
+    | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35} | (?:hf|npm|lin_api)_[A-Za-z0-9]{30,}
+    | pypi-Ag[\w-]{30,} | eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}
+"""
+"""The tokens of well-known services, as alternatives for a verbose pattern."""
 SECRET_SHAPES = re.compile(
-    r"""-----BEGIN[ A-Z]*PRIVATE\ KEY
-    | (?<![\w-]) (?:
-        sk-(?=[\w-]*\d)(?=[\w-]*[A-Za-z0-9]{20})[\w-]{20,} | [sr]k_(?:live|test)_\w{16,}
-        | gh[pousr]_\w{30,} | github_pat_\w{30,} | glpat-[\w-]{20,} | xox[abeprs]-[\w-]{20,}
-        | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{35} | (?:hf|npm|lin_api)_[A-Za-z0-9]{30,}
-        | pypi-Ag[\w-]{30,} | eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,} )
+    rf"""-----BEGIN[ A-Z]*PRIVATE\ KEY | (?<![\w-]) (?:{SERVICE_TOKENS})"""
+    r"""
     | \d{6,12}:AA[\w-]{30,}
     | ://[^\s:/@]+:(?![$<{*])[^\s:/@]{4,}@
     | (?i:password|passwd|passphrase|secret|api[ _-]?key|token|密碼|密码) ["']?

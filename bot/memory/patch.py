@@ -34,11 +34,7 @@ def compare(old: list[str], new: list[str]) -> list[Hunk]:
 
 
 def _trimmed(old: list[str], new: list[str]) -> tuple[int, list[str], list[str]]:
-    head, tail, most = 0, 0, min(len(old), len(new))
-    while head < most and old[head] == new[head]:
-        head += 1
-    while head + tail < most and old[-1 - tail] == new[-1 - tail]:
-        tail += 1
+    head, tail = diffs.common_ends(old, new)
     return head, old[head : len(old) - tail], new[head : len(new) - tail]
 
 

@@ -8,13 +8,9 @@ from bot.home.i18n import Phrase
 from bot.store.actions import Spend
 from bot.store.journal import Tx
 from bot.store.kinds import DeferredState
-from bot.store.rows import Chain, Conversation
+from bot.store.rows import Chain
 from bot.team import questions
-from bot.team.limits import receiver
-
-
-def _taker(home: Home, handoff: Conversation) -> str:
-    return named if isinstance(named := receiver(handoff), str) else home.say(named)
+from bot.team.activity import taker
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,7 @@ async def states(tx: Tx, home: Home) -> dict[str, Status]:
     awaited: dict[str, dict[str, None]] = {}
     for handoff in await tx.conversations.unfinished():
         if (path := handoff.setup.requesters) and handoff.kind != "stage":
-            awaited.setdefault(path[-1], {})[_taker(home, handoff)] = None
+            awaited.setdefault(path[-1], {})[taker(home, handoff)] = None
             if questions.awaited(handoff) == "requester":
                 awaited.setdefault(handoff.persona, {})[path[-1]] = None
     for name, others in awaited.items():
@@ -62,7 +58,7 @@ class Handoff:
 async def handoffs(tx: Tx, home: Home) -> list[Handoff]:
     """Return the unfinished hand-offs, oldest first."""
     return [
-        Handoff(path[-1], _taker(home, handoff), handoff.brief, handoff.own_chain, handoff.at)
+        Handoff(path[-1], taker(home, handoff), handoff.brief, handoff.own_chain, handoff.at)
         for handoff in sorted(await tx.conversations.unfinished(), key=lambda handoff: handoff.id)
         if (path := handoff.setup.requesters)
     ]
