@@ -194,6 +194,7 @@ async def _skills(ctx: TurnContext) -> str:
 
 
 def load(root: Path, environ: Mapping[str, str] = os.environ, *, lenient: bool = False) -> Loader:
+    """Load a home, with the checks that need to know the tools and channels."""
     tools = {tool.name: tool.traits for tool in TOOLS}
     validators = Validators(
         whitelist=check_examples,
@@ -205,6 +206,8 @@ def load(root: Path, environ: Mapping[str, str] = os.environ, *, lenient: bool =
 
 
 class App:
+    """A loaded home, which can be served or can stand in for its service."""
+
     def __init__(self, rt: Runtime) -> None:
         self.rt = rt
         self.root = rt.loader.root
@@ -263,21 +266,22 @@ class App:
             await asyncio.sleep(LOCK_SECONDS)
 
     async def _work(self) -> None:
-        rung = asyncio.Event()
+        nudged = asyncio.Event()
         async with locks.turns(self.root):
             await self._engine.reap()
             await starting.launch_waiting(self.rt)
             await restore.hold(self.rt)
-            with locks.listening(self.root, rung.set):
+            with locks.listening(self.root, nudged.set):
                 async with asyncio.TaskGroup() as group:
                     group.create_task(self._engine.run())
                     group.create_task(self._dispatcher.run())
                     group.create_task(linear.follow(self.rt))
-                    group.create_task(self._answer_bell(rung))
+                    group.create_task(self._wake_when_nudged(nudged))
 
-    async def _answer_bell(self, rung: asyncio.Event) -> None:
-        while await rung.wait():
-            rung.clear()
+    async def _wake_when_nudged(self, nudged: asyncio.Event) -> None:
+        """Look at the journal again whenever another process says that it has added rows."""
+        while await nudged.wait():
+            nudged.clear()
             self.rt.journal.signal("inbox")
             self.rt.journal.signal("outbox")
             await self._engine.wake_all()

@@ -17,6 +17,8 @@ LOST = "It was interrupted by a restart, and its outcome is unknown. Check befor
 
 
 class Background:
+    """Follows the background commands that are running, and reports each one's result."""
+
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
         self._tasks: set[asyncio.Task[None]] = set()

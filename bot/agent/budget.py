@@ -23,6 +23,8 @@ RECHECK_SECONDS = 60
 
 @dataclass(frozen=True)
 class Meter:
+    """How much of one budget, the day's or a chain's, has been spent."""
+
     scope: BudgetScope
     dollars: float
     tokens: int  # of calls whose price is unknown
@@ -36,10 +38,12 @@ class Meter:
 
     @property
     def shares(self) -> tuple[float, float]:
+        """Return the share of the dollar limit that is spent, and that of the token cap."""
         return self.dollars / (self.limit or float("inf")), self.tokens / (self.cap or float("inf"))
 
     @property
     def used(self) -> float:
+        """Return the share that is spent of what the owner has allowed, raises included."""
         return max(self.shares) / self.allowed
 
     def amount(self, budgets: float) -> Phrase | str:
@@ -69,7 +73,7 @@ async def _meters(tx: Tx, home: Home, chain: Chain) -> list[Meter]:
     return [await daily(tx, home), Meter("chain", spend.dollars, spend.tokens, *limits, ledger)]
 
 
-async def _keep(tx: Tx, chain: Chain, meter: Meter, ledger: Ledger) -> None:
+async def _save_ledger(tx: Tx, chain: Chain, meter: Meter, ledger: Ledger) -> None:
     if meter.scope == "day":
         await tx.key_values.set(KIND, asdict(ledger))
     else:
@@ -80,9 +84,9 @@ async def _keep(tx: Tx, chain: Chain, meter: Meter, ledger: Ledger) -> None:
 async def allows(rt: Runtime, ctx: TurnContext, model: str) -> bool:
     """Whether the next model call may be made. If not, the turn has been paused or ended."""
     meters = await _meters(rt.journal.read, ctx.home, ctx.chain)
-    calm = all(m.used < (1 if m.ledger.warned == m.allowed else WARN) for m in meters)
+    nothing_to_say = all(m.used < (1 if m.ledger.warned == m.allowed else WARN) for m in meters)
     free = cost.is_free(ctx.home.settings, model)
-    if (calm or free) and not ctx.turn.not_before:
+    if (nothing_to_say or free) and not ctx.turn.not_before:
         return True
     async with rt.journal.write() as tx:
         meters = [] if free else await _meters(tx, ctx.home, await tx.chains.get(ctx.chain.id))
@@ -92,7 +96,9 @@ async def allows(rt: Runtime, ctx: TurnContext, model: str) -> bool:
                 await _pause(tx, rt, ctx, meter)
                 return False
             if meter.used >= WARN and meter.ledger.warned != meter.allowed:
-                await _keep(tx, ctx.chain, meter, replace(meter.ledger, warned=meter.allowed))
+                await _save_ledger(
+                    tx, ctx.chain, meter, replace(meter.ledger, warned=meter.allowed)
+                )
                 text = ctx.home.say(meter.says("warning", ctx.chain))
                 await tx.outbox.say(ctx.chain.place, ctx.chain.persona, text, tone="quiet")
     return True
@@ -123,7 +129,7 @@ async def _pause(tx: Tx, rt: Runtime, ctx: TurnContext, meter: Meter) -> None:
             await cards.show(tx, card, chain.place)
     elif await _worth_asking(tx, ctx, meter.ledger.declined):
         card = await cards.raise_card(tx, _card(ctx, meter, why))
-        await _keep(tx, chain, meter, replace(meter.ledger, card=card.id))
+        await _save_ledger(tx, chain, meter, replace(meter.ledger, card=card.id))
 
 
 async def _worth_asking(tx: Tx, ctx: TurnContext, declined: float | None) -> bool:
@@ -138,7 +144,8 @@ async def _worth_asking(tx: Tx, ctx: TurnContext, declined: float | None) -> boo
 
 
 def _card(ctx: TurnContext, meter: Meter, why: Phrase) -> Card:
-    home, refusal = ctx.home, "wait" if meter.scope == "day" else "stop"
+    home = ctx.home
+    refusal = "wait" if meter.scope == "day" else "stop"
     more = home.say("model.raise", amount=meter.amount(1))
     return Card(
         persona=ctx.persona.name,
@@ -160,9 +167,9 @@ async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | No
     if answer.choice == "stop":
         await lifecycle.stop_chain(tx, rt.home, chain)
     elif answer.choice == "wait":
-        await _keep(tx, chain, meter, replace(meter.ledger, declined=tx.now()))
+        await _save_ledger(tx, chain, meter, replace(meter.ledger, declined=tx.now()))
     else:
-        await _keep(
+        await _save_ledger(
             tx, chain, meter, replace(meter.ledger, allowed=max(*meter.shares, meter.allowed) + 1)
         )
         for turn in await tx.turns.open():

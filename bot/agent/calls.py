@@ -39,6 +39,8 @@ Drafts = Mapping[Path, str]
 
 
 class CallRunner:
+    """Plans, judges and runs the calls of a turn, one step at a time."""
+
     def __init__(self, rt: Runtime, background: Background) -> None:
         self._rt = rt
         self._journal = rt.journal
@@ -65,10 +67,8 @@ class CallRunner:
         denied = await self._journal.read.calls.denied_by_owner(ctx.chain.id)
         deferred = await self._deferred_elsewhere(ctx, planned)
         if refusal := _refusal(planned, denied) or _repeat_of(planned, deferred):
-            result, judged = (
-                Result(refusal, failed=True),
-                {"verdict": "denied", "judge": Judge.GATE},
-            )
+            result = Result(refusal, failed=True)
+            judged = {"verdict": "denied", "judge": Judge.GATE}
             return await self._answer(call, result, **_described(planned), **judged, reason=refusal)
         if held_back:
             return await self._answer(call, Result(held_back, failed=True), **_described(planned))
@@ -108,7 +108,8 @@ class CallRunner:
         """Plan the later calls, each as if the writes before it had been made."""
         drafts, plans = dict(first.action.writes), []
         for call in rest:
-            plans.append(planned := await self._plan(ctx, call, dict(drafts)))
+            planned = await self._plan(ctx, call, dict(drafts))
+            plans.append(planned)
             if isinstance(planned, Planned) and planned.verdict.decision is not Decision.DENY:
                 drafts |= planned.action.writes
         return plans
@@ -167,12 +168,12 @@ class CallRunner:
         call = calls[0]
         if isinstance(first, str):
             return Staleness.VOID if call.binding else Staleness.FRESH
-        fellows = await self._journal.read.calls.on_card(call.card or 0)
-        last = fellows[-1].id if fellows[0].id == call.id else call.id
+        card_calls = await self._journal.read.calls.on_card(call.card or 0)
+        last = card_calls[-1].id if card_calls[0].id == call.id else call.id
         ahead = [later for later in calls[1:] if later.id <= last]
         plans = [first, *await self._plan_ahead(ctx, first, ahead)]
         on_card = [p for p in plans if isinstance(p, Planned) and p.context.call.card == call.card]
-        if fellows[0].id == call.id and await home_edits.refusal(self._rt, on_card):
+        if card_calls[0].id == call.id and await home_edits.refusal(self._rt, on_card):
             return Staleness.VOID  # another file of the home has changed, and the edits do not fit
         changed = [
             planned
@@ -182,7 +183,7 @@ class CallRunner:
         ]
         if not changed:
             return Staleness.FRESH
-        if fellows[0].id == call.id and all(map(recheck.can_ask_again, changed)):
+        if card_calls[0].id == call.id and all(map(recheck.can_ask_again, changed)):
             return Staleness.OUTDATED
         return Staleness.VOID
 
@@ -204,7 +205,7 @@ class CallRunner:
         context = replace(planned.context, call=replace(call, **noted), permit=verdict.permit)
         if isinstance(tool, JournalTool):
             result = await self._apply(tool, planned.args, context, noted)
-            await self._remark(context, result)
+            await self._add_hook_remarks(context, result)
             return True
         if planned.changes_files:
             noted["effect"] = Effect(command=noted["summary"], exit=None)
@@ -255,7 +256,7 @@ class CallRunner:
         await self._journal.write_with_retry(store)
         return True
 
-    async def _remark(self, context: Context, result: Result) -> None:
+    async def _add_hook_remarks(self, context: Context, result: Result) -> None:
         """Run the `post_tool` hooks, and add their remarks to a journal tool's stored result."""
         if (remarked := await hooks.after(context, result)) != result:
             async with self._journal.write() as tx:
@@ -269,7 +270,8 @@ class CallRunner:
                 result = await tool.apply(tx, args, context)
                 await settle(tx, context.call, result, **noted)
         except (ToolError, OSError) as error:
-            await self._answer(context.call, result := _failure(error), **noted)
+            result = _failure(error)
+            await self._answer(context.call, result, **noted)
         return result
 
     async def _interrupted(self, ctx: TurnContext, call: Call) -> bool:
@@ -307,12 +309,13 @@ class CallRunner:
 
 
 async def settle(tx: Tx, call: Call, result: Result, **noted: Any) -> Call:
+    """Store a call's result, and mark the call done. `noted` are other columns to set."""
     return await tx.calls.change(
         call,
         **noted | {"marker": call.marker if result.later else None},
         state="done",
         result=tx.session.redact(result.text).strip("\n") or display.NO_OUTPUT,
-        output=_kept(result, tx.session.redact) if call.scripted else None,
+        output=_stored_output(result, tx.session.redact) if call.scripted else None,
         pictures=list(result.pictures),
         failed=result.failed,
         ending=result.ending,
@@ -329,7 +332,7 @@ async def _finish(tx: Tx, context: Context, call: Call, result: Result) -> Call:
     return call
 
 
-def _kept(result: Result, redact: Callable[[str], str]) -> Output:
+def _stored_output(result: Result, redact: Callable[[str], str]) -> Output:
     """Return a result's output as it is stored, with secrets masked."""
     output = result.output.copy() if result.output else Output(text=result.text)
     if result.failed and not result.output:
@@ -400,6 +403,7 @@ def _described(planned: Planned) -> dict[str, Any]:
 
 
 def _refusal(planned: Planned, denied: list[Call]) -> str | None:
+    """Return why a call is refused, if the gate or an earlier denial forbids it."""
     if planned.verdict.decision is Decision.DENY:
         reasons = "; ".join(map(str, planned.verdict.reasons))
         return f"This was denied, and did not run: {reasons}"

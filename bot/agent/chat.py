@@ -67,7 +67,7 @@ async def hear(
 
 
 async def _chain_to_join(tx: Tx, turn: Turn | None, unread: list[Letter]) -> int | None:
-    """Return the chain of the work in hand. Work that waits lends a new message no grants."""
+    """Return the chain of the work in hand, unless it waits: its grants must not spread."""
     if unread:
         return unread[-1].chain
     if turn and not await deferral.held_calls(tx, turn):
@@ -164,7 +164,7 @@ async def _offer_retry(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
 
 async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     chat, home = ended.conversation, rt.home
-    # Their Retry card has gone. Only a success frees them, so failures cannot take turns.
+    # Release the letters held for a Retry. Only a success does, so two failures cannot alternate.
     await _change_held(tx, chat.id, not_before=0)
     if ended.text.strip():
         await reply(tx, chat, ended.turn, Span("markdown", ended.text))
@@ -213,10 +213,11 @@ def _as_text(file: File) -> str:
 
 async def _resume(tx: Tx, turn: Turn) -> None:
     await tx.turns.change(turn, outcome=None, ended=None, steps=0, not_before=0)
-    await _readmit(tx, turn)
+    await _mark_letters_unread(tx, turn)
 
 
 async def retry(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
+    """Decide a Retry card."""
     if answer.choice == "retry":
         await _resume(tx, await tx.turns.get(card.payload_as(RetryPayload).turn))
     elif answer.choice == "dismiss":
@@ -224,7 +225,7 @@ async def retry(tx: Tx, card: Card, answer: Answer) -> Phrase | None:
     return Phrase(f"turn.did_{answer.choice}") if answer.choice in card.choices else None
 
 
-async def _readmit(tx: Tx, turn: Turn) -> None:
+async def _mark_letters_unread(tx: Tx, turn: Turn) -> None:
     """Put a refused turn's letters back to be read again, for Retry.
 
     A refused turn is left out of hand-overs and write-backs, unless Retry then succeeds.

@@ -25,7 +25,7 @@ TICK_SECONDS = 5.0
 
 
 class Engine:
-    """Only the holder of the home's lock may `run` it."""
+    """Runs conversations and periodic jobs. Only the holder of the home's lock may `run` it."""
 
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
@@ -66,6 +66,7 @@ class Engine:
         await sealed_tasks.end_finished(self._rt)
 
     async def _guarded(self, tick: Callable[[], Awaitable[None]]) -> None:
+        """Run a periodic job, and log its error instead of raising it."""
         try:
             await tick()
         except StoreError:

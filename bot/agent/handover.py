@@ -37,7 +37,8 @@ async def handover(tx: Tx, ctx: TurnContext, previous: Window) -> tuple[str, lis
     sources = [source for message in recent for source in message.sources]
     sources += [source for letter in current for source in letter.sources]
     sources += [call.source for call in calls if call.source]
-    return "\n\n".join([opening, *filled]) if filled else "", list(dict.fromkeys(sources))
+    carried = "\n\n".join([opening, *filled]) if filled else ""
+    return carried, list(dict.fromkeys(sources))
 
 
 async def files_to_carry(tx: Tx, ctx: TurnContext, previous: Window) -> list[File]:
@@ -57,7 +58,7 @@ def _exchanges(recent: list[Message], current: list[Letter], room: int) -> str:
     for message in reversed(recent):
         if message.said in repeated:
             continue
-        said = _ends(message.said, min(EXCHANGE_CHARS, room // 2))
+        said = _cut_middle(message.said, min(EXCHANGE_CHARS, room // 2))
         if said != message.said and "</data>" in message.said:  # the cut may have taken a fence
             said = as_data("an earlier message, shortened", said)
         if (room := room - len(said)) < 0:
@@ -66,7 +67,7 @@ def _exchanges(recent: list[Message], current: list[Letter], room: int) -> str:
     return "\n".join(reversed(lines))
 
 
-def _ends(text: str, limit: int) -> str:
+def _cut_middle(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]} […] {text[-(limit // 2) :]}"
 
 
@@ -91,7 +92,7 @@ def _latest_results(calls: list[Call], limit: int) -> str:
     """Return the results of the last reply's calls, which the model may never have seen."""
     latest = [call for call in calls if call.message == calls[-1].message]
     share = max(200, 2 * limit // (len(latest) or 1))
-    texts = [as_data(call.summary or call.tool, _ends(call.result, share)) for call in latest]
+    texts = [as_data(call.summary or call.tool, _cut_middle(call.result, share)) for call in latest]
     if any(call.pictures for call in latest):
         texts.append("[Their pictures are not shown here. To see one, read its file again.]")
     return "\n".join(texts)

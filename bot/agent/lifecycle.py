@@ -90,6 +90,7 @@ async def end_conversation(
 
 
 async def stop_chain(tx: Tx, home: Home, chain: Chain) -> None:
+    """Stop all of a chain's work, close its cards and kill its commands."""
     await tx.chains.change(chain, stopped=True)
     await tx.letters.drop(chain.id)
     for call in await tx.calls.running():

@@ -1,4 +1,4 @@
-"""Telling a long turn that is getting somewhere from one that goes round in circles."""
+"""Detecting a turn that repeats itself or keeps failing, so that it can be ended."""
 
 from collections.abc import Hashable, Iterable
 from itertools import groupby, takewhile

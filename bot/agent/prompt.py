@@ -36,6 +36,8 @@ Workspace: {workspace}
 
 @dataclass(frozen=True)
 class Prompt:
+    """A window's prompt: the fixed text, the tools, and sections that may change."""
+
     model: str
     fixed: str
     tools: list[ToolSpec]
@@ -48,6 +50,7 @@ class Prompt:
 
     @property
     def basis(self) -> str:
+        """Return a hash of the parts whose change needs a new window."""
         return hashlib.sha256(as_json([self.fixed, self.tools]).encode()).hexdigest()
 
 
@@ -74,6 +77,7 @@ async def build(rt: Runtime, ctx: TurnContext) -> Prompt:
 
 
 def changes(seen: dict[str, str], parts: dict[str, str]) -> list[str]:
+    """Return a note for each section that differs from what the window has seen."""
     return [
         _change(heading, seen.get(heading, ""), text)
         for heading, text in parts.items()

@@ -20,6 +20,7 @@ MAX_NAME = 200
 
 
 async def post(tx: Tx, home: Home, chain: Chain, turn: Turn) -> None:
+    """Post a turn's receipt, if it changed anything or made an unsupported claim."""
     calls = [call for call in await tx.calls.of_turn(turn.id) if call.effect]
     conversation = await tx.conversations.get(turn.conversation)
     flags = await _flags(tx, home, conversation, turn)
@@ -31,9 +32,9 @@ async def post(tx: Tx, home: Home, chain: Chain, turn: Turn) -> None:
     commands = [ran(home, call) for call in calls if "path" not in call.effect]
     cost = money(await tx.usage.of_turn(chain.id, turn.id))
     above = [home.say("receipt.title", persona=conversation.persona), *flags]
-    below = [*_some(home, commands), home.say("receipt.cost", cost=cost)]
+    below = [*_last_lines(home, commands), home.say("receipt.cost", cost=cost)]
     for place in await tx.chains.places(chain):
-        await _say(tx, home, place, conversation.persona, turn, found, above, below)
+        await _post_receipt(tx, home, place, conversation.persona, turn, found, above, below)
 
 
 async def post_background(tx: Tx, home: Home, call: Call, *, was_stopped: bool = False) -> None:
@@ -43,10 +44,10 @@ async def post_background(tx: Tx, home: Home, call: Call, *, was_stopped: bool =
     found = changed_files.collect([step for step in steps if step.call == call.id], [])
     if was_stopped and (turn.outcome == "stopped" or not found.changes):
         return
-    await _say(tx, home, chain.place, call.persona, turn, found, [], [ran(home, call)])
+    await _post_receipt(tx, home, chain.place, call.persona, turn, found, [], [ran(home, call)])
 
 
-async def _say(
+async def _post_receipt(
     tx: Tx,
     home: Home,
     place: str,
@@ -97,8 +98,14 @@ async def _flags(tx: Tx, home: Home, conversation: Conversation, turn: Turn) -> 
 
 
 def ran(home: Home, call: Call) -> str:
+    """Return a receipt's line for a command."""
     status = call.effect.get("exit")
-    key = "running" if call.marker else "unfinished" if status is None else "ran"
+    if call.marker:
+        key = "running"
+    elif status is None:
+        key = "unfinished"
+    else:
+        key = "ran"
     return home.say(f"receipt.{key}", command=clip(call.summary, 80), status=status)
 
 
@@ -109,6 +116,6 @@ def money(spend: Spend) -> Phrase | str:
     return Phrase("receipt.at_least", amount=amount) if spend.unpriced else amount
 
 
-def _some(home: Home, lines: list[str]) -> list[str]:
+def _last_lines(home: Home, lines: list[str]) -> list[str]:
     more = [home.say("receipt.more", count=len(lines) - LINES)] if len(lines) > LINES else []
     return more + lines[-LINES:]

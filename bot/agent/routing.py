@@ -39,7 +39,9 @@ async def choose(tx: Tx, ctx: TurnContext) -> str:
     down = await tx.key_values.under(DOWN)
     up = [model for model in models if down.get(model, 0) <= tx.now()]
     window = await tx.windows.latest(ctx.conversation.id) if ctx.turn.steps else None
-    return window.model if window and window.model in up else [*up, ctx.model][0]
+    if window and window.model in up:
+        return window.model
+    return up[0] if up else ctx.model
 
 
 async def recovered(tx: Tx, ctx: TurnContext, model: str) -> None:
@@ -69,7 +71,7 @@ async def survives(tx: Tx, ctx: TurnContext, model: str, error: ModelError) -> b
 async def falls_back(
     tx: Tx, ctx: TurnContext, model: str, why: Phrase, rest: float = REST_SECONDS
 ) -> bool:
-    """Leave a model alone for `rest` seconds. Return whether another can take the turn."""
+    """Mark a model as down for `rest` seconds. Return whether another can take the turn."""
     if len(models := _models(ctx)) == 1 or model not in models:
         return False
     down, now = await tx.key_values.under(DOWN), tx.now()

@@ -78,6 +78,8 @@ PromptSection = Callable[[TurnContext], Awaitable[str]]
 
 @dataclass(frozen=True)
 class Runtime:
+    """The shared services, and the tools, kinds and cards that features have registered."""
+
     loader: Loader
     journal: Journal
     providers: Providers

@@ -38,6 +38,8 @@ CORRECTIONS = 2
 
 
 class TurnRunner:
+    """Takes conversations through their turns: model requests, calls and endings."""
+
     def __init__(self, rt: Runtime, calls: CallRunner) -> None:
         self._rt = rt
         self._journal = rt.journal
@@ -79,7 +81,7 @@ class TurnRunner:
         if isinstance(ctx.conversation.state, DeferredState):
             return await self._run_deferred(ctx)
         if ctx.conversation.setup.script:
-            return await self._play(ctx)
+            return await self._run_script(ctx)
         if calls := await read.calls.unanswered(ctx.turn.id):
             moved_on = await self._calls.advance(await fitting.fit(self._rt, ctx), calls)
             return moved_on or await deferral.step_aside(self._rt, ctx.conversation)
@@ -101,7 +103,7 @@ class TurnRunner:
         caller = replace(ctx, conversation=await read.conversations.parent_of(ctx.conversation))
         return await self._calls.advance(await fitting.fit(self._rt, caller), calls)
 
-    async def _play(self, ctx: TurnContext) -> bool:
+    async def _run_script(self, ctx: TurnContext) -> bool:
         """Advance a scripted turn. It ends with its last result, or its first failure."""
         calls = await self._journal.read.calls.of_turn(ctx.turn.id)
         if not calls:

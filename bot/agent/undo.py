@@ -74,17 +74,17 @@ def _outcome(home: Home, found: ChangedFiles, report: Report) -> list[str]:
     for path, why in report.left.items():
         groups.setdefault(WHY_LEFT[why], []).append(path)
     named = {key: _names(found, paths) for key, paths in groups.items()}
-    named["receipt.uncertain"] = _some(list(map(changed_files.name_of, found.uncertain)))
+    named["receipt.uncertain"] = _short_list(list(map(changed_files.name_of, found.uncertain)))
     return [home.say(key, files=names) for key, names in named.items() if names]
 
 
 def _names(found: ChangedFiles, paths: Iterable[Path]) -> str:
     chosen = set(paths)
     chosen -= {path.parent for path in chosen}
-    return _some([found.name(path) for path in found.changes if path in chosen])
+    return _short_list([found.name(path) for path in found.changes if path in chosen])
 
 
-def _some(names: list[str]) -> str:
+def _short_list(names: list[str]) -> str:
     names = list(dict.fromkeys(names))
     more = [f"+{len(names) - NAMED}"] if len(names) > NAMED else []
     return ", ".join(names[:NAMED] + more)

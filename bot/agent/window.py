@@ -66,7 +66,7 @@ async def close(tx: Tx, home: Home, window: Window, reason: Closing) -> Window:
         return await tx.windows.change(window, closed=reason) if reason == "new" else window
     await _append_results(tx, window)
     window = await tx.windows.change(window, closed=reason)
-    await writeback.owe(tx, home, window)
+    await writeback.queue(tx, home, window)
     return window
 
 
@@ -99,7 +99,9 @@ def _reason_to_close(
         return "changed"
     if window.tokens - frozen > limits.tokens:
         return "full"
-    return "idle" if beginning and now - window.touched > limits.idle_minutes * 60 else None
+    if beginning and now - window.touched > limits.idle_minutes * 60:
+        return "idle"
+    return None
 
 
 async def _open(tx: Tx, ctx: TurnContext, prompt: prompts.Prompt) -> Window:

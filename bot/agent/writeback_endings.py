@@ -41,7 +41,7 @@ def kind(rt: Runtime) -> Kind:
 def _is_worth_repeating(aborted: Aborted) -> bool:
     """Return whether a failed write-back should be tried again.
 
-    A model that only ran out of steps has had its say, and would run out again.
+    A model that only ran out of steps has saved what it could, and would run out again.
     """
     return aborted.cause not in (Cause.STEP_LIMIT, Cause.RETIRED) and not _was_too_large(aborted)
 
@@ -65,47 +65,47 @@ async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
 
 async def _finish(rt: Runtime, tx: Tx, ended: Ended | Aborted) -> None:
     """End the write-back, unless the memory file could not be written."""
-    debt, calls = ended.conversation, await tx.calls.of_turn(ended.turn.id)
+    work, calls = ended.conversation, await tx.calls.of_turn(ended.turn.id)
     unsaved = any(call.ending is CallEnding.UNWRITABLE for call in calls)
-    if unsaved and debt.persona in rt.home.personas:
+    if unsaved and work.persona in rt.home.personas:
         outcome = Failed(Phrase("memory.unwritable"), Cause.UNSAVED)
-        await failures.handle(tx, rt.kind_of(debt), Aborted(debt, ended.chain, ended.turn, outcome))
+        await failures.handle(tx, rt.kind_of(work), Aborted(work, ended.chain, ended.turn, outcome))
     else:
-        await tx.conversations.change(debt, outcome="done", ended=tx.now())
+        await tx.conversations.change(work, outcome="done", ended=tx.now())
 
 
-async def _divide(tx: Tx, home: Home, debt: Conversation, why: Phrase) -> None:
+async def _divide(tx: Tx, home: Home, work: Conversation, why: Phrase) -> None:
     """Replace a write-back that was too large with smaller ones, or give up on one that is tiny."""
-    await tx.conversations.change(debt, outcome="done", ended=tx.now())
-    letter = (await tx.letters.to(debt.id, debt.own_chain))[0]
+    await tx.conversations.change(work, outcome="done", ended=tx.now())
+    letter = (await tx.letters.to(work.id, work.own_chain))[0]
     record = letter.text.partition("\n")[2].rpartition("\n")[0]  # without its fence
-    window = await tx.windows.latest(debt.id)
+    window = await tx.windows.latest(work.id)
     if len(record) > capacity.SMALLEST_CHARS:
         fitting = await writeback.chunk_chars(tx, window.model if window else "", record)
         parts = list(writeback.split(record, min(fitting, len(record) * 2 // 3)))
-    elif not debt.state_as(WriteBackState).divided:
+    elif not work.state_as(WriteBackState).divided:
         parts = [record]  # a new window shows less of the memory
     else:
         parts = []
-        if await REFUSED.record(tx, home, debt.persona):
-            await _tell(tx, debt, home.say("limits.writeback", persona=debt.persona, why=why))
+        if await REFUSED.record(tx, home, work.persona):
+            await _tell(tx, work, home.say("limits.writeback", persona=work.persona, why=why))
     for part in parts:
         await writeback.begin(
-            tx, debt, debt.setup, as_data("the conversation", part), letter.sources
+            tx, work, work.setup, as_data("the conversation", part), letter.sources
         )
 
 
 async def _warn(rt: Runtime, tx: Tx, aborted: Aborted, wait: float) -> None:
     """Tell the owner once for each outage, however many windows close during it."""
-    debt, home, why = aborted.conversation, rt.home, aborted.why
+    work, home, why = aborted.conversation, rt.home, aborted.why
     owed = [row for row in await tx.conversations.unfinished() if row.kind == KIND]
-    if any(row.persona == debt.persona and row.state_as(WriteBackState).failures for row in owed):
+    if any(row.persona == work.persona and row.state_as(WriteBackState).failures for row in owed):
         return
-    await _tell(tx, debt, home.say("turn.writeback_owed", persona=debt.persona, why=why))
+    await _tell(tx, work, home.say("turn.writeback_owed", persona=work.persona, why=why))
 
 
-async def _tell(tx: Tx, debt: Conversation, text: str) -> None:
-    in_chat = debt.place != OWNER
-    await tx.notices.add(Notice(kind=KIND, persona=debt.persona, text=text, sent=in_chat))
+async def _tell(tx: Tx, work: Conversation, text: str) -> None:
+    in_chat = work.place != OWNER
+    await tx.notices.add(Notice(kind=KIND, persona=work.persona, text=text, sent=in_chat))
     if in_chat:
-        await tx.outbox.say(debt.place, debt.persona, text, tone="quiet")
+        await tx.outbox.say(work.place, work.persona, text, tone="quiet")

@@ -14,7 +14,7 @@ LISTED = 8
 
 
 @dataclass(frozen=True)
-class Report:
+class SpendingReport:
     days: int
     total: Spend
     personas: dict[str, Spend]
@@ -22,11 +22,11 @@ class Report:
     tasks: dict[str, Spend]  # the most expensive
 
 
-async def report(tx: Tx, home: Home, days: int) -> Report:
+async def report(tx: Tx, home: Home, days: int) -> SpendingReport:
     """Sum up the spending of the last `days` days, today included."""
     since = home.midnight(home.local(tx.now()).date() - timedelta(days - 1))
     chains = list((await tx.usage.by("chain", since)).items())[:LISTED]
-    return Report(
+    return SpendingReport(
         days,
         await tx.usage.since(since),
         await tx.usage.by("persona", since),
@@ -35,7 +35,7 @@ async def report(tx: Tx, home: Home, days: int) -> Report:
     )
 
 
-def lines(home: Home, report: Report, today: Meter) -> list[str]:
+def lines(home: Home, report: SpendingReport, today: Meter) -> list[str]:
     """Word a report for a chat or the terminal."""
 
     def line(name: str, spend: Spend) -> str:

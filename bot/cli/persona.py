@@ -36,7 +36,7 @@ def add(name: str, /, *, workspace: str = "", role: str = "") -> None:
 async def _add(name: str, source: str, role: str) -> None:
     async with open_app(existing_home()) as app:
         try:
-            await hiring.hire(app.rt, hiring.vacancy(app.rt.home, name, source, role), OWNER)
+            await hiring.hire(app.rt, hiring.draft(app.rt.home, name, source, role), OWNER)
         except hiring.HiringError as error:
             raise Refusal(str(error)) from None
         locks.ring(app.root)
@@ -55,7 +55,7 @@ async def _retire(name: str) -> None:
         leaver = persona_named(app.rt.home, name)
         effects = await retiring.effects(app.rt.journal.read, app.rt.home, leaver.name)
         try:
-            hiring.shelve(app.rt.home, leaver)
+            hiring.retire_file(app.rt.home, leaver)
         except hiring.HiringError as error:
             raise Refusal(str(error)) from None
         async with app.rt.journal.write() as tx:

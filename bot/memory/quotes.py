@@ -30,7 +30,7 @@ class QuoteMatch(NamedTuple):
     part: list[str] | None  # the words quoted, if they are not the whole entry
 
 
-class Reading(NamedTuple):
+class ParsedQuote(NamedTuple):
     """One way to divide a quote into an entry's own text and the parents around it."""
 
     text: str
@@ -118,7 +118,7 @@ class QuoteFinder:
         raise ToolError(f'Nothing changed: no entry holds "{clip(quote, 80)}". {advice}')
 
     def _fitting(
-        self, reading: Reading, fits: Callable[[list[str], list[str]], bool]
+        self, reading: ParsedQuote, fits: Callable[[list[str], list[str]], bool]
     ) -> list[Entry]:
         if reading.words:
             entries = [entry for entry, own in self._entry_words if fits(reading.words, own)]
@@ -145,7 +145,7 @@ class QuoteFinder:
         return [entry for *_, entry in heapq.nlargest(3, scored)]
 
 
-def _readings(quote: str) -> Iterator[Reading]:
+def _readings(quote: str) -> Iterator[ParsedQuote]:
     """The quote as it stands; then with "(under …)", or a prefix, read as naming parents."""
     text = RETIRED_NOTE.sub("", quote.strip().strip(QUOTATION_MARKS))
     yield _reading(text, "")
@@ -157,10 +157,10 @@ def _readings(quote: str) -> Iterator[Reading]:
             yield _reading(text[end.end() :], text[start : end.start()].removeprefix("team.md"))
 
 
-def _reading(text: str, place: str) -> Reading:
+def _reading(text: str, place: str) -> ParsedQuote:
     text = text.strip().strip(QUOTATION_MARKS)
     dated = DATE.match(text)
-    return Reading(body(text), words(body(text)), words(place), dated[1] if dated else "")
+    return ParsedQuote(body(text), words(body(text)), words(place), dated[1] if dated else "")
 
 
 def _symbols(text: str) -> list[str]:

@@ -67,11 +67,11 @@ class FileSchedules:
 
     async def tick(self) -> None:
         if (home := self._rt.home) is not self._seen:
-            await _mirror(self._rt, home)
+            await _sync_with_files(self._rt, home)
             self._seen = home
 
 
-async def _mirror(rt: Runtime, home: Home) -> None:
+async def _sync_with_files(rt: Runtime, home: Home) -> None:
     written = {(p.name, t.name): t for p in home.personas.values() for t in p.profile.schedules}
     for seen in await rt.journal.read.schedules.all():
         timed = written.pop((seen.persona, seen.spec["name"]), None) if seen.in_file else None

@@ -36,7 +36,7 @@ REWOUND = "clock:rewound"
 
 
 class ClockWatch:
-    """Its tick must come just before the schedules'."""
+    """Notices a jump of the clock. Its tick must come just before the schedules'."""
 
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
@@ -45,7 +45,7 @@ class ClockWatch:
 
     @property
     def _file(self) -> Path:
-        """Its time is the last that was seen."""
+        """Return the file whose modification time is the last time that was seen."""
         return self._rt.loader.root / STATE / "clock"
 
     async def tick(self) -> None:

@@ -30,9 +30,9 @@ async def summons(tx: Tx, home: Home, since: float) -> dict[str, str]:
     """
     active: dict[str, list[tuple[Chain, Turn]]] = defaultdict(list)
     for chain, turn in await record.without_small_talk(tx, since):
-        talk = await tx.conversations.get(turn.conversation)
-        if talk.setup.memory and not talk.setup.script:
-            active[talk.persona].append((chain, turn))
+        conversation = await tx.conversations.get(turn.conversation)
+        if conversation.setup.memory and not conversation.setup.script:
+            active[conversation.persona].append((chain, turn))
     letters = {}
     for name, persona in home.personas.items():
         question = persona.profile.council

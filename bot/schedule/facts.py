@@ -53,10 +53,10 @@ async def _work(tx: Tx, home: Home, since: float) -> list[str]:
     states: dict[int, tuple[Chain, str]] = {}
     lines: Counter[tuple[str, str, str]] = Counter()
     for chain, turn in await record.without_small_talk(tx, since):
-        talk = await tx.conversations.get(turn.conversation)
+        conversation = await tx.conversations.get(turn.conversation)
         states[chain.id] = chain, "stopped" if chain.stopped else turn.outcome or "going"
-        if talk.parent and talk.outcome in ("failed", "stalled"):
-            lines["failed", talk.persona, talk.brief] = 1
+        if conversation.parent and conversation.outcome in ("failed", "stalled"):
+            lines["failed", conversation.persona, conversation.brief] = 1
     for run in await record.runs(tx, since):
         # Its last turn does not say how it ended, and it may have had none.
         if run.state_as(RunState).recipient not in ("requester", "board"):

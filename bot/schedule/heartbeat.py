@@ -6,7 +6,7 @@ from bot.agent.runtime import Runtime
 from bot.home import heartbeat_file
 from bot.schedule import digest
 
-PATIENCE = {"polling": 180, "inbox": 300, "outbox": 600, "digest": 1800}
+MAX_IDLE_SECONDS = {"polling": 180, "inbox": 300, "outbox": 600, "digest": 1800}
 """Seconds for which each thing may stand still."""
 
 RECENT_POLL_SECONDS = 60
@@ -19,6 +19,8 @@ Standstill = tuple[str, str, object]
 
 
 class Heartbeat:
+    """Writes the heartbeat file at each tick, naming whatever has stood still too long."""
+
     def __init__(
         self,
         rt: Runtime,
@@ -41,7 +43,11 @@ class Heartbeat:
             heartbeat_file.beat(self._rt.loader.root, now, [["journal", ""]])
             return
         self._ages = {key: self._ages.get(key, -step) + step for key in await self._standstills()}
-        late = {(kind, who) for (kind, who, _), age in self._ages.items() if age > PATIENCE[kind]}
+        late = {
+            (kind, who)
+            for (kind, who, _), age in self._ages.items()
+            if age > MAX_IDLE_SECONDS[kind]
+        }
         heartbeat_file.beat(self._rt.loader.root, now, sorted(map(list, late)))
         polling = [name for name, at in self._polled().items() if now - at < RECENT_POLL_SECONDS]
         heartbeat_file.report_polling(self._rt.loader.root, sorted(polling))

@@ -56,7 +56,7 @@ async def _fire(tx: Tx, rt: Runtime, schedule: Schedule) -> None:
     """Run a schedule that is due, once, however many runs were missed."""
     home = rt.home
     if schedule.persona not in home.personas:
-        return  # the mirror deletes it, and says so
+        return  # `booking.follow` deletes it, and says so
     timed, due = schedule.timed, schedule.due or 0
     late = f"{home.local(due):%Y-%m-%d %H:%M}" if tx.now() - due > LATE_SECONDS else ""
     upcoming = next_run(home, timed.when, tx.now())
@@ -74,9 +74,9 @@ async def _fire(tx: Tx, rt: Runtime, schedule: Schedule) -> None:
 async def _remind(tx: Tx, home: Home, schedule: Schedule, late: str) -> None:
     text = home.say("schedule.reminder", text=schedule.timed.remind)
     await tx.outbox.say(schedule.place, schedule.persona, text + _lateness(home, late))
-    talk = await tx.conversations.chat(schedule.persona, schedule.place)
+    chat = await tx.conversations.chat(schedule.persona, schedule.place)
     note = f"A reminder came due and has been delivered: {clip(schedule.timed.remind, 200)}"
-    await window.aside(tx, talk.id, note)
+    await window.aside(tx, chat.id, note)
 
 
 def _lateness(home: Home, late: str) -> str:
@@ -245,7 +245,7 @@ async def concluded(
     A repeating job's failure waits for the digest, until it has happened a few times. A watch's
     is reported at once, since its task will not run again for that change.
     """
-    failures = int(bool(failure))
+    failures = 1 if failure else 0
     schedule = await tx.schedules.find(firing.schedule)
     is_watch = schedule is not None and bool(schedule.timed.watch)
     if schedule and not is_watch:  # a watch counts the failures of its checks

@@ -60,12 +60,12 @@ async def of_turns(
     found = {run.id: run for run in more_runs}
     items: list[Conversation | tuple[Conversation, Chain, Turn]] = []
     for chain, turn in turns:
-        talk = await tx.conversations.get(turn.conversation)
-        if talk.kind == StageState.kind:
-            run = await tx.conversations.parent_of(talk)
+        conversation = await tx.conversations.get(turn.conversation)
+        if conversation.kind == StageState.kind:
+            run = await tx.conversations.parent_of(conversation)
             found[run.id] = run
         else:
-            items.append((talk, chain, turn))
+            items.append((conversation, chain, turn))
     items += found.values()
     items.sort(key=lambda item: _last_moved(item[2] if isinstance(item, tuple) else item, tx.now()))
     entries: list[str] = []

@@ -46,7 +46,7 @@ class ScheduleArgs(Args):
 
 
 @dataclass(frozen=True)
-class Change:
+class ScheduleChange:
     """What a call does to the schedules of one name."""
 
     old: list[Schedule]
@@ -79,7 +79,7 @@ class ScheduleTool(JournalTool[ScheduleArgs]):
         if change.new is None:
             return _cancelling(change.old, needs_card)
         if not change.old and not args.also and not context.call.card:
-            await _refuse_a_twin(read, change.new, context)
+            await _refuse_lookalike(read, change.new, context)
         return await asyncio.to_thread(_booking, change.new, change.old, needs_card, context)
 
     async def apply(self, tx: Tx, args: ScheduleArgs, context: Context) -> Result:
@@ -144,7 +144,7 @@ async def _in_reach(tx: Tx, context: Context) -> list[Schedule]:
     ]
 
 
-async def _refuse_a_twin(tx: Tx, new: ScheduleSpec, context: Context) -> None:
+async def _refuse_lookalike(tx: Tx, new: ScheduleSpec, context: Context) -> None:
     """Raise ToolError if a new reminder may be an earlier one that is being moved.
 
     Reminders that are set in one turn are meant to stand side by side.
@@ -152,14 +152,14 @@ async def _refuse_a_twin(tx: Tx, new: ScheduleSpec, context: Context) -> None:
     turn = await tx.turns.get(await _calling_turn(tx, context))
     calls = await tx.calls.of_turn(turn.id)
     just_set = {call.input.get("name") for call in calls if call.tool == ScheduleTool.name}
-    twins = [
+    similar = [
         row
         for row in await _in_reach(tx, context)
         if row.timed.name not in just_set and lookalikes.alike(row.timed, new)
     ]
-    if twins:
+    if similar:
         raise ToolError(
-            f"Nothing changed, since this is booked already:\n{_listing(context.home, twins)}\n"
+            f"Nothing changed, since this is booked already:\n{_listing(context.home, similar)}\n"
             "To move it, call again with its name. To keep both, call again with also=true."
         )
 
@@ -194,7 +194,7 @@ async def _pause_or_resume(tx: Tx, args: ScheduleArgs, context: Context) -> Resu
     return Result(f"{'Paused' if pauses else 'Resumed'}:\n{_listing(home, rows)}")
 
 
-async def _change(tx: Tx, args: ScheduleArgs, context: Context) -> Change:
+async def _change(tx: Tx, args: ScheduleArgs, context: Context) -> ScheduleChange:
     """Work out what a call changes. Raise ToolError if it cannot be done."""
     rows, name = await _in_reach(tx, context), args.name.strip().casefold()
     old = [row for row in rows if row.timed.name.strip().casefold() == name]
@@ -213,12 +213,12 @@ async def _change(tx: Tx, args: ScheduleArgs, context: Context) -> Change:
             f"a name of its own:\n{_listing(context.home, old)}"
         )
     if args.action == "cancel":
-        return Change(old, None)
+        return ScheduleChange(old, None)
     kept = old[0].spec if old else {}
     if names_a_job:
         # A watch that is given a new task stays a watch, or that task would run at every check.
         kept = {"when": kept.get("when", ""), "watch": kept.get("watch", "") if args.task else ""}
-    return Change(old, _spec(args, kept))
+    return ScheduleChange(old, _spec(args, kept))
 
 
 def _spec(args: ScheduleArgs, kept: Json) -> ScheduleSpec:
@@ -338,9 +338,12 @@ def _listing(home: Home, rows: list[Schedule]) -> str:
     lines = []
     for row in sorted(rows, key=lambda row: row.due or 0)[:MAX_LISTED]:
         spec = row.timed
-        kind = "remind" if spec.remind else "task" if spec.task else "command"
         if spec.watch:
             kind = f"watch: {clip(spec.watch, 200)}; task"
+        elif spec.remind:
+            kind = "remind"
+        else:
+            kind = "task" if spec.task else "command"
         state = "paused" if row.paused else f"next {home.local(row.due or 0):%a %Y-%m-%d %H:%M}"
         lines.append(f'- "{spec.name}" ({spec.when}; {state}) {kind}: {clip(spec.job, 200)}')
     if len(rows) > MAX_LISTED:

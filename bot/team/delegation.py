@@ -1,4 +1,4 @@
-"""The tools that hand work over: to a teammate, or to a throwaway agent with fresh eyes."""
+"""The tools that hand work over: to a teammate, or to a one-shot agent with no memory."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -39,6 +39,8 @@ B = TypeVar("B", bound=Brief)
 
 
 class HandOff(JournalTool[B], Generic[B]):
+    """The base of the tools that start a hand-off."""
+
     async def plan(self, args: B, context: Context) -> Action:
         reads = tuple(map(context.path, args.files))
         return replace(await super().plan(args, context), reads=reads)

@@ -162,10 +162,8 @@ async def _tell_owner(
 
 async def _owner_words(tx: Tx, handoff: Conversation) -> list[str]:
     """Return what the owner told a hand-off, read or not, so that its requester knows of it."""
-    read, unread = (
-        await tx.letters.to(handoff.id, handoff.own_chain),
-        await tx.letters.unread(handoff.id),
-    )
+    read = await tx.letters.to(handoff.id, handoff.own_chain)
+    unread = await tx.letters.unread(handoff.id)
     said = [letter.text for letter in read if letter.kind == "owner"]
     missed = [letter.text for letter in unread if letter.kind == "owner"]
     if isinstance(handoff.state, RunState):

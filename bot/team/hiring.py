@@ -48,14 +48,14 @@ class HiringError(ToolError):
 
 
 @dataclass(frozen=True)
-class Vacancy:
+class NewPersona:
     name: str
     workspace: Path
     url: str | None
     text: str  # the persona's file
 
 
-def vacancy(home: Home, name: str, source: str, role: str = "") -> Vacancy:
+def draft(home: Home, name: str, source: str, role: str = "") -> NewPersona:
     """Check a new persona's name and workspace, and draft its file.
 
     `source` is a folder or a git URL. If it is empty, the persona gets a new folder.
@@ -73,18 +73,18 @@ def vacancy(home: Home, name: str, source: str, role: str = "") -> Vacancy:
             raise HiringError(Phrase("team.no_folder", folder=source))
         profile["workspace"] = source
     head = "".join(f"{k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in profile.items())
-    return Vacancy(name, workspace, url, f"---\n{head}---\n{CREED.format(name=name)}\n")
+    return NewPersona(name, workspace, url, f"---\n{head}---\n{CREED.format(name=name)}\n")
 
 
-async def hire(rt: Runtime, opening: Vacancy, place: str) -> None:
+async def hire(rt: Runtime, new: NewPersona, place: str) -> None:
     """Create a persona, which then studies its project and introduces itself at `place`."""
-    name, workspace = opening.name, opening.workspace
-    if opening.url:
-        await _clone(rt.home, opening.url, workspace)
+    name, workspace = new.name, new.workspace
+    if new.url:
+        await _clone(rt.home, new.url, workspace)
     workspace.mkdir(parents=True, exist_ok=True)
-    write_atomically(rt.home.root / "personas" / f"{name}.md", opening.text.encode())
+    write_atomically(rt.home.root / "personas" / f"{name}.md", new.text.encode())
     await asyncio.to_thread(rt.loader.reload)
-    problems = [await _import_guide(rt, opening, workspace / file) for file in GUIDES]
+    problems = [await _import_guide(rt, new, workspace / file) for file in GUIDES]
     offer = await standing_seal.offer(rt.home, name, place)
     async with rt.journal.write() as tx:
         if offer:
@@ -99,15 +99,15 @@ async def hire(rt: Runtime, opening: Vacancy, place: str) -> None:
         await lifecycle.begin(tx, task, STUDY)
 
 
-async def _import_guide(rt: Runtime, opening: Vacancy, guide: Path) -> Phrase | None:
+async def _import_guide(rt: Runtime, new: NewPersona, guide: Path) -> Phrase | None:
     """Import a project's guide into memory, or return why it could not be.
 
     A link out of the project is not followed.
     """
     try:
-        if guide.is_file() and guide.resolve().is_relative_to(opening.workspace.resolve()):
+        if guide.is_file() and guide.resolve().is_relative_to(new.workspace.resolve()):
             today = f"{rt.home.local(rt.journal.now()):%Y-%m-%d}"
-            await rt.memory.import_file(opening.name, guide, today)
+            await rt.memory.import_file(new.name, guide, today)
     except HistoryError as error:
         return Phrase("team.not_imported", file=guide.name, error=error.phrase)
     except OSError as error:
@@ -142,7 +142,7 @@ async def _git(home: Home, folder: Path, *arguments: str) -> process.Finished:
         return process.Finished(127, str(error))
 
 
-def shelve(home: Home, persona: Persona) -> None:
+def retire_file(home: Home, persona: Persona) -> None:
     """Move a persona's file to `personas/retired/`. Its memory and workspace stay put."""
     if len(home.personas) == 1:
         raise HiringError(Phrase("team.last_one"))
@@ -173,12 +173,12 @@ class Hire(Tool[HireArgs]):
         return persona is home.secretary
 
     async def plan(self, args: HireArgs, context: Context) -> Action:
-        opening = vacancy(context.home, args.name, args.source, args.role)
-        clone = f"git clone {opening.url} {opening.workspace}\n\n" if opening.url else ""
-        detail = f"{clone}personas/{opening.name}.md\n{opening.text}"
-        return Action(f"hire {opening.name}", detail, asks=(Phrase("team.hiring_asks"),))
+        new = draft(context.home, args.name, args.source, args.role)
+        clone = f"git clone {new.url} {new.workspace}\n\n" if new.url else ""
+        detail = f"{clone}personas/{new.name}.md\n{new.text}"
+        return Action(f"hire {new.name}", detail, asks=(Phrase("team.hiring_asks"),))
 
     async def run(self, args: HireArgs, context: Context) -> Result:
         chain = await context.journal.read.chains.get(context.call.chain)
-        await hire(self._rt, vacancy(context.home, args.name, args.source, args.role), chain.place)
+        await hire(self._rt, draft(context.home, args.name, args.source, args.role), chain.place)
         return Result(f"Hired {args.name}. It is studying its project, and will tell the owner.")

@@ -1,4 +1,4 @@
-"""Interruptions are a budget. What the owner did not ask for is urgent, or waits for the digest."""
+"""Notices: messages that the owner did not ask for. Most wait for the digest."""
 
 import logging
 from collections.abc import AsyncIterator, Sequence

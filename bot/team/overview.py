@@ -48,6 +48,8 @@ async def states(tx: Tx, home: Home) -> dict[str, Status]:
 
 @dataclass(frozen=True)
 class Handoff:
+    """An unfinished hand-off, as the dashboard lists it."""
+
     giver: str
     taker: str
     brief: str
@@ -66,6 +68,8 @@ async def handoffs(tx: Tx, home: Home) -> list[Handoff]:
 
 @dataclass(frozen=True)
 class Node:
+    """One conversation in a chain's tree."""
+
     persona: str
     kind: str
     brief: str
@@ -94,5 +98,8 @@ async def tree(tx: Tx, chain: Chain) -> list[Node]:
             row.persona, row.kind, row.brief or chain.task, last.outcome or "going", seconds, spend
         )
         nodes[number] = node
-        (nodes[row.parent].children if row.parent in nodes else roots).append(node)
+        if row.parent in nodes:
+            nodes[row.parent].children.append(node)
+        else:
+            roots.append(node)
     return roots

@@ -28,7 +28,9 @@ def _fitting(home: Home, reader: str) -> tuple[list[str], int]:
     lines, room = [], ROSTER_CHARS
     for persona in home.personas.values():
         if persona.name != reader:
-            if (room := room - len(entry := line(persona))) < 0:
+            entry = line(persona)
+            room -= len(entry)
+            if room < 0:
                 break
             lines.append(entry)
     return lines, len(home.personas) - 1 - len(lines)

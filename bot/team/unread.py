@@ -19,6 +19,8 @@ MOST_LISTED = 20
 
 
 class UnreadFiles:
+    """Looks for files in the home that are not read, and reports each new one."""
+
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
         self._looked = 0.0

@@ -1,1 +1,1 @@
-"""Longer work: pipelines and the board."""
+"""Longer work: pipelines, the board and its sources, and steering or stopping work."""

@@ -32,7 +32,8 @@ async def hold(rt: Runtime) -> None:
     if marked := await read.key_values.get(restored.MARK):
         back, headline = Restored(**marked), "accident.restored"
     elif present.chain < witness.last_chain(root):
-        back, headline = present, "accident.replaced" if present.chain else "accident.deleted"
+        back = present
+        headline = "accident.replaced" if present.chain else "accident.deleted"
     else:
         return
 
@@ -78,9 +79,8 @@ async def _hold_messages(tx: Tx, home: Home, back: Restored) -> list[str]:
 
 async def _hold_tasks(tx: Tx, home: Home, back: Restored) -> list[str]:
     """Block the board's tasks that would begin by themselves. Those under way have a turn."""
-    for number in await tx.key_values.under(
-        tasks.UNHEEDED
-    ):  # heeding a comment would reopen its task
+    # Acting on a waiting comment would reopen its task.
+    for number in await tx.key_values.under(tasks.UNHEEDED):
         await tx.key_values.remove(tasks.UNHEEDED + number)
     lines = []
     for task in await tx.tasks.unfinished():

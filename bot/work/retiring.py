@@ -57,7 +57,7 @@ async def _schedules(tx: Tx, name: str) -> list[Schedule]:
 
 
 async def _hand_on(tx: Tx, home: Home, name: str, ending: set[int]) -> None:
-    """Have the secretary announce the board tasks that the leaver did, since its bot is silent."""
+    """Have the secretary announce the board tasks that the departed persona announced."""
     secretary = home.secretary.name
     for task in await tx.tasks.announced_by(name):
         await tx.tasks.change(task, voice=secretary, place=OWNER)

@@ -62,12 +62,10 @@ async def hire(invocation: Invocation) -> None:
         invocation.say("team.hire_usage")
         return
     try:
-        opening = hiring.vacancy(invocation.home, typed[1], typed[2] or typed[3] or "", typed[4])
+        new = hiring.draft(invocation.home, typed[1], typed[2] or typed[3] or "", typed[4])
         rooms = invocation.event.extra.get("rooms")
-        await hiring.hire(
-            invocation.rt, opening, rooms + opening.name if rooms else invocation.event.place
-        )
-        invocation.say("team.hired", name=opening.name, folder=opening.workspace)
+        await hiring.hire(invocation.rt, new, rooms + new.name if rooms else invocation.event.place)
+        invocation.say("team.hired", name=new.name, folder=new.workspace)
     except hiring.HiringError as error:
         invocation.say(error.phrase)
 
@@ -77,7 +75,7 @@ async def retire(invocation: Invocation) -> None:
         return
     try:
         async with invocation.rt.journal.write() as tx:  # so that no periodic job winds it up first
-            hiring.shelve(invocation.home, persona)
+            hiring.retire_file(invocation.home, persona)
             await asyncio.to_thread(invocation.rt.loader.reload)
             effects = await retiring.wind_up(tx, invocation.rt, persona.name)
     except hiring.HiringError as error:

@@ -34,7 +34,7 @@ MARK = "preview:"
 
 
 @dataclass
-class Preview:
+class ReplyPreview:
     """What one persona is writing at one place, and how much of it the owner has been shown."""
 
     place: Address
@@ -65,7 +65,7 @@ class Previews:
     def __init__(self, rt: Runtime, accounts: Mapping[str, Account]) -> None:
         self._rt = rt
         self._accounts = accounts
-        self._previews: dict[tuple[str, str], Preview] = {}  # by place and persona
+        self._previews: dict[tuple[str, str], ReplyPreview] = {}  # by place and persona
         self._tasks: asyncio.TaskGroup | None = None
         rt.journal.listen("progress", self._note)
 
@@ -89,7 +89,7 @@ class Previews:
                 preview.draft_call.cancel()  # arriving after the reply, it would show as a copy
         elif self._tasks and progress.text is not None and progress.place.startswith(PREFIX):
             place = Address.parse(progress.place)
-            self._previews[key] = Preview(place, progress.text, as_message=place.chat < 0)
+            self._previews[key] = ReplyPreview(place, progress.text, as_message=place.chat < 0)
             self._tasks.create_task(self._animate(key))
 
     async def _animate(self, key: tuple[str, str]) -> None:
@@ -122,7 +122,7 @@ class Previews:
         chat.next_preview = now + DRAFT_SECONDS
         return account
 
-    async def _show(self, account: Account, preview: Preview) -> None:
+    async def _show(self, account: Account, preview: ReplyPreview) -> None:
         """Show the new text, or else "typing". Text that has not grown is not sent again."""
         place = preview.place
         chat = account.chat(place.chat)
@@ -163,7 +163,7 @@ class Previews:
             return await topics.ensure(journal, self._rt.home, account, place)
 
     async def _post(
-        self, account: Account, preview: Preview, thread: int | None, part: MessagePart
+        self, account: Account, preview: ReplyPreview, thread: int | None, part: MessagePart
     ) -> None:
         """Send or update the preview message."""
         chat = preview.place.chat
@@ -202,7 +202,9 @@ class Previews:
         )
 
 
-async def _draft(account: Account, preview: Preview, thread: int | None, part: MessagePart) -> None:
+async def _draft(
+    account: Account, preview: ReplyPreview, thread: int | None, part: MessagePart
+) -> None:
     """Show a draft, with a Stop button. One that fails is overtaken by the next, or the reply."""
     with contextlib.suppress(TelegramError):
         await account.preview(

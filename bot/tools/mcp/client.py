@@ -26,7 +26,7 @@ from bot.store.rows import Json
 from bot.store.table import as_json
 from bot.tools import environment
 from bot.tools.mcp.content import Attached, CallResult, ContentPart, ServerListing, own_folder
-from bot.tools.mcp.errors import Diagnosis, HttpRefusal
+from bot.tools.mcp.errors import HttpRefusal, ServerDiagnosis
 from bot.tools.mcp.oauth import ServerAuth
 from bot.tools.process import MARKER
 
@@ -42,7 +42,7 @@ NOT_STREAMABLE = (400, 404, 405)
 
 
 class McpSession:
-    def __init__(self, client: Client, diagnosis: Diagnosis) -> None:
+    def __init__(self, client: Client, diagnosis: ServerDiagnosis) -> None:
         self._client = client
         self.diagnosis = diagnosis
 
@@ -152,7 +152,7 @@ def _parsed(text: str) -> Any:
 
 @contextlib.asynccontextmanager
 async def connect(
-    name: str, diagnosis: Diagnosis, marker: str, sign_ins: SignInFile
+    name: str, diagnosis: ServerDiagnosis, marker: str, sign_ins: SignInFile
 ) -> AsyncIterator[McpSession]:
     """Connect to the diagnosis's server. When this fails, the diagnosis can say why."""
     async with contextlib.AsyncExitStack() as stack:
@@ -166,7 +166,7 @@ async def connect(
 
 
 async def _connect_remote(
-    name: str, stack: contextlib.AsyncExitStack, diagnosis: Diagnosis, sign_ins: SignInFile
+    name: str, stack: contextlib.AsyncExitStack, diagnosis: ServerDiagnosis, sign_ins: SignInFile
 ) -> Client:
     """Connect over HTTP. An entry without a `type` tries streamable HTTP, and then SSE."""
     server, first = diagnosis.server, None
@@ -194,7 +194,7 @@ async def _connect_remote(
         raise
 
 
-def _client(name: str, transport: Any, diagnosis: Diagnosis) -> Client:
+def _client(name: str, transport: Any, diagnosis: ServerDiagnosis) -> Client:
     async def note_stray_output(message: object) -> None:
         if isinstance(message, ValidationError):
             for error in message.errors():
@@ -206,7 +206,7 @@ def _client(name: str, transport: Any, diagnosis: Diagnosis) -> Client:
     )
 
 
-def _http(diagnosis: Diagnosis, *methods: str, **options: Any) -> httpx2.AsyncClient:
+def _http(diagnosis: ServerDiagnosis, *methods: str, **options: Any) -> httpx2.AsyncClient:
     """An HTTP client that notes whether its latest request with one of `methods` was refused."""
 
     async def forget(request: httpx2.Request) -> None:
@@ -228,7 +228,7 @@ def _http(diagnosis: Diagnosis, *methods: str, **options: Any) -> httpx2.AsyncCl
     return httpx2.AsyncClient(event_hooks={"request": [forget], "response": [note]}, **options)
 
 
-def _launch(name: str, diagnosis: Diagnosis, marker: str) -> StdioServerParameters:
+def _launch(name: str, diagnosis: ServerDiagnosis, marker: str) -> StdioServerParameters:
     """Return how to start a stdio server.
 
     It does not start in the home, since many servers load the `.env` of their folder.
@@ -243,7 +243,7 @@ def _launch(name: str, diagnosis: Diagnosis, marker: str) -> StdioServerParamete
 
 
 @contextlib.asynccontextmanager
-async def _logged(name: str, diagnosis: Diagnosis) -> AsyncIterator[TextIO]:
+async def _logged(name: str, diagnosis: ServerDiagnosis) -> AsyncIterator[TextIO]:
     """A pipe whose lines go to the diagnosis and to the log."""
     reading, writing = os.pipe()
 
@@ -261,6 +261,6 @@ async def _logged(name: str, diagnosis: Diagnosis) -> AsyncIterator[TextIO]:
         raise
 
 
-def _note_output(name: str, diagnosis: Diagnosis, line: str) -> None:
+def _note_output(name: str, diagnosis: ServerDiagnosis, line: str) -> None:
     diagnosis.printed.append(line)
     log.info("MCP server %s: %s", name, diagnosis.redact(line.rstrip()))

@@ -42,7 +42,7 @@ class SignInNeededError(ToolError):
 
 
 @dataclass
-class Diagnosis:
+class ServerDiagnosis:
     """What a connection has shown so far. The SDK's own errors leave all of this out."""
 
     server: McpServer

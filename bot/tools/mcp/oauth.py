@@ -29,7 +29,7 @@ from bot.home.mcp import McpServer
 from bot.home.mcp_oauth import DEFAULT_PORT, STATE_PREFIX, OAuthSettings
 from bot.home.sign_in_file import SignInFile
 from bot.tools.base import ToolError
-from bot.tools.mcp.errors import HEADER, Diagnosis, SignInWanted
+from bot.tools.mcp.errors import HEADER, ServerDiagnosis, SignInWanted
 
 LINK_SECONDS = 3 * 86400
 """How long a link works. The SDK's half hour is too short for an owner who is away."""
@@ -45,7 +45,7 @@ class ServerAuth:
         self._is_declared = server.oauth is not None
         self._issuer_key = f"issuer/{name}/{self._settings.client_id}"
 
-    def for_requests(self, diagnosis: Diagnosis) -> UserAuth:
+    def for_requests(self, diagnosis: ServerDiagnosis) -> UserAuth:
         """Return what adds and refreshes tokens. It tells the diagnosis when a sign-in is due."""
 
         async def note(auth: UserAuth, challenge: Challenge | None) -> None:

@@ -10,7 +10,7 @@ from bot.home.sign_in_file import SignInFile
 from bot.tools import process
 from bot.tools.base import ToolError
 from bot.tools.mcp.content import ServerListing
-from bot.tools.mcp.errors import Diagnosis, SignInNeededError
+from bot.tools.mcp.errors import ServerDiagnosis, SignInNeededError
 
 
 async def probe(home: Home, name: str, seconds: float) -> ServerListing:
@@ -19,7 +19,7 @@ async def probe(home: Home, name: str, seconds: float) -> ServerListing:
     redact = Redactor()
     redact.learn(home.secrets)
     redact.learn(server.pasted_secrets)
-    diagnosis = Diagnosis(server.filled(home.secrets), home.root, redact)
+    diagnosis = ServerDiagnosis(server.filled(home.secrets), home.root, redact)
     marker = process.marker(home.root, 0, secrets.randbits(64))
     client = await asyncio.to_thread(importlib.import_module, "bot.tools.mcp.client")
     connection = client.connect(name, diagnosis, marker, SignInFile(home.root, redact))

@@ -22,7 +22,7 @@ from bot.store.table import as_json
 from bot.tools import process
 from bot.tools.base import ToolError
 from bot.tools.mcp.content import ServerListing
-from bot.tools.mcp.errors import Diagnosis
+from bot.tools.mcp.errors import ServerDiagnosis
 from bot.tools.mcp.sign_ins import AWAITED, SignIns
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class ConnectionAttempt:
 
     server: McpServer
     failures: int
-    diagnosis: Diagnosis
+    diagnosis: ServerDiagnosis
     task: asyncio.Task[None] = field(init=False)
     settled: asyncio.Event = field(default_factory=asyncio.Event)  # it is up, or has failed
     session: "McpSession | None" = None
@@ -122,7 +122,7 @@ class Servers:
         """Return the lock to hold for a call, so that a busy server is not restarted as hung."""
         return self._call_locks[name]
 
-    async def ask_for_sign_in(self, diagnosis: Diagnosis) -> None:
+    async def ask_for_sign_in(self, diagnosis: ServerDiagnosis) -> None:
         """Send the owner a link, if the connection wants a sign-in.
 
         If no link can be made, the diagnosis gets the reason in place of that wish.
@@ -149,7 +149,7 @@ class Servers:
         self._stop(name)
         if not server:
             return None
-        diagnosis = Diagnosis(server, self._loader.root, self._journal.redact)
+        diagnosis = ServerDiagnosis(server, self._loader.root, self._journal.redact)
         attempt = ConnectionAttempt(
             server, same.failures if same else 0, diagnosis, awaited=bool(same)
         )

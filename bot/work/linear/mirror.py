@@ -23,7 +23,7 @@ OURS = "7e71a0e0"
 COMMENT_CHARS = 50_000
 
 
-class Link(TypedDict):
+class IssueLink(TypedDict):
     """What Linear has been shown of a task. It is the mark named by the task's key."""
 
     identifier: str
@@ -48,8 +48,8 @@ class Mirror:
         found = await self._client.all(queries.STATES, team=self._settings.team)
         self._states = states.choose(self._settings, found)
 
-    async def link(self, task: Task) -> Link:
-        return cast(Link, await self._journal.read.key_values.get(KEY + issue_of(task)))
+    async def link(self, task: Task) -> IssueLink:
+        return cast(IssueLink, await self._journal.read.key_values.get(KEY + issue_of(task)))
 
     async def is_new(self, offer: Json) -> bool:
         key_values = self._journal.read.key_values
@@ -76,7 +76,7 @@ class Mirror:
             )
             await tasks.note(tx, task, issue["url"], ORIGIN)
             await tx.key_values.set(
-                key, Link(identifier=offer["identifier"], state="todo", comment=0)
+                key, IssueLink(identifier=offer["identifier"], state="todo", comment=0)
             )
             await self._import_comments(tx, task, comments)
 
@@ -151,7 +151,7 @@ class Mirror:
                     Comment(task=task.id, author=author, kind="note", text=text, key=key)
                 )
 
-    async def _unsent(self, task: Task, link: Link) -> list[Comment]:
+    async def _unsent(self, task: Task, link: IssueLink) -> list[Comment]:
         """Return the comments still to post: a task's results, and why it is blocked.
 
         Other notes are left out, because each comment notifies people.
@@ -171,7 +171,7 @@ class Mirror:
                 body = f"{self._rt.home.say('linear.on_board', id=task.id)}\n\n{body}"
             await self._client.change(queries.COMMENT, id=number, issue=issue_of(task), body=body)
 
-    async def _save(self, task: Task, link: Link) -> None:
+    async def _save(self, task: Task, link: IssueLink) -> None:
         async with self._journal.write() as tx:
             await tx.key_values.set(KEY + issue_of(task), link)
 
