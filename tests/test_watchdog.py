@@ -72,7 +72,7 @@ def test_a_part_that_stands_still_is_reported(team, kind, monkeypatch):
     async def forgetful(rt):
         pass
 
-    monkeypatch.setitem(heartbeat.PATIENCE, kind, 0.3)
+    monkeypatch.setitem(heartbeat.MAX_IDLE_SECONDS, kind, 0.3)
     monkeypatch.setattr(digest, "tick", forgetful)
     secretary, ops = team.hire("secretary"), team.hire("ops")
     ops.bot.fail({"polling": "getUpdates"}.get(kind, "sendMessage"), outage(), times=10**6)
