@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from bot.agent.commit import proposal
 from tests.gate.steps import begin, cards, edit, needs_sandbox, put, results, shell, write
 from tests.support.replies import tool
 
@@ -200,3 +201,11 @@ def test_the_owner_s_staged_edit_of_the_same_file_stays_staged(team, ops, projec
     results(team, ops)
     assert project.git("show", "HEAD:app") == LINES.replace("line 1", "fixed")
     assert project.git("status", "--short") == "M  app\n"
+
+
+def test_a_file_is_not_read_through_a_folder_that_became_a_link(tmp_path):
+    (other := tmp_path / "other").mkdir()
+    (other / "notes").write_text("private")
+    (tmp_path / "docs").symlink_to(other)
+    assert proposal._on_disk(other / "notes", None)
+    assert proposal._on_disk(tmp_path / "docs/notes", None) is None

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from bot.agent.commit.repository import USE_SHELL, Repository, locate
 from bot.snapshots.entries import Change, Entry, Kind, Unheld
 from bot.snapshots.merge import merge
+from bot.tools import real_paths
 from bot.tools.base import ToolError
 
 MAX_FILES = 500
@@ -272,8 +273,10 @@ def _mode(permissions: int) -> str:
 
 def _on_disk(path: Path, last: Entry | None) -> tuple[str, bytes] | None:
     """Return a file's mode and bytes as they are now, if the snapshots would hold it."""
+    if os.path.realpath(path.parent) != str(path.parent):
+        return None  # its folder has become a link, which may lead out of the project
     if path.is_symlink():
         return LINK, os.fsencode(os.readlink(path))  # noqa: PTH115 (a Path would tidy the target)
     if not path.is_file() or (last and last.unheld):
         return None
-    return _mode(path.stat().st_mode), path.read_bytes()
+    return _mode(path.stat().st_mode), real_paths.read(path)
