@@ -16,7 +16,7 @@ from bot.gate import cards, denials, gate, hooks, host_cards
 from bot.gate.gate import Planned
 from bot.gate.paths import Bounds
 from bot.gate.request import request_card
-from bot.gate.snapshot import Changes
+from bot.gate.snapshot import DependencyChanges
 from bot.gate.verdict import Decision, as_reason
 from bot.home.text import clip, visible
 from bot.home.tool_traits import Trait
@@ -126,7 +126,7 @@ class CallRunner:
         first: Planned,
         rest: list[Call],
         denied: list[Call],
-        changes: Changes | None,
+        changes: DependencyChanges | None,
         *,
         outdated: bool,
     ) -> bool:

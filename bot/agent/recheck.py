@@ -6,11 +6,11 @@ from enum import Enum
 
 from bot.gate import snapshot
 from bot.gate.gate import Planned
-from bot.gate.snapshot import Changes
+from bot.gate.snapshot import DependencyChanges
 from bot.gate.verdict import Decision, Ruling
 from bot.home.i18n import Phrase
 from bot.store.journal import Tx
-from bot.store.payloads import ActionPayload, Snapshot
+from bot.store.payloads import ActionPayload, DependencyState
 
 
 class Staleness(Enum):
@@ -30,7 +30,9 @@ def can_ask_again(planned: Planned | str) -> bool:
     return bool(planned.action.writes or planned.action.command)
 
 
-async def state_for(asks: list[Planned], changes: Changes | None) -> Snapshot | None:
+async def state_for(
+    asks: list[Planned], changes: DependencyChanges | None
+) -> DependencyState | None:
     """Return the state to bind a new card to, or None if it has no command."""
     lines = [ask.action.command for ask in asks if ask.action.command]
     if not lines:
@@ -41,7 +43,7 @@ async def state_for(asks: list[Planned], changes: Changes | None) -> Snapshot | 
     return changes.carried_into(state) if changes else state
 
 
-async def changes_since_card(read: Tx, planned: Planned) -> Changes | None:
+async def changes_since_card(read: Tx, planned: Planned) -> DependencyChanges | None:
     """Return what has changed under an approved call's card, or None if nothing that matters has.
 
     Once a call of the card has changed something itself, the rest run on what it left.
@@ -71,6 +73,6 @@ def asking_again(planned: Planned) -> Planned:
     return replace(planned, action=action, verdict=planned.verdict.adding(ruling))
 
 
-async def _take(lines: list[str], planned: Planned) -> Snapshot:
+async def _take(lines: list[str], planned: Planned) -> DependencyState:
     redact = planned.context.journal.redact
     return await asyncio.to_thread(snapshot.take, lines, planned.bounds, redact)

@@ -11,7 +11,7 @@ from bot.agent.recording import history_name
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import visible
-from bot.snapshots.revert import Left, Report, Reverter
+from bot.snapshots.revert import Left, Reverter, RevertReport
 from bot.snapshots.store import store_of
 from bot.store.journal import Tx
 from bot.store.rows import Effect
@@ -69,7 +69,7 @@ class Undo(OperationTool[UndoArgs]):
         return Result(visible("\n".join(_outcome(home, found, report))))
 
 
-def _outcome(home: Home, found: ChangedFiles, report: Report) -> list[str]:
+def _outcome(home: Home, found: ChangedFiles, report: RevertReport) -> list[str]:
     groups = {"receipt.undone": report.restored, "receipt.merged": report.merged}
     for path, why in report.left.items():
         groups.setdefault(WHY_LEFT[why], []).append(path)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from bot.gate import denials, sealing, secret_diff, whitelist
 from bot.gate.cards import body_limits
 from bot.gate.gate import Planned, bounds_of
-from bot.gate.snapshot import Changes
+from bot.gate.snapshot import DependencyChanges
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import Span, clip, flatten, units, visible
 from bot.snapshots import coverage
-from bot.store.payloads import ActionPayload, Snapshot
+from bot.store.payloads import ActionPayload, DependencyState
 from bot.store.rows import Attachment, Call, Card, Chain
 from bot.tools import sandbox, shell
 from bot.tools.base import Permit, one_line
@@ -29,8 +29,8 @@ def request_card(
     asks: list[Planned],
     chain: Chain,
     denied: list[Call],
-    snapshot: Snapshot | None = None,
-    changes: Changes | None = None,
+    snapshot: DependencyState | None = None,
+    changes: DependencyChanges | None = None,
 ) -> Card:
     """Build the card that asks for these calls.
 

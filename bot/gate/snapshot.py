@@ -22,7 +22,7 @@ from bot.home import diffs
 from bot.home.encoding import clean
 from bot.home.home import Home
 from bot.home.text import Span, clip, visible
-from bot.store.payloads import Snapshot
+from bot.store.payloads import DependencyState
 from bot.tools.base import one_line
 
 MAX_ASKED_AGAIN = 2
@@ -39,11 +39,11 @@ NOISE_ENDINGS = (".log", ".tmp", ".swp", ".pid", ".pyc", "~", ".DS_Store")
 
 
 @dataclass(frozen=True)
-class Changes:
+class DependencyChanges:
     """How the state differs from the one that an approved card was raised in."""
 
-    before: Snapshot
-    after: Snapshot
+    before: DependencyState
+    after: DependencyState
     scripts: list[str]
     files: list[str]
     revisions: list[str]
@@ -51,7 +51,7 @@ class Changes:
     def __bool__(self) -> bool:
         return bool(self.scripts or self.files or self.revisions)
 
-    def carried_into(self, state: Snapshot) -> Snapshot:
+    def carried_into(self, state: DependencyState) -> DependencyState:
         """Return the state of the card that asks again, with a record of what has been shown."""
         return replace(
             state,
@@ -95,21 +95,23 @@ class Changes:
         return "".join(diffs.unified(old, new, one_line(name), one_line(name)))
 
 
-def compare(before: Snapshot, after: Snapshot) -> Changes:
+def compare(before: DependencyState, after: DependencyState) -> DependencyChanges:
     """Return the changes that the owner must see before an approval holds."""
     scripts = _differing(before.scripts, after.scripts)
     if before.asked_again >= MAX_ASKED_AGAIN:
-        return Changes(before, after, scripts, [], [])
+        return DependencyChanges(before, after, scripts, [], [])
     passed_over = {*before.excused, *scripts}
     files = [name for name in _differing(before.files, after.files) if name not in passed_over]
-    return Changes(before, after, scripts, files, _differing(before.revisions, after.revisions))
+    return DependencyChanges(
+        before, after, scripts, files, _differing(before.revisions, after.revisions)
+    )
 
 
 def _differing(before: dict[str, str], after: dict[str, str]) -> list[str]:
     return sorted(name for name in before.keys() | after if before.get(name) != after.get(name))
 
 
-def take(lines: list[str], bounds: Bounds, redact: Callable[[str], str]) -> Snapshot:
+def take(lines: list[str], bounds: Bounds, redact: Callable[[str], str]) -> DependencyState:
     """Record what some shell lines depend on. It blocks, since it reads files and runs git."""
     lines = [redact(line) for line in lines]
     found = Dependencies(bounds.root)
@@ -125,7 +127,7 @@ def take(lines: list[str], bounds: Bounds, redact: Callable[[str], str]) -> Snap
         return {_name(path, bounds): value for path, value in values.items() if value is not None}
 
     texts = by_name({path: _text(path, bounds) for path in islice(scripts, MAX_SHOWN)})
-    return Snapshot(
+    return DependencyState(
         lines=lines,
         scripts=by_name(scripts),
         texts={name: redact(text) for name, text in texts.items()},

@@ -17,7 +17,7 @@ FILE = f"{STATE}/mcp-sign-ins.json"
 SECRET_FIELD = re.compile(r'"(?:\w*(?:access|refresh|id)_token|client_secret)":("(?:[^"\\]|\\.)*")')
 
 
-class Entry(TypedDict):
+class SignInEntry(TypedDict):
     value: str
     expires: float | None
 
@@ -61,14 +61,14 @@ class SignInFile:
             if value is not None:
                 self._learn(value)
                 expires = None if seconds is None else time.time() + seconds
-                entries[key] = Entry(value=value, expires=expires)
+                entries[key] = SignInEntry(value=value, expires=expires)
             write_atomically(self._path, json.dumps(entries).encode(), mode=0o600)
         return True
 
-    def _entries(self) -> dict[str, Entry]:
+    def _entries(self) -> dict[str, SignInEntry]:
         """Return the entries that have not expired. A damaged file costs only a new sign-in."""
         try:
-            entries: dict[str, Entry] = json.loads(self._path.read_bytes())
+            entries: dict[str, SignInEntry] = json.loads(self._path.read_bytes())
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return {}
         now = time.time()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bot.home.encoding import clean
 from bot.home.i18n import Phrase
 from bot.snapshots import scanner
-from bot.snapshots.entries import Kind, Unheld
+from bot.snapshots.entries import EntryKind, Unheld
 
 NAMED = 8
 PROTECTED = (Unheld.SECRET, Unheld.REPOSITORY)
@@ -26,7 +26,7 @@ def gaps(directory: Path, home: Path) -> list[Gap]:
     except OSError:
         return [Gap(".", Unheld.UNREADABLE, is_folder=True)]
     return [
-        Gap(path, entry.unheld, entry.kind is Kind.FOLDER)
+        Gap(path, entry.unheld, entry.kind is EntryKind.FOLDER)
         for path, entry in entries.items()
         if entry.unheld
     ]

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 
-class Kind(StrEnum):
+class EntryKind(StrEnum):
     FILE = "file"
     LINK = "link"
     FOLDER = "folder"
@@ -38,7 +38,7 @@ class Stamp(NamedTuple):
 
 
 class Entry(NamedTuple):
-    kind: Kind
+    kind: EntryKind
     mode: int | None = None  # None: not recorded
     content: str = ""  # a file's hash, a link's target, or the fingerprint of an unheld folder
     stamp: Stamp = Stamp()
@@ -47,12 +47,14 @@ class Entry(NamedTuple):
     @classmethod
     def from_json(cls, fields: list[Any]) -> "Entry":
         kind, mode, content, stamp, unheld = fields
-        return cls(Kind(kind), mode, content, Stamp(*stamp), Unheld(unheld) if unheld else None)
+        return cls(
+            EntryKind(kind), mode, content, Stamp(*stamp), Unheld(unheld) if unheld else None
+        )
 
     @property
     def blob(self) -> str | None:
         """The hash under which the store has its bytes, if it does."""
-        return self.content if self.kind is Kind.FILE and not self.unheld else None
+        return self.content if self.kind is EntryKind.FILE and not self.unheld else None
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def same(one: Entry | None, other: Entry | None) -> bool:
         return False
     if None not in (one.mode, other.mode) and one.mode != other.mode:
         return False
-    if one.kind is Kind.FILE and (one.unheld or other.unheld):
+    if one.kind is EntryKind.FILE and (one.unheld or other.unheld):
         return one.stamp == other.stamp
     return one.content == other.content
 
@@ -102,5 +104,5 @@ def compare(before: Snapshot, after: Snapshot) -> list[Change]:
 def _is_out_of_sight(path: str, entries: Mapping[str, Entry]) -> bool:
     while path := path.rpartition("/")[0]:
         if above := entries.get(path):
-            return above.kind is Kind.FOLDER and above.unheld is not None
+            return above.kind is EntryKind.FOLDER and above.unheld is not None
     return False

@@ -7,7 +7,7 @@ MAX_LINES = 20_000
 """Comparing can take quadratic time, so longer files are not merged."""
 
 
-class Edit(NamedTuple):
+class LineEdit(NamedTuple):
     start: int
     end: int
     lines: tuple[bytes, ...]
@@ -29,9 +29,9 @@ def merge(base: bytes, one: bytes, other: bytes) -> bytes | None:
     return b"".join(merged + lines[max(done, 0) :])
 
 
-def _edits(base: list[bytes], version: list[bytes]) -> set[Edit]:
+def _edits(base: list[bytes], version: list[bytes]) -> set[LineEdit]:
     return {
-        Edit(start, end, tuple(version[new_start:new_end]))
+        LineEdit(start, end, tuple(version[new_start:new_end]))
         for tag, start, end, new_start, new_end in SequenceMatcher(
             None, base, version
         ).get_opcodes()

@@ -16,7 +16,7 @@ from pathlib import Path
 from bot.home.files import write_atomically
 from bot.snapshots import scanner
 from bot.snapshots.blobs import Blobs, digest
-from bot.snapshots.entries import Change, Entry, Kind, Unheld, same
+from bot.snapshots.entries import Change, Entry, EntryKind, Unheld, same
 from bot.snapshots.merge import merge
 
 ARCHIVES = (".gz", ".tgz", ".zip", ".xz", ".bz2", ".zst", ".tar", ".7z", ".bak")
@@ -32,7 +32,7 @@ class Left(Enum):
 
 
 @dataclass
-class Report:
+class RevertReport:
     restored: list[Path] = field(default_factory=list)
     merged: list[Path] = field(default_factory=list)  # restored around someone else's edits
     left: dict[Path, Left] = field(default_factory=dict)
@@ -43,7 +43,9 @@ def joined(changes: Iterable[Change]) -> list[Change]:
     result: list[Change] = []
     for change in changes:
         last = result[-1] if result else None
-        is_new_folder = last and not last.before and last.after and last.after.kind is Kind.FOLDER
+        is_new_folder = (
+            last and not last.before and last.after and last.after.kind is EntryKind.FOLDER
+        )
         if last and (same(last.after, change.before) or (is_new_folder and change.before)):
             before = _with_mode(last.before, change.before)
             result[-1] = replace(last, before=before, after=change.after)
@@ -54,7 +56,7 @@ def joined(changes: Iterable[Change]) -> list[Change]:
 
 def _with_mode(entry: Entry | None, later: Entry | None) -> Entry | None:
     """Fill in a file's mode from its next version. A file tool keeps modes, and records none."""
-    if entry and later and entry.kind is Kind.FILE and entry.mode is None:
+    if entry and later and entry.kind is EntryKind.FILE and entry.mode is None:
         return entry._replace(mode=later.mode)
     return entry
 
@@ -68,9 +70,9 @@ class Reverter:
         self._contents = {digest(text): text for text in texts}
         self._spans = spans
 
-    def revert(self, changes: Mapping[Path, list[Change]]) -> Report:
+    def revert(self, changes: Mapping[Path, list[Change]]) -> RevertReport:
         """Take back each path's changes, which are given oldest first."""
-        report = Report()
+        report = RevertReport()
         chains = {path: joined(changes[path]) for path in sorted(changes)}
         lost = [each.before for chain in chains.values() for each in chain if _is_loss(each)]
         plan: dict[Path, tuple[Entry | None, Entry | None]] = {}
@@ -79,7 +81,12 @@ class Reverter:
                 continue
             now, made = _look(path), chain[-1]
             target = self._target(path, now, chain)
-            if now and made.after and now.kind is made.after.kind is Kind.FOLDER and not target:
+            if (
+                now
+                and made.after
+                and now.kind is made.after.kind is EntryKind.FOLDER
+                and not target
+            ):
                 now = now._replace(unheld=made.after.unheld)  # it goes with all that it holds
             if isinstance(target, Left):
                 report.left[path] = target
@@ -98,7 +105,12 @@ class Reverter:
             else:
                 report.merged.append(path)
         for path, (_, target) in reversed(plan.items()):  # last, since a mode may forbid writing
-            if target and target.kind is Kind.FOLDER and target.mode and path not in report.left:
+            if (
+                target
+                and target.kind is EntryKind.FOLDER
+                and target.mode
+                and path not in report.left
+            ):
                 path.chmod(target.mode)
         return report
 
@@ -122,7 +134,7 @@ class Reverter:
         before, after = change.before, change.after
         if same(now, before):
             return now
-        if now and after and now.kind is after.kind is Kind.FOLDER:
+        if now and after and now.kind is after.kind is EntryKind.FOLDER:
             if before is None and after.unheld:
                 return None if self._only_commands_wrote(path) else Left.EDITED
             if now.mode == after.mode:
@@ -145,7 +157,7 @@ class Reverter:
         if (data := merge(base, theirs, ours)) is None:
             return Left.EDITED
         self._contents[digest(data)] = data
-        return Entry(Kind.FILE, mode, digest(data))
+        return Entry(EntryKind.FILE, mode, digest(data))
 
     def _bytes(self, path: Path, entry: Entry) -> bytes | None:
         """Return a version of a file: from memory, from the store, or from the file itself."""
@@ -170,17 +182,17 @@ class Reverter:
         """Make a path what it should be. Return False if something else is in the way."""
         now = _look(path)
         if target is None:  # a new folder stays while it has other files
-            return now is None or now.kind is Kind.FOLDER
+            return now is None or now.kind is EntryKind.FOLDER
         if same(now, target):
             return True
-        if now and now.kind is target.kind is Kind.FOLDER:
+        if now and now.kind is target.kind is EntryKind.FOLDER:
             return True
         if (now and not same(now, planned_from)) or not _has_real_parents(path):
             return False
         path.parent.mkdir(parents=True, exist_ok=True)
-        if target.kind is Kind.FOLDER:
+        if target.kind is EntryKind.FOLDER:
             path.mkdir()
-        elif target.kind is Kind.LINK:
+        elif target.kind is EntryKind.LINK:
             draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
             draft.symlink_to(target.content)
             draft.replace(path)
@@ -193,7 +205,12 @@ class Reverter:
 
 def _made_writable(path: Path, now: Entry | None) -> Entry | None:
     """Unlock a folder that a command made read-only, so that what is in it can be put back."""
-    if now is None or now.kind is not Kind.FOLDER or now.mode is None or now.mode & 0o700 == 0o700:
+    if (
+        now is None
+        or now.kind is not EntryKind.FOLDER
+        or now.mode is None
+        or now.mode & 0o700 == 0o700
+    ):
         return now
     path.chmod(now.mode | 0o700)
     return now._replace(mode=now.mode | 0o700)
@@ -207,7 +224,7 @@ def _look(path: Path) -> Entry | None:
         entry = scanner.entry_of(path, path.lstat())
     except (FileNotFoundError, PermissionError):
         return None
-    if entry is None or entry.kind is not Kind.FILE or entry.unheld:
+    if entry is None or entry.kind is not EntryKind.FILE or entry.unheld:
         return entry
     if (data := scanner.read(path, entry)) is None:
         return entry._replace(unheld=Unheld.UNREADABLE)
@@ -223,7 +240,7 @@ def _has_real_parents(path: Path) -> bool:
 def _remove(path: Path, planned_from: Entry) -> None:
     if not same(_look(path), planned_from):
         return
-    if planned_from.kind is not Kind.FOLDER:
+    if planned_from.kind is not EntryKind.FOLDER:
         path.unlink()
     elif planned_from.unheld:
         shutil.rmtree(path)
@@ -237,12 +254,12 @@ def _is_loss(change: Change) -> bool:
     before = change.before
     if before is None or before.unheld in (None, Unheld.DEPENDENCIES):
         return False
-    return before.kind is Kind.FILE or change.after is None
+    return before.kind is EntryKind.FILE or change.after is None
 
 
 def _may_be_copy(path: Path, now: Entry, lost: Sequence[Entry | None]) -> bool:
     """Whether this may be where a lost file or folder was moved, copied or packed."""
-    if not lost or (now.kind is Kind.FOLDER and not now.unheld):
+    if not lost or (now.kind is EntryKind.FOLDER and not now.unheld):
         return False
     sizes = {entry.stamp.size for entry in lost if entry}
     return bool(now.unheld) or now.stamp.size in sizes or path.suffix in ARCHIVES

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bot.home.secret_files import SECRET, TEMPLATES
 from bot.snapshots.blobs import Blobs, digest
-from bot.snapshots.entries import Entry, Kind, Snapshot, Stamp, Unheld
+from bot.snapshots.entries import Entry, EntryKind, Snapshot, Stamp, Unheld
 
 MAX_FILE_BYTES = 10_000_000
 MAX_PROJECT_BYTES = 300_000_000
@@ -35,7 +35,7 @@ def take(
     entries = survey(directory, home, previous.entries if same_folders else {})
     for path, entry in entries.items():
         old = previous.entries.get(path)
-        if entry.kind is not Kind.FILE or entry.unheld:
+        if entry.kind is not EntryKind.FILE or entry.unheld:
             continue
         if old and old.stamp == entry.stamp and old.blob and _had_settled(old, previous):
             entries[path] = old
@@ -73,14 +73,14 @@ def survey(directory: Path, home: Path, earlier: Mapping[str, Entry]) -> dict[st
         for name, entry in listing.items():
             path = f"{folder}/{name}" if folder else name
             is_secret = in_secret or _has_secret_name(name)
-            if entry.kind is Kind.FOLDER:
+            if entry.kind is EntryKind.FOLDER:
                 if name in CACHES or path == home_name or _is_mount_point(directory / path):
                     continue
                 if why := _reason_to_stay_out(name, earlier.get(path)):
                     entry = _closed(directory / path, entry, why)
                 else:
                     folders.append((path, entry.stamp.inode, is_secret))
-            elif entry.kind is Kind.FILE and is_secret:
+            elif entry.kind is EntryKind.FILE and is_secret:
                 entry = entry._replace(unheld=Unheld.SECRET)
             entries[path] = entry
     _leave_out_largest(entries)
@@ -92,11 +92,11 @@ def entry_of(name: str | Path, status: os.stat_result, folder: int | None = None
     mode, stamp = status.st_mode, Stamp.of(status)
     if stat.S_ISREG(mode):
         unheld = Unheld.LARGE if status.st_size > MAX_FILE_BYTES else None
-        return Entry(Kind.FILE, stat.S_IMODE(mode), "", stamp, unheld)
+        return Entry(EntryKind.FILE, stat.S_IMODE(mode), "", stamp, unheld)
     if stat.S_ISDIR(mode):
-        return Entry(Kind.FOLDER, stat.S_IMODE(mode), "", stamp)
+        return Entry(EntryKind.FOLDER, stat.S_IMODE(mode), "", stamp)
     if stat.S_ISLNK(mode):
-        return Entry(Kind.LINK, None, os.readlink(name, dir_fd=folder), stamp)
+        return Entry(EntryKind.LINK, None, os.readlink(name, dir_fd=folder), stamp)
     return None
 
 
@@ -159,7 +159,7 @@ def _reason_to_stay_out(name: str, earlier: Entry | None) -> Unheld | None:
         return Unheld.REPOSITORY
     if name in DEPENDENCIES:
         return Unheld.DEPENDENCIES
-    if earlier and earlier.kind is Kind.FOLDER and earlier.unheld is not Unheld.UNREADABLE:
+    if earlier and earlier.kind is EntryKind.FOLDER and earlier.unheld is not Unheld.UNREADABLE:
         return earlier.unheld
     return None
 
@@ -191,7 +191,7 @@ def _leave_out_largest(entries: dict[str, Entry]) -> None:
     sizes = {
         path: entry.stamp.size
         for path, entry in entries.items()
-        if entry.kind is Kind.FILE and not entry.unheld
+        if entry.kind is EntryKind.FILE and not entry.unheld
     }
     excess = sum(sizes.values()) - MAX_PROJECT_BYTES
     if excess <= 0:

@@ -9,7 +9,7 @@ BudgetScope = Literal["day", "chain"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Snapshot:
+class DependencyState:
     """What a card's commands depended on when it was raised. Paths are as the card shows them."""
 
     lines: list[str]  # the commands
@@ -32,7 +32,8 @@ class ActionPayload(Payload):
     sealed: bool = False  # it gives sealed work instead
     rules: list[str]  # what "Always" would add to the whitelist
     shown: bool = False  # whether the owner has seen those rules
-    snapshot: Snapshot | None = None  # None: it has no command, or is from an earlier version
+    # None if the card has no command, or is from an earlier version.
+    snapshot: DependencyState | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

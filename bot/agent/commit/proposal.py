@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.agent.commit.repository import USE_SHELL, Repository, locate
-from bot.snapshots.entries import Change, Entry, Kind, Unheld
+from bot.snapshots.entries import Change, Entry, EntryKind, Unheld
 from bot.snapshots.merge import merge
 from bot.tools import real_paths
 from bot.tools.base import ToolError
@@ -121,7 +121,7 @@ class Builder:
         for path, history in changes.items():
             name = path.relative_to(top).as_posix()
             entries = [entry for each in history for entry in (each.before, each.after) if entry]
-            if ".git" in path.parts or all(entry.kind is Kind.FOLDER for entry in entries):
+            if ".git" in path.parts or all(entry.kind is EntryKind.FOLDER for entry in entries):
                 if any(entry.unheld is Unheld.CROWDED for entry in entries):
                     proposal.left_out.append(f"{name}/")
                 continue
@@ -217,9 +217,9 @@ class Builder:
         self, name: str, entry: Entry | None, committed: Version | None
     ) -> Version | None:
         """Turn a snapshot's entry into git's terms. Raise LookupError if its bytes are not kept."""
-        if entry is None or entry.kind is Kind.FOLDER:
+        if entry is None or entry.kind is EntryKind.FOLDER:
             return None
-        if entry.kind is Kind.LINK:
+        if entry.kind is EntryKind.LINK:
             return await self._store(name, LINK, os.fsencode(entry.content))
         data = await asyncio.to_thread(self._contents, entry.blob) if entry.blob else None
         if data is None:

@@ -43,7 +43,7 @@ class CommitArgs(Args):
 
 
 @dataclass(frozen=True)
-class Plan:
+class CommitPlan:
     branch: str
     head: str | None
     proposal: Proposal
@@ -160,7 +160,7 @@ async def _changed(context: Context, calls: list[Call]) -> ChangedFiles:
 
 async def _plan(
     repository: Repository, args: CommitArgs, context: Context, changed: ChangedFiles, scratch: Path
-) -> Plan:
+) -> CommitPlan:
     ref = await repository.line("symbolic-ref", "--quiet", "HEAD", accept=(0, 1))
     if not ref.startswith("refs/heads/") or repository.is_mid_operation:
         raise ToolError(f"Not done: git is on no branch, or in a merge or rebase. {USE_SHELL}")
@@ -180,7 +180,7 @@ async def _plan(
     if not proposal.files and not (target and target.earlier):
         left_out = f" {Phrase('commit.left_out', files=some(proposal.left_out))}"
         raise ToolError(NOTHING + left_out if proposal.left_out else NOTHING)
-    return Plan(branch, head, proposal, target)
+    return CommitPlan(branch, head, proposal, target)
 
 
 def _chosen(changed: ChangedFiles, directory: Path, paths: list[str]) -> dict[Path, list[Change]]:
@@ -192,7 +192,7 @@ def _chosen(changed: ChangedFiles, directory: Path, paths: list[str]) -> dict[Pa
     }
 
 
-def _what_happens(plan: Plan, args: CommitArgs) -> list[Phrase]:
+def _what_happens(plan: CommitPlan, args: CommitArgs) -> list[Phrase]:
     notes = []
     if plan.proposal.files:
         message = " ".join(args.message.split())
@@ -205,7 +205,7 @@ def _what_happens(plan: Plan, args: CommitArgs) -> list[Phrase]:
     return notes
 
 
-def _cautions(plan: Plan, repository: Repository) -> list[Phrase]:
+def _cautions(plan: CommitPlan, repository: Repository) -> list[Phrase]:
     named = {
         "commit.runs_later": [name for name in plan.proposal.files if runs_later(name)],
         "commit.owners_edits": plan.proposal.shared,
@@ -217,7 +217,7 @@ def _cautions(plan: Plan, repository: Repository) -> list[Phrase]:
     return notes
 
 
-async def _commit(repository: Repository, plan: Plan, message: str) -> str:
+async def _commit(repository: Repository, plan: CommitPlan, message: str) -> str:
     """Make the commit, and move the branch to it unless someone else has moved that."""
     if (repository.metadata / "index.lock").exists():
         raise ToolError("Not done: another git process holds .git/index.lock. Try again later.")

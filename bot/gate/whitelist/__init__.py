@@ -6,7 +6,7 @@ from bot.gate.whitelist.grants import granted, offers
 from bot.gate.whitelist.judgement import Judgement, judge
 from bot.gate.whitelist.proposals import (
     PastDecision,
-    Proposal,
+    RuleProposal,
     Suggestion,
     add_rule,
     propose,
@@ -17,7 +17,7 @@ from bot.gate.whitelist.proposals import (
 __all__ = [
     "Judgement",
     "PastDecision",
-    "Proposal",
+    "RuleProposal",
     "Suggestion",
     "add_rule",
     "check_examples",

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from bot.gate.paths import Bounds
 from bot.gate.whitelist.judgement import examine, too_long
 from bot.gate.whitelist.screen import RUNS_ANOTHER, program_of
-from bot.gate.whitelist.steps import Step, join
+from bot.gate.whitelist.steps import CommandStep, join
 from bot.home.whitelist import Whitelist
 
 # These lists only withhold an offer from the owner. Nothing is allowed for being absent from them.
@@ -56,7 +56,7 @@ def granted(line: str, prefixes: Iterable[str], whitelist: Whitelist, bounds: Bo
     return script if steps and covered and not too_long(script := join(steps)) else None
 
 
-def _grantable(line: str, whitelist: Whitelist, bounds: Bounds) -> list[Step]:
+def _grantable(line: str, whitelist: Whitelist, bounds: Bounds) -> list[CommandStep]:
     steps, rulings = examine(line, whitelist, bounds)
     plain = all(ruling.grantable for ruling in rulings) and all(step.argv for step in steps)
     return steps if plain else []
@@ -69,7 +69,7 @@ def _split(prefix: str) -> list[str]:
         return []
 
 
-def _covers(grant: list[str], step: Step) -> bool:
+def _covers(grant: list[str], step: CommandStep) -> bool:
     """Whether a grant covers a command. Granting `make` does not grant `make deploy`."""
     words = [*step.assignments, *step.argv]
     if words[: len(grant)] != grant or len(grant) <= len(step.assignments):

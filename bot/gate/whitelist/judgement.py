@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bot.gate.paths import Bounds
 from bot.gate.verdict import Decision, Ruling
 from bot.gate.whitelist.screen import Screen, denials, nested
-from bot.gate.whitelist.steps import Step, check, join
+from bot.gate.whitelist.steps import CommandStep, check, join
 from bot.gate.whitelist.syntax import Miss, guess, miss
 from bot.home.encoding import clean
 from bot.home.i18n import Phrase
@@ -43,7 +43,7 @@ def judge(line: str, whitelist: Whitelist, bounds: Bounds) -> Judgement:
 
 def examine(
     line: str, whitelist: Whitelist, bounds: Bounds
-) -> tuple[list[Step], tuple[Ruling, ...]]:
+) -> tuple[list[CommandStep], tuple[Ruling, ...]]:
     """The line's steps, or none if it is not understood, and every objection to it."""
     if too_long(line):
         return [], (Ruling(Decision.DENY, Phrase("whitelist.too_long", limit=MAX_BYTES)),)
@@ -64,7 +64,7 @@ def too_long(text: str) -> bool:
 
 
 def _objections(
-    step: Step, screen: Screen, whitelist: Whitelist, bounds: Bounds
+    step: CommandStep, screen: Screen, whitelist: Whitelist, bounds: Bounds
 ) -> Iterator[Ruling]:
     yield from denials([step.command], whitelist, bounds.persona, anywhere=False)
     if step.objection:

@@ -13,7 +13,7 @@ from bot.gate.paths import Bounds
 from bot.gate.whitelist.expansion import GLOB
 from bot.gate.whitelist.judgement import examine, judge
 from bot.gate.whitelist.screen import RUNS_ANOTHER, program_of
-from bot.gate.whitelist.steps import Step
+from bot.gate.whitelist.steps import CommandStep
 from bot.home.schema import Document, Fault, HomeError
 from bot.home.whitelist import Section, Whitelist
 
@@ -22,7 +22,7 @@ MAX_COMMAND = 300
 
 
 @dataclass(frozen=True)
-class Proposal:
+class RuleProposal:
     yaml: str  # a section: `commands:` or `tools:` and its new items
 
 
@@ -39,7 +39,7 @@ class Suggestion(NamedTuple):
     line: str  # an approved command line that it allows
 
 
-def propose(line: str, whitelist: Whitelist, bounds: Bounds) -> Proposal | None:
+def propose(line: str, whitelist: Whitelist, bounds: Bounds) -> RuleProposal | None:
     """A rule for exactly these words, or None if no rule could allow the line."""
     steps, rulings = examine(line, whitelist, bounds)
     missed = [step for step in steps if not step.rule]
@@ -48,13 +48,13 @@ def propose(line: str, whitelist: Whitelist, bounds: Bounds) -> Proposal | None:
     if not all(map(_can_be_a_rule, missed)):
         return None
     commands = dict.fromkeys(shlex.join(step.argv) for step in missed)
-    proposal = Proposal("commands:\n" + "".join(map(_rule, commands)))
+    proposal = RuleProposal("commands:\n" + "".join(map(_rule, commands)))
     works = judge(line, _extended(whitelist, bounds.persona, proposal.yaml), bounds).script
     return proposal if works else None
 
 
-def propose_tool(name: str) -> Proposal:
-    return Proposal(f"tools:\n  - {_scalar(glob.escape(name))}\n")
+def propose_tool(name: str) -> RuleProposal:
+    return RuleProposal(f"tools:\n  - {_scalar(glob.escape(name))}\n")
 
 
 def suggest(
@@ -87,7 +87,7 @@ def add_rule(text: str, persona: str, rule_yaml: str) -> str:
     return newline.join(lines) + newline
 
 
-def _can_be_a_rule(step: Step) -> bool:
+def _can_be_a_rule(step: CommandStep) -> bool:
     """Whether an exact rule for this command would be safe.
 
     A glob means other files next time, and a bare interpreter runs whatever it is fed.

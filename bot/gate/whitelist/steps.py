@@ -23,7 +23,7 @@ MAX_DEPTH = 40
 
 
 @dataclass
-class Step:
+class CommandStep:
     """One command of a line, with the rule that allows it or the objection to it."""
 
     command: SimpleCommand
@@ -48,14 +48,14 @@ class Step:
 
 def check(
     line: str, whitelist: Whitelist, bounds: Bounds, sections: Sequence[Section] | None = None
-) -> list[Step]:
+) -> list[CommandStep]:
     """Return a step for each command of a line. Raise Miss if the line is not understood."""
     commands = parse(line)
     rules = _Rules(whitelist, sections or whitelist.sections(bounds.persona))
     expander, folder = Expander(), bounds.root
-    steps: list[Step] = []
+    steps: list[CommandStep] = []
     for position, command in enumerate(commands):
-        step, checker = Step(command, folder), OperandChecker(bounds, folder, expander)
+        step, checker = CommandStep(command, folder), OperandChecker(bounds, folder, expander)
         try:
             _expand(step, checker, steps)
             rules.match(step, checker)
@@ -68,12 +68,12 @@ def check(
     return steps
 
 
-def join(steps: Iterable[Step]) -> str:
+def join(steps: Iterable[CommandStep]) -> str:
     parts = (f"{step.script or step.as_typed()} {step.command.joiner}" for step in steps)
     return " ".join(parts).removesuffix(" ;")
 
 
-def _expand(step: Step, checker: OperandChecker, earlier: list[Step]) -> None:
+def _expand(step: CommandStep, checker: OperandChecker, earlier: list[CommandStep]) -> None:
     command, expander = step.command, checker.expander
     # Globs are expanded now, so they would miss the files that an earlier command makes.
     if not all(one.read_only for one in earlier):
@@ -112,7 +112,7 @@ def _require_certainty(commands: list[SimpleCommand], position: int) -> None:
         raise miss("folder")
 
 
-def _change_folder(step: Step, checker: OperandChecker) -> Path:
+def _change_folder(step: CommandStep, checker: OperandChecker) -> Path:
     target = step.argv[1] if step.argv[1:] else str(Path.home())
     if len(step.argv) > 2 or target.startswith("-") or step.assignments:
         raise miss("form", command="cd")
@@ -133,7 +133,7 @@ class _Rules:
     whitelist: Whitelist
     sections: Sequence[Section]
 
-    def match(self, step: Step, checker: OperandChecker) -> None:
+    def match(self, step: CommandStep, checker: OperandChecker) -> None:
         """Give the step the first rule that fits. If none does, raise the nearest one's Miss."""
         name = step.argv[0]
         misses = [(0, miss("program", command=self._label(step.argv)))]
@@ -152,7 +152,7 @@ class _Rules:
         return " ".join(argv[: 2 if has_subcommand else 1])
 
     def _apply(
-        self, rule: Rule, prefix: list[str], step: Step, checker: OperandChecker
+        self, rule: Rule, prefix: list[str], step: CommandStep, checker: OperandChecker
     ) -> str | None:
         name, *rest = step.argv
         # A rule that writes needs the program as it is, without the read-only settings.
@@ -173,7 +173,7 @@ class _Rules:
         settings = [*step.assignments, *map("=".join, program.env.items())]
         return _quote(settings, [*head, *given.flags, *given.operands])
 
-    def _admit(self, step: Step, checker: OperandChecker, *groups: Arguments) -> None:
+    def _admit(self, step: CommandStep, checker: OperandChecker, *groups: Arguments) -> None:
         patterns, variables = self.whitelist.kinds, self.whitelist.variables
         for name, _, value in (word.partition("=") for word in step.assignments):
             if not checker.admits(variables.get(name, ""), value, patterns):

@@ -36,7 +36,7 @@ LINKS = "link/"
 
 
 @dataclass(frozen=True)
-class Link:
+class SignInLink:
     """A link that was sent. It is stored under its `state`."""
 
     server: str
@@ -97,7 +97,7 @@ class SignIns:
         async with self._ports_lock:
             redirect = await self._redirect(name)
             url, state = await auth.start(wanted.challenge if wanted else None, redirect)
-            link = json.dumps(asdict(Link(name, loopback_port(redirect))))
+            link = json.dumps(asdict(SignInLink(name, loopback_port(redirect))))
             await asyncio.to_thread(self.file.compare_and_set, LINKS + state, None, link, seconds)
         return self._loader.now.say(
             "mcp.sign_in", server=name, link=_unmasked(url, self._loader.redact)
@@ -178,12 +178,12 @@ class SignIns:
             )
         return text
 
-    def _links(self) -> dict[str, Link]:
-        return {state: Link(**json.loads(text)) for state, text in self.file.under(LINKS)}
+    def _links(self) -> dict[str, SignInLink]:
+        return {state: SignInLink(**json.loads(text)) for state, text in self.file.under(LINKS)}
 
     def _drop_links(self, name: str) -> None:
         for state, text in self.file.under(LINKS):
-            if Link(**json.loads(text)).server == name:
+            if SignInLink(**json.loads(text)).server == name:
                 self.file.compare_and_set(LINKS + state, text, None)
 
 

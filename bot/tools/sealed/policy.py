@@ -33,7 +33,7 @@ class Access(Enum):
 
 
 @dataclass(frozen=True)
-class Rule:
+class PathRule:
     """What a sandbox may do at `path` and below, unless a later rule says otherwise."""
 
     access: Access
@@ -51,11 +51,11 @@ class Policy:
     user_home: Path
     caches: Path
     temporary: Path  # seen as /tmp, or named by TMPDIR where nothing can be mounted
-    rules: tuple[Rule, ...]  # a folder's comes before those for what it holds
+    rules: tuple[PathRule, ...]  # a folder's comes before those for what it holds
     aliases: tuple[Path, ...] = ()  # links through which the owner names the project
 
     @property
-    def in_project(self) -> list[Rule]:
+    def in_project(self) -> list[PathRule]:
         """The rules that hide or protect a part of the project."""
         return [rule for rule in self.rules if self.project in rule.path.parents]
 
@@ -122,9 +122,9 @@ def build(
     shown = [
         *_read_only(readable, project, directory, root),
         *skills,
-        Rule(Access.WRITE, Path("/tmp"), tmp),
+        PathRule(Access.WRITE, Path("/tmp"), tmp),
         *_caches(caches, user_home, project),
-        Rule(access, project, directory),
+        PathRule(access, project, directory),
         *lent,
     ]
 
@@ -140,8 +140,8 @@ def build(
     if len(covers) + len(kept) > MAX_GUARDED:
         raise SandboxError(f"{directory} has over {MAX_GUARDED:,} files to hide or protect.")
 
-    def inside(access: Access, path: Path) -> Rule:
-        return Rule(access, project / path.relative_to(directory), path)
+    def inside(access: Access, path: Path) -> PathRule:
+        return PathRule(access, project / path.relative_to(directory), path)
 
     # A mount cannot be renamed. So nothing guarded can be moved aside and replaced, or moved to
     # where the next survey would not look.
@@ -167,21 +167,21 @@ def _up_to(directory: Path, path: Path) -> list[Path]:
     return [parent for parent in path.parents if directory in parent.parents]
 
 
-def _read_only(paths: Iterable[Path], project: Path, directory: Path, root: Path) -> list[Rule]:
+def _read_only(paths: Iterable[Path], project: Path, directory: Path, root: Path) -> list[PathRule]:
     """Show each path under its own name and its real one, unless another rule shows it."""
     names = {name: path.resolve() for path in paths for name in (path, path.resolve())}
-    rules: dict[Path, Rule] = {}
+    rules: dict[Path, PathRule] = {}
     for name, real in sorted(names.items()):
         if name.is_relative_to(project) or real.is_relative_to(directory):
             continue
         if real.is_relative_to(root) and not real.is_relative_to(root / "workspaces"):
             continue
         if not any(parent in rules for parent in name.parents):
-            rules[name] = Rule(Access.READ, name, real)
+            rules[name] = PathRule(Access.READ, name, real)
     return list(rules.values())
 
 
-def _skills(root: Path, directory: Path) -> list[Rule]:
+def _skills(root: Path, directory: Path) -> list[PathRule]:
     """Show the home's skills, and those installed as links, since their scripts run sealed too."""
     folder = root / "skills"
     if not folder.is_dir():
@@ -189,15 +189,15 @@ def _skills(root: Path, directory: Path) -> list[Rule]:
     links = [file.parent for file in folder.glob("[!.]*/SKILL.md") if file.parent.is_symlink()]
     targets = [path.resolve() for path in [folder, *links] if path.is_symlink()]
     outside = [path for path in targets if not path.is_relative_to(directory)]
-    return [Rule(Access.READ, path, path.resolve()) for path in [folder, *outside]]
+    return [PathRule(Access.READ, path, path.resolve()) for path in [folder, *outside]]
 
 
-def _caches(caches: Path, user_home: Path, project: Path) -> list[Rule]:
-    rules = [Rule(Access.WRITE, user_home / name, caches / name) for name in CACHES]
+def _caches(caches: Path, user_home: Path, project: Path) -> list[PathRule]:
+    rules = [PathRule(Access.WRITE, user_home / name, caches / name) for name in CACHES]
     return [rule for rule in rules if not rule.path.is_relative_to(project)]
 
 
-def _lent(project: Path, directory: Path, root: Path) -> list[Rule]:
+def _lent(project: Path, directory: Path, root: Path) -> list[PathRule]:
     """Lend a copy the project's installed dependencies, where it has none of its own."""
     if project == directory:
         return []
@@ -207,7 +207,7 @@ def _lent(project: Path, directory: Path, root: Path) -> list[Rule]:
         if place.parent.is_dir() and place.resolve() == place and not listing(place):
             real = folder.resolve()
             if real.name == "node_modules" or (real / "pyvenv.cfg").is_file():
-                rules.append(Rule(Access.READ, folder, real))
+                rules.append(PathRule(Access.READ, folder, real))
     return rules
 
 
@@ -234,23 +234,23 @@ def _hidden(
     return hidden | {path: "" for path in [*data, *_home_paths(root)] if path.exists()}
 
 
-def _covers(shown: list[Rule], hidden: Mapping[Path, str]) -> list[Rule]:
+def _covers(shown: list[PathRule], hidden: Mapping[Path, str]) -> list[PathRule]:
     """Hide each path wherever a rule would show it."""
-    by_source: dict[Path, list[Rule]] = {}
+    by_source: dict[Path, list[PathRule]] = {}
     for rule in shown:
         by_source.setdefault(rule.source, []).append(rule)
     return [
-        Rule(Access.HIDDEN, rule.path / path.relative_to(parent), path, text)
+        PathRule(Access.HIDDEN, rule.path / path.relative_to(parent), path, text)
         for path, text in hidden.items()
         for parent in path.parents
         for rule in by_source.get(parent, ())
     ]
 
 
-def _ordered(rules: list[Rule]) -> tuple[Rule, ...]:
+def _ordered(rules: list[PathRule]) -> tuple[PathRule, ...]:
     """Sort parents first. The last rule for a path wins, and a hidden folder needs none inside."""
     last = {rule.path: rule for rule in rules}
-    kept: dict[Path, Rule] = {}
+    kept: dict[Path, PathRule] = {}
     for path, rule in sorted(last.items()):
         above = next((kept[up] for up in path.parents if up in kept), None)
         if not (above and above.access is Access.HIDDEN and rule.access is Access.HIDDEN):

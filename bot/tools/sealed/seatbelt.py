@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bot.tools.sealed.policy import Access, Policy, Rule
+from bot.tools.sealed.policy import Access, PathRule, Policy
 from bot.tools.sealed.survey import SandboxError
 
 PROGRAM = "/usr/bin/sandbox-exec"
@@ -45,7 +45,7 @@ def profile(policy: Policy, support: Path, ports: Sequence[int]) -> str:
     if policy.project != policy.directory:
         raise SandboxError("macOS cannot show a copy of a project at the project's own path.")
     temporary = policy.temporary
-    rules = sorted([*policy.rules, Rule(Access.READ, support, support)], key=lambda r: r.source)
+    rules = sorted([*policy.rules, PathRule(Access.READ, support, support)], key=lambda r: r.source)
     shown = [rule for rule in rules if rule.access is not Access.HIDDEN]
     ways = {up for rule in shown for up in (*rule.source.parents, rule.path, *rule.path.parents)}
     lines = [BASE, *map(_render, rules)]
@@ -63,7 +63,7 @@ def profile(policy: Policy, support: Path, ports: Sequence[int]) -> str:
     return "\n".join(lines)
 
 
-def _render(rule: Rule) -> str:
+def _render(rule: PathRule) -> str:
     where = f"(subpath {_quote(rule.source)})"
     if rule.access is Access.WRITE:
         return f"(allow file-read* file-write* {where})"
