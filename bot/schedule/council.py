@@ -23,7 +23,7 @@ know of your work: a decision that you need, a risk, a result. You can only read
 nothing, reply only {NOTHING}.]"""
 
 
-async def summons(tx: Tx, home: Home, since: float) -> dict[str, str]:
+async def briefs(tx: Tx, home: Home, since: float) -> dict[str, str]:
     """Return a letter for each persona that was active or has a question.
 
     The rest get none, and so cost nothing.
@@ -56,7 +56,7 @@ async def convene(tx: Tx, home: Home, digest: Conversation, letters: dict[str, s
         await lifecycle.begin(tx, seat, text)
 
 
-async def minutes(tx: Tx, digest: Conversation) -> tuple[list[str], list[str]]:
+async def answers(tx: Tx, digest: Conversation) -> tuple[list[str], list[str]]:
     """Return what each persona said, and the names of those who did not answer."""
     seats = [c for c in await tx.conversations.of_chain(digest.own_chain) if c.kind == KIND]
     said = [(seat.persona, seat.state_as(CouncilState).said) for seat in seats]

@@ -59,16 +59,16 @@ async def tick(rt: Runtime) -> None:
         if last:
             found = await facts.gather(tx, home, last["at"])
             found["held"] += [rule for rule in rules if rule not in last["rules"]]
-            await _begin(tx, home, found, await council.summons(tx, home, last["at"]))
+            await _begin(tx, home, found, await council.briefs(tx, home, last["at"]))
 
 
-async def _begin(tx: Tx, home: Home, found: Facts, summons: dict[str, str]) -> None:
+async def _begin(tx: Tx, home: Home, found: Facts, briefs: dict[str, str]) -> None:
     name = home.secretary.name
     chain = await tx.chains.add(Chain(place=OWNER, persona=name, task=KIND, origin=KIND))
     digest = await tx.conversations.add(
         Conversation(persona=name, chain=chain.id, state=DigestState(facts=found))
     )
-    await council.convene(tx, home, digest, summons)
+    await council.convene(tx, home, digest, briefs)
     await _finish_council(tx, home, digest)
 
 
@@ -98,7 +98,8 @@ async def _finish_council(tx: Tx, home: Home, digest: Conversation) -> None:
     """Once every persona has spoken, have the secretary word the digest, if there is news."""
     if await tx.conversations.unfinished_under(digest.id):
         return
-    found, (said, absent) = digest.state_as(DigestState).facts, await council.minutes(tx, digest)
+    found = digest.state_as(DigestState).facts
+    said, absent = await council.answers(tx, digest)
     found["news"] = [*said, *found["news"]]
     if absent:
         found["held"].append(home.say("digest.absent", names=clip(", ".join(absent), 300)))
@@ -111,7 +112,8 @@ async def _finish_council(tx: Tx, home: Home, digest: Conversation) -> None:
         return
     lines = [entry.text for block in await _needs(tx, home, found) for entry in block[:20]]
     lines += [*found["held"], *found["due"], *found["news"]]
-    text = f"{BRIEF}\n{as_data('the journal', chr(10).join(lines)[:FACTS_CHARS])}"
+    listed = "\n".join(lines)[:FACTS_CHARS]
+    text = f"{BRIEF}\n{as_data('the journal', listed)}"
     await tx.letters.send(digest, text)
 
 
@@ -150,7 +152,7 @@ async def present(tx: Tx, home: Home, place: str) -> None:
     await _send(tx, home, place, await facts.gather(tx, home, last["at"]))
 
 
-class Opening(NamedTuple):
+class LeadingLists(NamedTuple):
     """The lists that lead the digest, in order."""
 
     cards: list[Entry]
@@ -158,9 +160,9 @@ class Opening(NamedTuple):
     paused: list[Entry]
 
 
-async def _needs(tx: Tx, home: Home, found: Facts) -> Opening:
+async def _needs(tx: Tx, home: Home, found: Facts) -> LeadingLists:
     """Return what waits for the owner and what is held up, as they stand now."""
-    return Opening(
+    return LeadingLists(
         cards=await needs.waiting(tx, home),
         blocked=await needs.blocked(tx, home, found.get("looping", [])),
         paused=await needs.paused(tx, home),
