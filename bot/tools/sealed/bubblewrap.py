@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from bot.tools.sealed.policy import Access, Policy
+from bot.tools.sealed.policy import Access, PathRule, Policy
 from bot.tools.sealed.survey import SandboxError
 
 
@@ -17,9 +17,10 @@ def command(policy: Policy, support: Path) -> list[str]:
     words += ["--unshare-all", "--cap-drop", "ALL", "--dev", "/dev", "--proc", "/proc"]
     words += ["--dir", "/var/tmp"]
     finally_read_only = []
+    mounted = {rule.path: rule for rule in policy.rules}
     for number, rule in enumerate(policy.rules):
         path = str(rule.path)
-        _check_mount_point(policy, rule.path)
+        _check_mount_point(mounted, rule.path)
         if rule.access is Access.WRITE:
             words += ["--bind", str(rule.source), path]
         elif rule.access is Access.READ:
@@ -32,12 +33,12 @@ def command(policy: Policy, support: Path) -> list[str]:
             stand_in.write_text(rule.stand_in, "utf-8")
             words += ["--ro-bind", str(stand_in), path]
     for alias in policy.aliases:
-        words += _link(policy, alias)
+        words += _link(policy, mounted, alias)
     words += ["--ro-bind", str(support), str(support), *finally_read_only]
     return [*words, "--chdir", str(policy.project), "--"]
 
 
-def _link(policy: Policy, alias: Path) -> list[str]:
+def _link(policy: Policy, mounted: dict[Path, PathRule], alias: Path) -> list[str]:
     """Make another name for the project, unless something has that name already."""
     for rule in policy.rules:
         if rule.path.is_relative_to(alias):
@@ -46,14 +47,14 @@ def _link(policy: Policy, alias: Path) -> list[str]:
             place = rule.source / alias.relative_to(rule.path)
             if rule.source != policy.temporary or os.path.lexists(place):
                 return []
-    _check_mount_point(policy, alias)
+    _check_mount_point(mounted, alias)
     return ["--symlink", str(policy.project), str(alias)]
 
 
-def _check_mount_point(policy: Policy, path: Path) -> None:
+def _check_mount_point(mounted: dict[Path, PathRule], path: Path) -> None:
     """Refuse a mount point that sealed work has turned into a link, which would be followed."""
-    holders = [rule for rule in policy.rules if rule.path in path.parents]
-    if holders and holders[-1].access is Access.WRITE:
-        place = holders[-1].source / path.relative_to(holders[-1].path)
+    holder = next((mounted[parent] for parent in path.parents if parent in mounted), None)
+    if holder and holder.access is Access.WRITE:
+        place = holder.source / path.relative_to(holder.path)
         if os.path.realpath(place) != str(place):
             raise SandboxError(f"There is a link on the way to {place}. The owner must delete it.")
