@@ -80,7 +80,7 @@ from bot.tools.base import Tool
 from bot.tools.sealed import selftest
 from bot.tools.web.fetch import WebFetch
 from bot.tools.web.search import WebSearch
-from bot.work import board, linear, mailbox, pipeline, restore, retiring, steering
+from bot.work import board, linear, mailbox, pipeline, restore, results, retiring, steering
 from bot.work.pipeline import starting
 from bot.work.pipeline.tool import RunPipeline
 
@@ -167,6 +167,7 @@ def equip(rt: Runtime) -> None:
     pipeline.equip(rt)
     rt.ticks.append(partial(mailbox.tick, rt))
     board.equip(rt)
+    results.equip(rt)
     rt.cards[restore.KIND] = CardKind(partial(restore.decide, rt))
     rt.ticks.append(partial(integrity.tick, rt))
 

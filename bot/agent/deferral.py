@@ -18,7 +18,18 @@ from bot.store.journal import Tx
 from bot.store.kinds import DeferredState
 from bot.store.rows import FOREVER, Call, Conversation, Judge, Letter, Turn
 
-RESUMABLE = ("chat", "task", "oneshot", "stage", "board_plan", "board", "board_review", "schedule")
+RESUMABLE = (
+    "chat",
+    "task",
+    "oneshot",
+    "stage",
+    "board_plan",
+    "board",
+    "board_review",
+    "branch_review",
+    "branch_repair",
+    "schedule",
+)
 """Kinds of conversation that stay open for a result that comes after their turn has ended."""
 
 

@@ -22,6 +22,8 @@ MAX_NAME = 200
 async def post(tx: Tx, home: Home, chain: Chain, turn: Turn) -> None:
     """Post a turn's receipt, if it changed anything or made an unsupported claim."""
     calls = [call for call in await tx.calls.of_turn(turn.id) if call.effect]
+    if await _is_in_copy(tx, turn):
+        return
     conversation = await tx.conversations.get(turn.conversation)
     flags = await _flags(tx, home, conversation, turn)
     if not calls and not flags:
@@ -40,6 +42,8 @@ async def post(tx: Tx, home: Home, chain: Chain, turn: Turn) -> None:
 async def post_background(tx: Tx, home: Home, call: Call, *, was_stopped: bool = False) -> None:
     """Say how a background command ended and what it changed. One that was stopped may be quiet."""
     turn, chain = await tx.turns.get(call.turn), await tx.chains.get(call.chain)
+    if await _is_in_copy(tx, turn):
+        return
     steps = await asyncio.to_thread(store_of(home.root).steps, history_name(turn))
     found = changed_files.collect([step for step in steps if step.call == call.id], [])
     if was_stopped and (turn.outcome == "stopped" or not found.changes):
@@ -68,6 +72,11 @@ async def _post_receipt(
     text = visible("\n".join([*above, *shown, *below]))
     buttons = [undo] if found.changes else []
     await tx.outbox.say(place, persona, text, buttons=buttons, attachment=attachment, tone="quiet")
+
+
+async def _is_in_copy(tx: Tx, turn: Turn) -> bool:
+    """Return whether a turn's changes are on a branch, whose result is their receipt."""
+    return bool((await tx.conversations.caller_of(turn.conversation)).setup.directory)
 
 
 def _file_lines(home: Home, found: ChangedFiles) -> list[str]:

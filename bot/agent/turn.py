@@ -10,6 +10,7 @@ from bot.agent import (
     chat,
     deferral,
     fitting,
+    isolation,
     lifecycle,
     owner_replies,
     pauses,
@@ -31,6 +32,7 @@ from bot.store.journal import Tx
 from bot.store.kinds import DeferredState
 from bot.store.rows import Call, Letter, Message, Tone, Turn, Window
 from bot.store.table import as_json
+from bot.tools.copies.git import CopyError
 
 GO_ON = "[Your reply was paused. Go on.]"
 CORRECTIONS = 2
@@ -62,6 +64,11 @@ class TurnRunner:
         ctx = TurnContext(
             home, home.personas[name], conversation, await read.chains.get(turn.chain), turn
         )
+        try:
+            if not await isolation.prepare(self._rt, ctx):
+                return False
+        except CopyError as error:
+            return await self.end(turn, Failed(error.why, Cause.CALL))
         deadline = conversation.setup.deadline
         try:
             async with asyncio.timeout(deadline and deadline - self._journal.now()):

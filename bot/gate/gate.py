@@ -120,7 +120,10 @@ async def _case_of(context: Context, bounds: Bounds) -> "Case":
     ]
     reviewing = context.conversation.setup.reviewing
     warned = any(grant.sealed for grant in grants) and await _sealed_by_card(context)
-    return Case(context.home, persona, context.workspace, bounds, grants, reviewing, warned)
+    asks_first = context.conversation.setup.asks_first
+    return Case(
+        context.home, persona, context.workspace, bounds, grants, reviewing, warned, asks_first
+    )
 
 
 async def _sealed_by_card(context: Context) -> bool:
@@ -154,11 +157,13 @@ class Case:
     grants: list[Grant]  # the task's own
     reviewing: bool = False
     warned: bool = False  # the card that sealed the task named what Undo cannot restore
+    asks_first: bool = False  # the work should have had a copy, and is in the owner's checkout
 
     @property
     def _standing(self) -> StandingGrants:
         """The persona's standing grants, which hold only in its own project."""
-        if self.workspace.project == workspaces.of_persona(self.persona).project:
+        is_own = self.workspace.project == workspaces.of_persona(self.persona).project
+        if is_own and not self.asks_first:
             return self.persona.profile.grants
         return StandingGrants()
 
@@ -172,7 +177,8 @@ class Case:
 
     @property
     def holds_sealed_grant(self) -> bool:
-        return self._sealed_for_task or self._standing.sealed
+        """Whether the work is to be sealed. Work in a copy always is."""
+        return self.workspace.is_copy or self._sealed_for_task or self._standing.sealed
 
     @property
     def is_sealed(self) -> bool:
@@ -237,7 +243,8 @@ class Case:
 
     def _sealed(self, verdict: Verdict) -> Verdict:
         """Allow an action in the sandbox. Even a reading command runs there, to see its /tmp."""
-        permit = replace(verdict.permit, sealed=True, standing=not self.warned)
+        may_lose_files = self.warned or self.workspace.is_copy
+        permit = replace(verdict.permit, sealed=True, standing=not may_lose_files)
         if permit.confinement != "read-only":
             permit = replace(permit, confinement="workspace")
         if verdict.decision is Decision.ALLOW:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from bot.agent import lifecycle, reports, script, stalls, window
+from bot.agent import isolation, lifecycle, reports, script, stalls, window
 from bot.agent.answer import NOTHING, NOTHING_MARKER
 from bot.agent.outcomes import Aborted, Ended
 from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
@@ -17,7 +17,15 @@ from bot.home.timetable import ScheduleSpec, runs
 from bot.schedule import record, watches
 from bot.store.journal import Tx
 from bot.store.kinds import Firing, RunState, ScheduledState
-from bot.store.rows import Chain, ChainState, Conversation, Post, Scripted, Setup
+from bot.store.rows import (
+    Chain,
+    ChainState,
+    Conversation,
+    ConversationOutcome,
+    Post,
+    Scripted,
+    Setup,
+)
 from bot.store.schedules import LastReport, Schedule
 from bot.team import handoffs, pipelines, questions
 from bot.team.notices import isolate_errors, notify
@@ -104,20 +112,27 @@ async def _begin(tx: Tx, rt: Runtime, schedule: Schedule, late: str, change: str
     await tx.schedules.change(schedule, chain=chain.id)
     firing = Firing(schedule=schedule.id, name=timed.name, repeats=timed.repeats, late=late)
     if timed.pipeline:
-        run = _pipeline_run(home, timed, chain, text, firing)
-        await give(
-            tx, chain, timed.grants, "", workspaces.of_persona(home.personas[run.persona]).project
-        )
-        await rt.start(tx, run)
+        run = await rt.start(tx, _pipeline_run(home, timed, chain, text, firing))
+        await _give_grants(tx, home, timed, run, "")
         return
-    await give(tx, chain, timed.grants, name, workspaces.of_persona(home.personas[name]).project)
     setup, state = _setup(schedule), ScheduledState(firing=firing)
     run = Conversation(persona=name, chain=chain.id, brief=timed.name, setup=setup, state=state)
     sources: list[str] = []
     if timed.task and (report := schedule.state.report):
         text += f"\n\n{previous_report(home, report)}"
         sources = report.sources
-    await lifecycle.begin(tx, run, text, sources)
+    run = await lifecycle.begin(tx, run, text, sources)
+    if not timed.command:  # the owner approved that very command, for the project itself
+        run = await isolation.isolate(tx, home, run, asked=timed.task)
+    await _give_grants(tx, home, timed, run, name)
+
+
+async def _give_grants(
+    tx: Tx, home: Home, timed: ScheduleSpec, run: Conversation, persona: str
+) -> None:
+    if not run.setup.asks_first:
+        project = workspaces.of_persona(home.personas[run.persona]).project
+        await give(tx, await tx.chains.get(run.own_chain), timed.grants, persona, project)
 
 
 def _last_run(schedule: Schedule) -> float | None:
@@ -188,26 +203,43 @@ async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
         return
     if await handoffs.has_pending_work(tx, home, run, ended.text):
         return
+    text = await _news(tx, home, ended)
+    if not await isolation.hand_in(tx, home, run, text):
+        await finish(tx, home, run, text)
+
+
+async def finish(
+    tx: Tx, home: Home, run: Conversation, text: str, *, quietly: bool = False
+) -> None:
+    """End a scheduled run and send its report, unless it is empty or `quietly` is set."""
+    chain, firing = await tx.chains.get(run.own_chain), run.state_as(ScheduledState).firing
     await lifecycle.end_conversation(tx, home, run, "done")
     await questions.release(tx, run)
-    await concluded(tx, home, ended.chain, run.state_as(ScheduledState).firing, None)
-    if text := await _news(tx, home, ended):
-        await _deliver(tx, home, ended, text)
-        if not run.setup.script:
-            firing = run.state_as(ScheduledState).firing
-            await keep_report(tx, firing, text, await questions.sources_of(tx, run))
+    await concluded(tx, home, chain, firing, None)
+    if text and not quietly:
+        await _deliver(tx, home, run, chain, text)
+    if text and not run.setup.script:
+        await keep_report(tx, firing, text, await questions.sources_of(tx, run))
+
+
+async def fail(
+    tx: Tx, home: Home, run: Conversation, outcome: ConversationOutcome, why: Phrase
+) -> None:
+    chain = await tx.chains.get(run.own_chain)
+    await lifecycle.end_conversation(tx, home, run, outcome)
+    await questions.release(tx, run)
+    await concluded(tx, home, chain, run.state_as(ScheduledState).firing, why)
 
 
 async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
     run, home = aborted.conversation, rt.home
-    await lifecycle.end_conversation(tx, home, run, aborted.outcome.stored_as)
     if aborted.chain.origin == watches.ORIGIN:
+        await lifecycle.end_conversation(tx, home, run, aborted.outcome.stored_as)
         await _after_check(rt, tx, aborted)  # an exit status other than 0 is a reading too
         return
-    await questions.release(tx, run)
-    await concluded(tx, home, aborted.chain, run.state_as(ScheduledState).firing, aborted.why)
+    await fail(tx, home, run, aborted.outcome.stored_as, aborted.why)
     if text := reported(aborted.partial_text):
-        await _deliver(tx, home, aborted, home.say("turn.before_failure", text=text))
+        await _deliver(tx, home, run, aborted.chain, home.say("turn.before_failure", text=text))
 
 
 async def _after_check(rt: Runtime, tx: Tx, ended: Ended | Aborted) -> None:
@@ -227,14 +259,13 @@ async def _news(tx: Tx, home: Home, ended: Ended) -> str:
     return capped(output["text"], limit, tx.session.redact).rstrip()
 
 
-async def _deliver(tx: Tx, home: Home, ended: Ended | Aborted, text: str) -> None:
-    run = ended.conversation
+async def _deliver(tx: Tx, home: Home, run: Conversation, chain: Chain, text: str) -> None:
     late = run.state_as(ScheduledState).firing.late
     title = home.say("schedule.reminder", text=run.brief) + _lateness(home, late)
     body = [Span("plain", f"{title}\n"), Span("pre" if run.setup.script else "markdown", text)]
-    await tx.outbox.add(Post(place=ended.chain.place, persona=run.persona, body=body))
+    await tx.outbox.add(Post(place=chain.place, persona=run.persona, body=body))
     sources = await questions.sources_of(tx, run)
-    await reports.note(tx, run.persona, ended.chain.place, run.brief, text, sources)
+    await reports.note(tx, run.persona, chain.place, run.brief, text, sources)
 
 
 async def concluded(

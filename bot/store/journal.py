@@ -22,6 +22,7 @@ from bot.store.keys import Keys
 from bot.store.memory import Partitions, Revisions
 from bot.store.messaging import Cards, Inbox, KeyValues, Notices, Outbox
 from bot.store.migrate import StoreError, migrate
+from bot.store.results import Results
 from bot.store.schedules import Schedules
 from bot.store.table import Session, Topic
 from bot.store.typed_secrets import TypedSecrets
@@ -56,6 +57,7 @@ class Tx:
         self.tasks = Tasks(session)
         self.comments = Comments(session)
         self.branches = Branches(session)
+        self.results = Results(session)
         self.revisions = Revisions(session)
         self.partitions = Partitions(session)
         self.keys = Keys(session)

@@ -10,6 +10,7 @@ from typing import Literal, NotRequired, Self
 from typing_extensions import TypedDict
 
 from bot.store.actions import Spend
+from bot.store.results import Evidence
 from bot.store.rows import Json, Output, State
 
 # Parts that several kinds share
@@ -132,6 +133,7 @@ class DelegationState(HandOffState, AskingState, RevisableState):
 
     kind = "task"
     checked: bool = False  # whether its result must pass the output checks
+    criteria: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -228,6 +230,32 @@ class BoardReviewState(BoardState):
     asked_for_grants: bool = False
 
 
+# Isolated work
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchCheckState(State):
+    """Committing a branch's work and running its tests. It lasts until the verdict."""
+
+    kind = "branch_check"
+    result: int
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchReviewState(RevisableState, RetryingState):
+    """An evaluator checking a branch's diff."""
+
+    kind = "branch_review"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchRepairState(State):
+    """A persona putting right a pipeline's work that failed its check, since a run cannot."""
+
+    kind = "branch_repair"
+
+
 # Schedules and the digest
 
 
@@ -275,6 +303,9 @@ STATES: tuple[type[State], ...] = (
     BoardPlanState,
     BoardWorkState,
     BoardReviewState,
+    BranchCheckState,
+    BranchReviewState,
+    BranchRepairState,
     ScheduledState,
     DigestState,
     CouncilState,

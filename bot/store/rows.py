@@ -119,6 +119,7 @@ class Setup:
     model: str = ""  # instead of its persona's
     workspace: str = ""  # the project, instead of its persona's. See tools/workspaces.py.
     directory: str = ""  # a copy of the project to work in, instead of the project itself
+    asks_first: bool = False  # it could not have its copy, so no grant given ahead applies
     tools: list[str] | None = None  # None: all of its persona's
     steps: int | None = None
     deadline: float | None = None
@@ -143,6 +144,9 @@ ConversationKind = Literal[
     "board_plan",
     "board",
     "board_review",
+    "branch_check",
+    "branch_review",
+    "branch_repair",
     "schedule",
     "digest",
     "council",

@@ -1,6 +1,6 @@
 """What a piece of work is doing or waiting for, read from the rows that hold it up."""
 
-from bot.agent import budget, workspace_lock
+from bot.agent import budget, isolation, workspace_lock
 from bot.agent.runtime import TurnContext
 from bot.home.home import Home
 from bot.home.i18n import Phrase
@@ -77,6 +77,8 @@ async def _of_turn(tx: Tx, home: Home, row: Conversation, chain: Chain, turn: Tu
         return []
     if calls:
         return [await _workspace_wait(tx, home, row, chain, turn) or Phrase("steer.next_step")]
+    if turn.not_before and await isolation.waits_for_slot(tx, home, row):
+        return [Phrase("result.slot")]
     park = chain.state.parks.get(turn.id)
     if park and park.until == turn.not_before > tx.now():
         return [Phrase("steer.model_limit", until=_clock(home, park.until))]

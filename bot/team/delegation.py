@@ -142,7 +142,7 @@ class Delegate(HandOff[DelegateArgs]):
             "owner's rules allow. Your final reply goes back to them as the result.]"
         )
         text = f"{opening}\n{as_data(sender, brief)}"
-        state = DelegationState(text=text, checked=bool(args.criteria))
+        state = DelegationState(text=text, checked=bool(args.criteria), criteria=args.criteria)
         handoff = Conversation(persona=receiver, state=state)
         return await self.hand_over(tx, context, args, handoff)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
-from bot.agent import chat, checks, lifecycle, revision, stalls
+from bot.agent import chat, checks, isolation, lifecycle, revision, stalls
 from bot.agent.outcomes import Aborted, Ended
 from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
@@ -37,6 +37,10 @@ async def start(tx: Tx, home: Home, handoff: Conversation) -> Conversation:
     """Give a teammate or a one-shot agent its work."""
     state = handoff.state_as(HandOffState)
     handoff = await lifecycle.begin(tx, handoff, state.text, state.sources)
+    if isinstance(state, DelegationState):
+        handoff = await isolation.isolate(
+            tx, home, handoff, asked=handoff.brief, criteria=state.criteria
+        )
     await announce(tx, home, handoff)
     return handoff
 
@@ -73,13 +77,24 @@ async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
 
 
 async def _hand_in(tx: Tx, home: Home, handoff: Conversation, text: str) -> None:
+    found = await _findings(tx, home, handoff, text)
+    if found and await revision.send_back(tx, handoff, found):
+        return
+    if not await isolation.hand_in(tx, home, handoff, text):
+        await finish(tx, home, handoff, "done", text, found=found)
+
+
+async def deliver(tx: Tx, home: Home, handoff: Conversation, text: str) -> None:
+    """End a hand-off with its report, and with whatever the output checks find in that."""
+    found = await _findings(tx, home, handoff, text)
+    await finish(tx, home, handoff, "done", text, found=found)
+
+
+async def _findings(tx: Tx, home: Home, handoff: Conversation, text: str) -> list[Phrase]:
     state = handoff.state
     if not isinstance(state, DelegationState) or not state.checked:
-        await finish(tx, home, handoff, "done", text)
-        return
-    found = checks.findings(home, checks.REPORT, text, await checks.of_work(tx, handoff), [])
-    if not found or not await revision.send_back(tx, handoff, found):
-        await finish(tx, home, handoff, "done", text, found=found)
+        return []
+    return checks.findings(home, checks.REPORT, text, await checks.of_work(tx, handoff), [])
 
 
 async def has_pending_work(tx: Tx, home: Home, handoff: Conversation, reply: str) -> bool:

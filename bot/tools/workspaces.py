@@ -25,6 +25,10 @@ class Workspace:
     directory: Path
     confinement: Confinement = "none"
 
+    @property
+    def is_copy(self) -> bool:
+        return self.directory != self.project
+
     def assign(self, setup: Setup) -> Setup:
         """Return `setup` for work that happens here too, under its own persona's confinement."""
         directory = "" if self.directory == self.project else str(self.directory)
@@ -50,3 +54,17 @@ def of_task(home: Home, task: Task) -> Workspace:
     own = of_persona(home.personas[task.assignee])
     project = Path(task.flow.workspace or own.project)
     return replace(own, project=project, directory=project)
+
+
+def wants_copy(home: Home, persona: Persona, work: Conversation) -> bool:
+    """Return whether work that is not a chat should have its own copy of its project.
+
+    In its persona's own project that persona's `isolate` decides, and elsewhere the project's.
+    """
+    workspace = of_conversation(persona, work)
+    if workspace.confinement == "read-only":
+        return False
+    if workspace.project == persona.workspace:
+        return persona.profile.isolate
+    keepers = (other for other in home.personas.values() if other.workspace == workspace.project)
+    return any(keeper.profile.isolate for keeper in keepers)

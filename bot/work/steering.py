@@ -10,15 +10,18 @@ from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import Span, as_data, clip, visible
 from bot.store.board import Task
+from bot.store.branches import BranchStatus
 from bot.store.journal import Tx
 from bot.store.kinds import BoardState, RunState
 from bot.store.payloads import OfferPayload, OwnerReply, WhichWorkPayload
+from bot.store.results import WorkResult
 from bot.store.rows import Card, Chain, Conversation, Post
 from bot.team import activity, handoffs, questions
 from bot.team.options import option_label
 from bot.work.board import tasks
 from bot.work.pipeline import steering as run_steering
 from bot.work.pipeline.run import Run
+from bot.work.results import revising
 
 Work = Conversation | Task
 
@@ -43,6 +46,11 @@ async def work_behind(tx: Tx, post: Post) -> list[Work]:
 
 async def _steerable(tx: Tx, row: Conversation) -> Work | None:
     """Return the piece of work that a conversation is, or is a step of."""
+    result = await tx.results.in_directory(row.setup.directory)
+    if result and row.id in result.workers and row.ended is not None:
+        row = await tx.conversations.get(result.worker)  # the latest to have its branch
+        if row.ended is not None:
+            return row
     if isinstance(row.state, BoardState):
         return await tx.tasks.get(row.state.task)
     if isinstance(row.state, RunState):
@@ -69,6 +77,8 @@ async def deliver(tx: Tx, home: Home, works: list[Work], reply: OwnerReply) -> P
 
     Return what the owner should be told.
     """
+    if len(works) == 1 and (result := await _waiting_result(tx, works[0])):
+        return await revising.reply(tx, home, result, reply)
     hearing = [work for work in works if await can_hear(tx, home, work)]
     for work in hearing:
         await _tell(tx, home, work, reply)
@@ -84,6 +94,17 @@ async def deliver(tx: Tx, home: Home, works: list[Work], reply: OwnerReply) -> P
     if isinstance(works[0], Task):
         return Phrase("steer.task_over", id=works[0].id, persona=reply.persona)
     return Phrase("steer.too_late", work=_names(home, works), persona=reply.persona)
+
+
+async def _waiting_result(tx: Tx, work: Work) -> WorkResult | None:
+    """Return the result of this work, if it waits on a branch for the owner."""
+    if isinstance(work, Task):
+        result = await tx.results.of_task(work.id)
+    else:
+        result = await tx.results.in_directory(work.setup.directory)
+    if result and (await tx.branches.get(result.branch)).status is BranchStatus.READY:
+        return result
+    return None
 
 
 async def _tell(tx: Tx, home: Home, work: Work, reply: OwnerReply) -> None:

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.home.home import Home
-from bot.home.i18n import Phrase
+from bot.home.i18n import CannotStartError, Phrase
 from bot.home.text import clip, visible
 from bot.store.board import Task
+from bot.store.branches import Branch, BranchStatus
 from bot.store.journal import Tx
 from bot.store.rows import Button
+from bot.tools import workspaces
 from bot.work.board import tasks
 
 MAX_NEEDS = 20
@@ -48,6 +50,38 @@ async def needed(tx: Tx, task: Task) -> list[Task]:
     """Return the tasks whose results a task starts from."""
     inherited = (await tx.tasks.get(task.parent)).needs if task.parent else []
     return [await tx.tasks.get(number) for number in [*inherited, *task.needs]]
+
+
+async def starting_branch(tx: Tx, home: Home, task: Task) -> int | None:
+    """Return the unmerged branch that a task starts from, if any, or raise CannotStartError."""
+    own = await tx.results.of_task(task.id)
+    if own and (await tx.branches.get(own.branch)).is_open:
+        return None  # it goes on from where it was
+    project = str(workspaces.of_task(home, task).project)
+    unmerged: dict[int, Branch] = {}  # by task
+    for whole in await needed(tx, task):
+        for other in [whole, *await tasks.parts(tx, whole)]:
+            result = await tx.results.of_task(other.id)
+            branch = await tx.branches.get(result.branch) if result else None
+            if not branch or branch.project != project or not branch.round or other.cancelled:
+                continue
+            if branch.is_open:
+                unmerged[other.id] = branch
+            elif branch.status is not BranchStatus.MERGED:
+                raise CannotStartError(Phrase("result.needs_discarded", id=other.id))
+    included = {number for branch in unmerged.values() for number in await _ancestors(tx, branch)}
+    tips = {number: branch for number, branch in unmerged.items() if branch.id not in included}
+    if len(tips) > 1:
+        raise CannotStartError(Phrase("result.needs_clash", ids=", ".join(map(str, tips))))
+    return next((branch.id for branch in tips.values()), None)
+
+
+async def _ancestors(tx: Tx, branch: Branch) -> list[int]:
+    found = []
+    while branch.parent:
+        branch = await tx.branches.get(branch.parent)
+        found.append(branch.id)
+    return found
 
 
 async def checked(tx: Tx, numbers: Sequence[int], waiter: Task | None = None) -> list[int]:

@@ -4,9 +4,10 @@ import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from bot.agent import isolation
 from bot.agent.runtime import Runtime
 from bot.home.home import Home
-from bot.home.i18n import Phrase
+from bot.home.i18n import CannotStartError, Phrase
 from bot.home.text import as_data
 from bot.store.board import Task
 from bot.store.journal import Tx
@@ -139,6 +140,11 @@ async def _when_free(tx: Tx, home: Home, task: Task, busy: list[Task]) -> Step |
 
 
 async def _begin(tx: Tx, home: Home, task: Task) -> None:
+    try:
+        after = await dependencies.starting_branch(tx, home, task)
+    except CannotStartError as error:
+        await tasks.block(tx, home, task, error.why)
+        return
     listed = as_data("the board", briefs.numbered(await briefs.criteria(tx, task)))
     text = await briefs.with_history(tx, task)
     if task.pipeline:
@@ -152,13 +158,15 @@ async def _begin(tx: Tx, home: Home, task: Task) -> None:
             recipient="board",
         )
         run = Conversation(persona=task.assignee, chain=task.chain, brief=task.title, state=state)
-        worker = (await starting.start(tx, home, run)).id
+        worker = (await starting.start(tx, home, run, task=task.id, after=after)).id
     else:
         text = f"{WORK.format(id=task.id)}\n\n{text}\n\n[Acceptance criteria:]\n{listed}"
         setup = workspaces.of_task(home, task).assign(Setup())
         worker = await briefs.begin(
             tx, task, task.assignee, setup, BoardWorkState(task=task.id, text=text)
         )
+        work = await tx.conversations.get(worker)
+        await isolation.isolate(tx, home, work, asked=task.text, task=task.id, after=after)
     await tasks.move(tx, task, state="doing", worker=worker)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from bot.agent import isolation
 from bot.gate import approvals, cards, grants, sealing, whitelist
 from bot.gate.cards import Answer
 from bot.gate.paths import Bounds
@@ -58,6 +59,10 @@ async def ahead(
         where = str(workspace.project)
         if one.pipeline or profile.sandbox == "read-only":
             continue
+        if profile.isolate:
+            if not await isolation.obstacle(home, workspace.project):
+                continue
+            profile = profile.model_copy(update={"grants": StandingGrants()})  # they will not apply
         if await asyncio.to_thread(sealing.possible, workspace, home.root):
             if profile.grants.sealed or any(g.sealed and g.workspace == where for g in held):
                 continue

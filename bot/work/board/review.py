@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from bot.agent import changed_files, checks
+from bot.agent import changed_files, checks, isolation
 from bot.home.checks import Checks
 from bot.home.home import Home
 from bot.home.i18n import Phrase
@@ -18,6 +18,7 @@ from bot.store.journal import Tx
 from bot.store.kinds import BoardReviewState
 from bot.store.rows import Call, Conversation, Setup
 from bot.tools import workspaces
+from bot.tools.workspaces import Workspace
 from bot.work import answers
 from bot.work.board import briefs, offers, tasks
 
@@ -60,6 +61,19 @@ async def begin(tx: Tx, home: Home, task: Task, report: str) -> None:
     if found or not task.result:
         await _reject(tx, home, task, found or [Phrase("board.no_report")])
         return
+    if result := await isolation.result_of(tx, worker):
+        asked, criteria = await briefs.of_task(tx, task), await briefs.criteria(tx, task)
+        await tx.results.change(result, asked=asked, criteria=criteria)
+    if check := await isolation.hand_in(tx, home, worker, task.result):
+        await tasks.move(tx, task, reviewer=check.id)
+    else:
+        await evaluate(tx, home, task)
+
+
+async def evaluate(tx: Tx, home: Home, task: Task) -> None:
+    """Have an evaluator check a task's report. Work on a branch is checked in `work/results/`."""
+    worker = await tx.conversations.get(task.worker or 0)
+    calls = await checks.of_work(tx, worker)
     listed = as_data("the board", briefs.numbered(await briefs.criteria(tx, task)))
     paths = await changed_files.paths_of(tx, home, calls)
     changed = clip("\n".join(coverage.shown(str(path)) for path in paths), 10_000)
@@ -72,7 +86,10 @@ async def begin(tx: Tx, home: Home, task: Task, report: str) -> None:
     ]
     text = "\n\n".join(filter(None, told))
     state = BoardReviewState(task=task.id, text=text)
-    reviewer = await briefs.begin(tx, task, task.assignee, _setup(home, task), state)
+    persona = home.personas[task.assignee]
+    setup = evaluator_setup(home, persona, workspaces.of_conversation(persona, worker))
+    setup = replace(setup, asks_first=worker.setup.asks_first)
+    reviewer = await briefs.begin(tx, task, task.assignee, setup, state)
     await tasks.move(tx, task, reviewer=reviewer)
 
 
@@ -83,17 +100,15 @@ def evaluator_for(home: Home, persona: Persona) -> str:
     return settings.board.evaluator or next((model for model in others if model != own), own)
 
 
-def _setup(home: Home, task: Task) -> Setup:
+def evaluator_setup(home: Home, persona: Persona, workspace: Workspace) -> Setup:
     """Return the evaluator's setup: unattended, and with no tool that writes.
 
     It runs only whitelisted commands and granted checks.
     """
-    persona = home.personas[task.assignee]
-    workspace = workspaces.of_task(home, task)
     listed = persona.profile.tools
     reading = home.tools_with(Trait.READS_WORKSPACE | Trait.READS_WEB)
     setup = Setup(
-        system=SYSTEM.format(workspace=workspace.directory),
+        system=SYSTEM.format(workspace=workspace.project),
         memory=False,
         model=evaluator_for(home, persona),
         tools=[tool for tool in reading if listed is None or tool in listed],
@@ -111,16 +126,15 @@ async def replied(tx: Tx, home: Home, task: Task, review: Conversation, reply: s
     A BadReplyError says what is wrong with the evaluation, before anything has changed.
     """
     criteria, calls = await briefs.criteria(tx, task), await checks.of_work(tx, review)
-    findings = sorted(Evaluation.read(reply).criteria, key=lambda found: found.number)
-    if [found.number for found in findings] != [*range(1, len(criteria) + 1)]:
-        raise answers.BadReplyError(
-            f"give one result for each criterion, numbered 1 to {len(criteria)}"
-        )
-    rows = list(zip(criteria, findings, strict=True))
+    rows = read_findings(criteria, reply)
     refused = [c.input["command"] for c in calls if c.tool == "shell" and c.verdict == "denied"]
     if refused and await offers.for_review(tx, home, task, review, refused):
         return
-    met, unmet, unchecked = _with(rows, "met"), _with(rows, "unmet"), _with(rows, "unchecked")
+    met, unmet, unchecked = (
+        with_result(rows, "met"),
+        with_result(rows, "unmet"),
+        with_result(rows, "unchecked"),
+    )
     if unmet:
         await _reject(tx, home, task, unmet)
         return
@@ -135,7 +149,17 @@ async def replied(tx: Tx, home: Home, task: Task, review: Conversation, reply: s
         await tasks.block(tx, home, task, why)
 
 
-def _with(rows: Judged, result: Verdict) -> list[Phrase]:
+def read_findings(criteria: list[str], reply: str) -> Judged:
+    """Pair each criterion with what an evaluator found, or raise BadReplyError."""
+    findings = sorted(Evaluation.read(reply).criteria, key=lambda found: found.number)
+    if [found.number for found in findings] != [*range(1, len(criteria) + 1)]:
+        raise answers.BadReplyError(
+            f"give one result for each criterion, numbered 1 to {len(criteria)}"
+        )
+    return list(zip(criteria, findings, strict=True))
+
+
+def with_result(rows: Judged, result: Verdict) -> list[Phrase]:
     return [
         Phrase(f"board.{result}", criterion=criterion, evidence=clip(found.evidence, 600))
         for criterion, found in rows

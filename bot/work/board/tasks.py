@@ -240,7 +240,9 @@ async def close(
     return await move(tx, task, worker=None, reviewer=None, flow=flow, **values)
 
 
-async def finish(tx: Tx, home: Home, task: Task, result: str, unchecked: int = 0) -> None:
+async def finish(
+    tx: Tx, home: Home, task: Task, result: str, unchecked: int = 0, *, quietly: bool = False
+) -> None:
     """Mark a task done. If criteria went unchecked, its result says so first, wherever it goes."""
     unchecked += sum(part.unchecked for part in await parts(tx, task))
     if unchecked:
@@ -250,7 +252,7 @@ async def finish(tx: Tx, home: Home, task: Task, result: str, unchecked: int = 0
     await close(tx, home, task, "done", state="done", result=result, flow=flow)
     author = task.pipeline or task.assignee or KIND
     await tx.comments.add(Comment(task=task.id, author=author, kind="result", text=result))
-    if task.origin == "chat" and not task.parent:
+    if task.origin == "chat" and not task.parent and not quietly:
         heading = "board.is_done_unchecked" if unchecked else "board.is_done"
         title = home.say(heading, id=task.id, title=visible(task.title))
         body = [Span("plain", f"{title}\n\n"), Span("markdown", result)]

@@ -31,7 +31,9 @@ def step_for(run: Run, stage: Stage) -> Conversation:
     if not (host := run.home.personas.get(run.row.persona)):
         raise CannotStartError(Phrase("pipeline.no_persona", name=run.row.persona))
     workspace = workspaces.of_conversation(host, run.row)
-    setup = workspace.assign(Setup(requesters=run.row.setup.requesters))
+    setup = workspace.assign(
+        Setup(requesters=run.row.setup.requesters, asks_first=run.row.setup.asks_first)
+    )
     if stage.read_only or run.row.setup.read_only:
         setup = replace(setup, read_only=True, unattended=stage.read_only)
     step = run.blank_step(stage)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from bot.agent import lifecycle, reports
+from bot.agent import isolation, lifecycle, reports
 from bot.gate import cards
 from bot.home.conditions import Undecided
 from bot.home.i18n import CannotStartError, Phrase
@@ -164,10 +164,29 @@ def _note(run: Run, name: str, reasons: str, owner_says: str) -> str:
 
 
 async def finish(run: Run, outcome: Literal["done", "failed"], text: str) -> None:
-    """End a run, and give its recipient the result, or why there is none."""
+    """End a run or, if it has a branch, hand that in first. The board hands in its own."""
+    is_ready = outcome == "done" and run.state.recipient != "board"
+    if is_ready and await isolation.hand_in(run.tx, run.home, run.row, text):
+        await report.show(run)
+    else:
+        await conclude(run, outcome, text)
+
+
+async def conclude(
+    run: Run, outcome: Literal["done", "failed"], text: str, *, quietly: bool = False
+) -> None:
+    """End a run, and give its recipient the result, or why there is none.
+
+    `quietly` is for a run whose branch the owner has just been offered.
+    """
     await run.save(replace(run.state, result=text))
     tx, home, recipient = run.tx, run.home, run.state.recipient
-    if recipient == "board":  # it reads the row, and reports once the result has been reviewed
+    if quietly:
+        await lifecycle.end_conversation(tx, home, run.row, outcome)
+        if isinstance(recipient, Firing):
+            await jobs.concluded(tx, home, run.chain, recipient, None)
+            await jobs.keep_report(tx, recipient, text, await run.sources(run.steps))
+    elif recipient == "board":  # it reads the row, and reports once the result has been reviewed
         if outcome == "done":
             await run.save(replace(run.state, markdown=run.result_markdown))
         await lifecycle.end_conversation(tx, home, run.row, outcome)

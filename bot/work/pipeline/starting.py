@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bot.agent import isolation
 from bot.agent.runtime import Runtime
 from bot.gate.grants import give
 from bot.home.home import Home
@@ -16,10 +17,19 @@ from bot.work.pipeline import flow, report
 from bot.work.pipeline.run import Run
 
 
-async def start(tx: Tx, home: Home, row: Conversation) -> Conversation:
-    """Store a run and begin its first stages. Every run starts here, whoever asked for it."""
+async def start(
+    tx: Tx, home: Home, row: Conversation, *, task: int | None = None, after: int | None = None
+) -> Conversation:
+    """Store a run and begin its first stages. Every run starts here, whoever asked for it.
+
+    `task` and `after` are a board task's, as for `isolation.isolate`.
+    """
     state = row.state_as(RunState)
     row = await tx.conversations.add(row)
+    plan = home.pipelines.get(state.pipeline)
+    # One that only runs the owner's own commands, such as a deployment, is meant for the project.
+    if plan and any("agent" in stage.kinds for stage in plan.stages):
+        row = await isolation.isolate(tx, home, row, asked=state.text, task=task, after=after)
     if state.recipient == "requester":
         await handoffs.announce(tx, home, row)
     # No turn reads this letter. It puts the request on record, for recall and for quoting.
@@ -46,7 +56,8 @@ async def _launch(run: Run) -> None:
         await flow.finish(run, "failed", home.say(why))
         return
     await run.save(replace(run.state, plan=plan.model_dump(mode="json", exclude_defaults=True)))
-    if not run.row.setup.read_only:
+    setup = run.row.setup
+    if not setup.read_only and not setup.asks_first and not setup.directory:
         before = await run.tx.grants.of_chain(run.chain.id)
         project = workspaces.of_conversation(host, run.row).project
         await give(run.tx, run.chain, plan.grants, "", project)
