@@ -4,13 +4,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 SMOKE ?= .smoke
 CONDA ?= micromamba
 
-.PHONY: run test lint smoke
+.PHONY: run test test-slow lint smoke
 
 run: .venv/run.stamp
 	@$(BIN)/retinue
 
 test: .venv/test.stamp
-	$(BIN)/python -m pytest -q -n 4
+	$(BIN)/python -m pytest -q -n 4 -m 'not slow and not smoke'
+
+test-slow: .venv/test.stamp
+	$(BIN)/python -m pytest -q -n 4 -m 'slow and not smoke'
 
 lint: .venv/test.stamp
 	$(BIN)/ruff check .

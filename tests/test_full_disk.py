@@ -13,6 +13,8 @@ from tests.support.namespace import WALLS
 from tests.support.replies import Reply, call, tool
 from tests.support.team import REPOSITORY, Team
 
+pytestmark = pytest.mark.slow
+
 DISK = "RETINUE_TEST_SMALL_DISK"
 ALARM = "cannot write to state.db"
 

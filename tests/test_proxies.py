@@ -10,6 +10,8 @@ from tests.support import proxy as proxies
 from tests.support.replies import call
 from tests.tools.test_mcp import remote_server
 
+pytestmark = pytest.mark.slow
+
 proxy = proxies.proxy
 
 

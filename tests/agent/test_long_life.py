@@ -8,6 +8,8 @@ import pytest
 from tests.agent.steps import is_fresh, later, talk
 from tests.support.replies import Reply, call, tool
 
+pytestmark = pytest.mark.slow
+
 EXCEPTION = "invoices for Umbra go by post, never by email"
 TOKENS, MEMORY_CHARS = 3000, 1500
 

@@ -13,6 +13,8 @@ from bot.cli import doctor as command
 from tests.support.local_context import LocalContext
 from tests.support.replies import HttpError, call
 
+pytestmark = pytest.mark.slow
+
 MCP_SERVER = str(Path(__file__).parents[1] / "tools" / "test_mcp_server.py")
 
 

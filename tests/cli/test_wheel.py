@@ -2,7 +2,11 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from tests.support.team import REPOSITORY
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_wheel_carries_the_starter_home(team, tmp_path):

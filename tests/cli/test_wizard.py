@@ -19,6 +19,8 @@ from tests.support.local_context import LocalContext
 from tests.support.openai import Compatible
 from tests.support.service import COMMAND
 
+pytestmark = pytest.mark.slow
+
 proxy = proxies.proxy
 
 

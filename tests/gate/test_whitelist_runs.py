@@ -10,6 +10,8 @@ import pytest
 from benchmarks.fuzz_shell import CANARY, Scratch, fuzz, shipped
 from bot.gate.whitelist import judge
 
+pytestmark = pytest.mark.slow
+
 rules = cache(shipped)
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.namespace import run_inside
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.long
 @pytest.mark.skipif(not find_spec("claude_agent_sdk"), reason="the claude-code extra is missing")

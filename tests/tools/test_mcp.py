@@ -12,6 +12,8 @@ from bot.tools.mcp import servers as mcp_servers
 from tests.support.replies import call
 from tests.support.waiting import IMPORT_PATIENCE
 
+pytestmark = pytest.mark.slow
+
 SERVER = str(Path(__file__).with_name("test_mcp_server.py"))
 NOTE = "mcp__notes__note"
 

@@ -7,6 +7,8 @@ import pytest
 from tests.support.linear import no_answer, serve
 from tests.support.pipelines import prompts, role, script, write
 
+pytestmark = pytest.mark.slow
+
 MET = {"criteria": [{"number": 1, "result": "met", "evidence": "The note is in the report."}]}
 LIE, DRAFT, FINAL = "Done. All tests pass.", "A note on otters.", "A clean note on otters."
 
@@ -26,6 +28,7 @@ def test_a_false_done_is_revised_and_one_result_is_posted_across_two_kills(team,
 
     team.spawn()
     ops.expect("✓ writer", seconds=60)
+    team.wait(lambda: issue["moves"], "the issue to be started", 60)
     team.kill()
     first, second = prompts(team, "writer")
     assert "otters" in first.text and "tests pass" in second.text

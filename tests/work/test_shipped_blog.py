@@ -8,6 +8,8 @@ from tests.support.replies import call
 from tests.support.web import site  # noqa: F401
 from tests.work.test_shipped import Shipped, held
 
+pytestmark = pytest.mark.slow
+
 TITLE, PHRASE = 'Tides: the "why" of it', "The moon pulls the sea"
 POST = {"title": TITLE, "body": f"{PHRASE}, and it's $(never) late."}
 CLAIM = {"claim": "The moon makes tides", "verdict": "confirmed", "basis": "The almanac"}

@@ -5,6 +5,8 @@ import pytest
 from tests.support.replies import call
 from tests.work.test_shipped import Shipped, write
 
+pytestmark = pytest.mark.slow
+
 COMMAND = "sh run-tests.sh"
 RUNNER = 'for t in *_test.sh; do [ ! -e "$t" ] || sh "$t" || exit 1; done; echo 1 passed\n'
 TEST = '[ "$(sh double.sh 3)" = 6 ] || { echo "FAILED: 3 doubled is not 6"; exit 1; }\n'

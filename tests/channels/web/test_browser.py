@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.replies import Reply, call
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)> ![a](https://example.com/a.png) [b](javascript:alert(1))"
 
