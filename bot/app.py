@@ -72,6 +72,7 @@ from bot.team import (
     questions,
     roster,
     stall_watcher,
+    standing_isolation,
     standing_seal,
 )
 from bot.team.unread import UnreadFiles
@@ -124,6 +125,7 @@ OPERATIONS: tuple[type[operations.OperationTool[Any]], ...] = (
     pushing.Push,
     allow_always.WriteRule,
     standing_seal.SetStandingSeal,
+    standing_isolation.SetIsolation,
 )
 """The tools behind the owner's buttons. No model has them, and no file of the home names them."""
 
@@ -186,6 +188,8 @@ def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
     if issubclass(tool, hiring.Hire | allow_always.WriteRule | standing_seal.SetStandingSeal):
         return tool(rt)
     if issubclass(tool, BranchOperation):
+        return tool(rt)
+    if issubclass(tool, standing_isolation.SetIsolation):
         return tool(rt)
     return tool()
 

@@ -21,7 +21,7 @@ from bot.home.tool_traits import Trait
 from bot.memory import HistoryError
 from bot.store.kinds import DelegationState
 from bot.store.rows import Chain, Conversation
-from bot.team import standing_seal
+from bot.team import standing_isolation, standing_seal
 from bot.tools import environment, process
 from bot.tools.base import Action, Args, Context, Result, Tool, ToolError
 
@@ -85,9 +85,12 @@ async def hire(rt: Runtime, new: NewPersona, place: str) -> None:
     write_atomically(rt.home.root / "personas" / f"{name}.md", new.text.encode())
     await asyncio.to_thread(rt.loader.reload)
     problems = [await _import_guide(rt, new, workspace / file) for file in GUIDES]
-    offer = await standing_seal.offer(rt.home, name, place)
+    offers = [
+        await standing_seal.offer(rt.home, name, place),
+        await standing_isolation.offer(rt.home, name, place),
+    ]
     async with rt.journal.write() as tx:
-        if offer:
+        for offer in filter(None, offers):
             await tx.outbox.add(offer)
         for problem in filter(None, problems):
             await tx.outbox.say(place, name, rt.home.say(problem))

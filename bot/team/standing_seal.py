@@ -66,7 +66,12 @@ def _rewrite(home: Home, persona: Persona, sealed: bool) -> None:
 
 
 def with_grant(text: str, sealed: bool) -> str:
-    """Return a persona's file with `grants.sealed` set. Its comments and its creed are kept."""
+    """Return a persona's file with `grants.sealed` set."""
+    return with_setting(text, ["grants", "sealed"], sealed)
+
+
+def with_setting(text: str, keys: list[str], value: bool) -> str:
+    """Return a persona's file with one setting changed. Its comments and its creed are kept."""
     lines = text.lstrip().splitlines(keepends=True)
     fences = [number for number, line in enumerate(lines) if line.rstrip() in ("---", "...")]
     head, creed = "", text
@@ -79,9 +84,12 @@ def with_grant(text: str, sealed: bool) -> str:
     if settings is None:  # it is empty, or all comments
         settings = {}
         written.write(head)
-    if not settings.get("grants"):
-        settings["grants"] = {}
-    settings["grants"]["sealed"] = sealed
+    section = settings
+    for key in keys[:-1]:
+        if not section.get(key):
+            section[key] = {}
+        section = section[key]
+    section[keys[-1]] = value
     yaml.dump(settings, written)
     return f"---\n{written.getvalue()}---\n{creed}"
 

@@ -49,7 +49,9 @@ def dev(team, project):
 @needs_sandbox
 def test_a_hand_off_is_repaired_offered_revised_and_merged(team, dev, project):
     lead = team.hire("lead")
-    team.model.on("lead", "go", call("delegate", to="dev", task="Add a", criteria=["a is"]), "Sent.")
+    team.model.on(
+        "lead", "go", call("delegate", to="dev", task="Add a", criteria=["a is"]), "Sent."
+    )
     team.model.on("dev", "Add a", shell("echo broken > a.txt"), "Wrote it.")
     team.model.on("dev", "1 failed", shell("echo one > a.txt"), "Mended it.")
     team.model.on("dev", "say two", shell("echo two > a.txt"), "Changed it.")
@@ -99,7 +101,9 @@ def test_a_task_that_keeps_failing_is_a_failure_and_a_reply_resumes_it(team, dev
 
 
 @needs_sandbox
-def test_a_run_is_finished_by_its_persona_and_a_schedule_without_changes_only_reports(team, project):
+def test_a_run_is_finished_by_its_persona_and_a_schedule_without_changes_only_reports(
+    team, project
+):
     schedules = [{"name": "look", "when": "hourly", "task": "Look around"}]
     dev = team.hire("dev", workspace=str(project), isolate=True, schedules=schedules)
     team.write("pipelines/edit.yaml", PIPELINE)
@@ -146,7 +150,9 @@ def test_work_that_cannot_have_a_copy_asks_despite_standing_grants(team, monkeyp
     team.hire("dev", workspace=str(folder), isolate=True, grants={"sealed": True, "edits": True})
     lead = team.hire("lead")
     team.model.on("lead", "go", call("delegate", to="dev", task="Add a"), "Sent.")
-    team.model.on("dev", "Add a", call("write_file", path="a.txt", content="a", why="asked"), "Wrote it.")
+    team.model.on(
+        "dev", "Add a", call("write_file", path="a.txt", content="a", why="asked"), "Wrote it."
+    )
     team.start()
     lead.say("go")
     lead.expect("cannot work in a copy")
@@ -165,3 +171,13 @@ def test_a_diff_holds_no_secret():
     assert "+kept = 1" in shown
     for secret in ("hush", "Pa55word9", key):
         assert secret not in shown
+
+
+@needs_sandbox
+def test_hiring_for_a_repository_offers_isolation(team, project):
+    chat = team.hire("secretary", shared=True)
+    team.start()
+    chat.say(f"/hire shop {project}")
+    chat.tap("Give each task its own copy")
+    chat.expect("now does each task in its own copy")
+    assert "isolate: true" in team.read("personas/shop.md")

@@ -9,7 +9,7 @@ from bot.gate.grants import worded
 from bot.gate.request import granted
 from bot.home.text import Span, clip, visible
 from bot.store.rows import Button, Card, Grant, HostGrant
-from bot.team import standing_seal
+from bot.team import standing_isolation, standing_seal
 from bot.tools import process, workspaces
 
 PAGE = 10
@@ -84,6 +84,9 @@ async def grants(invocation: Invocation) -> None:
     if verb.lower() in ("seal", "unseal"):
         await _set_standing_seal(invocation, name, sealed=verb.lower() == "seal")
         return
+    if verb.lower() == "isolate":
+        await _set_isolation(invocation, name)
+        return
     home, held = invocation.home, await invocation.tx.grants.in_force()
     hosts = await invocation.tx.hosts.in_force()
     if invocation.argument:
@@ -127,6 +130,20 @@ async def _set_standing_seal(invocation: Invocation, name: str, *, sealed: bool)
         invocation.tx,
         standing_seal.SetStandingSeal,
         standing_seal.SealArgs(persona=persona.name, sealed=sealed),
+        title=f"/grants {invocation.argument}",
+        persona=invocation.event.persona,
+        place=invocation.event.place,
+    )
+
+
+async def _set_isolation(invocation: Invocation, name: str) -> None:
+    if not (persona := invocation.home.find(name)):
+        invocation.say("result.isolate_usage")
+        return
+    await operations.start(
+        invocation.tx,
+        standing_isolation.SetIsolation,
+        standing_isolation.IsolateArgs(persona=persona.name),
         title=f"/grants {invocation.argument}",
         persona=invocation.event.persona,
         place=invocation.event.place,
