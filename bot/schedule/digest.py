@@ -155,6 +155,7 @@ async def present(tx: Tx, home: Home, place: str) -> None:
 class LeadingLists(NamedTuple):
     """The lists that lead the digest, in order."""
 
+    results: list[Entry]
     cards: list[Entry]
     blocked: list[Entry]
     paused: list[Entry]
@@ -163,6 +164,7 @@ class LeadingLists(NamedTuple):
 async def _needs(tx: Tx, home: Home, found: Facts) -> LeadingLists:
     """Return what waits for the owner and what is held up, as they stand now."""
     return LeadingLists(
+        results=await needs.results(tx, home),
         cards=await needs.waiting(tx, home),
         blocked=await needs.blocked(tx, home, found.get("looping", [])),
         paused=await needs.paused(tx, home),

@@ -8,7 +8,7 @@ from bot.home.home import Home
 from bot.home.text import age, clip, visible
 from bot.store.journal import Tx
 from bot.store.rows import Button
-from bot.team import activity
+from bot.team import activity, result_messages
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,35 @@ class Entry:
 
     text: str
     buttons: list[Button] = field(default_factory=list)
+
+
+async def results(tx: Tx, home: Home) -> list[Entry]:
+    """List the results of isolated work that wait for a decision, oldest first."""
+    entries = [_result(home, result) for result in await result_messages.waiting(tx, home)]
+    return _headed(home, "waiting.results", entries)
+
+
+def _result(home: Home, result: result_messages.Waiting) -> Entry:
+    """Word a result. Its buttons are those of its own message, each labelled with its number."""
+    branch, verdict = result.branch, result.verdict
+    mark, tests = "✅", clip(verdict.tests, 120)
+    if verdict.failed:
+        mark, tests = "❌", home.say("waiting.result_failed", tests=tests)
+    elif verdict.unchecked:
+        mark, tests = "⚠️", home.say("waiting.result_unchecked", tests=tests)
+    about = {"id": branch.id, "persona": branch.persona, "title": clip(branch.title, 80)}
+    text = home.say("waiting.result", mark=mark, tests=tests, **about)
+
+    first, *others = result.buttons
+    title = visible(clip(branch.title, 24))
+    label = home.say(
+        "waiting.result_first_button", action=first["label"], id=branch.id, title=title
+    )
+    buttons = [Button(label=label, command=first["command"], wide=True)]
+    for other in others:
+        label = home.say("waiting.result_button", action=other["label"], id=branch.id)
+        buttons.append(Button(label=label, command=other["command"]))
+    return Entry(visible(text), buttons)
 
 
 async def waiting(tx: Tx, home: Home) -> list[Entry]:
