@@ -6,7 +6,7 @@ import pytest
 
 from bot.gate import sealing
 from bot.work.results.evidence import without_secrets
-from tests.agent.branches.project import git, new_repository
+from tests.agent.branches.project import commit, git, new_repository
 from tests.gate.steps import needs_sandbox
 from tests.support.replies import Reply, call, tool
 
@@ -181,3 +181,22 @@ def test_hiring_for_a_repository_offers_isolation(team, project):
     chat.tap("Give each task its own copy")
     chat.expect("now does each task in its own copy")
     assert "isolate: true" in team.read("personas/shop.md")
+
+
+@needs_sandbox
+def test_a_clash_goes_back_to_the_task_on_the_same_branch(team, dev, project):
+    team.model.on("dev", "Add a", shell("echo theirs > a.txt"), "Wrote it.")
+    team.model.on("dev", "The owner comments", "Left it.")
+    team.model.on("dev", "Conflict markers remain", shell("echo both > a.txt"), "Resolved it.")
+    team.model.on_job(EVALUATOR, verdict("met"), verdict("met", "met"))
+    team.start()
+    dev.say("/task #dev Add a")
+    first = result(team, dev)
+    commit(project, {"a.txt": "mine\n"})
+    dev.tap("Merge", first)
+    dev.tap("Have it resolved")
+    second = dev.expect("Resolved it.")
+    assert "retinue/1-add-a" in second.text
+    assert (project / "a.txt").read_text() == "mine\n"
+    dev.tap("Merge", second)
+    team.wait(lambda: git(project, "show", "main:a.txt") == "both", "the merge")
