@@ -21,16 +21,22 @@ from pathlib import Path
 from benchmarks.crash_launch import Launcher
 from benchmarks.crash_oracle import RULES
 from benchmarks.crash_round import Round
+from bot.tools.sealed import selftest
 
 KILLS_PER_HOME = 25
 COLD_EVERY = 10
 
 
+def can_isolate():
+    """Return whether tasks can have copies here. If not, the campaign has no git project."""
+    return sys.platform == "linux" and bool(shutil.which("git")) and selftest.report().passed
+
+
 def play(seed, kills):
     """Run the kills with these numbers against one home. Return its counts and violations."""
     folder = Path(tempfile.mkdtemp(prefix=f"crash-{seed}-{kills[0]}-")).resolve()
-    with contextlib.closing(Launcher()) as launcher:
-        crash_round = Round(folder, f"{seed} {kills[0]}", launcher)
+    with contextlib.closing(Launcher(folder / "clock")) as launcher:
+        crash_round = Round(folder, f"{seed} {kills[0]}", launcher, can_isolate())
         crash_round.play([number % COLD_EVERY == COLD_EVERY // 2 for number in kills])
     found = [
         {"rule": r, "found": text[:300], "in": str(folder)} for r, text in crash_round.violations

@@ -14,6 +14,10 @@ from tests.support.replies import HttpError, Reply, tool
 
 TOKEN = r"J\d{4}"
 PERSONAS = ("ops", "dev", "web", "lab")
+BUILDER = "forge"
+"""The persona whose tasks each get a copy of a git project."""
+LEDGER = "__pycache__/ledger.txt"
+"""Snapshots leave this folder out, so Undo cannot erase the record of a command."""
 FAULT_RATE = 0.1
 CUTS = ("drop", "end", "overloaded_error")
 CALLS_AT_ONCE = 3
@@ -25,7 +29,7 @@ def entry(token):
 
 
 def command(token):
-    return f"echo {token} >> ledger.txt; sleep 0.1; echo over"
+    return f"echo {token} > {token}.txt; echo {token} >> {LEDGER}; sleep 0.1; echo over"
 
 
 class Model:
@@ -81,6 +85,8 @@ class Model:
         if "You are an evaluator" in prompt.system:
             row = {"number": 1, "result": "met", "evidence": "It is in the report."}
             return [json.dumps({"criteria": [row]})]
+        if prompt.persona == BUILDER:
+            return _build(prompt)
         token = re.search(rf"work on ({TOKEN})", prompt.heard)[1]
         if cue("closer") in prompt.text:
             return [self._numbered(f"done {token}")]
@@ -94,6 +100,15 @@ class Model:
     def _numbered(self, text):
         """Number a reply, to tell a message sent twice from an answer given twice."""
         return f"{text} (reply {next(self._serial)})"
+
+
+def _build(prompt):
+    """Write the task's file, again if a restart left the outcome unknown, and then report."""
+    token = re.search(rf"build ({TOKEN})", prompt.heard)[1]
+    results = list(prompt.results.values())
+    if results and "unknown" not in results[-1]:
+        return [f"Wrote {token}.txt."]
+    return [tool("write_file", path=f"{token}.txt", content=f"{token}\n", why="asked")]
 
 
 def _questions(prompt):

@@ -12,6 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from benchmarks import crash_project, crash_undo
 from benchmarks.crash_model import PERSONAS, TOKEN, entry
 from benchmarks.crash_owner import OLD_MEMORY, is_card, ledger
 
@@ -29,6 +30,8 @@ RULES = (
     "work left hanging",
     "database damaged",
     "service failed",
+    *crash_project.RULES,
+    *crash_undo.RULES,
 )
 ASKING = ("command", "delegate", "reminder", "schedule", "pipeline", "board")
 IN_FLIGHT = """
@@ -76,6 +79,11 @@ class Oracle:
         self._remembered = set()
 
     def after_kill(self):
+        yield from self._memory()
+        if self._owner.project:
+            yield from self._owner.project.after_kill()
+
+    def _memory(self):
         """Check that each memory entry that was ever written, or said to be, is there once."""
         found = Counter()
         for name in PERSONAS:
@@ -92,7 +100,10 @@ class Oracle:
                 yield "memory entry lost or doubled", f"{token} is there {found[token]} times"
 
     def at_end(self):
-        yield from self.after_kill()
+        yield from self._memory()
+        if self._owner.project:
+            yield from self._owner.project.at_end()
+        yield from self._owner.receipts.at_end(ledger(self._team))
         yield from self._replies()
         yield from self._actions()
         yield from self._cards()
@@ -114,6 +125,11 @@ class Oracle:
     def moving(self):
         return column(self._database, IN_FLIGHT)
 
+    def attempts(self, tool):
+        """Return the calls of a tool that have got as far as their effect on a repository."""
+        query = f"SELECT attempt FROM branches JOIN calls c ON c.id = attempt WHERE tool = '{tool}'"
+        return set(column(self._database, query))
+
     def repeats(self):
         """Count the messages sent again because the service never learnt that they had arrived."""
         [recorded] = column(self._database, "SELECT count(*) FROM deliveries")
@@ -131,6 +147,9 @@ class Oracle:
     def _replies(self):
         answers = self._answers()
         for token, (kind, _) in self._owner.jobs.items():
+            if kind == "branch":  # a result that is sent again has the same text
+                results = [text for text in self._texts() if text.startswith("Ready to merge")]
+                answers[token] = sum(token in text for text in results)
             if not (self._shown(f"is done: .*{token}") if kind == "board" else answers[token]):
                 yield "message lost", f"{kind} {token}"
             if answers[token] > 1:

@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 
-from benchmarks.crash_model import PERSONAS, TOKEN
+from benchmarks.crash_model import BUILDER, LEDGER, PERSONAS, TOKEN
+from benchmarks.crash_project import BUTTONS, Project
+from benchmarks.crash_undo import Receipts
 from tests.support import pipelines
 
-KINDS = ("chat", "memory", "command", "delegate", "reminder", "schedule", "pipeline", "board")
-WEIGHTS = (3, 4, 4, 2, 1, 1, 1, 1)
+WEIGHTS = {"chat": 3, "memory": 4, "command": 4, "delegate": 2, "reminder": 1, "schedule": 1}
+WEIGHTS |= {"pipeline": 1, "board": 1}
+KINDS = tuple(WEIGHTS)
 TALK_RATE = 0.4
 GOING_ON = ("Sign off", "Retry", "Try again", "No grants")
 OLD_MEMORY = "# Memory\n\n## Facts\n" + "".join(f"- Old fact number {n}.\n" for n in range(200))
@@ -35,12 +38,13 @@ def furnish(team):
     )
     for name in PERSONAS:
         team.write(f"memory/{name}.md", OLD_MEMORY)
+        team.write(f"workspaces/{name}/{LEDGER}", "")
     return {name: team.hire(name) for name in PERSONAS}
 
 
 def ledger(team):
     """Count how often each token's command has begun."""
-    files = team.home.glob("workspaces/*/ledger.txt")
+    files = team.home.glob(f"workspaces/*/{LEDGER}")
     return Counter(token for file in files for token in file.read_text().split())
 
 
@@ -49,9 +53,13 @@ def is_card(message):
 
 
 class Owner:
-    def __init__(self, team, rng):
+    def __init__(self, team, rng, with_project=False):
         self._team, self._rng = team, rng
         self.chats = furnish(team)
+        self.receipts = Receipts(team, dict(self.chats), rng)
+        self.project = Project(team, rng) if with_project else None
+        if self.project:
+            self.chats[BUILDER] = self.project.chat
         self.jobs = {}  # token: (kind, persona)
         self.approved = {}  # token: whether
         self.early = set()  # tokens that had run before their card was answered
@@ -61,10 +69,11 @@ class Owner:
         self._talked = {}  # a card's handle: the token whose answer must come before the tap
 
     def give_job(self, kind=None, name=None):
-        kind = kind or self._rng.choices(KINDS, WEIGHTS)[0]
-        name = name or self._rng.choice(PERSONAS)
+        kind = kind or self._rng.choices(KINDS, [*WEIGHTS.values()])[0]
+        name = BUILDER if kind == "branch" else name or self._rng.choice(PERSONAS)
         token = self._new_job(kind, name)
         opening = {"pipeline": "/run flow work on", "board": f"/task #{name} work on"}
+        opening["branch"] = f"/task #{name} build"
         self.chats[name].say(f"{opening.get(kind, f'please {kind}')} {token}")
         return token
 
@@ -101,6 +110,13 @@ class Owner:
 
     def cards(self):
         return [(chat, m) for chat, m in self.screen() if is_card(m) and not m.tapped]
+
+    def tend(self, life=None):
+        """Act on all that is on the screen. Some is left for later unless `life` is None."""
+        self.answer_cards(life)
+        self.receipts.tend()
+        if self.project:
+            self.project.tend(BUTTONS if life is None else ["Discard"])
 
     def answer_cards(self, life=None):
         """Answer the open cards, leaving a fifth for a few kills unless `life` is None."""

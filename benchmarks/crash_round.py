@@ -36,9 +36,13 @@ FAULTY_METHODS = (
 )
 AIMS = {"start-up": 8, "recovery": 10, "any": 22, "model": 12, "send": 16, "command": 14}
 AIMS |= {"memory": 10, "tap": 8}
+PROJECT_AIMS = {"clone": 6, "merge": 7, "push": 7}
 BAIT = {"memory": "memory", "command": "command", "tap": "command"}
+PROJECT_SECONDS = 12
 START_SECONDS, AIM_SECONDS, STUCK_SECONDS = 90, 1.5, 20
 RECOVERY_SECONDS = 0.25
+UNTAPPED = {"Undo", "Merge", "Recover"}
+"""Buttons that the owner chose to leave, and that must therefore have done nothing."""
 ZONE = "Etc/UTC"
 
 
@@ -49,11 +53,13 @@ class Round:
     machine's.
     """
 
-    def __init__(self, folder, seed, launcher):
+    def __init__(self, folder, seed, launcher, with_project):
         self._folder, self._launcher, self._rng = folder, launcher, random.Random(seed)
         self._team, self._clock = Team(folder), Clock(folder / "clock")
         self._team.configure(timezone=ZONE)
-        self._owner = Owner(self._team, random.Random(f"{seed} owner"))
+        self._owner = Owner(self._team, random.Random(f"{seed} owner"), with_project)
+        self._project = self._owner.project
+        self._aims = AIMS | PROJECT_AIMS if with_project else AIMS
         self._team.model.default = self._model = Model(random.Random(f"{seed} model"), self._soon)
         self._oracle = crash_oracle.Oracle(self._team, self._owner)
         self._bots = self._team.telegram.accounts
@@ -69,6 +75,8 @@ class Round:
         try:
             for kind in KINDS:
                 self._owner.give_job(kind)
+            if self._project:
+                self._owner.give_job("branch")
             for life, cold in enumerate(colds):
                 self._live(life, cold)
             self._calm()
@@ -82,7 +90,7 @@ class Round:
             self._close()
 
     def _live(self, life, cold):
-        aim = self._rng.choices([*AIMS], [*AIMS.values()])[0]
+        aim = self._rng.choices([*self._aims], [*self._aims.values()])[0]
         moment = self._rng.random()
         self._inject_faults()
         self._clock.skip(self._rng.uniform(0, 60))
@@ -91,6 +99,8 @@ class Round:
             self._until(self._is_up, moment * self._boot[cold])
         elif self._come_up(cold) and aim == "recovery":
             time.sleep(moment * RECOVERY_SECONDS)
+        elif aim in PROJECT_AIMS:
+            self._work_on_project(life, aim, moment)
         else:
             self._work(life, aim, moment)
         phase = "start-up" if not self._is_up() else "recovery" if aim == "recovery" else "serving"
@@ -107,7 +117,7 @@ class Round:
         """Keep the team busy, and return a few milliseconds after the aim's next sign."""
 
         def tend():
-            self._owner.answer_cards(life)
+            self._owner.tend(life)
 
         self._owner.give_job()
         self._until(tend, 0.1 + moment * (1.0 if aim == "any" else 0.4))
@@ -119,6 +129,32 @@ class Round:
             self._until(tend, moment * 0.1)
         elif self._until(lambda: tend() or self._signs(aim) != before, patience):
             time.sleep(moment**3 * (0.003 if aim == "memory" else 0.04))
+
+    def _work_on_project(self, life, aim, moment):
+        """Return soon after a clone, a merge or a push begins.
+
+        Merge and Push are saved for the lives that aim at them, since a result is slow to make.
+        """
+        project = self._project
+        labels = {"clone": [], "push": ["Push"], "merge": ["Push", "Merge"]}[aim]
+        posted = sum(kind == "branch" for kind, _ in self._owner.jobs.values())
+        is_building = posted > project.count_results()
+        if aim == "clone" or not (is_building or project.is_due(labels[-1])):
+            self._owner.give_job("branch")
+        before = self._project_signs(aim)
+
+        def has_begun():
+            self._owner.tend(life)
+            project.tend(labels)
+            return self._project_signs(aim) - before
+
+        if self._until(has_begun, PROJECT_SECONDS, pause=0.01):
+            time.sleep(moment**2 * 0.1)
+
+    def _project_signs(self, aim):
+        if aim == "clone":
+            return {name for name in self._project.copies() if name.startswith("draft-")}
+        return self._oracle.attempts("push_branch" if aim == "push" else "merge")
 
     def _signs(self, aim):
         if aim == "command":
@@ -155,12 +191,14 @@ class Round:
     def _drain(self):
         seen, since, quiet = None, time.monotonic(), 0
         while quiet < 2 and time.monotonic() - since < STUCK_SECONDS and self._is_alive():
-            self._owner.answer_cards()
+            self._owner.tend()
             time.sleep(0.05)
             if (now := (self._signs("send"), self._signs("model"))) != seen:
                 seen, since = now, time.monotonic()
             unread = any(bot.updates for bot in self._bots) or self._owner.cards()
             left = self._oracle.unfinished()
+            if self._project:
+                left += self._project.unconfirmed() + self._project.copies()
             quiet = 0 if unread or left else quiet + 1
             if any(row.startswith("schedule") for row in left) and not self._oracle.moving():
                 self._clock.skip(15)
@@ -168,7 +206,7 @@ class Round:
     def _try_other_buttons(self):
         """Tap each leftover Stop, Skip and Cancel, which must still get an answer."""
         left = [(chat, m) for chat, m in self._owner.screen() if m.buttons and not m.tapped]
-        left = [(chat, m) for chat, m in left if "Undo" not in m.buttons]  # it would empty a ledger
+        left = [(chat, m) for chat, m in left if UNTAPPED.isdisjoint(m.buttons)]
         taps = [(chat.bot, m, chat.tap(next(iter(m.buttons)), m)) for chat, m in left]
         for bot, message, tap in taps:
             number = tap["callback_query"]["id"]
@@ -181,7 +219,6 @@ class Round:
             cold=cold,
             pace={} if cold else HURRIED,
             environ=self._team.child_environ(),
-            clock=str(self._folder / "clock"),
             log=str(self._folder / "output.txt"),
         )
         self._began = time.monotonic()
@@ -208,10 +245,10 @@ class Round:
         if status != (-how if how == signal.SIGKILL else 0):
             self.violations.add(("service failed", f"exit status {status} after {how.name}"))
 
-    def _until(self, probe, seconds):
+    def _until(self, probe, seconds, pause=0.004):
         deadline = time.monotonic() + seconds
         while not (found := probe()) and time.monotonic() < deadline:
-            time.sleep(0.002)
+            time.sleep(pause)
         return found
 
     def _soon(self):
@@ -233,6 +270,9 @@ class Round:
         )
         self.counts["jobs"] = Counter(kind for kind, _ in self._owner.jobs.values())
         self.counts["cards"] = self._owner.counts
+        self.counts["receipts"] = self._owner.receipts.counts
+        if self._project:
+            self.counts["results"] = self._project.counts
         self.counts["totals"] = Counter(
             {"commands run": ledger(self._team).total(), "model requests": self._signs("model")}
         )

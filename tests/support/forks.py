@@ -86,7 +86,7 @@ def _serve():
     gc.set_threshold(50_000)  # as in conftest.py
     for name in MODULES:
         importlib.import_module(name)
-    _parse_starter_files()
+    parse_starter_files()
     gc.freeze()
     while line := sys.stdin.readline():
         if isinstance(question := json.loads(line), int):
@@ -99,7 +99,7 @@ def _serve():
     os._exit(0)
 
 
-def _parse_starter_files():
+def parse_starter_files():
     """Fills the product's own caches, which saves each fork most of its first load of a home."""
     from bot.gate.whitelist.examples import check_examples
     from bot.home import checks, loader, pipeline_lint
