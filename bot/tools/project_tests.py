@@ -16,7 +16,14 @@ MAKE_TARGET = re.compile(r"^test\s*:(?!=)", re.MULTILINE)
 NODE_RUNNERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
 PYTEST_FILES = ("pytest.ini", "conftest.py", "tests/conftest.py")
 PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini")
-PYTHON_TESTS = ("test_*.py", "*_test.py", "tests/**/test_*.py", "test/**/test_*.py")
+PYTHON_TESTS = (
+    "test_*.py",
+    "*_test.py",
+    "tests/**/test_*.py",
+    "test/**/test_*.py",
+    "*/tests/**/test_*.py",  # inside the package
+    "src/*/tests/**/test_*.py",
+)
 
 
 def command_for(home: Home, project: Path) -> str | None:
