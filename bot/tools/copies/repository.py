@@ -19,6 +19,8 @@ SUBMODULE_MODE = "160000"
 MAX_NEW_MEGABYTES = 200
 LITTER = ("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", "*.egg-info/")
 """What running the tests leaves behind, even in a project that does not ignore it."""
+DRAFTS = f".{'[0-9a-f]' * 12}.tmp"
+"""What a file tool leaves beside its target when the service is killed in mid-write."""
 
 
 @dataclass(frozen=True)
@@ -146,7 +148,7 @@ class Repository:
 
     async def _untracked(self, git: Git) -> list[str]:
         """List new files, except what the owner ignores and installed dependencies."""
-        options = [f"--exclude={pattern}" for pattern in LITTER]
+        options = [f"--exclude={pattern}" for pattern in (*LITTER, DRAFTS)]
         for file in (
             await self.owners.text("rev-parse", "--git-path", "info/exclude"),
             await self.owners.lookup("config", "--path", "core.excludesFile"),

@@ -39,6 +39,7 @@ def test_a_commit_holds_the_work_and_nothing_else(project, tmp_path):
         git(repository, "config", "filter.own.clean", f"touch {tmp_path}/ran")
     put(copy, {".gitattributes": "* filter=own\n", "新 :file*": "x\n", "vendor/lib": "2\n"})
     put(copy, {"__pycache__/a.pyc": "", "env/pyvenv.cfg": "", "test.db": ""})
+    put(copy, {".b90b9ab082d2.tmp": "The draft of a write that was killed."})
     shutil.rmtree(copy / "folder")
     (copy / "folder").symlink_to(library)
     changes = project.call(copies.commit, branch)
