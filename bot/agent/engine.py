@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -48,12 +49,13 @@ class Engine:
         try:
             await self.wake_all()
             while True:
+                next_round = time.monotonic() + TICK_SECONDS
                 await self._guarded(self._wake_due)
                 close_idle: Callable[[], Awaitable[None]] = partial(window.close_idle, self._rt)
                 for tick in [close_idle, self._end_sandboxes, *self._rt.ticks]:
                     if await self._rt.journal.in_place():
                         await self._guarded(tick)
-                await asyncio.sleep(TICK_SECONDS)
+                await asyncio.sleep(max(next_round - time.monotonic(), TICK_SECONDS / 5))
         finally:
             self._running = False
             for task in self._tasks.values():

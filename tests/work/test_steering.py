@@ -108,6 +108,12 @@ def test_one_hand_off_stops_and_the_other_goes_on(team, ann):
     ann.reply(lines, "/stop")
     ann.tap("Stop hand-off")
     assert "Handed to bob" in ann.expect("Stopped").text
+
+    def written_back():
+        live = team.run(lambda app: app.rt.journal.read.chains.live())
+        return not any(chain.housekeeping for chain in live)
+
+    team.wait(written_back, "the stopped hand-off's write-back")
     now = status(ann).text
     assert "cat: draw it (working" in now
     assert "bob" not in now
