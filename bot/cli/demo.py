@@ -8,12 +8,14 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from bot.app import App, open_app
-from bot.channels.terminal import Terminal
+from bot.channels.terminal import POLL_SECONDS, Terminal
+from bot.cli import demo_night
 from bot.cli.serve import terminal
 from bot.cli.web import serve
 from bot.home import starter
 from bot.models.base import OnText, Reply, Request
 from bot.store.rows import ToolUse
+from bot.team import result_messages
 
 LABEL = "[scripted model]"
 MODEL = "anthropic/scripted-demo"
@@ -30,6 +32,10 @@ class DemoModel:
     """Stands in for the model, and for nothing else."""
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
+        if request.system.startswith(f"You are {demo_night.PERSONA}"):
+            return demo_night.work(request, LABEL)
+        if request.system.startswith("You are an evaluator"):
+            return demo_night.evaluate(LABEL)
         last = request.messages[-1]
         if last.results:
             result = last.results[0]
@@ -69,7 +75,7 @@ def _call(tool: str, **arguments: str) -> Reply:
 
 
 def demo(*, web: bool = False) -> None:
-    """Walk through a chat, a card, a delegation and a digest. It needs no account.
+    """Walk through a chat, a card, a delegation and a night's work. It needs no account.
 
     Parameters
     ----------
@@ -88,6 +94,7 @@ async def throwaway() -> AsyncIterator[App]:
         starter.set_setting(root, "model", MODEL)
         starter.set_setting(root, "prices", f"{{{MODEL}: {{input: 0, output: 0}}}}")
         starter.set_setting(root, "web", "{port: 0}")
+        demo_night.hire(root)
         async with open_app(root, {}, models={"anthropic": DemoModel()}) as app:
             yield app
 
@@ -98,7 +105,44 @@ async def _play() -> None:
         await _scene(screen, "2. A card: nothing changes until you say so", NOTE)
         await _type(screen, await _choice())
         await _scene(screen, "3. A delegation", DRAFT)
-        await _scene(screen, "4. The digest, which also comes each morning", "/digest")
+        await _night(app, screen)
+        await _scene(screen, "5. The digest, which also comes each morning", "/digest")
+        await _merge(app, screen)
+
+
+async def _night(app: App, screen: Terminal) -> None:
+    print("\n━━ 4. A night's work: each task gets a sandboxed copy of a git project")
+    if why := await demo_night.prepare(app.rt.home):
+        print(f"\nSkipped, because this machine cannot do it. {why}")
+        return
+    for task in demo_night.TASKS:
+        print(f"\nyou> /task #{demo_night.PERSONA} {task}")
+        await screen.say(f"/task #{demo_night.PERSONA} {task}")
+    print("\nYou go to bed. One task needs an answer, and one will fail its tests at first.")
+    while await _is_board_busy(app):
+        await screen.show()
+        await asyncio.sleep(POLL_SECONDS)
+    await screen.settle()
+
+
+async def _is_board_busy(app: App) -> bool:
+    """Return whether a task is still to be posted, or is going on without the owner."""
+    async with app.rt.journal.write() as tx:  # so that no work moves between the looks
+        asking = {card.chain for card in await tx.cards.waiting()}
+        tasks = await tx.tasks.board(tx.now())
+        going = [task for task in tasks if task.state not in ("done", "blocked")]
+        return bool(await tx.inbox.waiting()) or any(task.chain not in asking for task in going)
+
+
+async def _merge(app: App, screen: Terminal) -> None:
+    results = await result_messages.waiting(app.rt.journal.read, app.rt.home)
+    if results:
+        print("\n━━ 6. Merge: only now does your checkout change")
+    for result in results:
+        button = result.buttons[0]
+        print(f"\nyou tap> {button['label']}: {result.branch.title}")
+        await screen.say(button["command"])
+        await screen.settle()
 
 
 async def _serve_dashboard() -> None:

@@ -1,5 +1,11 @@
 import json
+import re
 import shutil
+import sys
+
+import pytest
+
+from bot.tools.sealed import selftest
 
 
 def test_init_copies_the_starter_home_and_never_overwrites(team):
@@ -33,3 +39,20 @@ def test_with_no_terminal_and_no_settings_it_plays_the_demo_and_says_what_to_set
     scenes = ["[scripted model]", "+The shop opens", "Approved", "Doors open", "Digest", "API_KEY"]
     assert done.returncode == 0 and [s for s in scenes if s not in done.stdout] == []
     assert not team.home.exists()
+    if sys.platform == "linux" and selftest.report().passed:
+        assert done.stdout.count("Ready to merge") == done.stdout.count("Merged into main") == 2
+        assert "+Flat white 3.20" in done.stdout and "How large is the discount?" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("programs", "why"), [([], "git is not installed"), (["git"], "sandbox|Linux")]
+)
+def test_the_demo_says_why_it_skips_the_night(team, tmp_path, programs, why):
+    (tmp_path / "bin").mkdir()
+    for name in programs:
+        (tmp_path / "bin" / name).symlink_to(shutil.which(name))
+    team.environ["PATH"] = str(tmp_path / "bin")
+    done = team.cli("demo")
+    assert done.returncode == 0
+    assert re.search(f"Skipped, because .*({why})", done.stdout)
+    assert "Digest" in done.stdout and "Merge" not in done.stdout
