@@ -120,7 +120,7 @@ TOOLS: tuple[type[Tool[Any]], ...] = (
 OPERATIONS: tuple[type[operations.OperationTool[Any]], ...] = (
     undo.Undo,
     merging.TryMerge,
-    merging.Merge,
+    merging.ApplyMerge,
     merging.Resolve,
     pushing.Push,
     allow_always.WriteRule,

@@ -182,7 +182,7 @@ async def waits_for_slot(tx: Tx, home: Home, work: Conversation) -> bool:
 
 async def _is_running(tx: Tx, work: Conversation) -> bool:
     """Return whether a conversation can go on now. One that waits for the owner holds no slot."""
-    if await pauses.work_is_paused(tx, work):
+    if await pauses.work_is_paused(tx, work) or await tx.cards.waiting_in(work.id):
         return False
     if turn := await tx.turns.open_in(work.id):
         calls = await tx.calls.unanswered(turn.id)

@@ -197,6 +197,8 @@ class Case:
             return _denied(Phrase("gate.read_only"))
         if verdict.decision is not Decision.DENY:
             verdict = self._by_grants(verdict, action, rule == "allow")
+            if self.workspace.is_copy and not verdict.permit.sealed:
+                verdict = self._kept_in_copy(verdict, action, free)
         return verdict.adding(*(Ruling(Decision.ASK, reason) for reason in action.asks))
 
     def _by_rules(self, tool: str, free: bool, action: Action) -> Verdict:
@@ -234,6 +236,23 @@ class Case:
             marked = tuple(replace(ruling, sealable=True) for ruling in verdict.rulings)
             return replace(verdict, rulings=marked)
         return verdict
+
+    def _kept_in_copy(self, verdict: Verdict, action: Action, free: bool) -> Verdict:
+        """Seal an action that could change the owner's checkout or, failing that, ask.
+
+        Outside the sandbox the project's path leads to that checkout, whatever the whitelist says.
+        """
+        project = str(self.workspace.project)
+        if action.command is None:  # file tools map that path to the copy, and other tools cannot
+            leaves = not free and not action.writes and project in action.detail
+        else:
+            leaves = _changes(action, verdict)
+            if leaves and self.is_sealed and _fits_sandbox(action, verdict):
+                permit = replace(verdict.permit, sealed=True, confinement="workspace")
+                return replace(verdict, permit=permit)
+        if not leaves:
+            return verdict
+        return verdict.adding(Ruling(Decision.ASK, Phrase("result.leaves_copy", folder=project)))
 
     def _only_reads_outer_repository(self, action: Action, verdict: Verdict) -> bool:
         """Whether this is whitelisted git that would find no repository in the sandbox."""

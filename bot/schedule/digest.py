@@ -14,7 +14,7 @@ from bot.home.home import Home
 from bot.home.text import Span, as_data, clip, fenced, flatten, units
 from bot.schedule import council, facts, needs
 from bot.schedule.jobs import reported
-from bot.schedule.needs import Entry
+from bot.schedule.needs import DigestEntry
 from bot.store.journal import Tx
 from bot.store.kinds import CouncilState, DigestState, Facts
 from bot.store.rows import OWNER, Attachment, Button, Chain, Conversation, Post, Setup
@@ -155,10 +155,10 @@ async def present(tx: Tx, home: Home, place: str) -> None:
 class LeadingLists(NamedTuple):
     """The lists that lead the digest, in order."""
 
-    results: list[Entry]
-    cards: list[Entry]
-    blocked: list[Entry]
-    paused: list[Entry]
+    results: list[DigestEntry]
+    cards: list[DigestEntry]
+    blocked: list[DigestEntry]
+    paused: list[DigestEntry]
 
 
 async def _needs(tx: Tx, home: Home, found: Facts) -> LeadingLists:
@@ -179,8 +179,8 @@ async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") 
     """
     title = Span("bold", home.say("digest.title", date=f"{home.local(tx.now()):%Y-%m-%d}"))
     opening = await _needs(tx, home, found)
-    raw = [*map(Entry, [*found["held"], *found["news"], *found["due"]])]
-    blocks = [*opening, [*map(Entry, found["held"])] if worded else raw]
+    raw = [*map(DigestEntry, [*found["held"], *found["news"], *found["due"]])]
+    blocks = [*opening, [*map(DigestEntry, found["held"])] if worded else raw]
     room = home.message_limits.units - SPARE_UNITS - units(title.text + worded)
     shown = _fitted(blocks, room)
     if not (any(opening) or found["held"] or found["news"]):
@@ -204,25 +204,25 @@ async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") 
     return "\n\n".join(filter(None, parts))
 
 
-def _text(blocks: list[list[Entry]]) -> str:
+def _text(blocks: list[list[DigestEntry]]) -> str:
     """Return the blocks that have lines, each after an empty line."""
     return "".join("\n\n" + "\n".join(entry.text for entry in block) for block in blocks if block)
 
 
-def _buttons(block: list[Entry]) -> list[Button]:
+def _buttons(block: list[DigestEntry]) -> list[Button]:
     entries = [entry for entry in block if entry.buttons][:WITH_BUTTONS]
     return [button for entry in entries for button in entry.buttons]
 
 
-def _fitted(blocks: list[list[Entry]], room: int) -> list[list[Entry]]:
+def _fitted(blocks: list[list[DigestEntry]], room: int) -> list[list[DigestEntry]]:
     """Cut each block to its share of the room. What a short block leaves goes to the others."""
-    fitted: list[list[Entry]] = [[] for _ in blocks]
+    fitted: list[list[DigestEntry]] = [[] for _ in blocks]
     shortest_first = sorted(range(len(blocks)), key=lambda index: units(_text([blocks[index]])))
     for done, index in enumerate(shortest_first):
         share = room // (len(blocks) - done) - units("\n\n…")
         for entry in blocks[index]:
             if (share := share - units(entry.text) - 1) < 0:
-                fitted[index].append(Entry("…"))
+                fitted[index].append(DigestEntry("…"))
                 break
             fitted[index].append(entry)
         room -= units(_text([fitted[index]]))

@@ -12,20 +12,20 @@ from bot.team import activity, result_messages
 
 
 @dataclass(frozen=True)
-class Entry:
+class DigestEntry:
     """A line of the digest, with the buttons that act on it."""
 
     text: str
     buttons: list[Button] = field(default_factory=list)
 
 
-async def results(tx: Tx, home: Home) -> list[Entry]:
+async def results(tx: Tx, home: Home) -> list[DigestEntry]:
     """List the results of isolated work that wait for a decision, oldest first."""
     entries = [_result(home, result) for result in await result_messages.waiting(tx, home)]
     return _headed(home, "waiting.results", entries)
 
 
-def _result(home: Home, result: result_messages.Waiting) -> Entry:
+def _result(home: Home, result: result_messages.Waiting) -> DigestEntry:
     """Word a result. Its buttons are those of its own message, each labelled with its number."""
     branch, verdict = result.branch, result.verdict
     mark, tests = "✅", clip(verdict.tests, 120)
@@ -45,10 +45,10 @@ def _result(home: Home, result: result_messages.Waiting) -> Entry:
     for other in others:
         label = home.say("waiting.result_button", action=other["label"], id=branch.id)
         buttons.append(Button(label=label, command=other["command"]))
-    return Entry(visible(text), buttons)
+    return DigestEntry(visible(text), buttons)
 
 
-async def waiting(tx: Tx, home: Home) -> list[Entry]:
+async def waiting(tx: Tx, home: Home) -> list[DigestEntry]:
     """List the open cards, oldest first.
 
     A line shows only a summary. So its button brings up the whole card, and never decides it.
@@ -60,11 +60,13 @@ async def waiting(tx: Tx, home: Home) -> list[Entry]:
             "digest.card", number=number, persona=card.persona, action=card.summary, age=since
         )
         label = home.say("digest.open_card", number=number)
-        entries.append(Entry(text, [Button(label=label, command=f"/show {cards.handle(card)}")]))
+        entries.append(
+            DigestEntry(text, [Button(label=label, command=f"/show {cards.handle(card)}")])
+        )
     return _headed(home, "digest.waiting", entries)
 
 
-async def blocked(tx: Tx, home: Home, looping: list[int]) -> list[Entry]:
+async def blocked(tx: Tx, home: Home, looping: list[int]) -> list[DigestEntry]:
     """List the blocked tasks, and those of the `looping` chains that a loop limit still holds."""
     entries = []
     board = await tx.tasks.board(tx.now())
@@ -74,32 +76,32 @@ async def blocked(tx: Tx, home: Home, looping: list[int]) -> list[Entry]:
             about = {"id": task.id, "title": clip(task.title, 80), "why": clip(task.reason, 160)}
             label = home.say("digest.retry_task", id=task.id)
             button = Button(label=label, command=f"/task {task.id} retry")
-            entries.append(Entry(visible(home.say("digest.blocked_task", **about)), [button]))
+            entries.append(DigestEntry(visible(home.say("digest.blocked_task", **about)), [button]))
     for chain in [await tx.chains.get(number) for number in looping]:
         if chain.state.refused and not chain.stopped:
             work = activity.name(home, chain.state.refused)
             label = home.say("digest.continue", chain=chain.id)
             button = Button(label=label, command=f"/continue {chain.id}")
             entries.append(
-                Entry(visible(home.say("digest.held", chain=chain.id, work=work)), [button])
+                DigestEntry(visible(home.say("digest.held", chain=chain.id, work=work)), [button])
             )
     return _headed(home, "digest.blocked", entries)
 
 
-async def paused(tx: Tx, home: Home) -> list[Entry]:
+async def paused(tx: Tx, home: Home) -> list[DigestEntry]:
     """List what the owner has paused, so that it is not forgotten."""
     entries = []
     if await pauses.board_is_paused(tx):
         button = Button(label=home.say("waiting.resume_board"), command="/board resume")
-        entries.append(Entry(home.say("waiting.board_paused"), [button]))
+        entries.append(DigestEntry(home.say("waiting.board_paused"), [button]))
     for task in await tx.tasks.unfinished():
         if task.flow.paused:
             text = home.say("waiting.task_paused", id=task.id, title=clip(task.title, 80))
             label = home.say("waiting.resume", id=task.id)
             button = Button(label=label, command=f"/task {task.id} resume")
-            entries.append(Entry(visible(text), [button]))
+            entries.append(DigestEntry(visible(text), [button]))
     return entries
 
 
-def _headed(home: Home, heading: str, entries: list[Entry]) -> list[Entry]:
-    return [Entry(home.say(heading, count=len(entries))), *entries] if entries else []
+def _headed(home: Home, heading: str, entries: list[DigestEntry]) -> list[DigestEntry]:
+    return [DigestEntry(home.say(heading, count=len(entries))), *entries] if entries else []

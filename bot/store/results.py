@@ -44,6 +44,7 @@ class Verdict:
     """How a branch's checks went. The texts are in the owner's language."""
 
     failed: bool = False
+    uncommitted: bool = False  # its latest changes are only in its copy
     tests: str = ""
     review: str = ""
     reasons: str = ""  # why it failed

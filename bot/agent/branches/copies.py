@@ -14,7 +14,6 @@ from pathlib import Path
 from bot.agent.runtime import Runtime
 from bot.home.home import Home
 from bot.home.i18n import Phrase
-from bot.snapshots.runs_later import runs_later
 from bot.store.branches import Branch, BranchStatus
 from bot.tools.copies import checkout, folders
 from bot.tools.copies.git import CopyError
@@ -34,11 +33,6 @@ class Changes:
     diff: str
     conflicted: list[str]  # files that still have conflict markers
     left_out: list[str]  # new repositories and changed submodules, which the commit lacks
-
-    @property
-    def run_later(self) -> list[str]:
-        """The files that other programs will run or obey after Merge."""
-        return [file.path for file in self.files if runs_later(file.path)]
 
 
 def workspace_of(home: Home, branch: Branch) -> Workspace:
@@ -105,15 +99,6 @@ async def commit(rt: Runtime, branch: Branch, message: str = "") -> Changes:
         )
 
 
-async def restore(rt: Runtime, branch: Branch) -> None:
-    """Drop what has changed in a copy since `commit`, such as files that its tests wrote."""
-    directory = folders.of_branch(rt.home.root, branch.id)
-    await rt.sandboxes.end_in(directory)
-    async with repository_of(rt, branch) as repository:
-        branch = await rt.journal.read.branches.get(branch.id)
-        await repository.restore(directory, await files_of(repository, branch))
-
-
 async def build(
     rt: Runtime, repository: Repository, branch: Branch, directory: Path, *, base: str, files: str
 ) -> None:
@@ -126,7 +111,7 @@ async def build(
     source = own if own.is_dir() else repository.project.resolve()
     installed = await asyncio.to_thread(folders.dependencies, source, root)
     needed = await asyncio.to_thread(folders.size, *installed)
-    room = await _make_room(rt, branch, needed)
+    room = await make_room(rt, needed, keep=branch.id)
     if room <= 0 and source != own:
         limit = f"{rt.home.settings.isolation.max_gigabytes:g}"
         raise CopyError(Phrase("branch.no_room", gigabytes=limit))
@@ -142,17 +127,20 @@ async def build(
     )
 
 
-async def _make_room(rt: Runtime, branch: Branch, needed: int) -> float:
+async def make_room(rt: Runtime, needed: int, keep: int | None = None) -> float:
     """Return the bytes left for copies, after removing offered ones if `needed` would not fit.
 
-    An offered branch is committed, so its copy can be made again.
+    An offered branch is committed, so its copy can be made again. The branch `keep` is spared.
     """
     root = rt.home.root
     used = await asyncio.to_thread(folders.size, folders.storage(root))
     room = rt.home.settings.isolation.max_gigabytes * GIGABYTE - used
     for other in await rt.journal.read.branches.having(BranchStatus.READY):
         directory = folders.of_branch(root, other.id)
-        if room <= needed and other.id != branch.id:
+        result = await rt.journal.read.results.of_branch(other.id)
+        if result and result.verdict.uncommitted:
+            continue
+        if room <= needed and other.id != keep:
             freed = await asyncio.to_thread(folders.size, directory)
             if (await rt.journal.read.branches.get(other.id)).status is BranchStatus.READY:
                 await folders.remove(directory)

@@ -1,8 +1,8 @@
 """Merge, and resolving a clash.
 
 Merge is two operations, so that the project is not locked while its tests run. `TryMerge` combines
-the branch with the project's newer work and tests that. `Merge` then takes the lock and moves the
-checkout forward.
+the branch with the project's newer work and tests that. `ApplyMerge` then takes the lock and moves
+the checkout forward.
 """
 
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ FAILURES = "Together they fail the tests. Make them pass. The tests printed:\n{o
 
 
 @dataclass(frozen=True)
-class Proposal:
+class MergePlan:
     """What merging a branch now would give."""
 
     tip: str  # the project's latest commit
@@ -39,27 +39,27 @@ class Proposal:
     is_new: bool = False  # it is a combination that the branch's own tests have not seen
 
 
-async def propose(repository: Repository, branch: Branch) -> Proposal:
+async def propose(repository: Repository, branch: Branch) -> MergePlan:
     """Combine a branch with the project's latest commit, changing neither."""
     await copies.files_of(repository, branch)
     git, tip = repository.git, await checkout.tip(repository.owners, branch.target)
     await repository.take(tip)
     if await git.is_ancestor(branch.head, tip):
-        return Proposal(tip, tip, [])
+        return MergePlan(tip, tip, [])
     if tip == branch.base:
-        return Proposal(tip, branch.head, [])
+        return MergePlan(tip, branch.head, [])
     combined = await repository.combine(branch.base, branch.head, tip)
     if not combined.clashes and combined.tree == await repository.tree_of(tip):
-        return Proposal(tip, tip, [])
+        return MergePlan(tip, tip, [])
     if await git.is_ancestor(branch.base, tip):
         commit = await repository.commit(combined.tree, [tip, branch.head], f"Merge {branch.name}")
     else:
         message = await git.text("log", "-1", "--format=%B", branch.head)
         commit = await repository.commit(combined.tree, [tip], message.strip())
-    return Proposal(tip, commit, combined.clashes, is_new=True)
+    return MergePlan(tip, commit, combined.clashes, is_new=True)
 
 
-async def _propose_if_ready(tx: Tx, repository: Repository, branch: Branch) -> Proposal:
+async def _propose_if_ready(tx: Tx, repository: Repository, branch: Branch) -> MergePlan:
     """Return the proposal, or raise `CopyError` if something must happen before any merge."""
     await checkout.require_ready(repository.owners, branch.target)
     proposal = await propose(repository, branch)
@@ -108,12 +108,12 @@ class TryMerge(BranchOperation):
                 buttons = [offers.button(context.home, row, to) for to in ("resolve", "discard")]
                 await self.tell(tx, context, report, buttons)
             else:
-                await self.hand_on(Merge, tx, context, row)
+                await self.hand_on(ApplyMerge, tx, context, row)
 
         await context.journal.write_with_retry(conclude)
         return None
 
-    async def _test(self, context: Context, branch: Branch, proposal: Proposal) -> str:
+    async def _test(self, context: Context, branch: Branch, proposal: MergePlan) -> str:
         """Run the project's tests on a proposal, sealed. Return their output if they fail."""
         rt, home, chain = self.rt, context.home, context.call.chain
         command = project_tests.command_for(home, branch.folder)
@@ -143,7 +143,7 @@ class TryMerge(BranchOperation):
         return f"$ {rt.journal.redact(command)}\n{output.strip()}"
 
 
-class Merge(BranchOperation):
+class ApplyMerge(BranchOperation):
     name = "merge"
     description = "Move the owner's checkout forward to hold a branch."
     label = "branch.button_merge"

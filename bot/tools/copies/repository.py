@@ -31,7 +31,7 @@ class ChangedFile:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class StoredTree:
     tree: str
     left_out: list[str]  # new repositories and changed submodules, which a commit cannot hold
 
@@ -110,7 +110,7 @@ class Repository:
                 GIT_WORK_TREE=str(directory), GIT_INDEX_FILE=f"{folder}/index"
             )
 
-    async def snapshot(self, directory: Path, start: str) -> Snapshot:
+    async def snapshot(self, directory: Path, start: str) -> StoredTree:
         """Store a directory's files, which began as the commit `start`.
 
         `git add` would run git inside nested repositories, under settings that the work may have
@@ -134,17 +134,7 @@ class Repository:
         for path, commit in submodules.items():
             if await self._has_changed(directory / path, commit):
                 left_out.append(path)
-        return Snapshot(tree, left_out)
-
-    async def restore(self, directory: Path, commit: str) -> None:
-        """Put a directory's files back as a commit has them. Ignored files stay."""
-        with self.over(directory) as git:
-            await git.run("read-tree", commit)
-            await git.run("update-index", "-q", "--ignore-submodules", "--refresh", accept=(0, 1))
-            await git.run("read-tree", "--reset", "-u", commit)
-            for name in await self._untracked(git):
-                if not name.endswith("/"):
-                    (directory / name).unlink()
+        return StoredTree(tree, left_out)
 
     async def _untracked(self, git: Git) -> list[str]:
         """List new files, except what the owner ignores and installed dependencies."""

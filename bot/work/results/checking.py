@@ -99,7 +99,7 @@ def kind(rt: Runtime) -> Kind:
 
 
 async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
-    check = await verdicts.Check.load(tx, rt.home, ended.conversation)
+    check = await verdicts.BranchCheck.load(tx, rt.home, ended.conversation)
     found = check.evidence
     if not found.files and not found.left_out:
         await check.found_nothing()
@@ -114,5 +114,5 @@ async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
 
 
 async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
-    check = await verdicts.Check.load(tx, rt.home, aborted.conversation)
+    check = await verdicts.BranchCheck.load(tx, rt.home, aborted.conversation)
     await check.broke(aborted.why)

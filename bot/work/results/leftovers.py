@@ -5,11 +5,13 @@ unfinished, so that nothing is lost, and an untouched branch is closed.
 """
 
 from bot.agent.runtime import Runtime
+from bot.home.i18n import Phrase
 from bot.store.branches import BranchStatus
 from bot.store.journal import Tx
-from bot.store.results import Verdict, WorkResult
+from bot.store.results import Evidence, Verdict, WorkResult
 from bot.team import result_messages
 from bot.team.notices import isolate_errors
+from bot.tools.copies.git import CopyError
 from bot.work.results import evidence
 
 
@@ -32,13 +34,18 @@ async def _is_abandoned(tx: Tx, result: WorkResult) -> bool:
 
 async def _settle(rt: Runtime, result: WorkResult) -> None:
     home, branch = rt.home, await rt.journal.read.branches.get(result.branch)
-    found = await evidence.commit(rt, branch) if branch.base else None
+    try:
+        found = await evidence.commit(rt, branch) if branch.base else None
+    except CopyError as error:
+        await _offer_uncommitted(rt, result, error.why)
+        return
     async with rt.journal.write() as tx:
         if await tx.results.get(result.id) != result or not await _is_abandoned(tx, result):
             return
         if found and (found.files or found.left_out):
             verdict = result.verdict
-            if not branch.round or found.commit != branch.head:  # or it is as it was last offered
+            is_as_offered = branch.round and found.commit == branch.head
+            if not is_as_offered or verdict.uncommitted:
                 verdict = Verdict(
                     failed=True,
                     tests=home.say("result.tests_not_run"),
@@ -47,3 +54,19 @@ async def _settle(rt: Runtime, result: WorkResult) -> None:
             await result_messages.offer(tx, home, result, found, verdict)
             return
         await tx.branches.change(branch, status=BranchStatus.EXPIRED, closed=tx.now())
+
+
+async def _offer_uncommitted(rt: Runtime, result: WorkResult, why: Phrase) -> None:
+    """Offer work that cannot be committed, so that the owner can discard it or send it back."""
+    home = rt.home
+    verdict = Verdict(
+        failed=True,
+        uncommitted=True,
+        tests=home.say("result.tests_not_run"),
+        reasons=home.say("result.uncommitted", why=why, folder=result.directory),
+    )
+    async with rt.journal.write() as tx:
+        if await tx.results.get(result.id) == result and await _is_abandoned(tx, result):
+            head = (await tx.branches.get(result.branch)).head
+            found = Evidence(commit=head, files=[], diff="", conflicted=[], left_out=[])
+            await result_messages.offer(tx, home, result, found, verdict)

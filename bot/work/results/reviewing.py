@@ -16,7 +16,7 @@ from bot.tools import workspaces
 from bot.tools.process import capped
 from bot.work import answers
 from bot.work.board import briefs, review
-from bot.work.results.verdicts import Check
+from bot.work.results.verdicts import BranchCheck
 
 DIFF_CHARS = 60_000
 TEST_OUTPUT_CHARS = 2000
@@ -25,7 +25,7 @@ BRIEF = """\
 A test that was weakened or removed, so that the rest would pass, leaves its criterion unmet.]"""
 
 
-async def begin(check: Check) -> None:
+async def begin(check: BranchCheck) -> None:
     tx, home, found = check.tx, check.home, check.evidence
     persona = home.personas[check.row.persona]
     tests = home.say(result_messages.tests_line(found))
@@ -53,7 +53,7 @@ async def begin(check: Check) -> None:
     await lifecycle.begin(tx, evaluator, text)
 
 
-def _criteria(check: Check) -> list[str]:
+def _criteria(check: BranchCheck) -> list[str]:
     return check.result.criteria or [briefs.AS_ASKED]
 
 
@@ -71,7 +71,7 @@ async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
     evaluator = ended.conversation
     if await handoffs.has_pending_work(tx, rt.home, evaluator, ended.text):
         return
-    check = await Check.load(tx, rt.home, await tx.conversations.parent_of(evaluator))
+    check = await BranchCheck.load(tx, rt.home, await tx.conversations.parent_of(evaluator))
     try:
         judged = review.read_findings(_criteria(check), ended.text)
     except answers.BadReplyError as error:
@@ -93,10 +93,12 @@ async def _ending(rt: Runtime, tx: Tx, ended: Ended) -> None:
 
 
 async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
-    check = await Check.load(tx, rt.home, await tx.conversations.parent_of(aborted.conversation))
+    check = await BranchCheck.load(
+        tx, rt.home, await tx.conversations.parent_of(aborted.conversation)
+    )
     await _offer_unreviewed(check, aborted.why)
 
 
-async def _offer_unreviewed(check: Check, why: Phrase) -> None:
+async def _offer_unreviewed(check: BranchCheck, why: Phrase) -> None:
     """Offer work that the evaluator could not judge, and say so. That is no fault of the work."""
     await check.accept([Phrase("result.unreviewed", why=why)], unchecked=len(_criteria(check)))

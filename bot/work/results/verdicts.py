@@ -29,7 +29,7 @@ REPAIR = """\
 
 
 @dataclass
-class Check:
+class BranchCheck:
     """A branch's check, loaded for one transaction."""
 
     tx: Tx

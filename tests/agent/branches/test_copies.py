@@ -50,12 +50,6 @@ def test_a_commit_holds_the_work_and_nothing_else(project, tmp_path):
         "新 :file*",
     ]
     assert changes.left_out == ["nested", "vendor"]
-    assert changes.run_later == [".gitattributes"]
-
-    put(copy, {"b": "the tests wrote this\n", "report.xml": ""})
-    project.call(copies.restore, branch)
-    assert (copy / "b").read_text() == "b\n"
-    assert not (copy / "report.xml").exists()
     assert not (tmp_path / "ran").exists()
     shutil.rmtree(copy)
     assert project.call(copies.commit, branch).diff == changes.diff
