@@ -8,7 +8,7 @@ from bot.agent.recording import history_name
 from bot.home.home import Home
 from bot.snapshots import coverage
 from bot.snapshots.blobs import digest
-from bot.snapshots.entries import Change, Entry, EntryKind
+from bot.snapshots.entries import Change, EntryKind, FileEntry
 from bot.snapshots.history import Step
 from bot.snapshots.revert import joined
 from bot.snapshots.store import store_of
@@ -83,8 +83,8 @@ def collect(steps: list[Step], writes: list[Call]) -> ChangedFiles:
 
 def _written(call: Call) -> Change:
     text = call.effect["before"]
-    before = None if text is None else Entry(EntryKind.FILE, content=digest(text.encode()))
-    after = Entry(EntryKind.FILE, content=call.effect["after"])
+    before = None if text is None else FileEntry(EntryKind.FILE, content=digest(text.encode()))
+    after = FileEntry(EntryKind.FILE, content=call.effect["after"])
     return Change(call.summary.partition(" ")[2], before, after)
 
 

@@ -37,7 +37,7 @@ class Stamp(NamedTuple):
         return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
-class Entry(NamedTuple):
+class FileEntry(NamedTuple):
     kind: EntryKind
     mode: int | None = None  # None: not recorded
     content: str = ""  # a file's hash, a link's target, or the fingerprint of an unheld folder
@@ -45,7 +45,7 @@ class Entry(NamedTuple):
     unheld: Unheld | None = None
 
     @classmethod
-    def from_json(cls, fields: list[Any]) -> "Entry":
+    def from_json(cls, fields: list[Any]) -> "FileEntry":
         kind, mode, content, stamp, unheld = fields
         return cls(
             EntryKind(kind), mode, content, Stamp(*stamp), Unheld(unheld) if unheld else None
@@ -59,15 +59,15 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
-    entries: Mapping[str, Entry]  # by path within the project
+    entries: Mapping[str, FileEntry]  # by path within the project
     taken: int = 0  # nanoseconds, when the scan began
 
 
 @dataclass(frozen=True)
 class Change:
     path: str
-    before: Entry | None  # None: nothing was there
-    after: Entry | None
+    before: FileEntry | None  # None: nothing was there
+    after: FileEntry | None
     uncertain: bool = False  # the owner may have made it, so Undo leaves it
 
     @property
@@ -75,7 +75,7 @@ class Change:
         return not (self.before and self.before.unheld)
 
 
-def same(one: Entry | None, other: Entry | None) -> bool:
+def same(one: FileEntry | None, other: FileEntry | None) -> bool:
     """Whether two entries have the same kind, mode and contents."""
     if one is None or other is None:
         return one is other
@@ -101,7 +101,7 @@ def compare(before: Snapshot, after: Snapshot) -> list[Change]:
     ]
 
 
-def _is_out_of_sight(path: str, entries: Mapping[str, Entry]) -> bool:
+def _is_out_of_sight(path: str, entries: Mapping[str, FileEntry]) -> bool:
     while path := path.rpartition("/")[0]:
         if above := entries.get(path):
             return above.kind is EntryKind.FOLDER and above.unheld is not None

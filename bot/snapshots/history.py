@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.snapshots.blobs import replace_file
-from bot.snapshots.entries import Change, Entry
+from bot.snapshots.entries import Change, FileEntry
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ def _parse(line: bytes) -> Step:
     fields["changes"] = [
         Change(
             path,
-            Entry.from_json(before) if before else None,
-            Entry.from_json(after) if after else None,
+            FileEntry.from_json(before) if before else None,
+            FileEntry.from_json(after) if after else None,
             uncertain,
         )
         for path, before, after, uncertain in fields["changes"]

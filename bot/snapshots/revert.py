@@ -16,7 +16,7 @@ from pathlib import Path
 from bot.home.files import write_atomically
 from bot.snapshots import scanner
 from bot.snapshots.blobs import Blobs, digest
-from bot.snapshots.entries import Change, Entry, EntryKind, Unheld, same
+from bot.snapshots.entries import Change, EntryKind, FileEntry, Unheld, same
 from bot.snapshots.merge import merge
 
 ARCHIVES = (".gz", ".tgz", ".zip", ".xz", ".bz2", ".zst", ".tar", ".7z", ".bak")
@@ -54,7 +54,7 @@ def joined(changes: Iterable[Change]) -> list[Change]:
     return [change for change in result if not same(change.before, change.after)]
 
 
-def _with_mode(entry: Entry | None, later: Entry | None) -> Entry | None:
+def _with_mode(entry: FileEntry | None, later: FileEntry | None) -> FileEntry | None:
     """Fill in a file's mode from its next version. A file tool keeps modes, and records none."""
     if entry and later and entry.kind is EntryKind.FILE and entry.mode is None:
         return entry._replace(mode=later.mode)
@@ -75,7 +75,7 @@ class Reverter:
         report = RevertReport()
         chains = {path: joined(changes[path]) for path in sorted(changes)}
         lost = [each.before for chain in chains.values() for each in chain if _is_loss(each)]
-        plan: dict[Path, tuple[Entry | None, Entry | None]] = {}
+        plan: dict[Path, tuple[FileEntry | None, FileEntry | None]] = {}
         for path, chain in chains.items():
             if not chain:
                 continue
@@ -114,7 +114,9 @@ class Reverter:
                 path.chmod(target.mode)
         return report
 
-    def _target(self, path: Path, now: Entry | None, chain: list[Change]) -> Entry | Left | None:
+    def _target(
+        self, path: Path, now: FileEntry | None, chain: list[Change]
+    ) -> FileEntry | Left | None:
         """Return what a path should become."""
         if same(now, chain[0].before):
             return chain[0].before
@@ -130,7 +132,9 @@ class Reverter:
             return Left.NO_COPY
         return state
 
-    def _step_back(self, path: Path, now: Entry | None, change: Change) -> Entry | Left | None:
+    def _step_back(
+        self, path: Path, now: FileEntry | None, change: Change
+    ) -> FileEntry | Left | None:
         before, after = change.before, change.after
         if same(now, before):
             return now
@@ -145,7 +149,9 @@ class Reverter:
             return self._merged(path, now, before, after)
         return Left.EDITED
 
-    def _merged(self, path: Path, now: Entry, before: Entry, after: Entry) -> Entry | Left:
+    def _merged(
+        self, path: Path, now: FileEntry, before: FileEntry, after: FileEntry
+    ) -> FileEntry | Left:
         mode = before.mode if now.mode == after.mode else now.mode
         if now.content == after.content:
             return before._replace(mode=mode)
@@ -157,9 +163,9 @@ class Reverter:
         if (data := merge(base, theirs, ours)) is None:
             return Left.EDITED
         self._contents[digest(data)] = data
-        return Entry(EntryKind.FILE, mode, digest(data))
+        return FileEntry(EntryKind.FILE, mode, digest(data))
 
-    def _bytes(self, path: Path, entry: Entry) -> bytes | None:
+    def _bytes(self, path: Path, entry: FileEntry) -> bytes | None:
         """Return a version of a file: from memory, from the store, or from the file itself."""
         if entry.content in self._contents:
             return self._contents[entry.content]
@@ -178,7 +184,7 @@ class Reverter:
                     return False
         return True
 
-    def _put(self, path: Path, planned_from: Entry | None, target: Entry | None) -> bool:
+    def _put(self, path: Path, planned_from: FileEntry | None, target: FileEntry | None) -> bool:
         """Make a path what it should be. Return False if something else is in the way."""
         now = _look(path)
         if target is None:  # a new folder stays while it has other files
@@ -203,7 +209,7 @@ class Reverter:
         return True
 
 
-def _made_writable(path: Path, now: Entry | None) -> Entry | None:
+def _made_writable(path: Path, now: FileEntry | None) -> FileEntry | None:
     """Unlock a folder that a command made read-only, so that what is in it can be put back."""
     if (
         now is None
@@ -216,7 +222,7 @@ def _made_writable(path: Path, now: Entry | None) -> Entry | None:
     return now._replace(mode=now.mode | 0o700)
 
 
-def _look(path: Path) -> Entry | None:
+def _look(path: Path) -> FileEntry | None:
     """Describe what is at a path now. Nothing is, if the way to it leads through a link."""
     if not _has_real_parents(path):
         return None
@@ -237,7 +243,7 @@ def _has_real_parents(path: Path) -> bool:
     return os.path.realpath(nearest) == str(nearest) and nearest.is_dir()
 
 
-def _remove(path: Path, planned_from: Entry) -> None:
+def _remove(path: Path, planned_from: FileEntry) -> None:
     if not same(_look(path), planned_from):
         return
     if planned_from.kind is not EntryKind.FOLDER:
@@ -257,7 +263,7 @@ def _is_loss(change: Change) -> bool:
     return before.kind is EntryKind.FILE or change.after is None
 
 
-def _may_be_copy(path: Path, now: Entry, lost: Sequence[Entry | None]) -> bool:
+def _may_be_copy(path: Path, now: FileEntry, lost: Sequence[FileEntry | None]) -> bool:
     """Whether this may be where a lost file or folder was moved, copied or packed."""
     if not lost or (now.kind is EntryKind.FOLDER and not now.unheld):
         return False

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bot.home.secret_files import SECRET, TEMPLATES
 from bot.snapshots.blobs import Blobs, digest
-from bot.snapshots.entries import Entry, EntryKind, Snapshot, Stamp, Unheld
+from bot.snapshots.entries import EntryKind, FileEntry, Snapshot, Stamp, Unheld
 
 MAX_FILE_BYTES = 10_000_000
 MAX_PROJECT_BYTES = 300_000_000
@@ -46,9 +46,9 @@ def take(
     return Snapshot(entries, taken)
 
 
-def survey(directory: Path, home: Path, earlier: Mapping[str, Entry]) -> dict[str, Entry]:
+def survey(directory: Path, home: Path, earlier: Mapping[str, FileEntry]) -> dict[str, FileEntry]:
     """List a directory's entries, nearest first, without reading any file. It skips the home."""
-    entries: dict[str, Entry] = {}
+    entries: dict[str, FileEntry] = {}
     if directory == home:
         return entries
     home_name = os.path.relpath(home, directory)
@@ -87,20 +87,22 @@ def survey(directory: Path, home: Path, earlier: Mapping[str, Entry]) -> dict[st
     return entries
 
 
-def entry_of(name: str | Path, status: os.stat_result, folder: int | None = None) -> Entry | None:
+def entry_of(
+    name: str | Path, status: os.stat_result, folder: int | None = None
+) -> FileEntry | None:
     """Describe a path, but for a file's hash. Sockets, pipes and devices have no entry."""
     mode, stamp = status.st_mode, Stamp.of(status)
     if stat.S_ISREG(mode):
         unheld = Unheld.LARGE if status.st_size > MAX_FILE_BYTES else None
-        return Entry(EntryKind.FILE, stat.S_IMODE(mode), "", stamp, unheld)
+        return FileEntry(EntryKind.FILE, stat.S_IMODE(mode), "", stamp, unheld)
     if stat.S_ISDIR(mode):
-        return Entry(EntryKind.FOLDER, stat.S_IMODE(mode), "", stamp)
+        return FileEntry(EntryKind.FOLDER, stat.S_IMODE(mode), "", stamp)
     if stat.S_ISLNK(mode):
-        return Entry(EntryKind.LINK, None, os.readlink(name, dir_fd=folder), stamp)
+        return FileEntry(EntryKind.LINK, None, os.readlink(name, dir_fd=folder), stamp)
     return None
 
 
-def read(path: Path, entry: Entry) -> bytes | None:
+def read(path: Path, entry: FileEntry) -> bytes | None:
     """Return a file's bytes, or None if it is unreadable or no longer the file that was listed.
 
     A running command could swap in a link, to have a file from outside the project read.
@@ -115,9 +117,9 @@ def read(path: Path, entry: Entry) -> bytes | None:
         return None
 
 
-def _list(folder: Path, inode: int, room: int) -> dict[str, Entry] | Unheld:
+def _list(folder: Path, inode: int, room: int) -> dict[str, FileEntry] | Unheld:
     """Return a folder's entries by name, or why they cannot be listed."""
-    listing: dict[str, Entry] = {}
+    listing: dict[str, FileEntry] = {}
     try:
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     except OSError:
@@ -154,7 +156,7 @@ def _is_mount_point(folder: Path) -> bool:
     return False
 
 
-def _reason_to_stay_out(name: str, earlier: Entry | None) -> Unheld | None:
+def _reason_to_stay_out(name: str, earlier: FileEntry | None) -> Unheld | None:
     if name.lower() == ".git":
         return Unheld.REPOSITORY
     if name in DEPENDENCIES:
@@ -164,13 +166,13 @@ def _reason_to_stay_out(name: str, earlier: Entry | None) -> Unheld | None:
     return None
 
 
-def _holds_dependencies(folder: str, listing: Mapping[str, Entry]) -> bool:
+def _holds_dependencies(folder: str, listing: Mapping[str, FileEntry]) -> bool:
     """Whether a folder is a Python or conda environment, or Cargo's build folder."""
     is_cargos = folder.rpartition("/")[2] == "target" and "CACHEDIR.TAG" in listing
     return is_cargos or "pyvenv.cfg" in listing or "conda-meta" in listing
 
 
-def _closed(path: Path, entry: Entry, why: Unheld) -> Entry:
+def _closed(path: Path, entry: FileEntry, why: Unheld) -> FileEntry:
     """Return the entry of a folder that is not entered.
 
     Its fingerprint shows packages being added or removed, and a repository's settings and hooks
@@ -186,7 +188,7 @@ def _closed(path: Path, entry: Entry, why: Unheld) -> Entry:
     return entry._replace(content=digest(repr(stamps).encode()), unheld=why)
 
 
-def _leave_out_largest(entries: dict[str, Entry]) -> None:
+def _leave_out_largest(entries: dict[str, FileEntry]) -> None:
     """Mark the largest files as unheld, until the rest fit the limit for a project."""
     sizes = {
         path: entry.stamp.size
@@ -203,7 +205,7 @@ def _leave_out_largest(entries: dict[str, Entry]) -> None:
             return
 
 
-def _had_settled(entry: Entry, snapshot: Snapshot) -> bool:
+def _had_settled(entry: FileEntry, snapshot: Snapshot) -> bool:
     """Whether a file was old enough, when it was read, for any later write to alter its stamp.
 
     File times advance in ticks: milliseconds on most file systems, and up to two seconds on some.

@@ -24,7 +24,7 @@ from bot.home.home import STATE
 from bot.home.secret_files import looks_secret
 from bot.snapshots import history, scanner
 from bot.snapshots.blobs import Blobs, digest, replace_file
-from bot.snapshots.entries import Change, Entry, Snapshot, compare
+from bot.snapshots.entries import Change, FileEntry, Snapshot, compare
 from bot.snapshots.history import Step
 
 MAX_STORE_BYTES = 1_000_000_000
@@ -246,11 +246,11 @@ def _load(file: Path) -> Snapshot | None:
         taken, entries = json.loads(file.read_bytes())
     except ValueError:  # a power cut left it unwritten
         return None
-    return Snapshot({path: Entry.from_json(fields) for path, fields in entries.items()}, taken)
+    return Snapshot({path: FileEntry.from_json(fields) for path, fields in entries.items()}, taken)
 
 
 def _blobs_of(record: Path) -> set[str]:
-    entries: list[Entry | None] = []
+    entries: list[FileEntry | None] = []
     if record.parent.name == "turns":
         for step in history.read(record):
             entries += [entry for each in step.changes for entry in (each.before, each.after)]

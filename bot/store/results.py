@@ -40,7 +40,7 @@ class Evidence:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verdict:
+class CheckVerdict:
     """How a branch's checks went. The texts are in the owner's language."""
 
     failed: bool = False
@@ -64,7 +64,7 @@ class WorkResult(Row):
     checking: int | None = None  # the conversation of its latest check
     rejections: int = 0  # of the present worker's tries
     report: str = ""  # the worker's latest
-    verdict: Verdict = field(default_factory=Verdict)  # as it was last offered
+    verdict: CheckVerdict = field(default_factory=CheckVerdict)  # as it was last offered
 
     @property
     def worker(self) -> int:
@@ -75,7 +75,7 @@ class Results(Table[WorkResult]):
     name, row = "results", WorkResult
 
     def _read(self, columns: Json) -> WorkResult:
-        columns["verdict"] = typed(Verdict, columns["verdict"])
+        columns["verdict"] = typed(CheckVerdict, columns["verdict"])
         return WorkResult(**columns)
 
     async def of_branch(self, branch: int) -> WorkResult | None:

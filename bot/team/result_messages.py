@@ -13,7 +13,7 @@ from bot.snapshots.runs_later import runs_later
 from bot.store.actions import Spend
 from bot.store.branches import Branch, BranchStatus
 from bot.store.journal import Tx
-from bot.store.results import Evidence, FileChange, Verdict, WorkResult
+from bot.store.results import CheckVerdict, Evidence, FileChange, WorkResult
 from bot.store.rows import Attachment, Button, Post
 from bot.tools.base import one_line
 from bot.tools.copies.checkout import some
@@ -30,7 +30,7 @@ class Waiting:
     """A result that the owner has yet to merge or discard."""
 
     branch: Branch
-    verdict: Verdict
+    verdict: CheckVerdict
     buttons: list[Button]
 
 
@@ -44,7 +44,7 @@ async def waiting(tx: Tx, home: Home) -> list[Waiting]:
 
 
 async def offer(
-    tx: Tx, home: Home, result: WorkResult, found: Evidence, verdict: Verdict
+    tx: Tx, home: Home, result: WorkResult, found: Evidence, verdict: CheckVerdict
 ) -> WorkResult:
     """Offer a commit to the owner. Returns the result as it now stands."""
     result = await tx.results.change(result, verdict=verdict)
@@ -78,7 +78,7 @@ def tests_line(found: Evidence) -> Phrase:
     return Phrase("result.tests_failed", command=command, status=tests.status)
 
 
-def standing(branch: Branch, verdict: Verdict) -> Phrase:
+def standing(branch: Branch, verdict: CheckVerdict) -> Phrase:
     """Tell a requester or the board where the work is."""
     if verdict.failed:
         why = f"{verdict.tests}\n{_ending_of(verdict.reasons, REASON_CHARS)}"
@@ -86,7 +86,7 @@ def standing(branch: Branch, verdict: Verdict) -> Phrase:
     return Phrase("result.waits_on_branch", name=branch.name, tests=verdict.tests)
 
 
-def _buttons(home: Home, branch: Branch, verdict: Verdict) -> list[Button]:
+def _buttons(home: Home, branch: Branch, verdict: CheckVerdict) -> list[Button]:
     if verdict.failed:
         return [offers.button(home, branch, "discard")]
     return offers.buttons(home, branch)

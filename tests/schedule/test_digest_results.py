@@ -2,7 +2,7 @@
 
 from bot.channels.telegram.sender import keyboard
 from bot.store.branches import Branch, BranchStatus
-from bot.store.results import Verdict, WorkResult
+from bot.store.results import CheckVerdict, WorkResult
 from bot.store.rows import OWNER, Button
 from tests.support.replies import call
 
@@ -36,8 +36,8 @@ def test_results_lead_with_buttons_that_name_them_and_the_questions_follow(team)
     team.start()
     ops.say("tidy")
     ops.card()
-    leave_a_result(team, "Fix the rounding", Verdict(tests="12 passed"))
-    leave_a_result(team, "Add invoices", Verdict(failed=True, tests="exit 1"))
+    leave_a_result(team, "Fix the rounding", CheckVerdict(tests="12 passed"))
+    leave_a_result(team, "Add invoices", CheckVerdict(failed=True, tests="exit 1"))
     secretary.say("/board pause")
     secretary.say("/digest")
     digest = secretary.expect("Digest")

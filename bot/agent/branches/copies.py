@@ -17,7 +17,7 @@ from bot.home.i18n import Phrase
 from bot.store.branches import Branch, BranchStatus
 from bot.tools.copies import checkout, folders
 from bot.tools.copies.git import CopyError
-from bot.tools.copies.repository import ChangedFile, Repository
+from bot.tools.copies.repository import BranchRepository, ChangedFile
 from bot.tools.sealed.survey import SandboxError
 from bot.tools.workspaces import Workspace
 
@@ -41,16 +41,16 @@ def workspace_of(home: Home, branch: Branch) -> Workspace:
 
 
 @contextlib.asynccontextmanager
-async def repository_of(rt: Runtime, branch: Branch) -> AsyncIterator[Repository]:
+async def repository_of(rt: Runtime, branch: Branch) -> AsyncIterator[BranchRepository]:
     """Yield the repository that holds a branch, to one user at a time."""
     async with rt.branches.locks[branch.project]:
         try:
-            yield Repository(rt.home, Path(branch.project))
+            yield BranchRepository(rt.home, Path(branch.project))
         except (OSError, SandboxError) as error:
             raise CopyError(Phrase("branch.files_failed", error=str(error))) from error
 
 
-async def files_of(repository: Repository, branch: Branch) -> str:
+async def files_of(repository: BranchRepository, branch: Branch) -> str:
     """Return the commit that holds a branch's files as they were last committed."""
     if files := await repository.kept(branch.id, branch.base):
         return files
@@ -100,7 +100,13 @@ async def commit(rt: Runtime, branch: Branch, message: str = "") -> Changes:
 
 
 async def build(
-    rt: Runtime, repository: Repository, branch: Branch, directory: Path, *, base: str, files: str
+    rt: Runtime,
+    repository: BranchRepository,
+    branch: Branch,
+    directory: Path,
+    *,
+    base: str,
+    files: str,
 ) -> None:
     """Build a copy within the limit on disk use, with the packages that the branch installed.
 
@@ -148,7 +154,7 @@ async def make_room(rt: Runtime, needed: int, keep: int | None = None) -> float:
     return room
 
 
-async def _begin(rt: Runtime, repository: Repository, branch: Branch) -> Branch:
+async def _begin(rt: Runtime, repository: BranchRepository, branch: Branch) -> Branch:
     """Choose and record where a branch starts: at its parent's result, or the project's tip."""
     if why := await checkout.obstacle(rt.home, repository.project):
         raise CopyError(why)

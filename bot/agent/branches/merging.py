@@ -16,7 +16,7 @@ from bot.tools import process, project_tests
 from bot.tools.base import Context
 from bot.tools.copies import checkout, folders
 from bot.tools.copies.git import CopyError
-from bot.tools.copies.repository import Repository
+from bot.tools.copies.repository import BranchRepository
 from bot.tools.sealed.survey import SandboxError
 from bot.tools.workspaces import Workspace
 
@@ -39,7 +39,7 @@ class MergePlan:
     is_new: bool = False  # it is a combination that the branch's own tests have not seen
 
 
-async def propose(repository: Repository, branch: Branch) -> MergePlan:
+async def propose(repository: BranchRepository, branch: Branch) -> MergePlan:
     """Combine a branch with the project's latest commit, changing neither."""
     await copies.files_of(repository, branch)
     git, tip = repository.git, await checkout.tip(repository.owners, branch.target)
@@ -59,7 +59,7 @@ async def propose(repository: Repository, branch: Branch) -> MergePlan:
     return MergePlan(tip, commit, combined.clashes, is_new=True)
 
 
-async def _propose_if_ready(tx: Tx, repository: Repository, branch: Branch) -> MergePlan:
+async def _propose_if_ready(tx: Tx, repository: BranchRepository, branch: Branch) -> MergePlan:
     """Return the proposal, or raise `CopyError` if something must happen before any merge."""
     await checkout.require_ready(repository.owners, branch.target)
     proposal = await propose(repository, branch)

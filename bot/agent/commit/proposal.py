@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.agent.commit.repository import USE_SHELL, Repository, locate
-from bot.snapshots.entries import Change, Entry, EntryKind, Unheld
+from bot.snapshots.entries import Change, EntryKind, FileEntry, Unheld
 from bot.snapshots.merge import merge
 from bot.tools import real_paths
 from bot.tools.base import ToolError
@@ -214,7 +214,7 @@ class Builder:
         return self._git.settings.get("core.filemode") != "false"
 
     async def _version(
-        self, name: str, entry: Entry | None, committed: Version | None
+        self, name: str, entry: FileEntry | None, committed: Version | None
     ) -> Version | None:
         """Turn a snapshot's entry into git's terms. Raise LookupError if its bytes are not kept."""
         if entry is None or entry.kind is EntryKind.FOLDER:
@@ -271,7 +271,7 @@ def _mode(permissions: int) -> str:
     return PROGRAM if permissions & stat.S_IXUSR else PLAIN
 
 
-def _on_disk(path: Path, last: Entry | None) -> tuple[str, bytes] | None:
+def _on_disk(path: Path, last: FileEntry | None) -> tuple[str, bytes] | None:
     """Return a file's mode and bytes as they are now, if the snapshots would hold it."""
     if os.path.realpath(path.parent) != str(path.parent):
         return None  # its folder has become a link, which may lead out of the project

@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.tools.copies.git import CopyError, Git
-from bot.tools.copies.repository import Repository
+from bot.tools.copies.repository import BranchRepository
 from bot.tools.sealed.sandbox import ON_MACOS
 
 OLDEST_GIT = (2, 38)
@@ -70,7 +70,7 @@ async def require_ready(git: Git, target: str) -> None:
         raise CopyError(Phrase("branch.elsewhere", current=current or "HEAD", target=target))
 
 
-async def require_no_edits(repository: Repository, old: str, new: str) -> None:
+async def require_no_edits(repository: BranchRepository, old: str, new: str) -> None:
     """Raise `CopyError` if going from one commit to another would touch uncommitted work."""
     git = repository.owners.using(GIT_OPTIONAL_LOCKS="0")
     options = ("-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
@@ -80,7 +80,7 @@ async def require_no_edits(repository: Repository, old: str, new: str) -> None:
         raise CopyError(Phrase("branch.edits_in_the_way", files=some(in_the_way)))
 
 
-async def advance(repository: Repository, commit: str) -> None:
+async def advance(repository: BranchRepository, commit: str) -> None:
     """Fast-forward the checkout. Git refuses before it would overwrite any file of the owner's."""
     await repository.owners.fetch(repository.path, commit)
     options = ("--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bot.tools import environment, process
 from bot.tools.copies.git import SECONDS, CopyError, Git
-from bot.tools.copies.repository import TAGS, Repository
+from bot.tools.copies.repository import TAGS, BranchRepository
 from bot.tools.sealed.sandboxes import remove_folder
 from bot.tools.sealed.survey import listing, survey
 
@@ -46,7 +46,7 @@ def leftovers(root: Path) -> list[Path]:
 
 
 async def build(
-    repository: Repository,
+    repository: BranchRepository,
     directory: Path,
     *,
     name: str,
@@ -74,7 +74,7 @@ async def build(
 
 
 async def _clone(
-    repository: Repository, directory: Path, original: Path, name: str, base: str, files: str
+    repository: BranchRepository, directory: Path, original: Path, name: str, base: str, files: str
 ) -> None:
     git = Git.plain(directory)
     hashes = await repository.hash_option()
@@ -98,7 +98,7 @@ def _is_free(place: Path) -> bool:
     return not os.path.lexists(place) and os.path.realpath(place) == str(place)
 
 
-async def _copy_built_files(repository: Repository, directory: Path) -> None:
+async def _copy_built_files(repository: BranchRepository, directory: Path) -> None:
     options = ("-z", "--others", "--ignored", "--exclude-standard")
     skipped = (":!*/site-packages/*", ":!*node_modules/*")
     for name in await repository.owners.records("ls-files", *options, "--", *BUILT, *skipped):

@@ -47,7 +47,7 @@ def storage(root: Path) -> Path:
     return root / STATE / "branches"
 
 
-class Repository:
+class BranchRepository:
     def __init__(self, home: Home, project: Path) -> None:
         self.project = project
         self.path = storage(home.root) / f"{digest(project)}.git"

@@ -8,7 +8,7 @@ from bot.agent.runtime import Runtime
 from bot.home.i18n import Phrase
 from bot.store.branches import BranchStatus
 from bot.store.journal import Tx
-from bot.store.results import Evidence, Verdict, WorkResult
+from bot.store.results import CheckVerdict, Evidence, WorkResult
 from bot.team import result_messages
 from bot.team.notices import isolate_errors
 from bot.tools.copies.git import CopyError
@@ -46,7 +46,7 @@ async def _settle(rt: Runtime, result: WorkResult) -> None:
             verdict = result.verdict
             is_as_offered = branch.round and found.commit == branch.head
             if not is_as_offered or verdict.uncommitted:
-                verdict = Verdict(
+                verdict = CheckVerdict(
                     failed=True,
                     tests=home.say("result.tests_not_run"),
                     reasons=home.say("result.unfinished"),
@@ -59,7 +59,7 @@ async def _settle(rt: Runtime, result: WorkResult) -> None:
 async def _offer_uncommitted(rt: Runtime, result: WorkResult, why: Phrase) -> None:
     """Offer work that cannot be committed, so that the owner can discard it or send it back."""
     home = rt.home
-    verdict = Verdict(
+    verdict = CheckVerdict(
         failed=True,
         uncommitted=True,
         tests=home.say("result.tests_not_run"),

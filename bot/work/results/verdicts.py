@@ -13,7 +13,7 @@ from bot.home.i18n import Phrase
 from bot.home.text import as_data
 from bot.store.journal import Tx
 from bot.store.kinds import BranchCheckState, BranchRepairState, RunState
-from bot.store.results import Evidence, Verdict, WorkResult
+from bot.store.results import CheckVerdict, Evidence, WorkResult
 from bot.store.rows import Conversation, Setup
 from bot.team import handoffs, result_messages
 from bot.work.results import endings
@@ -64,7 +64,7 @@ class BranchCheck:
     async def accept(self, review: list[Phrase], unchecked: int) -> None:
         await self._end()
         said = "\n".join(map(self.home.say, review))
-        await self._offer(Verdict(tests=self._tests_line, review=said, unchecked=unchecked))
+        await self._offer(CheckVerdict(tests=self._tests_line, review=said, unchecked=unchecked))
 
     async def reject(self, faults: list[Phrase], review: Phrase | None = None) -> None:
         """Send the work back or, once it has had its rounds, report it as a failure."""
@@ -77,7 +77,7 @@ class BranchCheck:
             return
         said = home.say(review) if review else ""
         await self._offer(
-            Verdict(failed=True, tests=self._tests_line, review=said, reasons=reasons)
+            CheckVerdict(failed=True, tests=self._tests_line, review=said, reasons=reasons)
         )
 
     @property
@@ -87,7 +87,7 @@ class BranchCheck:
     async def _end(self) -> None:
         await isolation.end_check(self.tx, self.home, self.result)
 
-    async def _offer(self, verdict: Verdict) -> None:
+    async def _offer(self, verdict: CheckVerdict) -> None:
         tx, home = self.tx, self.home
         result = await result_messages.offer(tx, home, self.result, self.evidence, verdict)
         await endings.with_branch(tx, home, result, self.worker)
