@@ -96,6 +96,18 @@ def test_a_scheduled_run_that_has_not_begun_keeps_its_approval(upgraded):
             [None, "pytest"],
             True,
         ),
+        (
+            "\nIt may do this unasked: 編輯工作區內的檔案; 執行 make test（參數不限）."
+            "\nSuch commands can run any code, and are confined to the workspace.",
+            [None, "make test"],
+            True,
+        ),
+        (
+            "\nIt may do this unasked: 编辑工作区内的文件; 运行 pytest（参数不限）.\n⚠ This "
+            "machine has no sandbox: such commands can run any code, with your full access.",
+            [None, "pytest"],
+            False,
+        ),
     ],
 )
 def test_a_waiting_card_for_a_scheduled_pipeline_keeps_its_terms(upgraded, lines, grants, confined):

@@ -65,11 +65,16 @@ WORDING = {
 }
 NO_REASON = "no reason given"
 
-# What the card for a scheduled pipeline was bound to.
+# What the card for a scheduled pipeline was bound to. The sentences were in English, but each
+# grant within them was in the home's language.
 SCHEDULED_PIPELINE = "It runs the pipeline {pipeline}, in the workspace of {persona}."
 PIPELINE_GRANTS = "It may do this unasked: {what}."
-COMMAND_GRANT = "run {command} with any arguments"
-EDITS_GRANT = "edit files inside the workspace"
+COMMAND_GRANTS = (
+    "run {command} with any arguments",
+    "執行 {command}（參數不限）",
+    "运行 {command}（参数不限）",
+)
+EDITS_GRANTS = ("edit files inside the workspace", "編輯工作區內的檔案", "编辑工作区内的文件")
 CONFINED = {
     "Such commands can run any code, and are confined to the workspace.": True,
     "⚠ This machine has no sandbox: such commands can run any code, with your full access.": False,
@@ -147,13 +152,20 @@ def _pipeline_binding(text: str) -> Json | None:
         if listed is None:
             return None
         for grant in listed["what"].split("; "):
-            if grant == EDITS_GRANT:
+            if grant in EDITS_GRANTS:
                 grants.append(None)
-            elif values := _values(COMMAND_GRANT, grant):
-                grants.append(values["command"])
+            elif command := _granted_command(grant):
+                grants.append(command)
             else:
                 return None
     return binding | {"grants": grants, "confined": CONFINED.get("\n".join(rest))}
+
+
+def _granted_command(grant: str) -> str | None:
+    for template in COMMAND_GRANTS:
+        if values := _values(template, grant):
+            return str(values["command"])
+    return None
 
 
 def _values(template: str, sentence: str) -> Json | None:
