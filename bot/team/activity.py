@@ -89,6 +89,15 @@ async def _of_turn(tx: Tx, home: Home, row: Conversation, chain: Chain, turn: Tu
     return [Phrase("steer.next_step" if row.setup.script else "steer.model")]
 
 
+async def queued(tx: Tx, home: Home, row: Conversation, turn: Turn) -> Phrase | None:
+    """Say what a turn is queued for, if anything: its workspace, or a slot in its project."""
+    if not turn.not_before:
+        return None
+    if await tx.calls.unanswered(turn.id):
+        return await _workspace_wait(tx, home, row, await tx.chains.get(turn.chain), turn)
+    return Phrase("result.slot") if await isolation.waits_for_slot(tx, home, row) else None
+
+
 async def _workspace_wait(
     tx: Tx, home: Home, row: Conversation, chain: Chain, turn: Turn
 ) -> Phrase | None:

@@ -10,7 +10,7 @@ from bot.store.journal import Tx
 from bot.store.kinds import DeferredState
 from bot.store.rows import Chain
 from bot.team import questions
-from bot.team.activity import taker
+from bot.team.activity import queued, taker
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Status:
 async def states(tx: Tx, home: Home) -> dict[str, Status]:
     """Return what each persona is doing. Those that are left out are asleep.
 
-    Waiting on the owner outranks everything else.
+    Waiting on the owner outranks everything else, and working outranks being queued.
     """
     found: dict[str, Status] = {}
     awaited: dict[str, dict[str, None]] = {}
@@ -38,7 +38,12 @@ async def states(tx: Tx, home: Home) -> dict[str, Status]:
     working = Status("working", Phrase("team.working"))
     busy = [turn for turn in await tx.turns.open() if turn.not_before <= tx.now()]
     for turn in busy:
-        found[(await tx.conversations.get(turn.conversation)).persona] = working
+        row = await tx.conversations.get(turn.conversation)
+        wait = await queued(tx, home, row, turn)
+        if wait is None:
+            found[row.persona] = working
+        elif found.get(row.persona) is not working:
+            found[row.persona] = Status("waiting_on_others", wait)
     for call in await tx.calls.running():
         found.setdefault(call.persona, working)
     for card in await tx.cards.waiting():

@@ -192,6 +192,22 @@ def test_status_names_a_running_command_and_the_work_that_holds_a_workspace(team
     assert "Task 1: second (waiting for the workspace, held by 1: first)" in now
 
 
+def test_team_shows_a_persona_that_is_queued_for_its_workspace_as_waiting(team):
+    ops = team.hire("ops", grants={"edits": True})
+    dev = team.hire("dev", workspace=str(team.workspace("ops")), grants={"edits": True})
+    write = call("write_file", path="a", content="a", why="asked")
+    team.model.on("ops", "first", write, Reply("Done", held="start"))
+    team.model.on("dev", "second", call("write_file", path="b", content="b", why="asked"))
+    team.start()
+    ops.say("first")
+    team.model.expect("ops", nth=2)
+    dev.say("second")
+    dev.expect("first")
+    ops.say("/team")
+    shown = ops.expect("ops: working").text
+    assert "dev: waiting for the workspace, held by 1: first" in shown
+
+
 def test_a_hand_off_that_waits_on_a_card_answers_a_reply_to_its_line(team, ann):
     line = hand_off(team, ann, call("shell", command="rm x", why="w"))
     team.model.on("bob", "how far", "Half way")
