@@ -277,12 +277,23 @@ class CallRunner:
     async def _interrupted(self, ctx: TurnContext, call: Call) -> bool:
         if call.marker:
             await asyncio.to_thread(process.kill_marked, call.marker, ctx.home.root)
+        await self._clean_up(ctx, call)
         async with self._journal.write() as tx:
             result = Result(INTERRUPTED, True, unfinished(call), ending=CallEnding.INTERRUPTED)
             await settle(tx, call, result)
             text = ctx.home.say("turn.interrupted", persona=call.persona, action=call.summary)
             await tx.outbox.say(ctx.chain.place, call.persona, text)
         return True
+
+    async def _clean_up(self, ctx: TurnContext, call: Call) -> None:
+        """Let a tool tidy up after an interrupted call. A failure must not hold up recovery."""
+        if not (tool := self._rt.tools_of(ctx).get(call.tool)):
+            return
+        people = ctx.persona, ctx.conversation
+        try:
+            await tool.clean_up(Context(ctx.home, self._journal, *people, call, ctx.workspace))
+        except Exception:
+            log.exception("Could not clean up after call %s", call.id)
 
     async def _answer(self, call: Call, result: Result, **noted: Any) -> bool:
         async with self._journal.write() as tx:

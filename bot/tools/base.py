@@ -170,6 +170,9 @@ class Tool(Generic[A]):
     async def run(self, args: A, context: Context) -> Result:
         raise NotImplementedError
 
+    async def clean_up(self, context: Context) -> None:
+        """Remove the temporary files of a call that a crash interrupted."""
+
     def parse(self, given: Any) -> A:
         try:
             return self.args.model_validate(given)

@@ -168,6 +168,11 @@ class EditArgs(Args):
 W = TypeVar("W", WriteArgs, EditArgs)
 
 
+def _draft_tag(context: Context) -> str:
+    """Name a call's draft in a way that is the same after a restart."""
+    return f"{context.call.id} {context.call.at}"
+
+
 class FileChangeTool(Tool[W], Generic[W]):
     free = True  # the rules for its path do the asking
 
@@ -208,12 +213,16 @@ class FileChangeTool(Tool[W], Generic[W]):
             return Result(said, output=Output(text=said, flaw="no_value"))
         if _identity(target, context, before) != context.call.binding:
             raise ToolError(STALE, ending=CallEnding.STALE)
-        await asyncio.to_thread(real_paths.write, path, after.encode())
+        await asyncio.to_thread(real_paths.write, path, after.encode(), _draft_tag(context))
         effect = Effect(path=str(path), before=before, after=digest(after))
         said = f"Wrote {shown}."
         if target.is_scratch:
             effect, said = Effect(), f"Wrote {shown}, which lasts until the task ends."
         return Result(said, effect=effect, output=Output(text=said, flaw="no_value"))
+
+    async def clean_up(self, context: Context) -> None:
+        target = self._target(self.parse(context.call.input), context)
+        await asyncio.to_thread(real_paths.remove_draft, target.real, _draft_tag(context))
 
     def _target(self, args: W, context: Context) -> Target:
         return scratch.locate(args.path, context, creating=isinstance(args, WriteArgs))

@@ -5,6 +5,7 @@ functions follow no link, so such a swap makes them fail instead of leaving the 
 """
 
 import contextlib
+import hashlib
 import os
 import secrets
 import stat
@@ -25,9 +26,12 @@ def read(path: Path) -> bytes:
         return file.read()
 
 
-def write(path: Path, data: bytes) -> None:
-    """Replace a file, keeping its mode, so that a crash leaves it either old or new."""
-    draft = f".{secrets.token_hex(6)}.tmp"
+def write(path: Path, data: bytes, tag: str = "") -> None:
+    """Replace a file, keeping its mode, so that a crash leaves it either old or new.
+
+    A kill can leave a draft beside the file, which `remove_draft` finds by the same `tag`.
+    """
+    draft = _draft_name(tag or secrets.token_hex())
     with _folder(path.parent, create=True) as folder:
         opened = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666, dir_fd=folder)
         try:
@@ -48,6 +52,16 @@ def write(path: Path, data: bytes) -> None:
             os.fsync(entries)
         finally:
             os.close(entries)
+
+
+def remove_draft(path: Path, tag: str) -> None:
+    """Remove the draft that a killed `write` left, if there is one."""
+    with contextlib.suppress(OSError), _folder(path.parent) as folder:
+        os.unlink(_draft_name(tag), dir_fd=folder)
+
+
+def _draft_name(tag: str) -> str:
+    return f".{hashlib.sha256(tag.encode()).hexdigest()[:12]}.tmp"
 
 
 @contextlib.contextmanager
