@@ -1,10 +1,12 @@
 # /run code @PROJECT what to build or fix
 description: Design, write, test and review a code change
 
+# With `isolate: true`, the project's own test command is used instead, if it has one.
+tests: &test make test # EDIT: the project's test command, such as pytest or npm test
+
 grants:
   edits: true
-  commands:
-    - &test make test # EDIT: the project's test command, such as pytest or npm test
+  commands: [*test]
 
 result: [fill.summary, fill.files, skeleton.unknowns, ruling.rulings]
 

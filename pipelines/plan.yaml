@@ -1,10 +1,12 @@
 # /run plan @PROJECT what you want to be true afterwards
 description: Research, plan, build and evaluate a larger change
 
+# With `isolate: true`, the project's own test command is used instead, if it has one.
+tests: &test make test # EDIT: the project's test command, such as pytest or npm test
+
 grants:
   edits: true
-  commands:
-    - &test make test # EDIT: the project's test command, such as pytest or npm test
+  commands: [*test]
 
 result: [build.summary, plan-review.contract, evaluator.clauses, evaluator.assumptions]
 

@@ -117,6 +117,7 @@ class Pipeline(Strict):
     description: str = ""
     project: str = ""
     settings: dict[str, str] = Field(default_factory=dict)
+    tests: str = ""  # the test command that its stages name
     grants: StandingGrants = StandingGrants()
     stages: Annotated[tuple[Stage, ...], Field(min_length=1, max_length=MAX_STAGES)]
     result: Many[str] = ()  # without it, the last output that is work
@@ -138,6 +139,16 @@ class Pipeline(Strict):
         shapes |= {REQUEST: "text", SETTINGS: dict.fromkeys(self.settings, "text")}
         raw = {stage.name for stage in self.stages if stage.calls or stage.ask}
         return ConditionScope(shapes, frozenset({SETTINGS, *raw}))
+
+    def with_tests(self, command: str) -> "Pipeline":
+        """Return this plan with another command in each prompt and call that is just `tests`."""
+        old, new = {"shell": {"command": self.tests}}, {"shell": {"command": command}}
+        stages = []
+        for stage in self.stages:
+            prompt = command if stage.prompt == self.tests else stage.prompt
+            calls = tuple(new if call == old else call for call in stage.calls)
+            stages.append(stage.model_copy(update={"prompt": prompt, "calls": calls}))
+        return self.model_copy(update={"tests": command, "stages": tuple(stages)})
 
     def condition(self, text: str) -> Condition:
         """One of this plan's conditions, ready to evaluate."""

@@ -18,6 +18,12 @@ from tests.agent.branches.project import put
         ({"go.mod": ""}, "go test ./..."),
         ({"tests/test_a.py": "", ".venv/bin/python": ""}, ".venv/bin/python -m pytest -q"),
         ({"tests/test_a.py": "import unittest"}, "python3 -m unittest discover -s tests"),
+        ({"shop/__init__.py": "", "shop/tests/test_a.py": ""}, "python3 -m pytest -q"),
+        ({"src/shop/tests/unit/test_a.py": ""}, "python3 -m pytest -q"),
+        (
+            {"shop/__init__.py": "", "shop/tests/test_a.py": "import unittest"},
+            "python3 -m unittest discover",
+        ),
     ],
 )
 def test_the_command_comes_from_the_projects_files(tmp_path, files, command):

@@ -1,5 +1,6 @@
 """Starting a run. `CannotStartError` says why one that the owner asked for cannot be started."""
 
+import asyncio
 from dataclasses import replace
 
 from bot.agent import isolation
@@ -12,7 +13,7 @@ from bot.store.kinds import RunState
 from bot.store.rows import Chain, Conversation
 from bot.team import handoffs, pipelines
 from bot.team.notices import isolate_errors
-from bot.tools import workspaces
+from bot.tools import project_tests, workspaces
 from bot.work.pipeline import flow, report
 from bot.work.pipeline.run import Run
 
@@ -55,11 +56,13 @@ async def _launch(run: Run) -> None:
         why = pipelines.unknown(home, run.name) if host else Phrase("turn.retired")
         await flow.finish(run, "failed", home.say(why))
         return
+    setup, project = run.row.setup, workspaces.of_conversation(host, run.row).project
+    if plan.tests and setup.directory:  # its branch will be judged by the project's command
+        command = await asyncio.to_thread(project_tests.command_for, home, project)
+        plan = plan.with_tests(command or plan.tests)
     await run.save(replace(run.state, plan=plan.model_dump(mode="json", exclude_defaults=True)))
-    setup = run.row.setup
     if not setup.read_only and not setup.asks_first and not setup.directory:
         before = await run.tx.grants.of_chain(run.chain.id)
-        project = workspaces.of_conversation(host, run.row).project
         await give(run.tx, run.chain, plan.grants, "", project)
         after = await run.tx.grants.of_chain(run.chain.id)
         await run.save(replace(run.state, grants=[g.id for g in after if g not in before]))
