@@ -220,11 +220,10 @@ class Outbox(Table[Post]):
         where = "id = (SELECT post FROM deliveries WHERE chat = ? AND message = ?)"
         return await self._one(where, chat, message)
 
-    async def newest_message(self, chat: str) -> int:
-        """Return the highest message id that was delivered to a chat, or 0."""
-        sql = "SELECT coalesce(max(message), 0) FROM deliveries WHERE chat = ?"
-        [message] = await self._column(sql, chat)
-        return int(message)
+    async def delivered_after(self, chat: str, message: int) -> Post | None:
+        """Return the post behind the first recorded message that follows this one in a chat."""
+        following = "SELECT post FROM deliveries WHERE chat = ? AND message > ? ORDER BY message"
+        return await self._one(f"id = ({following} LIMIT 1)", chat, message)
 
     async def last_message(self, post: int) -> int | None:
         [message] = await self._column("SELECT max(message) FROM deliveries WHERE post = ?", post)

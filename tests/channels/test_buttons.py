@@ -10,6 +10,7 @@ from bot.store.rows import OWNER, Chain, ChainState, Conversation, Event
 from bot.store.schedules import Schedule
 from bot.team import limits
 from bot.work.board import tasks
+from tests.support.botapi import LOST_ANSWER
 from tests.support.replies import call
 from tests.work.test_unattended import within
 
@@ -47,6 +48,17 @@ def test_a_button_on_a_message_that_the_journal_never_sent_does_nothing(team, op
     ops.tap("Undo", receipt)
     ops.expect("out of date")
     assert team.read("workspaces/ops/x.txt") == "x"
+
+
+def test_the_first_copy_of_a_repeated_message_has_working_buttons(team, ops):
+    team.model.on("ops", "Draft", call("write_file", path="x.txt", content="x", why="asked"))
+    ops.bot.fail("sendMessage", LOST_ANSWER, containing="Receipt")
+    ops.say("Draft")
+    ops.tap("Approve")
+    ops.expect("Receipt", 2)
+    team.settle()
+    ops.tap("Undo", ops.containing("Receipt")[0])
+    ops.expect("Restored")
 
 
 @pytest.mark.parametrize("command", ["/stop 1", "/continue 1", "/task 1 cancel", "/task 1 retry"])

@@ -10,6 +10,7 @@ from bot.channels.telegram import content, secret_messages, topics
 from bot.channels.telegram.account import Account, Address, has_own_bot
 from bot.gate import cards
 from bot.home.home import Home
+from bot.home.text import flatten
 from bot.store import typed_secrets
 from bot.store.journal import Tx
 from bot.store.rows import Event, Extra, Json, Post
@@ -161,12 +162,17 @@ async def _source(tx: Tx, place: Address, message: Json, command: str) -> Post |
 async def _being_sent(tx: Tx, place: Address, message: Json, command: str) -> float:
     """Return when an unrecorded message was shown.
 
-    A quick tap can arrive before the record does.
+    A quick tap can arrive before the record does. After a crash in mid-send there is no record, but
+    the next message in the chat is the same one again.
     """
-    if int(message["message_id"]) > await tx.outbox.newest_message(place.room):
-        for post in await tx.outbox.waiting_for(str(place)):
-            if any(button["command"] == command for button in post.buttons):
-                return post.at
+    if repeat := await tx.outbox.delivered_after(place.room, int(message["message_id"])):
+        same_text = flatten(repeat.body).strip() == message.get("text")
+        candidates = [repeat] if same_text else []
+    else:
+        candidates = await tx.outbox.waiting_for(str(place))
+    for post in candidates:
+        if any(button["command"] == command for button in post.buttons):
+            return post.at
     return buttons.NEVER_SHOWN
 
 
