@@ -162,14 +162,14 @@ def test_nothing_that_the_task_wrote_is_run_or_hides_its_diff(team, ops, project
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        ("include.path", "../shared.cfg"),
+        ("include.path", "../common.cfg"),
         ("core.sshCommand", "./ssh.sh"),
         ("remote.origin.url", "mirror.git"),
     ],
 )
 def test_settings_that_lead_git_into_the_project_are_refused(team, ops, project, key, value):
     project.git("config", key, value)
-    begin(team, ops, write("shared.cfg", "[user]\nname = Task\n"), commit(push=True))
+    begin(team, ops, write("common.cfg", "[user]\nname = Task\n"), commit(push=True))
     assert "Use git through shell" in results(team, ops)[-1]
     assert not cards(ops)
 

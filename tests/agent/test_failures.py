@@ -26,7 +26,8 @@ def test_a_truncated_reply_is_passed_on_only_to_the_owner(team):
     found = team.run(policies)
     assert set(found) == set(STATES)
     labelled = {state.kind for state in found if found[state] is OnTruncation.LABEL}
-    assert labelled == {"chat", "tidy", "schedule"}
+    # A repair's reply is only the report in a result. Tests and an evaluator judge its work.
+    assert labelled == {"chat", "tidy", "schedule", "branch_repair"}
 
 
 def test_a_schedules_truncated_report_says_so(team):

@@ -19,6 +19,7 @@ class Pager(ServiceChannel):
 
     name = "pager"
     limits = MessageLimits(units=2000)
+    running = None
 
     def __init__(self, rt):
         self.rt = rt
@@ -58,8 +59,13 @@ class Owner:
     def __init__(self, team):
         self.team = team
 
+    @property
+    def pager(self):
+        return self.team.wait(lambda: Pager.running, "the channel to start")
+
     def say(self, text, **extra):
-        self.team.run(lambda _: Pager.running.incoming.put((text, Extra(**extra))))
+        incoming = self.pager.incoming
+        self.team.run(lambda _: incoming.put((text, Extra(**extra))))
 
     def tap(self, post, label):
         [button] = [button for button in post.buttons if button["label"] == label]
@@ -67,7 +73,7 @@ class Owner:
 
     def expect(self, text):
         def find():
-            return next((p for p in Pager.running.screen if text in flatten(p.body)), None)
+            return next((p for p in self.pager.screen if text in flatten(p.body)), None)
 
         return self.team.wait(find, text)
 
@@ -75,6 +81,7 @@ class Owner:
 @pytest.fixture
 def owner(team, monkeypatch):
     monkeypatch.setattr(registry, "SERVICE_CHANNELS", [*registry.SERVICE_CHANNELS, Pager])
+    monkeypatch.setattr(Pager, "running", None)
     team.write("personas/ops.md", "---\nrole: Runs things\n---\nCreed.\n")
     return Owner(team)
 

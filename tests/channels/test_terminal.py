@@ -51,9 +51,11 @@ def test_beside_the_service_it_decides_a_card_raised_on_telegram(team, ops):
     team.model.on("ops", "hello", "Hello, terminal")
     ops.say("tidy")
     card = ops.card()
-    done = team.cli("chat", "ops", stdin="/approve\nhello\n/status\n")
-    assert "ops> Hello, terminal" in done.stdout and "Cards waiting: 0" in done.stdout
+    team.cli("chat", "ops", stdin="/approve\n")
     assert ops.expect("Approved") is card and ops.expect("Tidied")
+    team.settle()
+    done = team.cli("chat", "ops", stdin="hello\n/status\n")
+    assert "ops> Hello, terminal" in done.stdout and "Cards waiting: 0" in done.stdout
     assert not ops.containing("Hello, terminal")
 
 
