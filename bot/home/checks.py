@@ -51,35 +51,64 @@ Pattern = Annotated[str, Field(min_length=1), AfterValidator(checked_pattern)]
 
 class Checks(Strict):
     hedging: bool = False
+    """Finds wording such as "should work" and "please verify". An admission with its reason ("I
+    couldn't run it, because…") excuses that sentence and the next."""
     claims: bool = False
+    """Finds claims that tests pass or that something was built, deployed, pushed or committed, when
+    no recorded tool call shows it."""
     figures: bool = False
+    """Finds numbers that are in no input and no tool result."""
     leaks: bool = False
+    """Finds file paths, private hosts and addresses, `VARIABLE_NAMES`, values from `.env`, text
+    shaped like a key, and the `private` terms of `checks.yaml`. A public URL is not a leak."""
     require: Many[Words] = ()
+    """Phrases that must occur. Case and the length of spaces are ignored."""
     forbid: Many[Pattern] = ()
+    """Patterns that must not occur."""
     match: Many[Pattern] = ()
+    """Patterns that must occur."""
     min_words: Count | None = None
+    """The fewest words. A Chinese character counts as a word."""
     max_words: Count | None = None
+    """The most words."""
     max_chars: Count | None = None
+    """The most characters."""
     max_tokens: Count | None = None
+    """The most tokens, estimated as one for each Chinese character and one for four others."""
 
 
 class Claim(Strict):
     says: Many[Pattern]
-    commands: Many[Pattern]  # matched at the start of a command, or of a tool's name
-    witnesses: Many[Pattern] = ()  # commands that count only if their output shows success
-    failures: Many[Pattern] = ()  # in output, where the exit status is another command's
+    """Wording that makes this claim."""
+    commands: Many[Pattern]
+    """The commands that are evidence for it, matched at the start of a command or of a tool's
+    name."""
+    witnesses: Many[Pattern] = ()
+    """Commands that are evidence only if their output shows success."""
+    failures: Many[Pattern] = ()
+    """Output that shows a failure. It is used when the exit status is another command's."""
     successes: Many[Pattern] = ()
-    quiet: bool = False  # success may print nothing
-    expires: bool = False  # a later edit voids the evidence
+    """Output that shows success."""
+    quiet: bool = False
+    """Whether the command may print nothing when it succeeds."""
+    expires: bool = False
+    """Whether a later edit to a file makes the evidence stale."""
 
 
 class Wording(Strict):
     hedges: Many[Pattern] = ()
+    """Wording that counts as hedging."""
     admissions: Many[Pattern] = ()
-    unclaimed: Many[Pattern] = ()  # what makes a clause a negation, a plan or hearsay
+    """Wording that admits a gap and gives the reason, and so excuses hedging."""
+    unclaimed: Many[Pattern] = ()
+    """Patterns for sentences that only look like claims, such as negations, plans and hearsay.
+    Write `§` for the matched phrase."""
     claims: Mapping[str, Claim] = Field(default_factory=dict)
-    prose: Many[Pattern] = ()  # files whose edits void no evidence
+    """The kinds of claim, by name."""
+    prose: Many[Pattern] = ()
+    """The names of files whose edits do not make a test run stale."""
     private: Many[Words] = ()
+    """Plain terms that the `leaks` check must not find."""
 
     def is_check(self, command: str) -> bool:
         """Whether it is a test, a build, a linter or a script without arguments."""

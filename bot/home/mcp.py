@@ -48,16 +48,31 @@ def _seconds(timeout: float) -> float:
 
 class McpServer(Strict):
     type: Literal["stdio", "http", "sse"] | None = None
+    """The transport. Without it, a `url` is tried as `http` and then as `sse`. `streamable-http` is
+    read as `http`."""
     command: str = ""
+    """A program that speaks MCP over stdio. Give either this or `url`."""
     args: Many[str] = ()
+    """The program's arguments."""
     env: dict[str, str] = Field(default_factory=dict)
+    """Variables for the program. Write a key as `${NAME}`, and keep its value in `.env`."""
     cwd: str = ""
+    """The folder that the program starts in, relative to the home. The default is an empty folder
+    of its own, which only `retinue backup --secrets` includes."""
     url: str = ""
+    """The address of a server that speaks MCP over HTTP."""
     headers: dict[str, str] = Field(default_factory=dict)
+    """Headers for each request. An entry with a key here or in its `url` never signs in with
+    OAuth."""
     oauth: OAuthSettings | None = Field(None, repr=False)
-    no_oauth: bool = Field(False, alias="noOauth", repr=False)  # how `oauth: false` is read
+    """The details of an app that you registered with the service. Most servers need none. Write
+    `true` for a server that publishes no OAuth metadata, or `false` never to sign in."""
+    no_oauth: bool = Field(False, alias="noOauth", repr=False)
+    """Another way to write `oauth: false`."""
     disabled: bool = False
+    """Stops the server and withdraws its tools."""
     timeout: Annotated[float, Field(gt=0, le=LONGEST * 1000), AfterValidator(_seconds)] = 60
+    """The time limit for one call, in seconds. A number above 3600 is read as milliseconds."""
 
     @model_validator(mode="before")
     @classmethod

@@ -31,11 +31,20 @@ DISCOVERED = {"authorizationUrl", "tokenUrl", "authServerMetadataUrl", "clientNa
 
 class OAuthSettings(Strict):
     client_id: str = Field("", alias="clientId")
+    """The app's id."""
     client_secret: str = Field("", alias="clientSecret")
+    """The app's secret, if it has one. Write it as `${NAME}`."""
     scopes: tuple[str, ...] = ()
+    """The scopes to ask for, in place of those that the server suggests."""
     callback_port: int | None = Field(None, alias="callbackPort", gt=0, lt=65536)
+    """The port in the redirect address `http://localhost:8976/callback`. If it is in use, finish
+    the sign-in by pasting."""
     redirect_uri: str = Field("", alias="redirectUri")
+    """The whole redirect address. Unless it is `http` to a port on this machine, finish the sign-in
+    by pasting."""
     issuer: str = ""
+    """The authorisation server. By default, the app's secret goes only to the first one that the
+    MCP server named."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:

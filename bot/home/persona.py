@@ -18,23 +18,47 @@ MAX_NAME = 64
 
 class Profile(Strict):
     role: str = ""
+    """One line that tells teammates what this persona is for."""
     title: str = ""
+    """The name of its Telegram topic, and how it introduces itself. The default is its name."""
     aliases: Many[str] = ()
+    """Other names that it answers to."""
     token_env: Variable | None = None
+    """The variable in `.env` that holds the token of its own Telegram bot. Without it, the persona
+    uses the shared bot."""
     workspace: str | None = None
+    """The folder that it works in. The default is `workspaces/NAME` in the home."""
     model: ModelName | None = None
+    """`PROVIDER/MODEL`, or the alias `strong`, `middle` or `cheap`. The default is `model` in
+    `config.yaml`."""
     fallback: Many[ModelName] | None = None
+    """Replaces `fallback` in `config.yaml`. Write `[]` to keep its text on its own model."""
     mcp: Many[str] = ()
+    """The MCP servers whose tools it has."""
     tools: Many[str] | None = None
+    """The only tools that it has. By default it has all of them, except that only the secretary has
+    `hire`."""
     env: Many[Variable] = ()
+    """Variables from `.env` that its commands get. Commands that only read never get them."""
     sandbox: Annotated[Literal["off", "workspace", "read-only"], BeforeValidator(keyword)] = "off"
+    """With `workspace`, even a command that you approve can write only in the workspace.
+    `read-only` refuses every change, also in the tasks that it hands on."""
     projects: Many[str] = ()
+    """Other personas in whose workspaces it may have work done."""
     grants: StandingGrants = StandingGrants()
-    isolate: bool = False  # work that is not a chat gets its own copy of the project
-    tests: str = ""  # the project's test command, or off. Empty: found from its files.
+    """What it may do in its own workspace without asking."""
+    isolate: bool = False
+    """Whether work other than a chat is done in a copy of the project, and offered as a branch. See
+    docs/night-shift.md."""
+    tests: str = ""
+    """The command that checks work done in a copy, or `off`. By default it is found from the
+    project's files."""
     substitute: str = ""
+    """The persona that takes over its board task after `board.rejections` rejections."""
     council: str = ""
+    """A question that it answers for each morning's digest."""
     schedules: Annotated[tuple[ScheduleSpec, ...], AfterValidator(distinct)] = ()
+    """Its recurring tasks, commands and reminders. See docs/schedules.md."""
 
 
 KEYS = "|".join(Profile.model_fields)

@@ -38,48 +38,90 @@ def _call(call: Any) -> Any:
 
 
 class Check(Checks):
-    of: str = ""  # the stage's own output, unless this names a part of it or an earlier one
+    of: str = ""
+    """The input to check: a field of this stage's output, or an earlier output. The default is this
+    stage's whole output."""
     limits: Many[ConditionText] = ()
-    hard: bool = False  # the owner is not offered to accept work that fails it
+    """Conditions that must hold, such as `order.amount <= 500`."""
+    hard: bool = False
+    """While this check fails or cannot be decided, not even you can accept the stage as it is or
+    skip it."""
 
 
 class Item(Strict):
     asks: str
+    """The question. An item that has only a question can be written as `ITEM: QUESTION`."""
     threshold: Annotated[float, Field(ge=0, le=10)] = 7
+    """The stage fails if the item's score is below this."""
 
 
 class Back(Strict):
     """A return to earlier stages. Without `when`, it is taken if the stage fails."""
 
     to: Annotated[Many[str], Field(min_length=1)]
+    """The stages to start again, with their last output and the reasons. All that follows them runs
+    again too."""
     when: ConditionText | None = None
+    """The return is taken if this holds. Without it, the return is taken when the stage fails."""
     times: Annotated[int, Field(ge=0, le=MAX_TIMES)] | None = None
+    """How often the return may be taken. Only a `sign_off` stage may leave it out."""
 
 
 class Stage(Strict):
     name: Annotated[str, AfterValidator(_name)]
-    after: Many[str] | None = None  # None: the stage above
+    """Up to 40 letters, digits, `-` and `_`. The names `request` and `settings` are taken."""
+    after: Many[str] | None = None
+    """The stages that must end first. The default is the stage above, and `[]` starts at once.
+    Stages that wait for the same one run in parallel."""
     when: ConditionText | None = None
+    """If this does not hold, the stage is skipped and has no output."""
     wait_seconds: Annotated[int, Field(ge=0, le=86400)] = 0
+    """A pause before an agent or the calls begin."""
     inputs: Many[str] = ()
+    """What the stage sees: `request`, `settings.NAME`, `STAGE` or `STAGE.FIELD`. Within a list, a
+    field is taken from every item."""
     input_chars: Count = 60_000
+    """The most characters of input. Past it you are asked, and nothing is cut."""
     role: str = ""
+    """Makes the stage a fresh agent with this instruction and no memory."""
     persona: str = ""
+    """Gives the stage to this persona, with its creed and memory, in the run's workspace."""
     prompt: str = ""
+    """Instructions for the role or persona, which are put before the inputs."""
     model: JobModel | None = None
+    """`strong`, `middle`, `cheap`, `PROVIDER/MODEL` or `command/NAME`. The default is the persona's
+    model."""
     tools: Many[str] = ()
+    """The tools of the role or persona, out of those that the persona has. Tools that hand work on
+    are refused."""
     read_only: bool = False
+    """Refuses whatever would change something or need your approval."""
     output: Shape = Field(default_factory=dict)
+    """The fields of the reply. Each is `text`, `number`, `flag`, `slug`, choices such as `a | b`,
+    more fields, or a list such as `[text]`, and a hint may follow in parentheses. Without it, the
+    reply is plain text."""
     locked: Many[str] = ()
+    """Output fields that any later stage with a field of the same name must repeat exactly."""
     checklist: dict[
         str, Annotated[Item, BeforeValidator(lambda v: {"asks": v} if isinstance(v, str) else v)]
     ] = Field(default_factory=dict)
+    """Makes the stage a review, which scores each item from 0 to 10. It cannot have `write_file` or
+    `edit_file`."""
     tries: Annotated[int, Field(ge=1, le=10)] = 3
+    """How many replies the model may give. Invalid output, a changed locked field or a failed check
+    of its own output goes back to it with the error."""
     calls: Many[Annotated[dict[str, dict[str, Any]], BeforeValidator(_call)]] = ()
+    """Makes the stage a list of tool calls, with no model. Write each as `TOOL: {ARGUMENTS}` or
+    `shell: COMMAND`. The output is the last call's."""
     ask: str = ""
+    """Makes the stage a question to you, shown with its inputs. Your reply is its output."""
     sign_off: str = ""
+    """Makes the stage a request for your approval of its inputs. A reply goes to its `back` stage
+    as notes."""
     checks: Many[Check] = ()
+    """Checks that code makes on the output. A stage with only `checks` checks earlier output."""
     back: Many[Back] = ()
+    """Returns to earlier stages. The first that applies is taken."""
 
     @property
     def kinds(self) -> list[Kind]:
@@ -115,12 +157,22 @@ class Stage(Strict):
 
 class Pipeline(Strict):
     description: str = ""
+    """One line, which is shown to you and to personas."""
     project: str = ""
+    """The persona whose workspace and rights the run has. Without it, or if there is none of that
+    name, the persona that was asked. A run that a persona starts takes only the workspace."""
     settings: dict[str, str] = Field(default_factory=dict)
-    tests: str = ""  # the test command that its stages name
+    """Values to edit in one place. Each is the input `settings.NAME`."""
+    tests: str = ""
+    """The test command that the stages use. In a copy of a project that has its own command, that
+    one replaces each `prompt` and `shell` call that is exactly this text."""
     grants: StandingGrants = StandingGrants()
+    """What the run may do in its workspace without asking."""
     stages: Annotated[tuple[Stage, ...], Field(min_length=1, max_length=MAX_STAGES)]
-    result: Many[str] = ()  # without it, the last output that is work
+    """The steps of the pipeline."""
+    result: Many[str] = ()
+    """The inputs that make up the result. The default is the last output that is not only a verdict
+    or an answer."""
 
     @cached_property
     def named(self) -> dict[str, Stage]:

@@ -24,17 +24,24 @@ class Provider(Strict):
     """One provider's settings. An alias that is left empty means the home's own model."""
 
     base_url: Url | None = None
+    """The address of its API."""
     key_env: Variable | None = None
+    """The variable in `.env` that holds its key."""
     strong: str = ""
+    """The model that the alias `strong` stands for. An empty alias means the home's own model."""
     middle: str = ""
+    """The model that the alias `middle` stands for."""
     cheap: str = ""
+    """The model that the alias `cheap` stands for."""
     max_output_tokens: Count | None = None
-    """None leaves it to `bot.models.output_limit`."""
+    """The most tokens in one reply, reasoning included. Without it the limit is 16,000 (2,048 for
+    Groq), and a reply that is cut off is asked for once more with up to 64,000."""
 
 
 class AnthropicProvider(Provider):
     workspace_id: Annotated[str, AfterValidator(_checked_workspace)] = ""
-    """Needed by a key that is not tied to one workspace."""
+    """Only for `anthropic`, and only for a key that is not tied to one workspace. The Claude
+    Console shows the id (`wrkspc_…`) under Settings → Workspaces."""
 
 
 def _preset(url: str | None, key: str | None, models: str = "") -> Provider:
@@ -50,37 +57,48 @@ class ProviderSettings(Strict):
         middle="claude-sonnet-5-6",
         cheap="claude-haiku-5-5",
     )
+    """Anthropic's Messages API."""
     openai: Provider = _preset(
         "https://api.openai.com/v1", "OPENAI", "gpt-6.2-sol gpt-6.1-terra gpt-6-luna"
     )
+    """OpenAI's Responses API, with `store: false`. If `base_url` names a server without that API,
+    chat completions are used."""
     openrouter: Provider = _preset(
         "https://openrouter.ai/api/v1",
         "OPENROUTER",
         "anthropic/claude-opus-5.5 anthropic/claude-sonnet-5.5 anthropic/claude-haiku-5.5",
     )
+    """OpenRouter."""
     gemini: Provider = _preset(
         "https://generativelanguage.googleapis.com/v1beta/openai",
         "GEMINI",
         "gemini-3.8-flash gemini-3.8-flash gemini-3.5-flash-lite",  # a free key has no Pro quota
     )
+    """Google's Gemini API. The aliases avoid Pro models, for which a free key has no quota."""
     groq: Provider = _preset(
         "https://api.groq.com/openai/v1",
         "GROQ",
         "openai/gpt-oss-120b qwen/qwen3.8-27b openai/gpt-oss-20b",
     )
+    """Groq."""
     minimax: Provider = _preset(
         "https://api.minimax.io/v1", "MINIMAX", "MiniMax-M4 MiniMax-M3 MiniMax-M3.1-Flash"
     )
+    """MiniMax."""
     ollama: Provider = _preset("http://127.0.0.1:11434/v1", None)
+    """A local Ollama server."""
     llama_cpp: Annotated[Provider, Field(alias="llama.cpp")] = _preset(
         "http://127.0.0.1:8080/v1", None
     )
+    """A local `llama-server`."""
     compatible: Provider = _preset(None, None)
+    """Any other server with OpenAI's chat completions API. It needs `base_url`."""
     claude_code: Annotated[Provider, Field(alias=CLAUDE_CODE)] = _preset(
         None, None, "opus sonnet haiku"
     )
+    """Claude Code, with your own sign-in. See docs/claude-code.md."""
     command: dict[str, str] = Field(default_factory=dict)
-    """Shell lines, by the name after the slash."""
+    """Shell lines that run other agents, by name. Each becomes the model `command/NAME`."""
 
     @field_validator("*")
     @classmethod
@@ -123,6 +141,10 @@ class Price(Strict):
     """US dollars per million tokens."""
 
     input: Amount
+    """Dollars per million input tokens."""
     output: Amount
+    """Dollars per million output tokens."""
     cache_read: Amount | None = None
+    """Dollars per million tokens read from the cache. The default is `input`."""
     cache_write: Amount | None = None
+    """Dollars per million tokens written to the cache. The default is 1.25 times `input`."""

@@ -22,9 +22,13 @@ SHORTHAND = {
 class StandingGrants(Strict):
     """Grants that are given ahead of the work."""
 
-    sealed: bool = False  # any command and any edit, inside a sandbox
+    sealed: bool = False
+    """Allows any command and any edit of the project, inside a sandbox. Without a working sandbox
+    it does nothing. See docs/sealed.md."""
     edits: bool = False
+    """Allows edits to the workspace's files."""
     commands: Many[str] = ()
+    """Allows commands that begin with one of these, such as `pytest` or `npm test`."""
 
 
 def _once(when: str) -> datetime | None:
@@ -62,14 +66,26 @@ def runs(when: str, zone: ZoneInfo, after: float) -> Iterator[float]:
 
 class ScheduleSpec(Strict):
     name: Annotated[str, Field(min_length=1, max_length=60)]
+    """A name that is unique within the persona."""
     when: Annotated[str, AfterValidator(checked_time)]
+    """Five cron fields; `hourly`, `daily`, `weekly`, `monthly` or `yearly`; or one date and time,
+    such as `2027-01-05 08:00`. Quote a value that starts with `*`."""
     task: str = ""
-    pipeline: str = ""  # the task is then its request
+    """What the persona should do, in a new conversation. Give exactly one of `task`, `remind` and
+    `command`."""
+    pipeline: str = ""
+    """A pipeline to run, with `task` as its request."""
     remind: str = ""
+    """Text that is sent to you as it is, with no model call."""
     command: str = ""
-    watch: str = ""  # a command. The task runs only when its output or exit status has changed.
+    """A command that is run with no model call. You approve it once, and are sent any output."""
+    watch: str = ""
+    """A command to run first. `task` runs only when its output or exit status has changed."""
     grants: StandingGrants = StandingGrants()
-    journal: bool = False  # the task gets the team's record, and is skipped if that is empty
+    """What each run may do without asking."""
+    journal: bool = False
+    """Gives the task a record of what the team did since its last run, and skips it if nothing
+    happened."""
 
     @model_validator(mode="after")
     def _one_job(self) -> Self:

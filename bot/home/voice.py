@@ -19,10 +19,17 @@ class Voice(Strict):
     """Speech-to-text settings. With neither `base_url` nor `local`, nothing is transcribed."""
 
     base_url: Url | None = None
+    """The address of an OpenAI-compatible API that has `/audio/transcriptions`."""
     key_env: Variable | None = None
+    """The variable in `.env` that holds its key, if it needs one."""
     model: str = "whisper-1"
-    local: str | None = None  # a Whisper size, a name on Hugging Face, or a folder
+    """The model to ask that API for."""
+    local: str | None = None
+    """Transcribes on this machine instead, with the `voice` extra. Give a Whisper size such as
+    `base`, a name on Hugging Face, or a folder."""
     language: Annotated[str, AfterValidator(_language)] | None = None
+    """The code of the spoken language, such as `en` or `zh`. Without it, the language is
+    detected."""
 
     @model_validator(mode="after")
     def _one_transcriber(self) -> Self:

@@ -51,16 +51,27 @@ Engine = Literal["off", "searxng", "brave", "anthropic"]
 
 class Web(Strict):
     enabled: bool = False
+    """Whether `retinue run` also serves the dashboard."""
     host: Annotated[str, AfterValidator(_host)] = "127.0.0.1"
+    """The address that the dashboard listens on. `0.0.0.0` and `::` need `url` too."""
     port: Annotated[int, Field(ge=0, le=65535)] = 8765
+    """The dashboard's port. 0 takes any free port."""
     url: Annotated[Url, AfterValidator(_origin)] | None = None
+    """The dashboard's address in sign-in links, if it is not `host` and `port`. It has no path."""
     search: Annotated[Engine, BeforeValidator(lambda typed: str(typed).lower())] = "off"
+    """The engine behind `web_search`. With `off`, personas do not have that tool."""
     search_url: Url | None = None
+    """The engine's address, which may be private. SearXNG needs it, and Brave has a default."""
     key_env: Variable = "BRAVE_API_KEY"
+    """The variable in `.env` that holds Brave's key."""
     model: Annotated[str, Field(pattern=r"^anthropic/.+")] = "anthropic/cheap"
+    """The Anthropic model that searches when `search` is `anthropic`."""
     private: Many[Annotated[str, AfterValidator(_host_or_network)]] = ()
+    """Private hosts, addresses and networks that may be reached, each with an optional port."""
     seconds: Count = 30
+    """The time limit for one fetch or search, including redirects and parsing."""
     max_bytes: Annotated[int, Field(ge=1000)] = 3_000_000
+    """The most bytes of one download, after decompression. The rest is cut off, with a note."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

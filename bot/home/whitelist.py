@@ -60,8 +60,13 @@ class Syntax(Strict):
     """The flags that are allowed, and those that are added to keep a program harmless."""
 
     flags: Lines[Annotated[str, AfterValidator(_flags)]] = ()
+    """The flags that are allowed. `-abc` is three flags. `-n=KIND` takes a value, `--arg=KIND,KIND`
+    takes two, and `--color[=KIND]` may have one attached. `-NUMBER` allows `-20`."""
     style: Literal["plain", "gnu", "words", "text"] = "plain"
+    """How flags are read. `plain` allows bundles such as `-la`, `gnu` also allows abbreviations,
+    `words` has flags such as `-name`, and `text` has no flags."""
     adds: Words | None = None
+    """Flags that are added whenever it runs, to keep it harmless."""
 
     @cached_property
     def known(self) -> dict[str, Flag]:
@@ -82,18 +87,28 @@ class Program(Syntax):
     """What may come between a program and its subcommand, and the variables that it is given."""
 
     env: dict[Variable, str] = Field(default_factory=dict)
+    """Variables that are set whenever it runs."""
 
 
 class Rule(Syntax):
     command: Many[Words]
+    """The program with its subcommand, or a list of them. One matching rule is enough."""
     operands: str = ""
+    """The kind of each operand, in order. `KIND...` repeats, and a command may give fewer."""
     needs: str = ""
+    """The command must have one of these flags."""
     replaces: dict[str, str] = Field(default_factory=dict)
+    """Flags that are swapped for safer ones."""
     skips_secrets: Literal["grep", "rg", "git"] | None = None
+    """Adds this program's options for leaving out secret-looking files."""
     network: bool = False
+    """The command reports on the network, so the sandbox leaves the network in view."""
     writes: bool = False
+    """The command may change things, so it does not run read-only."""
     passes: Lines[str] = Field(alias="pass")
+    """Examples that must run without asking. A file whose examples fail is refused."""
     asks: Lines[str] = Field(alias="ask")
+    """Examples that must still ask."""
 
     @cached_property
     def prefixes(self) -> list[list[str]]:
@@ -102,15 +117,23 @@ class Rule(Syntax):
 
 class Denials(Strict):
     commands: Many[Words] = ()
+    """Commands, which are matched by their words in order. `git push` also stops `git -C app
+    push`."""
     tools: Many[ToolName] = ()
+    """Tool names, in which `*` matches anything."""
     domains: Many[Domain] = ()
+    """Hosts that may not be fetched."""
 
 
 class Section(Strict):
     commands: tuple[Rule, ...] = ()
+    """Rules for shell commands that run without asking."""
     tools: Many[ToolName] = ()
+    """Tools that run without asking. `*` matches anything, as in `mcp__time__*`."""
     domains: Many[Domain] = ()
+    """Hosts that `web_fetch` may read without asking. Subdomains count only after `*.`."""
     deny: Denials = Field(default_factory=Denials)
+    """What is always refused. A denial beats every rule and grant."""
 
     @cached_property
     def by_program(self) -> dict[str, list[tuple[list[str], Rule]]]:
@@ -125,9 +148,14 @@ class Whitelist(Section):
     """All of `whitelist.yaml`. The top level applies to everyone, and a denial always wins."""
 
     kinds: dict[str, Pattern] = Field(default_factory=dict)
+    """More kinds of operand, each a name in capitals with a regular expression."""
     variables: dict[str, str] = Field(default_factory=dict)
+    """The variables that may be set in front of a command, each with the kind of its value."""
     programs: dict[str, Program] = Field(default_factory=dict)
+    """Settings for all the rules of one program: its variables, its added flags, and the flags
+    allowed before a subcommand."""
     personas: dict[str, Section | None] = Field(default_factory=dict)
+    """Rules for one persona, by its name. They add to those at the top level."""
 
     def sections(self, persona: str) -> list[Section]:
         own = [s for name, s in self.personas.items() if s and name.lower() == persona.lower()]
