@@ -55,7 +55,13 @@ async def start(
         Chain(place=place, persona=persona, task=title, origin=OperationState.kind)
     )
     setup = Setup(
-        system=title, memory=False, forget=True, tools=[tool.name], script=[call], receipt=False
+        system=title,
+        memory=False,
+        house_rules=False,
+        forget=True,
+        tools=[tool.name],
+        script=[call],
+        receipt=False,
     )
     if workspace:
         setup = workspace.assign(setup)

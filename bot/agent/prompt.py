@@ -65,6 +65,7 @@ async def build(rt: Runtime, ctx: TurnContext) -> Prompt:
     parts = {}
     if not setup.system:
         parts = {heading: await part(ctx) for heading, part in rt.parts.items()}
+    if setup.house_rules:
         parts[TEAM] = await rt.memory.view("team", TEAM_CHARS)
     if setup.memory:
         allowance = ctx.home.settings.window.memory_chars

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from bot.agent import window
 from bot.agent.outcomes import Cause, Denied, Failed
+from bot.agent.prompt import TEAM
 from bot.agent.runtime import Runtime, TurnContext
 from bot.home.i18n import Phrase
 from bot.home.providers import COMMAND
 from bot.home.text import clip
 from bot.store.journal import Tx
-from bot.store.rows import Call, Conversation, Judge, Message, Output, Scripted, Turn
+from bot.store.rows import Call, Conversation, Json, Judge, Message, Output, Scripted, Turn
 
 
 def for_command(conversation: Conversation, text: str) -> Conversation:
@@ -39,12 +40,20 @@ async def begin(rt: Runtime, ctx: TurnContext) -> None:
                 persona=ctx.persona.name,
                 use_id="",
                 tool=step["tool"],
-                input=step["input"],
+                input=_with_house_rules(step, current.seen.get(TEAM, "")),
                 shown=step["approved"],
             )
             if call.shown:
                 call = replace(call, verdict="approved", judge=Judge.STANDING_APPROVAL)
             await tx.calls.add(call)
+
+
+def _with_house_rules(step: Scripted, rules: str) -> Json:
+    """Return a call's input. Another agent's command line gets the rules ahead of its prompt."""
+    given = step["input"]
+    if step["tool"] != "run_agent" or not rules or not isinstance(given.get("prompt"), str):
+        return given
+    return given | {"prompt": f"# {TEAM}\n{rules}\n\n# Your task\n{given['prompt']}"}
 
 
 async def output(tx: Tx, turn: Turn) -> Output:

@@ -42,7 +42,12 @@ async def queue(tx: Tx, home: Home, window: Window) -> None:
     record = "\n".join(line for message in messages for line in _lines(message))
     system = SYSTEM.format(name=persona.name, role=persona.profile.role or "no stated role")
     setup = Setup(
-        system=system, memory=True, tools=["remember"], steps=5, unattended=True, forget=True
+        system=system,
+        house_rules=False,
+        tools=["remember"],
+        steps=5,
+        unattended=True,
+        forget=True,
     )
     sources = await tx.messages.sources(window.id)
     for part in split(record, await chunk_chars(tx, window.model, record)):

@@ -115,6 +115,7 @@ class Setup:
 
     system: str = ""  # a prompt that replaces the creed and the roster
     memory: bool = True  # whether it has its persona's memory, in the prompt and as a file
+    house_rules: bool = True  # whether its prompt has `memory/team.md`, with or without the memory
     forget: bool = False  # its windows owe no write-back
     model: str = ""  # instead of its persona's
     workspace: str = ""  # the project, instead of its persona's. See tools/workspaces.py.
