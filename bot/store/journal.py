@@ -19,6 +19,7 @@ from bot.store.branches import Branches
 from bot.store.connections import Reader, Writer, connect
 from bot.store.conversations import Chains, Conversations, Letters, Messages, Turns, Windows
 from bot.store.keys import Keys
+from bot.store.lessons import Lessons
 from bot.store.memory import Partitions, Revisions
 from bot.store.messaging import Cards, Inbox, KeyValues, Notices, Outbox
 from bot.store.migrate import StoreError, migrate
@@ -58,6 +59,7 @@ class Tx:
         self.comments = Comments(session)
         self.branches = Branches(session)
         self.results = Results(session)
+        self.lessons = Lessons(session)
         self.revisions = Revisions(session)
         self.partitions = Partitions(session)
         self.keys = Keys(session)

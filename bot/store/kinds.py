@@ -290,6 +290,19 @@ class CouncilState(State):
     said: str = ""
 
 
+# Lessons
+
+
+@dataclass(frozen=True, kw_only=True)
+class LessonState(State):
+    """Asking a model what one of the owner's corrections teaches."""
+
+    kind = "lesson"
+    lesson: int
+    heard: int = 0  # how many characters of the owner's words it was shown
+    rules: list[tuple[str, str]] = field(default_factory=list)  # each file and entry, as numbered
+
+
 STATES: tuple[type[State], ...] = (
     ChatState,
     WriteBackState,
@@ -309,5 +322,6 @@ STATES: tuple[type[State], ...] = (
     ScheduledState,
     DigestState,
     CouncilState,
+    LessonState,
 )
 STATE_OF_KIND = {state.kind: state for state in STATES}

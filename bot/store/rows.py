@@ -151,6 +151,7 @@ ConversationKind = Literal[
     "schedule",
     "digest",
     "council",
+    "lesson",
 ]
 
 
@@ -241,7 +242,7 @@ class Chain(Row):
     @property
     def housekeeping(self) -> bool:
         """The service's own work, which is owed whatever becomes of the rest."""
-        return self.origin in ("writeback", "digest")
+        return self.origin in ("writeback", "digest", "lesson")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from bot.store.migrate import StoreError
 PROSE_COLUMNS = {
     *("text", "said", "uses", "results", "raw", "input", "result", "output", "body", "attachment"),
     *("summary", "brief", "task", "title", "reason", "extra", "system", "seen", "effect"),
+    "outdates",
 }
 """The columns, in any table, that hold what someone wrote. So does a `state` that is JSON."""
 
