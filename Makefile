@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 SMOKE ?= .smoke
 CONDA ?= micromamba
 
-.PHONY: run test test-slow lint smoke
+.PHONY: run test test-slow lint docs smoke
 
 run: .venv/run.stamp
 	@$(BIN)/retinue
@@ -20,6 +20,9 @@ lint: .venv/test.stamp
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/test.stamp
+	$(BIN)/python -m tests.reference.pages
 
 smoke: .venv/test.stamp $(SMOKE)/server/bin/llama-server $(SMOKE)/model.gguf
 	RETINUE_LLAMA_SERVER=$(SMOKE)/server/bin/llama-server RETINUE_TEST_MODEL=$(SMOKE)/model.gguf \

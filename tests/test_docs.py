@@ -1,84 +1,93 @@
-"""The manual is checked against the program. `python -m tests.test_docs` rewrites the reference."""
+"""The manual is checked against the program. `make docs` rewrites the reference pages."""
 
-import inspect
+import json
 import re
 
-from bot.agent.runtime import Runtime
-from bot.app import equip
-from bot.channels.commands import COMMANDS
-from bot.cli.parser import COMMANDS as SUBCOMMANDS
-from bot.cli.parser import app
-from bot.home.i18n import Phrase
-from bot.home.schema import Document
-from bot.home.settings import Settings
+import pytest
+from pydantic import Field
+
+from bot.home.mcp import McpServer
+from bot.home.schema import Document, Strict
+from bot.home.voice import Voice
+from bot.tools.base import Args
+from tests.reference import commands, fields, keys, pages
 from tests.support.team import REPOSITORY
 
-SURFACE = REPOSITORY / "docs/surface.md"
-MARK = "<!-- What follows is generated: python -m tests.test_docs -->\n"
-PAGES = [REPOSITORY / "README.md", *(REPOSITORY / "docs").glob("*.md")]
+README = REPOSITORY / "README.md"
+DOCS = REPOSITORY / "docs"
+PAGES = [README, REPOSITORY / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
+SECTIONS = {model for root in keys.PAGES for model in keys.sections(root)}
 
 
-def usages(command, words):
-    if function := command.default_command:
-        parts = map(_parameter, inspect.signature(function).parameters.values())
-        yield " ".join([*words, *parts]), inspect.getdoc(function).split("\n\n")[0]
-    for name in command:
-        if not name.startswith("-"):
-            yield from usages(command[name], [*words, name])
+class Example(Args):
+    described: int = Field(5, ge=2, le=9)
+    """How many."""
+    bare: str = ""
 
 
-def _parameter(parameter):
-    word = parameter.name.upper() + ("..." if parameter.kind is parameter.VAR_POSITIONAL else "")
-    if parameter.kind is parameter.KEYWORD_ONLY:
-        flag = "--" + parameter.name.rstrip("_").replace("_", "-")
-        word = flag if isinstance(parameter.default, bool) else f"{flag} {word}"
-    return word if parameter.default is parameter.empty else f"[{word}]"
+def subclasses(model):
+    for subclass in model.__subclasses__():
+        yield subclass
+        yield from subclasses(subclass)
 
 
-def tools():
-    equip(rt := Runtime(None, None, None, None))
-    for name, tool in rt.tools.items():
-        if tool.owners_own:
-            continue
-        fields = tool.args.model_fields.items()
-        yield name, ", ".join(key if field.is_required() else f"[{key}]" for key, field in fields)
+def prose(page):
+    return re.sub(r"^(`{3,}).*?^\1$", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
 
 
-def table(title, columns, rows):
-    lines = (f"| `{left}` | {' '.join(right.split())} |\n" for left, right in rows)
-    return f"\n## {title}\n\n| {columns} |\n|---|---|\n{''.join(lines)}"
+def links(page):
+    """Yield the file and the anchor of each link that stays in the repository."""
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
 
 
-def reference():
-    commands = [row for name in SUBCOMMANDS for row in usages(app[name], ["retinue", name])]
-    chat = [(f"/{name}", str(Phrase(f"menu.{name}"))) for name, c in COMMANDS.items() if c.listed]
-    return (
-        table("Commands", "Command | Does", commands)
-        + table("Chat commands", "Command | Does", chat)
-        + table("Tools", "Tool | Arguments", tools())
-    )
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_the_reference_is_the_program_s_own():
-    assert SURFACE.read_text().partition(MARK)[2] == reference()
+@pytest.mark.parametrize("name", pages.GENERATORS)
+def test_a_reference_page_is_up_to_date(name):
+    assert (pages.FOLDER / name).read_text() == pages.regenerated(name), "run `make docs`"
 
 
-def test_the_settings_page_shows_every_key_with_its_default():
-    text = re.search(r"```yaml\n(.*?)```", (REPOSITORY / "docs/settings.md").read_text(), re.S)[1]
-    shown = Document("settings.md", text).read(Settings)
-    elsewhere = {"providers", "web", "voice"}
-    assert shown == Settings()
-    assert shown.model_dump(exclude_unset=True, exclude=elsewhere) == Settings().model_dump(
-        exclude_none=True, exclude=elsewhere
-    )
+def test_a_field_needs_a_description():
+    assert fields.description(Example, "described") == "How many. From 2 to 9."
+    with pytest.raises(ValueError, match=r"Example\.bare needs a docstring"):
+        fields.description(Example, "bare")
 
 
-def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
-    for page in PAGES:
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / link).exists(), f"{page.name}: {link}"
-        assert page is PAGES[0] or f"docs/{page.name}" in PAGES[0].read_text()
+def test_every_section_of_the_home_s_files_is_on_a_page():
+    ours = {model for model in subclasses(Strict) if model.__module__.startswith("bot.home.")}
+    assert ours <= {base for model in SECTIONS for base in model.__mro__}
 
 
-if __name__ == "__main__":
-    SURFACE.write_text(SURFACE.read_text().partition(MARK)[0] + MARK + reference())
+def test_each_default_that_is_shown_can_be_typed_into_its_file():
+    for model in SECTIONS - {McpServer, Voice}:  # these two are refused without an address
+        if not any(field.is_required() for field in model.model_fields.values()):
+            shown = {name: fields.typed_default(f) for name, f in model.model_fields.items()}
+            text = "".join(f"{name}: {typed}\n" for name, typed in shown.items())
+            assert Document("page", text).read(model) == model()
+
+
+def test_no_model_is_sent_the_reference_s_descriptions():
+    for tool in commands.personas_tools():
+        sent = json.dumps(tool.spec, ensure_ascii=False)
+        assert not [text for text in fields.docstrings(tool.args).values() if text in sent]
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = [
+        f"{page.relative_to(REPOSITORY)}: {file.name}#{anchor}"
+        for page in PAGES
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert not broken
+
+
+def test_links_lead_from_the_readme_to_every_page():
+    reached = [README]
+    for page in reached:
+        reached += {file for file, _ in links(page) if file in PAGES and file not in reached}
+    assert set(DOCS.rglob("*.md")) <= set(reached)

@@ -67,7 +67,13 @@ def rerun(number: Number, stage: str = "", /) -> None:
 
 @pipeline.command(name="list")
 def list_(*, json: bool = False) -> None:
-    """List the pipelines and their stages."""
+    """List the pipelines and their stages.
+
+    Parameters
+    ----------
+    json
+        Print JSON.
+    """
     home = load(existing_home(), lenient=True).now
     found = {
         name: {"description": plan.description, "stages": [*plan.named]}
@@ -85,6 +91,8 @@ def stats(*, days: Days = 30, json: bool = False) -> None:
     ----------
     days
         Count the runs that began in this many days, and are over.
+    json
+        Print JSON.
     """
 
     async def figures() -> dict[str, Json]:

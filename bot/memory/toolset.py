@@ -88,9 +88,13 @@ class RevisionTool(Tool[A]):
 
 class RememberArgs(Args):
     text: str
+    """The entry. If it is empty, the entry in `old` is retired."""
     section: Section | None = None
+    """The section of the memory file."""
     old: str = ""
+    """The whole entry that this one corrects."""
     to: str = ""
+    """`team` or another persona. The default is its own memory."""
 
 
 class Remember(RevisionTool[RememberArgs]):
@@ -154,6 +158,7 @@ class Merge(Args):
 
 class TidyArgs(Args):
     merges: list[Merge] = Field(min_length=1, max_length=50)
+    """The merges, each with the `old` entries and the `text` that replaces them."""
 
 
 class Tidy(RevisionTool[TidyArgs]):
@@ -183,6 +188,7 @@ class Tidy(RevisionTool[TidyArgs]):
 
 class RecallArgs(Args):
     query: str
+    """What to look for."""
 
 
 class Recall(Tool[RecallArgs]):
@@ -229,6 +235,7 @@ async def _fit_for_audience(said: list[Passage], context: Context) -> list[Passa
 
 class CreedArgs(Args):
     lesson: str
+    """The sentence to add."""
 
 
 class AmendCreed(Tool[CreedArgs]):

@@ -32,14 +32,19 @@ MAX_LISTED = 50
 
 class ScheduleArgs(Args):
     action: Literal["set", "list", "pause", "resume", "cancel"] = "set"
+    """What to do. Setting a name that exists replaces that schedule."""
     name: str = ""
+    """The schedule's name."""
     when: str = Field("", description="Five cron fields, or YYYY-MM-DD HH:MM, in the owner's zone")
     task: str = Field("", description="A complete brief for yourself; or give remind or command")
     pipeline: str = Field("", description="Runs the task")
     remind: str = ""
+    """Text to send the owner, with no model call."""
     command: str = ""
+    """A command to run, with no model call."""
     watch: str = Field("", description="A command; task runs only when its output changes")
     also: bool = False
+    """Books a reminder although a similar one exists."""
     sealed: bool = Field(False, description="Any command or edit, in a sandbox")
     edits: bool = Field(False, description="Let the task edit the workspace unasked")
     allow: list[str] = Field(default_factory=list, description="Test commands it may run unasked")

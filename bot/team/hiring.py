@@ -158,6 +158,7 @@ def retire_file(home: Home, persona: Persona) -> None:
 
 class HireArgs(Args):
     name: str
+    """The new persona's name."""
     source: str = Field(description="The project's folder (absolute or ~/) or git URL")
     role: str = Field(description="One line")
 

@@ -78,6 +78,7 @@ async def isolate_errors(
 
 class NotifyArgs(Args):
     text: str = Field(min_length=1, max_length=1000)
+    """The notice."""
     urgent: bool = Field(False, description="Only if harm grows by waiting until morning")
 
 

@@ -22,10 +22,12 @@ UNANSWERED_SECONDS = 600
 
 class AskArgs(Args):
     question: str = Field(pattern=r"\S", max_length=1200)
+    """The question."""
     options: list[Annotated[str, Field(pattern=r"\S", max_length=80)]] = Field(
         default_factory=list, max_length=6, description="Answers to tap"
     )
     to: Literal["requester", "owner"] = "requester"
+    """Who is asked: whoever handed the task over, or the owner."""
 
 
 class Ask(JournalTool[AskArgs]):

@@ -53,6 +53,7 @@ def teammate(home: Home, name: str) -> Persona:
 
 class FindArgs(Args):
     query: str
+    """Words from a name or a role."""
 
 
 class FindTeammate(Tool[FindArgs]):

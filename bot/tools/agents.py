@@ -10,7 +10,9 @@ from bot.tools.base import Action, Args, Context, Permit, Result, Tool, ToolErro
 
 class AgentArgs(Args):
     name: str
+    """The command's name under `providers.command`."""
     prompt: str
+    """Its standard input."""
 
 
 class RunAgent(Tool[AgentArgs]):

@@ -75,6 +75,7 @@ def _lines(text: str) -> list[str]:
 
 class ReadArgs(Args):
     path: str
+    """The file. A relative path starts in the workspace."""
     line: int = Field(1, ge=1, description="First line to show")
 
 
@@ -154,15 +155,22 @@ def _page(text: str, args: ReadArgs, context: Context) -> str:
 
 class WriteArgs(Args):
     path: str
+    """The file. A relative path starts in the workspace."""
     content: str
+    """The file's whole new text."""
     why: str
+    """One line for the card."""
 
 
 class EditArgs(Args):
     path: str
+    """The file. A relative path starts in the workspace."""
     old: str = Field(min_length=1)
+    """Text that occurs once in the file."""
     new: str
+    """The text to put in its place."""
     why: str
+    """One line for the card."""
 
 
 W = TypeVar("W", WriteArgs, EditArgs)

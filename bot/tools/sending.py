@@ -26,6 +26,7 @@ from bot.tools.scratch import Target
 
 class SendArgs(Args):
     path: str
+    """The file. A relative path starts in the workspace."""
 
 
 class SendFile(JournalTool[SendArgs]):

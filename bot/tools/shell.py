@@ -48,6 +48,7 @@ REFUSAL = re.compile(
 
 class ShellArgs(Args):
     command: str = Field(min_length=1)
+    """The line for bash."""
     why: str = Field(description="One line for the owner")
     background: bool = Field(False, description="For long builds; the result comes as a message")
     outside: bool = Field(False, description="Must leave the sandbox (ssh, deploy, docker)")

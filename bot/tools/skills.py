@@ -46,7 +46,9 @@ def listing(home: Home) -> str:
 
 class UseArgs(Args):
     name: str
+    """The skill's name."""
     part: int = Field(1, ge=1)
+    """Which part of a long skill to load."""
 
 
 class UseSkill(Tool[UseArgs]):
@@ -105,8 +107,11 @@ def _parts(text: str, room: int) -> list[str]:
 
 class SaveArgs(Args):
     name: str
+    """The skill's name, which becomes its folder's."""
     description: str
+    """When to use it."""
     body: str
+    """Its steps, in Markdown."""
 
 
 class SaveSkill(Tool[SaveArgs]):

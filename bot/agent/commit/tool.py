@@ -38,7 +38,9 @@ STALE = "Not done: the repository changed after the owner saw the card. Call aga
 
 class CommitArgs(Args):
     message: str = Field(min_length=1, max_length=2000, pattern=r"^[^\x00]*[^\s\x00][^\x00]*$")
+    """The commit message."""
     push: bool = False
+    """Also pushes to the remote's branch of the same name."""
     paths: list[str] = Field([], description="Only these; by default, all that you changed")
 
 

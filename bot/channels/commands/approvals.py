@@ -79,7 +79,10 @@ async def pending(invocation: Invocation) -> None:
 
 
 async def grants(invocation: Invocation) -> None:
-    """List the grants and hosts in force. With a number, `host N` or `all`, revoke instead."""
+    """Handle `/grants [NUMBER | host NUMBER | all]` and `/grants (seal | unseal | isolate) NAME`.
+
+    With no argument it lists the grants and hosts in force. The first form revokes.
+    """
     verb, _, name = invocation.argument.partition(" ")
     if verb.lower() in ("seal", "unseal"):
         await _set_standing_seal(invocation, name, sealed=verb.lower() == "seal")
@@ -166,7 +169,7 @@ async def _revoke(invocation: Invocation, held: list[Grant], hosts: list[HostGra
 
 
 async def log(invocation: Invocation) -> None:
-    """List the latest calls: all, or those of a persona or a task's number."""
+    """Handle `/log [PERSONA | NUMBER]`, which lists the latest calls of all work or of that."""
     chain, found = invocation.number(), invocation.home.find(invocation.argument)
     name = found.name if found else invocation.argument  # it may have retired
     persona = name if name and chain is None else None

@@ -17,10 +17,11 @@ NUMBERED = re.compile(
 
 
 async def task(invocation: Invocation) -> None:
-    """Handle `/task [#LABEL] [after NUMBERS:] TEXT`, `/task NUMBER [VERB]` or a comment.
+    """Handle `/task [#LABEL] [after NUMBERS:] TEXT`, and what names a task by its number.
 
-    `/task NUMBER: TEXT` is the comment, and `/task NUMBER after NUMBERS` makes a task wait.
-    A number followed by other words may as well open a new task, so the owner is asked.
+    `/task NUMBER [pause | resume | cancel | retry]` shows or changes one, `/task NUMBER: TEXT` is a
+    comment, and `/task NUMBER after NUMBERS` makes it wait. A number followed by other words may
+    as well open a new task, so the owner is asked.
     """
     typed = invocation.argument.strip()
     if not (numbered := NUMBERED.fullmatch(typed)):

@@ -12,7 +12,7 @@ DEFAULT = "default"
 
 
 async def model(invocation: Invocation) -> None:
-    """Show this chat's model, or change it. The next turn opens a window on the new model."""
+    """Handle `/model [MODEL | default]`. The next turn opens a window on the new model."""
     home, name = invocation.home, invocation.event.persona
     chat = await invocation.tx.conversations.chat(name, invocation.event.place)
     if invocation.argument:
@@ -48,6 +48,7 @@ def _chosen(typed: str) -> str:
 
 
 async def cost(invocation: Invocation) -> None:
+    """Handle `/cost [DAYS]`."""
     report = await spending.report(
         invocation.tx, invocation.home, min(invocation.number() or 1, 3660)
     )

@@ -11,6 +11,7 @@ PAGE = 10
 
 
 async def schedules(invocation: Invocation) -> None:
+    """Handle `/schedules` and `/schedules (pause | resume | delete) NUMBER`."""
     word, rest = invocation.split_argument()
     if (verb := word.lower()) not in ("pause", "resume", "delete"):
         await _list(invocation)

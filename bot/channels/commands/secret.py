@@ -14,7 +14,7 @@ from bot.home.secret_command import Assignment
 
 
 async def secret(invocation: Invocation) -> None:
-    """Store a key in `.env`.
+    """Handle `/secret NAME VALUE`, which stores a key in `.env`.
 
     It is not a slow command, so that the owner's next message finds the key in force.
     """

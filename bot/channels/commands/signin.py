@@ -10,7 +10,7 @@ from bot.tools.base import ToolError
 
 
 async def signin(invocation: Invocation) -> None:
-    """Finish a sign-in, send a link for a named server, or else offer the servers."""
+    """Handle `/signin [SERVER]`: finish a sign-in, send a link, or else offer the servers."""
     sign_ins = invocation.rt.servers.sign_ins
     names = list(sign_ins.servers())
     named = [name for name in names if name.lower() == invocation.argument.strip().lower()]

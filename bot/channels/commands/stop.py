@@ -21,7 +21,10 @@ OFFERED = 8
 
 
 async def stop(invocation: Invocation) -> None:
-    """Stop this chat's work, the work replied to, or the work that the argument names."""
+    """Handle `/stop [NAME | NUMBER | all]` and `/stop (task | run | handoff) NUMBER`.
+
+    With no argument it stops this chat's work, or the work replied to.
+    """
     tx, home = invocation.tx, invocation.home
     word, rest = invocation.split_argument()
     if not word and (works := await replies.work_replied_to(invocation)):

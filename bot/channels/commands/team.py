@@ -36,7 +36,7 @@ async def team(invocation: Invocation) -> None:
 
 
 async def to(invocation: Invocation) -> None:
-    """Switch to another persona.
+    """Handle `/to NAME [TEXT]`, which switches to another persona.
 
     Where there are topics it opens the persona's own. Elsewhere the choice lasts.
     """
@@ -58,6 +58,7 @@ async def to(invocation: Invocation) -> None:
 
 
 async def hire(invocation: Invocation) -> None:
+    """Handle `/hire NAME FOLDER_OR_URL [ROLE]`."""
     if not (typed := HIRE.fullmatch(invocation.argument)):
         invocation.say("team.hire_usage")
         return
@@ -71,6 +72,7 @@ async def hire(invocation: Invocation) -> None:
 
 
 async def retire(invocation: Invocation) -> None:
+    """Handle `/retire NAME`."""
     if not (persona := _named(invocation, invocation.argument, "team.retire_usage")):
         return
     try:
@@ -99,7 +101,7 @@ async def wind_up(invocation: Invocation) -> None:
 
 
 async def trace(invocation: Invocation) -> None:
-    """Show a chain as a tree of who did what, at what cost."""
+    """Handle `/trace [NUMBER]`, which shows a chain as a tree of who did what, at what cost."""
     chains, number = invocation.tx.chains, invocation.number()
     if not (
         chain := await (chains.find(number) if number else chains.latest_at(invocation.event.place))

@@ -8,7 +8,7 @@ from bot.channels.web import hosting
 
 
 async def web(invocation: Invocation) -> None:
-    """Send a sign-in link to a private Telegram chat, or sign every browser out."""
+    """Handle `/web [signout]`: send a link to a private Telegram chat, or sign browsers out."""
     here = invocation.event.place
     if invocation.argument.lower().replace(" ", "") in ("signout", "logout"):
         await invocation.rt.journal.write_with_retry(lambda tx: tx.keys.end_all())

@@ -21,7 +21,9 @@ TEXT = re.compile(r"text/[\w.+-]+|application/([\w.-]+\+)?(json|x-ndjson|xml|yam
 
 class FetchArgs(Args):
     url: str
+    """The page's address."""
     start: int = Field(0, ge=0)
+    """How many characters to skip, to read on in a long page."""
 
 
 class WebFetch(Tool[FetchArgs]):

@@ -39,6 +39,7 @@ URL_LINE = re.compile(r"^URL: (\S+)$", re.MULTILINE)
 
 class SearchArgs(Args):
     query: str = Field(pattern=r"\S", max_length=400)
+    """The words to search for."""
 
 
 class WebSearch(Tool[SearchArgs]):

@@ -21,6 +21,7 @@ from bot.work.pipeline import starting
 
 class RunArgs(Brief):
     pipeline: str
+    """The pipeline's name."""
 
 
 class RunPipeline(HandOff[RunArgs]):
