@@ -23,7 +23,7 @@ class Board(Strict):
     rejections: Count = 3
     """After this many rejected results, a task goes to the persona's `substitute` or is blocked."""
     stall_hours: Count = 6
-    """A task is blocked after this long without progress."""
+    """You are told once when a task has made no progress for this long. It is not ended."""
     evaluator: ModelName | None = None
     """The model that reviews results. The default is the first of `middle` and `strong` that did
     not do the work."""
