@@ -12,12 +12,13 @@ from bot.agent import home_edits, recheck, recording, sequence, workspace_lock
 from bot.agent.background import Background
 from bot.agent.recheck import Staleness
 from bot.agent.runtime import Runtime, TurnContext
-from bot.gate import cards, denials, gate, hooks, host_cards
+from bot.gate import approvals, cards, denials, gate, hooks, host_cards
 from bot.gate.gate import Planned
 from bot.gate.paths import Bounds
 from bot.gate.request import request_card
 from bot.gate.snapshot import DependencyChanges
 from bot.gate.verdict import Decision, as_reason
+from bot.home.i18n import Phrase
 from bot.home.text import clip, visible
 from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
@@ -34,6 +35,7 @@ INTERRUPTED = (
     "Interrupted, outcome unknown: the service stopped while this was running. It was not run "
     "again. Check what happened before you repeat it."
 )
+CHANGED, REFUSED = Phrase("card.because_changed"), Phrase("card.because_refused")
 MAX_READS_AT_ONCE = 16
 Drafts = Mapping[Path, str]
 
@@ -142,8 +144,10 @@ class CallRunner:
             is_refused = _refusal(ask, denied) or _repeat_of(ask, deferred)
             if (is_outdated or _unanswered(ask)) and not is_refused:
                 asks.append(ask)
+        asked = [ask.context.call for ask in asks]
         if problem := await home_edits.refusal(self._rt, asks):
             async with self._journal.write() as tx:
+                await approvals.note_not_run(tx, ctx.home, asked, REFUSED)
                 for ask in asks:
                     result = Result(problem, failed=True)
                     await settle(tx, ask.context.call, result, **_described(ask))
@@ -151,6 +155,7 @@ class CallRunner:
         state = await recheck.state_for(asks, changes)
         card = await asyncio.to_thread(request_card, asks, ctx.chain, denied, state, changes)
         async with self._journal.write() as tx:
+            await approvals.note_not_run(tx, ctx.home, asked, Phrase("card.because_asked_again"))
             card = await cards.raise_card(tx, card)
             await workspace_lock.wake_waiters(tx)
             for ask in asks:
@@ -188,13 +193,14 @@ class CallRunner:
         return Staleness.VOID
 
     async def _cancel_card(self, ctx: TurnContext, calls: list[Call]) -> bool:
+        void = [call for call in calls if call.card == calls[0].card]
         async with self._journal.write() as tx:
-            left = "; ".join(call.summary for call in calls if call.card == calls[0].card)
+            await approvals.note_not_run(tx, ctx.home, void, CHANGED)
+            left = "; ".join(call.summary for call in void)
             text = ctx.home.say("card.void", action=visible(clip(left, 300)))
             await tx.outbox.say(ctx.chain.place, calls[0].persona, text)
-            for call in calls:
-                if call.card == calls[0].card:
-                    await settle(tx, call, Result(STALE, True, ending=CallEnding.STALE))
+            for call in void:
+                await settle(tx, call, Result(STALE, True, ending=CallEnding.STALE))
         return True
 
     async def _run(self, ctx: TurnContext, planned: Planned) -> bool:
@@ -296,7 +302,9 @@ class CallRunner:
             log.exception("Could not clean up after call %s", call.id)
 
     async def _answer(self, call: Call, result: Result, **noted: Any) -> bool:
+        """Store the result of a call that did nothing."""
         async with self._journal.write() as tx:
+            await approvals.note_not_run(tx, self._rt.home, [call], REFUSED)
             await settle(tx, call, result, **noted)
         return True
 
@@ -338,6 +346,8 @@ async def settle(tx: Tx, call: Call, result: Result, **noted: Any) -> Call:
 async def _finish(tx: Tx, context: Context, call: Call, result: Result) -> Call:
     """Store a call's result, and hold it on a card if it was refused new hosts."""
     call = await settle(tx, call, result)
+    if result.ending is CallEnding.STALE:
+        await approvals.note_not_run(tx, context.home, [call], CHANGED)
     if isinstance(result, SealedResult) and result.hosts:
         return await host_cards.ask(tx, context, call, result.hosts)
     return call

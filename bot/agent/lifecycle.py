@@ -6,8 +6,9 @@ from bot.agent import answer, failures, receipts, script, window, workspace_lock
 from bot.agent.calls import settle, unfinished
 from bot.agent.outcomes import Aborted, Done, Ended, Outcome, Truncated, Unfinished
 from bot.agent.runtime import Runtime
-from bot.gate import cards, host_cards
+from bot.gate import approvals, cards, host_cards
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.store.journal import Tx
 from bot.store.kinds import DeferredState
 from bot.store.rows import (
@@ -126,7 +127,10 @@ async def _stop_turn(tx: Tx, home: Home, turn: Turn) -> None:
 
 async def _abandon(tx: Tx, home: Home, turn: Turn) -> None:
     """Give each call that is still open its result, and close the cards that asked for them."""
-    for call in await tx.calls.unanswered(turn.id):
+    unanswered = await tx.calls.unanswered(turn.id)
+    waiting = [call for call in unanswered if call.state == "approved"]
+    await approvals.note_not_run(tx, home, waiting, Phrase("card.because_stopped"))
+    for call in unanswered:
         if call.state == "started":
             stopped = Result(
                 "Stopped while running; its outcome is unknown.",

@@ -2,18 +2,19 @@
 
 import asyncio
 import contextlib
+from dataclasses import replace
 
 from bot.agent import changed_files, checks
 from bot.agent.changed_files import ChangedFiles
 from bot.agent.recording import history_name
 from bot.home.home import Home
 from bot.home.i18n import Phrase
-from bot.home.text import clip, visible
+from bot.home.text import Span, clip, visible
 from bot.snapshots.runs_later import runs_later
 from bot.snapshots.store import store_of
 from bot.store.actions import Spend
 from bot.store.journal import Tx
-from bot.store.rows import Attachment, Button, Call, Chain, Conversation, Turn
+from bot.store.rows import Attachment, Button, Call, Chain, Conversation, Post, Turn
 
 LINES = 8
 MAX_NAME = 200
@@ -68,10 +69,25 @@ async def _post_receipt(
     if shown != files:
         shown.append(home.say("receipt.attached", count=len(files)))
         attachment = Attachment(name="changed-files.txt", text=visible("\n".join(files)))
-    undo = Button(label=home.say("receipt.undo"), command=f"/undo {turn.id}")
+    undo = Button(label=home.say("receipt.undo"), command=_undo_command(turn))
     text = visible("\n".join([*above, *shown, *below]))
     buttons = [undo] if found.changes else []
     await tx.outbox.say(place, persona, text, buttons=buttons, attachment=attachment, tone="quiet")
+
+
+async def mark_undone(tx: Tx, home: Home, turn: Turn, *, wholly: bool, can_retry: bool) -> None:
+    """Edit a turn's receipts to say that it was undone. The button stays only if `can_retry`."""
+    command = _undo_command(turn)
+    note = Span("bold", home.say("receipt.was_undone" if wholly else "receipt.was_partly_undone"))
+    buttons = [Button(label=home.say("receipt.undo_rest"), command=command)] if can_retry else []
+    for receipt in await tx.outbox.with_button(command, since=turn.at):
+        body = [*receipt.body, Span("plain", "\n\n"), note]
+        edit = Post(place=receipt.place, persona=receipt.persona, body=body, buttons=buttons)
+        await tx.outbox.add(replace(edit, replaces=receipt.id))
+
+
+def _undo_command(turn: Turn) -> str:
+    return f"/undo {turn.id}"
 
 
 async def _is_in_copy(tx: Tx, turn: Turn) -> bool:

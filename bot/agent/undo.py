@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from pathlib import Path
 
-from bot.agent import changed_files, window
+from bot.agent import changed_files, receipts, window
 from bot.agent.changed_files import ChangedFiles
 from bot.agent.operations import OperationTool
 from bot.agent.recording import history_name
@@ -64,6 +64,10 @@ class Undo(OperationTool[UndoArgs]):
             if names := _names(found, undone):
                 note = f"The owner undid your changes to {names}."
                 await window.aside(tx, turn.conversation, note)
+            if undone or not report.left:
+                can_retry = any(why is not Left.NO_COPY for why in report.left.values())
+                wholly = not report.left
+                await receipts.mark_undone(tx, home, turn, wholly=wholly, can_retry=can_retry)
 
         await context.journal.write_with_retry(record)
         return Result(visible("\n".join(_outcome(home, found, report))))

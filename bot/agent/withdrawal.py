@@ -4,7 +4,8 @@ from pydantic import Field
 
 from bot.agent import deferral, lifecycle
 from bot.agent.calls import settle
-from bot.gate import cards, host_cards
+from bot.gate import approvals, cards, host_cards
+from bot.home.i18n import Phrase
 from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
 from bot.store.kinds import DeferredState
@@ -37,6 +38,7 @@ class Withdraw(JournalTool[WithdrawArgs]):
             if (card := await tx.cards.get(number)).choice is None:
                 verdict = context.home.say("card.did_withdraw", persona=context.persona.name)
                 await cards.close(tx, card, "withdrawn", verdict)
+        await approvals.note_not_run(tx, context.home, held, Phrase("card.because_stopped"))
         for one in held:
             if host_cards.has_run(one):
                 await host_cards.leave_unanswered(tx, one)

@@ -38,6 +38,7 @@ class Terminal(Channel):
         self.place = f"terminal:{persona}"
         self._buttons: list[tuple[Post, str]] = []  # the post that each is on, and its command
         self._cards: dict[int, Post] = {}  # those shown and still open
+        self._verdicts: dict[int, str] = {}  # as last printed, for those shown and since decided
         self._delivery = Delivery(rt, [self])
 
     async def run(self) -> None:
@@ -131,8 +132,7 @@ class Terminal(Channel):
     def _text(self, post: Post) -> str:
         """Return a post as it is printed, and remember its buttons."""
         if post.card and post.replaces:
-            shown = self._cards.pop(post.card, None)
-            return f"  {post.body[-1].text}" if shown else ""
+            return self._verdict(post.card, post.body[-1].text)
         if post.card and post.buttons:
             self._cards.pop(post.card, None)  # shown again, it is the newest
             self._cards[post.card] = post
@@ -146,6 +146,14 @@ class Terminal(Channel):
         if post.buttons:
             lines.append("  ".join(f"[/{number} {button['label']}]" for number, button in numbered))
         return "\n".join(lines)
+
+    def _verdict(self, card: int, verdict: str) -> str:
+        """Return the line for a card that was shown here, if its verdict is new or corrected."""
+        was_open = self._cards.pop(card, None)
+        if not was_open and self._verdicts.get(card, verdict) == verdict:
+            return ""
+        self._verdicts[card] = verdict
+        return f"  {verdict}"
 
 
 async def _typed_lines() -> AsyncIterator[str]:

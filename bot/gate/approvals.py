@@ -5,6 +5,7 @@ from dataclasses import replace
 from bot.gate import cards, whitelist
 from bot.gate.cards import Answer
 from bot.home.files import read_text, write_atomically
+from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.loader import Loader
 from bot.home.schema import Document, HomeError
@@ -12,7 +13,7 @@ from bot.home.text import Span, visible
 from bot.home.whitelist import Whitelist
 from bot.store.journal import Tx
 from bot.store.payloads import ActionPayload
-from bot.store.rows import Button, Card, Grant, Judge, Post
+from bot.store.rows import Button, Call, Card, Grant, Judge, Post
 
 DENIED = (
     "The owner denied this, so it did not run. Do not try it again in this task, in this or any "
@@ -54,19 +55,26 @@ class Approvals:
                 await release(tx, other, self._loader.now.say("card.did_grant"))
 
     async def _show_rules(self, tx: Tx, card: Card, answer: Answer) -> None:
-        home = self._loader.now
-        offer = card.payload_as(ActionPayload)
-        await tx.cards.change(card, payload=replace(offer, shown=True))
-        body = [
-            Span("plain", home.say("card.rule", persona=card.persona) + "\n"),
-            Span("pre", visible("\n".join(offer.rules))),
-        ]
-        if any(rule.startswith("commands:") for rule in offer.rules):
-            body.append(Span("plain", "\n" + home.say("card.rule_reach")))
-        button = Button(label=home.say("card.write"), command=cards.command(card, "write"))
-        await tx.outbox.add(
-            Post(place=answer.place, persona=card.persona, body=body, buttons=[button])
-        )
+        await tx.cards.change(card, payload=replace(card.payload_as(ActionPayload), shown=True))
+        await tx.outbox.add(rule_offer(self._loader.now, card, answer.place))
+
+
+def rule_offer(home: Home, card: Card, place: str) -> Post:
+    """Build the second step of "Always allow": the rules, and the button that writes them."""
+    rules = card.payload_as(ActionPayload).rules
+    body = [
+        Span("plain", home.say("card.rule", persona=card.persona) + "\n"),
+        Span("pre", visible("\n".join(rules))),
+    ]
+    if any(rule.startswith("commands:") for rule in rules):
+        body.append(Span("plain", "\n" + home.say("card.rule_reach")))
+    button = Button(label=home.say("card.write"), command=cards.command(card, "write"))
+    return Post(place=place, persona=card.persona, body=body, buttons=[button])
+
+
+def is_rule_offer(post: Post) -> bool:
+    commands = (button["command"] for button in post.buttons)
+    return any(cards.number_in(command) and command.endswith(" write") for command in commands)
 
 
 def write_rules(loader: Loader, card: Card) -> str | None:
@@ -91,6 +99,25 @@ async def approve(tx: Tx, card: Card, owner: str) -> None:
         await tx.calls.change(
             call, state="approved", verdict="approved", judge=Judge.OWNER, owner=owner
         )
+
+
+async def note_not_run(tx: Tx, home: Home, calls: list[Call], why: Phrase) -> None:
+    """Correct the verdict of each card on which one of `calls` was approved, as they will not run.
+
+    A card keeps its first correction, which names the cause. It keeps its choice too, since a
+    grant or a rule that the choice gave still holds.
+    """
+    approved = [call for call in calls if call.verdict == "approved"]
+    for number in dict.fromkeys(call.card for call in approved if call.card):
+        card = await tx.cards.get(number)
+        if not isinstance(card.payload, ActionPayload) or card.payload.not_run:
+            continue
+        others = {call.id for call in await tx.calls.on_card(number)} - {c.id for c in approved}
+        lines = [home.say("card.partly_run" if others else "card.not_run", why=why)]
+        if card.choice != "approve":
+            lines.append(home.say("card.still_allowed"))
+        card = await tx.cards.change(card, payload=replace(card.payload, not_run=True))
+        await cards.show_verdict(tx, card, "\n".join(lines))
 
 
 async def release(tx: Tx, card: Card, verdict: str) -> None:

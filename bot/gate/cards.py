@@ -82,11 +82,16 @@ def render_into(card: Card, post: Post) -> Post:
 
 async def close(tx: Tx, card: Card, choice: str, verdict: str) -> None:
     """Record a card's answer, and edit every copy to show the verdict."""
-    card = await tx.cards.change(card, choice=choice, verdict=clip(verdict, 250), decided=tx.now())
-    for copy in await tx.outbox.copies(card.id):
-        await close_copy(tx, card, copy)
+    await show_verdict(tx, await tx.cards.change(card, choice=choice, decided=tx.now()), verdict)
     for call in (await tx.calls.on_card(card.id))[:1]:  # they may have been deferred since
         tx.signal("wake", (await tx.turns.get(call.turn)).conversation)
+
+
+async def show_verdict(tx: Tx, card: Card, verdict: str) -> None:
+    """Set a decided card's verdict, in place of any earlier one, on every copy."""
+    card = await tx.cards.change(card, verdict=clip(verdict, 250))
+    for copy in await tx.outbox.copies(card.id):
+        await close_copy(tx, card, copy)
 
 
 async def close_copy(tx: Tx, card: Card, copy: Post) -> None:

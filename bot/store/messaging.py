@@ -201,6 +201,13 @@ class Outbox(Table[Post]):
     async def copies(self, card: int) -> list[Post]:
         return await self._all("card = ? AND replaces IS NULL", card)
 
+    async def with_button(self, command: str, since: float) -> list[Post]:
+        """List the posts since a time that were first sent with a button for this command."""
+        buttons = "SELECT 1 FROM json_each(buttons) WHERE json_extract(value, '$.command') = ?"
+        return await self._all(
+            f"at >= ? AND replaces IS NULL AND EXISTS ({buttons})", since, command
+        )
+
     async def readdress(self, post: Post, place: str) -> None:
         await self.change(post, place=place)
         self.session.signals.append(("outbox", place))

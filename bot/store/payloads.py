@@ -32,6 +32,7 @@ class ActionPayload(Payload):
     sealed: bool = False  # it gives sealed work instead
     rules: list[str]  # what "Always" would add to the whitelist
     shown: bool = False  # whether the owner has seen those rules
+    not_run: bool = False  # it was approved, but some or all of its calls did not run
     # None if the card has no command, or is from an earlier version.
     snapshot: DependencyState | None = None
 

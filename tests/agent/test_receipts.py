@@ -39,6 +39,7 @@ def test_undo_restores_every_byte_once_and_tells_the_model(team, ops):
     ops.tap("Undo", receipt)
     ops.expect("Restored: a, b")
     assert path.read_bytes() == before.encode() and not path.with_name("b").exists()
+    assert ops.expect("↩ Undone") is receipt and not receipt.buttons
     ops.tap("Undo", receipt)
     ops.expect("nothing left to undo")
     ops.say("and now?")
@@ -52,6 +53,11 @@ def test_undo_leaves_and_names_a_file_that_changed_since(team, ops):
     ops.tap("Undo")
     assert "changed since: b." in ops.expect("Restored: a.").text
     assert changed.read_text() == "the owner's" and not changed.with_name("a").exists()
+    receipt = ops.expect("Partly undone")
+    changed.write_text("new\n")
+    ops.tap("Undo the rest", receipt)
+    assert ops.expect("↩ Undone") is receipt and "Partly" not in receipt.text
+    assert not receipt.buttons and not changed.exists()
 
 
 def test_a_whitelisted_writer_that_is_stopped_is_on_the_receipt(team):

@@ -67,6 +67,13 @@ def test_deny_takes_a_reason(team, screen):
     assert "Already decided" in screen.type("/1")
 
 
+def test_an_approval_that_came_to_nothing_is_corrected(team, screen):
+    team.model.on("ops", "draft", call("write_file", path="a", content="new", why="asked"))
+    screen.type("draft")
+    team.write("workspaces/ops/a", "the owner's")
+    assert "Nothing was done" in screen.type("/approve")
+
+
 def test_answers_to_no_card_never_reach_the_model(team, screen):
     assert "No card is waiting" in screen.type("/approve")
     assert "No card is waiting" in screen.type("/deny because")

@@ -106,10 +106,11 @@ def test_asks_of_one_reply_share_a_card_and_later_edits_build_on_earlier_ones(te
 def test_nothing_on_a_card_runs_if_one_of_its_files_changed(team, ops):
     path = put(team, "a")
     begin(team, ops, [shell("touch x"), write("a")])
-    ops.card()
+    first = ops.card()
     path.write_text("the owner's\n")
     ops.tap("Approve")
     again = ops.card()
+    assert ops.expect("Nothing was done: something changed") is first and "✅" not in first.text
     assert "a has changed since the card" in again.text
     assert "-the owner's\n+new" in again.text
     assert path.read_text() == "the owner's\n" and not path.with_name("x").exists()
@@ -125,7 +126,22 @@ def test_the_owner_is_told_of_an_approved_edit_that_no_longer_fits(team, ops):
     path.write_text("the owner's\n")
     ops.tap("Approve")
     ops.expect("no longer as its card showed: edit_file a")
+    assert "✅" not in ops.expect("Nothing was done: what it acts on changed").text
     assert "changed after the card" in results(team, ops)[0]
+
+
+def test_a_card_says_so_when_a_failed_step_held_back_the_next(team, ops):
+    begin(team, ops, [shell("mkdir no/such/folder"), write("a")])
+    ops.tap("Approve")
+    assert "✅" not in ops.expect("Not all of it was done: a step failed").text
+
+
+def test_a_card_says_so_when_its_work_was_stopped_before_a_step(team, ops):
+    begin(team, ops, [shell("touch begun; sleep 60"), write("a")])
+    ops.tap("Approve")
+    team.wait((team.workspace("ops") / "begun").exists)
+    ops.say("/stop")
+    assert "✅" not in ops.expect("Not all of it was done: it was stopped").text
 
 
 def test_a_delete_shows_what_it_would_hit(team, ops):

@@ -35,7 +35,7 @@ async def _show(invocation: Invocation, name: str) -> None:
     buttons = [
         Button(label=home.say("memory.undo", number=row.id), command=f"/memory undo {row.id}")
         for row in changes
-        if row.kind != "found"
+        if row.kind != "found" and not await invocation.tx.revisions.undoing(row)
     ]
     invocation.show([*body, Span("plain", "".join(lines))], buttons=buttons, attachment=file)
 
