@@ -46,6 +46,8 @@ from bot.models.providers import Providers
 from bot.schedule import booking, clock, digest, integrity, jobs, retention, upkeep
 from bot.schedule.heartbeat import Heartbeat
 from bot.schedule.tool import ScheduleTool
+from bot.search.indexing import BackgroundIndexer
+from bot.search.tool import WhoKnows
 from bot.store import locks
 from bot.store.faults import FaultPolicy
 from bot.store.journal import Tx, open_journal
@@ -110,6 +112,7 @@ TOOLS: tuple[type[Tool[Any]], ...] = (
     questions.Ask,
     notices.Notify,
     roster.FindTeammate,
+    WhoKnows,
     hiring.Hire,
     ScheduleTool,
     RunPipeline,
@@ -165,6 +168,7 @@ def equip(rt: Runtime) -> None:
     rt.ticks.append(clock.ClockWatch(rt).tick)
     rt.ticks.extend(partial(part.tick, rt) for part in (jobs, digest, upkeep, retention))
     rt.ticks.append(UnreadFiles(rt).tick)
+    rt.ticks.append(BackgroundIndexer(rt.journal).tick)
 
     pipeline.equip(rt)
     rt.ticks.append(partial(mailbox.tick, rt))
@@ -187,7 +191,7 @@ def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
         return tool(rt.providers)
     if issubclass(tool, hiring.Hire | allow_always.WriteRule | standing_seal.SetStandingSeal):
         return tool(rt)
-    if issubclass(tool, BranchOperation):
+    if issubclass(tool, BranchOperation | WhoKnows):
         return tool(rt)
     if issubclass(tool, standing_isolation.SetIsolation):
         return tool(rt)

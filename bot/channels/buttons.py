@@ -68,6 +68,8 @@ async def _subject(tx: Tx, verb: str, number: int) -> Row | None:
             return await tx.hosts.find(number)
         case "schedules pause" | "schedules resume" | "schedules delete":
             return await tx.schedules.find(number)
+        case "found":
+            return await tx.inbox.find(number)
         case "memory undo":
             return await tx.revisions.find(number)
     return None

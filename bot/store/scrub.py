@@ -72,9 +72,10 @@ def scrub(path: Path, mask: Callable[[str], str], without_undo: list[int]) -> No
 
 def _drop_search_index(db: sqlite3.Connection) -> None:
     """Empty the search index. The next search rebuilds it."""
-    for table in ("shelves", "passages", "passage_terms"):
+    for table in ("shelves", "passages", "passage_terms", "indexed_messages"):
         db.execute(f"DELETE FROM {table}")
     db.execute("INSERT INTO passage_terms (passage_terms) VALUES ('rebuild')")
+    db.execute("INSERT INTO message_terms (message_terms) VALUES ('delete-all')")
 
 
 def _prose_columns(db: sqlite3.Connection) -> Iterator[tuple[str, str, bool]]:

@@ -1,0 +1,1 @@
+"""Searching across the team: every memory and conversation for the owner, and who knows what."""
