@@ -123,3 +123,16 @@ def test_memory_keeps_its_history_and_is_found_by_search(team, chats):
     history = team.cli("memory", "log", "ann").stdout
     assert "The van is blue" in history
     assert "The gate code is kept" in history
+
+
+def test_the_owners_search_finds_its_conversations_and_memories(team, chats):
+    team.start()
+    chats["bob"].say("/search rewrite notes")
+    assert "ann · your message · 2026-12-01" in chats["bob"].expect("found for").text
+    chats["bob"].say("/search van")
+    assert "ann · memory" in chats["bob"].expect("found for", 2).text
+
+
+def test_it_can_be_backed_up_before_its_first_start(team, chats):
+    done = team.cli("backup", team.home.parent / "backup.zip")
+    assert done.returncode == 0, done.stderr

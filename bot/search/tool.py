@@ -13,6 +13,7 @@ MAX_LOOKUPS = 10
 
 class WhoKnowsArgs(Args):
     subject: str
+    """A few words that name the subject."""
 
 
 class WhoKnows(Tool[WhoKnowsArgs]):

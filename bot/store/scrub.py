@@ -72,10 +72,13 @@ def scrub(path: Path, mask: Callable[[str], str], without_undo: list[int]) -> No
 
 def _drop_search_index(db: sqlite3.Connection) -> None:
     """Empty the search index. The next search rebuilds it."""
-    for table in ("shelves", "passages", "passage_terms", "indexed_messages"):
+    for table in ("shelves", "passages", "passage_terms"):
         db.execute(f"DELETE FROM {table}")
     db.execute("INSERT INTO passage_terms (passage_terms) VALUES ('rebuild')")
-    db.execute("INSERT INTO message_terms (message_terms) VALUES ('delete-all')")
+    # A journal that is backed up before its first start after an upgrade has no such table yet.
+    if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'indexed_messages'").fetchone():
+        db.execute("DELETE FROM indexed_messages")
+        db.execute("INSERT INTO message_terms (message_terms) VALUES ('delete-all')")
 
 
 def _prose_columns(db: sqlite3.Connection) -> Iterator[tuple[str, str, bool]]:

@@ -91,7 +91,8 @@ async def _show_source(invocation: Invocation, typed: str, key: str) -> None:
     if not (source := await finder.source(invocation.rt, key, invocation.event.place, reach=2)):
         invocation.acknowledge("search.gone")
         return
-    body, file = [], None
+    body: list[Span] = []
+    file = None
     if len(source.hit.text) > INLINE_CHARS:
         file = Attachment(name=f"{source.hit.persona}.txt", text=source.hit.text)
     for hit in [*source.before, source.hit, *source.after]:
