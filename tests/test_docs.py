@@ -7,7 +7,7 @@ import pytest
 from pydantic import Field
 
 from bot.home.mcp import McpServer
-from bot.home.schema import Document, Strict
+from bot.home.schema import Document, HomeError, Strict
 from bot.home.voice import Voice
 from bot.tools.base import Args
 from tests.reference import commands, fields, keys, pages
@@ -17,6 +17,10 @@ README = REPOSITORY / "README.md"
 DOCS = REPOSITORY / "docs"
 PAGES = [README, REPOSITORY / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 SECTIONS = {model for root in keys.PAGES for model in keys.sections(root)}
+EXAMPLES = [
+    *("approvals.md", "checks.md", "claude-code.md", "mcp.md", "models.md", "sealed.md", "web.md"),
+    *("reference/schedule.md", "reference/settings.md"),
+]
 
 
 class Example(Args):
@@ -68,6 +72,21 @@ def test_each_default_that_is_shown_can_be_typed_into_its_file():
             shown = {name: fields.typed_default(f) for name, f in model.model_fields.items()}
             text = "".join(f"{name}: {typed}\n" for name, typed in shown.items())
             assert Document("page", text).read(model) == model()
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_a_page_s_examples_are_valid_in_one_of_the_home_s_files(name):
+    blocks = re.findall(r"```yaml\n(.*?)```", (DOCS / name).read_text(), re.DOTALL)
+    assert blocks
+    for block in blocks:
+        document = Document(name, f"stages:\n{block}" if block.startswith("- ") else block)
+        faults = []
+        for model in keys.PAGES:
+            try:
+                document.read(model)
+            except HomeError as error:
+                faults.append(str(error))
+        assert len(faults) < len(keys.PAGES), "\n".join(faults)
 
 
 def test_no_model_is_sent_the_reference_s_descriptions():

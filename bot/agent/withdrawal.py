@@ -17,6 +17,7 @@ WITHDRAWN = "This was withdrawn after the owner's message, so it did not run."
 
 class WithdrawArgs(Args):
     request: int = Field(gt=0, lt=2**63)
+    """The number that the waiting call's result gave."""
 
 
 class Withdraw(JournalTool[WithdrawArgs]):

@@ -13,6 +13,7 @@ GENERATORS = {
     **{name: partial(keys.page, model) for model, name in keys.PAGES.items()},
     "cli.md": commands.command_line,
     "chat-commands.md": commands.chat_commands,
+    "tools.md": commands.tools,
 }
 
 

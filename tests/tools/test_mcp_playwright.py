@@ -1,4 +1,4 @@
-"""The published Playwright MCP server, driving a real browser. docs/mcp.md says how to run it."""
+"""The published Playwright MCP server, driving a real browser. docs/testing.md says how."""
 
 import base64
 import io

@@ -11,6 +11,7 @@ INLINE_CHARS = 2000
 
 
 async def memory(invocation: Invocation) -> None:
+    """Handle `/memory [PERSONA | team]`, `/memory tidy` and `/memory undo NUMBER`."""
     word, rest = invocation.split_argument()
     if word.lower() == "tidy":
         await _tidy(invocation)
