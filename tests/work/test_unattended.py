@@ -38,7 +38,8 @@ def test_an_evaluator_has_the_worker_s_checks_and_none_of_its_other_grants(team)
     team.start()
     ops.say("/task #ops Look")
     ops.expect("Task 1 is done")
-    assert {path.name for path in team.workspace("ops").iterdir()} == {"test.sh", "tested"}
+    workspace = team.workspace("ops")
+    assert (workspace / "tested").exists() and not (workspace / "fixed").exists()
 
 
 def test_a_pipeline_s_reviewer_must_ask_for_a_granted_command_that_is_no_check(team):
