@@ -95,6 +95,11 @@ def test_no_model_is_sent_the_reference_s_descriptions():
         assert not [text for text in fields.docstrings(tool.args).values() if text in sent]
 
 
+def test_the_whitelist_page_says_of_every_tool_whether_it_asks():
+    table = (DOCS / "whitelist.md").read_text().partition("## Which calls wait")[2]
+    assert not [tool.name for tool in commands.personas_tools() if f"`{tool.name}`" not in table]
+
+
 def test_every_link_leads_to_a_file_and_a_heading():
     broken = [
         f"{page.relative_to(REPOSITORY)}: {file.name}#{anchor}"
