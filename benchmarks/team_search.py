@@ -39,7 +39,7 @@ async def talk(rt: Runtime, lines: list[str]) -> None:
     """Store the lines as questions and replies. One persona of the ten has them in a group."""
     for n, persona in enumerate(PERSONAS):
         async with rt.journal.write() as tx:
-            chat = await tx.conversations.chat(persona, PRIVATE if n else GROUP)
+            chat = await tx.conversations.chat(persona, GROUP if n == 1 else PRIVATE)
             window = await tx.windows.add(
                 Window(
                     conversation=chat.id,
@@ -74,6 +74,7 @@ async def median_ms(label: str, work: Callable[[], Awaitable[object]]) -> float:
 
 async def main(root: Path, count: int) -> bool:
     lines = entries(count)
+    (root / "config.yaml").write_text("timezone: UTC\n")
     for folder in ("personas", "memory"):
         (root / folder).mkdir()
     for n, name in enumerate(PERSONAS):

@@ -22,6 +22,10 @@ class Hit:
     date: str
     text: str  # without secrets
 
+    @property
+    def is_reply(self) -> bool:
+        return self.key.startswith("r")
+
 
 def entry_key(entry: StoredEntry) -> str:
     """A passage's id is used again once it is dropped, so the key also has a checksum."""

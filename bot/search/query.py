@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from bot.home.i18n import Phrase
 from bot.home.text import Span, visible
 from bot.memory import terms
-from bot.store.team_search import Filter
+from bot.store.team_search import Filter, symbol_term
 
 MAX_CHARS = 500
-STEM_CHARS = 4
-"""A word is marked wherever a word begins as it does, since the index also finds other endings."""
+ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ie[sd]|e[sd]?|s|y)$", re.IGNORECASE)
+"""A word is marked with any common ending, since the index finds those too."""
+ANY_ENDING = "(?:[a-z]?(?:ing|ed)|i?es?|s|y)?"
 
 
 class QueryError(Exception):
@@ -58,7 +59,10 @@ def parse(typed: str) -> Query:
 
 def indexed(text: str) -> str:
     """Return the terms under which a message is indexed."""
-    return terms.indexed(text if text.isascii() else _without_symbols(text))
+    if text.isascii():
+        return terms.indexed(text)
+    symbols = map(symbol_term, filter(_is_symbol, set(text)))
+    return " ".join([terms.indexed(_without_symbols(text)), *symbols])
 
 
 def _is_symbol(character: str) -> bool:
@@ -85,8 +89,4 @@ def _marks(unspaced: str, spaced: str) -> Iterator[str]:
     if unspaced:
         yield unspaced
     for word in terms.WORD.findall(spaced):
-        if word.isalpha() and len(word) >= STEM_CHARS:
-            stem = word[: max(STEM_CHARS, len(word) - 3)]
-            yield f"(?<![a-z0-9]){stem}[a-z]*"
-        else:
-            yield f"(?<![a-z0-9]){word}s?(?![a-z0-9])"
+        yield f"(?<![a-z0-9]){ENDING.sub('', word)}{ANY_ENDING}(?![a-z0-9])"

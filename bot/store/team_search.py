@@ -21,7 +21,6 @@ MESSAGES = (
     "indexed_messages i LEFT JOIN letters l ON NOT i.is_reply AND l.id = i.number "
     "LEFT JOIN messages m ON i.is_reply AND m.id = i.number"
 )
-TEXT = "coalesce(l.text, m.said, '')"
 IN_PARTITION = f"BETWEEN s.id * {PARTITION_SIZE} AND (s.id + 1) * {PARTITION_SIZE} - 1"
 KEPT = "s.kind = 'kept' AND s.name IN (SELECT value FROM json_each(?1))"
 DATE_FIRST = (
@@ -62,8 +61,9 @@ def group_term(place: str) -> str:
     return "group" + threads.audience_of(place, None).rpartition("-")[2]
 
 
-def _holds_symbols(text: str, parameter: str) -> str:
-    return f"NOT EXISTS (SELECT 1 FROM json_each({parameter}) WHERE NOT instr({text}, value))"
+def symbol_term(symbol: str) -> str:
+    """Return the term that stands for an emoji in the index of messages."""
+    return f"symbol0x{ord(symbol):x}0"
 
 
 @dataclass(frozen=True)
@@ -125,18 +125,16 @@ class MessageIndex:
         self, wanted: Filter, group: str, skip: int, limit: int
     ) -> tuple[int, list[StoredMessage]]:
         """Count the matches, and return some, newest first. `group` is a `group_term`, or ""."""
-        parts = [wanted.match and f"terms : ({wanted.match})", group and f"audience : {group}"]
-        match = " AND ".join(filter(None, parts))
-        indexed = "SELECT rowid AS id FROM message_terms WHERE message_terms MATCH ?1"
-        if wanted.symbols:
-            among = f"i.id IN ({indexed})" if match else "?1 = ''"
-            ids = f"SELECT i.id FROM {MESSAGES} WHERE {among} AND {_holds_symbols(TEXT, '?2')}"
-        else:
-            ids = f"{indexed} AND ?2 = '[]'"
-        [(count,)] = await self.session.run(f"SELECT count(*) FROM ({ids})", match, wanted.symbols)
+        phrases = filter(None, [wanted.match, *map(symbol_term, wanted.symbols)])
+        match = f"terms : ({' AND '.join(phrases)})"
+        if group:
+            match += f" AND audience : {group}"
+        found = "FROM message_terms WHERE message_terms MATCH ?"
+        [(count,)] = await self.session.run(f"SELECT count(*) {found}", match)
         page = await self._all(
-            f"i.id IN ({ids} ORDER BY 1 DESC LIMIT ?3 OFFSET ?4) ORDER BY i.id DESC",
-            *(match, wanted.symbols, limit, skip),
+            f"i.id IN (SELECT rowid {found} ORDER BY rowid DESC LIMIT ? OFFSET ?) "
+            "ORDER BY i.id DESC",
+            *(match, limit, skip),
         )
         return count, page
 
@@ -158,8 +156,8 @@ class MessageIndex:
     async def _all(self, where: str, *values: object) -> list[StoredMessage]:
         rows = await self.session.run(
             f"SELECT i.at, i.number, c.id, c.persona, coalesce(l.kind, 'reply'), {CHAT_PLACE}, "
-            f"{TEXT} FROM {MESSAGES} CROSS JOIN conversations c ON c.id = i.conversation "
-            f"WHERE {where}",
+            f"coalesce(l.text, m.said) FROM {MESSAGES} "
+            f"CROSS JOIN conversations c ON c.id = i.conversation WHERE {where}",
             *values,
         )
         return [StoredMessage(*row) for row in rows]
@@ -186,7 +184,8 @@ class EntryIndex:
             )
         else:
             found = f"shelves s CROSS JOIN passages p WHERE ?2 = '' AND p.id {IN_PARTITION}"
-        found += f" AND {KEPT} AND (?3 = '[]' OR {_holds_symbols('p.text', '?3')})"
+        lacking = "SELECT 1 FROM json_each(?3) WHERE NOT instr(p.text, value)"
+        found += f" AND {KEPT} AND (?3 = '[]' OR NOT EXISTS ({lacking}))"
         [(count,)] = await self.session.run(f"SELECT count(*) FROM {found}", names, *wanted)
         if skip >= count:
             return count, []

@@ -42,7 +42,8 @@ async def source(request: web.Request) -> web.Response:
     if not (found := await finder.source(rt, request.match_info["key"], PREFIX, NEIGHBOURS)):
         return refusal(request, 404, "search.gone")
     link = await _link(request, found)
-    return await show(request, "search_source.html", typed=_typed(request), source=found, link=link)
+    values = {"typed": _typed(request), "source": found, "link": link, "reach": NEIGHBOURS}
+    return await show(request, "search_source.html", **values)
 
 
 async def _link(request: web.Request, found: finder.Source) -> tuple[str, str] | None:
