@@ -7,6 +7,7 @@ from bot.home.text import as_data, clip, flatten
 from bot.store import threads
 from bot.store.journal import Tx
 from bot.store.rows import Call, Card, Conversation, Letter
+from bot.work.lessons import corrections
 
 CARD_CHARS = 3000
 STILL_OPEN = (
@@ -32,6 +33,7 @@ async def pass_on(invocation: Invocation, number: int | None, message: Incoming)
     calls = await tx.calls.on_card(card.id)
     if card.choice == "deny":
         await _keep_reason(tx, calls, message.words)
+        await corrections.note_denial(tx, invocation.home, card, message.own_words, place)
     is_listening = deferral.can_defer(work) and work.ended is None
     if not calls or (card.choice is not None and (work.kind == "chat" or not is_listening)):
         return False

@@ -207,7 +207,8 @@ class Dispatcher:
         if not card or card.choice is not None or not self._rt.cards[card.kind].takes_replies:
             return False
         if message.words:
-            await approvals.answer(invocation, card, "reply", message.words)
+            forwarded = "forwarded" in extra
+            await approvals.answer(invocation, card, "reply", message.words, forwarded=forwarded)
         return bool(message.words)
 
 

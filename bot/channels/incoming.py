@@ -20,6 +20,11 @@ class Incoming:
         return "\n".join(filter(None, [self.event.text, *self.contents.spoken]))
 
     @property
+    def own_words(self) -> str:
+        """Its words, unless someone else wrote them."""
+        return "" if "forwarded" in self.event.extra else self.words
+
+    @property
     def has_attachment(self) -> bool:
         return bool(self.contents.sources) or "description" in self.event.extra
 

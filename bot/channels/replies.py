@@ -9,6 +9,7 @@ from bot.store.payloads import OwnerReply
 from bot.store.rows import Conversation, Event
 from bot.team import handoffs
 from bot.work import steering
+from bot.work.lessons import corrections
 from bot.work.steering import Work
 
 
@@ -49,6 +50,9 @@ async def steer(invocation: Invocation, original: Event, messages: list[Incoming
     if len(works) > 1 and any([await steering.can_hear(tx, home, work) for work in works]):
         await steering.ask_which(tx, home, works, reply)
         return True
+    if len(works) == 1 and (result := await steering.waiting_result(tx, works[0])):
+        words = "\n".join(message.own_words for message in messages)
+        await corrections.note_result_sent_back(tx, result, words, event.place)
     told = home.say(await steering.deliver(tx, home, works, reply))
     work = [one.id for one in works if isinstance(one, Conversation)]
     task = None if work else works[0].id

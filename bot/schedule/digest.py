@@ -1,6 +1,7 @@
 """The morning digest. Code gathers the facts, and the secretary may only improve the wording."""
 
 import contextlib
+from collections.abc import Awaitable, Callable
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
@@ -33,7 +34,7 @@ BRIEF = """\
 [It is time for the morning digest. From the facts below, write the owner one message of at most \
 900 characters: any decision that a teammate asks for, then what failed, then what was done. Add \
 nothing that is not in the facts. Code adds the results to merge, the waiting cards, the blocked \
-work and the held notices; do not list them.]"""
+work, the lessons and the held notices; do not list them.]"""
 
 
 def day_due(home: Home, now: float) -> str:
@@ -43,12 +44,18 @@ def day_due(home: Home, now: float) -> str:
     return local.date().isoformat() if due else ""
 
 
-async def tick(rt: Runtime) -> None:
-    """Begin the digest, once for each local date. A home's first start has none."""
+async def tick(rt: Runtime, must_wait: Callable[[str], Awaitable[bool]] | None = None) -> None:
+    """Begin the digest, once for each local date. A home's first start has none.
+
+    `must_wait` is given the date, and says whether something for the digest is still being made.
+    """
     home, read = rt.home, rt.journal.read
     day, last = day_due(home, rt.journal.now()), await read.key_values.get(KIND)
     if last and last["day"] >= day:
         return
+    async with isolate_errors(rt, "/lessons"):  # the digest goes without them
+        if last and must_wait and await must_wait(day):
+            return
     rules: list[str] = []
     async with isolate_errors(rt, "whitelist.yaml"):  # the digest goes without its suggestions
         rules = await facts.rules(read, home) if last else []
@@ -110,7 +117,8 @@ async def _finish_council(tx: Tx, home: Home, digest: Conversation) -> None:
     if not found["news"]:
         await _deliver(tx, home, digest, "")
         return
-    lines = [entry.text for block in await _needs(tx, home, found) for entry in block[:20]]
+    opening = await _needs(tx, home, OWNER, found)
+    lines = [entry.text for block in opening for entry in block[:20]]
     lines += [*found["held"], *found["due"], *found["news"]]
     listed = "\n".join(lines)[:FACTS_CHARS]
     text = f"{BRIEF}\n{as_data('the journal', listed)}"
@@ -159,15 +167,17 @@ class LeadingLists(NamedTuple):
     cards: list[DigestEntry]
     blocked: list[DigestEntry]
     paused: list[DigestEntry]
+    lessons: list[DigestEntry]
 
 
-async def _needs(tx: Tx, home: Home, found: Facts) -> LeadingLists:
+async def _needs(tx: Tx, home: Home, place: str, found: Facts) -> LeadingLists:
     """Return what waits for the owner and what is held up, as they stand now."""
     return LeadingLists(
         results=await needs.results(tx, home),
         cards=await needs.waiting(tx, home),
         blocked=await needs.blocked(tx, home, found.get("looping", [])),
         paused=await needs.paused(tx, home),
+        lessons=await needs.lessons(tx, home, place),
     )
 
 
@@ -178,7 +188,7 @@ async def _send(tx: Tx, home: Home, place: str, found: Facts, worded: str = "") 
     they quote commands and their output.
     """
     title = Span("bold", home.say("digest.title", date=f"{home.local(tx.now()):%Y-%m-%d}"))
-    opening = await _needs(tx, home, found)
+    opening = await _needs(tx, home, place, found)
     raw = [*map(DigestEntry, [*found["held"], *found["news"], *found["due"]])]
     blocks = [*opening, [*map(DigestEntry, found["held"])] if worded else raw]
     room = home.message_limits.units - SPARE_UNITS - units(title.text + worded)

@@ -7,8 +7,9 @@ from bot.gate import cards
 from bot.home.home import Home
 from bot.home.text import age, clip, visible
 from bot.store.journal import Tx
+from bot.store.lessons import LessonStatus
 from bot.store.rows import Button
-from bot.team import activity, result_messages
+from bot.team import activity, lesson_messages, result_messages
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,20 @@ async def paused(tx: Tx, home: Home) -> list[DigestEntry]:
             label = home.say("waiting.resume", id=task.id)
             button = Button(label=label, command=f"/task {task.id} resume")
             entries.append(DigestEntry(visible(text), [button]))
+    return entries
+
+
+async def lessons(tx: Tx, home: Home, place: str) -> list[DigestEntry]:
+    """List the newest proposed lessons. Each is shown whole, so its button can keep it."""
+    found = await lesson_messages.visible_at(tx, place, LessonStatus.PROPOSED)
+    if not found:
+        return []
+    entries = [DigestEntry(home.say("lesson.waiting", count=len(found)))]
+    for lesson in found[-lesson_messages.PAGE :]:
+        text = f"{lesson_messages.heading(home, lesson)}\n{lesson_messages.diff(lesson)}"
+        entries.append(DigestEntry(text, lesson_messages.buttons(home, lesson)))
+    if older := found[: -lesson_messages.PAGE]:
+        entries.append(DigestEntry(home.say("lesson.more", count=len(older))))
     return entries
 
 

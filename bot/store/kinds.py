@@ -299,7 +299,6 @@ class LessonState(State):
 
     kind = "lesson"
     lesson: int
-    heard: int = 0  # how many characters of the owner's words it was shown
     rules: list[tuple[str, str]] = field(default_factory=list)  # each file and entry, as numbered
 
 

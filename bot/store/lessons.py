@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import PurePosixPath
 from typing import Literal
 
 from bot.store import threads
@@ -9,6 +10,14 @@ from bot.store.rows import Json, Row
 from bot.store.table import Table
 
 CorrectionKind = Literal["denied", "sent_back", "undone"]
+OWN_WORDS = "json_extract(extra, '$.forwarded') IS NULL"
+"""Selects the inbox's events whose text is their sender's. A quote is not in the text."""
+
+
+def memory_of(file: str) -> str | None:
+    """Return the name of the memory that a file is, or None for a skill."""
+    path = PurePosixPath(file)
+    return path.stem if path.parts[0] == "memory" else None
 
 
 class LessonStatus(StrEnum):
@@ -18,7 +27,7 @@ class LessonStatus(StrEnum):
     KEPT = "kept"
     REFUSED = "refused"
     UNDONE = "undone"
-    OUTDATED = "outdated"  # its file changed before it was kept, so it no longer applies
+    OUTDATED = "outdated"  # Keep or Undo found that its part of the file had changed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,9 +35,9 @@ class Lesson(Row):
     persona: str  # whose work was corrected
     place: str  # where the owner did that
     kind: CorrectionKind
-    key: str | None = None  # names the card or turn, where one act can come in several messages
+    key: str | None = None  # names the card or turn, so that correcting it again adds nothing
     said: str = ""  # the owner's own words
-    summary: str  # code's description of the work. It holds no outside text.
+    summary: str  # the work, in code's words and the owner's. It holds no outside text.
     title: str  # names the work to the owner. It may hold outside text, so no model is shown it.
     files: list[str] = field(default_factory=list)  # those of the home that it may amend
     status: LessonStatus = LessonStatus.NOTED
@@ -37,7 +46,7 @@ class Lesson(Row):
     file: str = ""  # the one that it amends
     text: str = ""  # never changes once it is proposed, so a button keeps what it showed
     outdates: str = ""  # the entry of that file that it replaces
-    attempt: int | None = None  # the latest call that set about changing the file
+    attempt: int | None = None  # the latest call that set about keeping, refusing or undoing it
     revision: int | None = None  # of the memory file, once it is kept
 
     def is_visible_at(self, place: str) -> bool:
@@ -69,5 +78,16 @@ class Lessons(Table[Lesson]):
             "WHERE c.id = drafting AND c.ended IS NULL) ORDER BY tries, said = '', id"
         )
 
-    async def latest(self) -> Lesson | None:
-        return await self._one("true ORDER BY id DESC")
+    async def owner_typed(self, words: str) -> bool:
+        """Return whether an owner has typed these very words, in any message."""
+        sql = f"SELECT 1 FROM inbox WHERE instr(text, ?) AND {OWN_WORDS} ORDER BY id DESC LIMIT 1"
+        return bool(await self._column(sql, words))
+
+    async def typed_next(self, place: str, moment: float, seconds: float) -> str:
+        """Return the first message, other than a command, typed at a place soon after a moment."""
+        found = await self._column(
+            "SELECT text FROM inbox WHERE place = ? AND at BETWEEN ? AND ? AND text != '' "
+            f"AND text NOT LIKE '/%' AND {OWN_WORDS} ORDER BY id LIMIT 1",
+            *(place, moment, moment + seconds),
+        )
+        return str(found[0]) if found else ""

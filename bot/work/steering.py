@@ -77,7 +77,7 @@ async def deliver(tx: Tx, home: Home, works: list[Work], reply: OwnerReply) -> P
 
     Return what the owner should be told.
     """
-    if len(works) == 1 and (result := await _waiting_result(tx, works[0])):
+    if len(works) == 1 and (result := await waiting_result(tx, works[0])):
         return await revising.reply(tx, home, result, reply)
     hearing = [work for work in works if await can_hear(tx, home, work)]
     for work in hearing:
@@ -96,7 +96,7 @@ async def deliver(tx: Tx, home: Home, works: list[Work], reply: OwnerReply) -> P
     return Phrase("steer.too_late", work=_names(home, works), persona=reply.persona)
 
 
-async def _waiting_result(tx: Tx, work: Work) -> WorkResult | None:
+async def waiting_result(tx: Tx, work: Work) -> WorkResult | None:
     """Return the result of this work, if it waits on a branch for the owner."""
     if isinstance(work, Task):
         result = await tx.results.of_task(work.id)

@@ -11,6 +11,7 @@ from bot.home.text import Span, clip, visible
 from bot.store.rows import Button, Card, Grant, HostGrant
 from bot.team import standing_isolation, standing_seal
 from bot.tools import process, workspaces
+from bot.work.lessons import corrections
 
 PAGE = 10
 
@@ -45,7 +46,9 @@ async def deny(invocation: Invocation) -> None:
         invocation.say("card.deny_which")
 
 
-async def answer(invocation: Invocation, card: Card, choice: str, text: str = "") -> None:
+async def answer(
+    invocation: Invocation, card: Card, choice: str, text: str = "", *, forwarded: bool = False
+) -> None:
     """Decide a card. If it is decided already, say so and close the copy that was tapped."""
     tx = invocation.tx
     if card.choice is not None:
@@ -62,6 +65,16 @@ async def answer(invocation: Invocation, card: Card, choice: str, text: str = ""
         await cards.close(tx, await tx.cards.get(card.id), choice, invocation.home.say(verdict))
         if card.conversation:
             tx.signal("wake", card.conversation)
+        if text and not forwarded:
+            await _note_correction(invocation, card, choice, text)
+
+
+async def _note_correction(invocation: Invocation, card: Card, choice: str, text: str) -> None:
+    tx, place = invocation.tx, invocation.event.place
+    if choice == "deny":
+        await corrections.note_denial(tx, invocation.home, card, text, place)
+    else:
+        await corrections.note_stage_sent_back(tx, card, text, place)
 
 
 async def pending(invocation: Invocation) -> None:
@@ -208,7 +221,9 @@ async def undo(invocation: Invocation) -> None:
         place=place,
         workspace=workspaces.of_conversation(author, work) if author else None,
     )
-    if not started:
+    if started:
+        await corrections.note_undo(invocation.tx, turn, found.names(), place)
+    else:
         invocation.acknowledge("receipt.undoing")
 
 

@@ -9,6 +9,7 @@ from bot.store.board import Task
 from bot.store.payloads import AmbiguousPayload
 from bot.store.rows import Button
 from bot.work.board import ambiguous, dependencies, pausing, planning, tasks, view
+from bot.work.lessons import corrections
 
 VERBS = ("cancel", "retry", "pause", "resume")
 NUMBERED = re.compile(
@@ -96,6 +97,7 @@ def _quote(invocation: Invocation) -> str:
 
 
 async def comment(invocation: Invocation, found: Task, words: str) -> None:
+    await corrections.note_task_comment(invocation.tx, found, words, invocation.event.place)
     await tasks.comment(invocation.tx, invocation.home, found, words)
     lines = [invocation.home.say(tasks.commented(found))]
     if await pauses.task_is_paused(invocation.tx, found):

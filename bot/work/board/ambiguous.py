@@ -10,6 +10,7 @@ from bot.store.journal import Tx
 from bot.store.payloads import AmbiguousPayload
 from bot.store.rows import Card, Chain
 from bot.work.board import tasks
+from bot.work.lessons import corrections
 
 
 async def ask(
@@ -36,6 +37,7 @@ async def decide(tx: Tx, home: Home, card: Card, answer: Answer) -> Phrase | Non
     meant = card.payload_as(AmbiguousPayload)
     if answer.choice == "comment":
         named = await tx.tasks.get(meant.task)
+        await corrections.note_task_comment(tx, named, meant.comment, answer.place)
         await tasks.comment(tx, home, named, meant.comment)
         return tasks.commented(named)
     if answer.choice == "task":
