@@ -9,6 +9,7 @@ import json
 import re
 from collections import Counter
 
+from tests.support import lessons
 from tests.support.pipelines import cue
 from tests.support.replies import HttpError, Reply, tool
 
@@ -21,6 +22,7 @@ LEDGER = "__pycache__/ledger.txt"
 FAULT_RATE = 0.1
 CUTS = ("drop", "end", "overloaded_error")
 CALLS_AT_ONCE = 3
+REASON, LESSON = "see correction", "Always heed correction"
 HELD_BACK = "Not run, because an earlier call"
 
 
@@ -82,6 +84,8 @@ class Model:
     def _job(self, prompt):
         if prompt.kind == "memory":
             return ["Nothing to keep."]
+        if prompt.system.startswith(lessons.CUE):
+            return [_lesson(prompt)]
         if "You are an evaluator" in prompt.system:
             row = {"number": 1, "result": "met", "evidence": "It is in the report."}
             return [json.dumps({"criteria": [row]})]
@@ -100,6 +104,13 @@ class Model:
     def _numbered(self, text):
         """Number a reply, to tell a message sent twice from an answer given twice."""
         return f"{text} (reply {next(self._serial)})"
+
+
+def _lesson(prompt):
+    """Draw a house rule from a denial's reason, and none from an Undo."""
+    reason = re.search(rf"Their words:\n{REASON} (\d+)", prompt.heard)
+    lesson = f"{LESSON} {reason[1]}." if reason else ""
+    return json.dumps({"lesson": lesson, "file": "memory/team.md"})
 
 
 def _build(prompt):

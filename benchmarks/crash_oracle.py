@@ -12,7 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks import crash_project, crash_undo
+from benchmarks import crash_lessons, crash_project, crash_undo
 from benchmarks.crash_model import PERSONAS, TOKEN, entry
 from benchmarks.crash_owner import OLD_MEMORY, is_card, ledger
 
@@ -32,6 +32,7 @@ RULES = (
     "service failed",
     *crash_project.RULES,
     *crash_undo.RULES,
+    *crash_lessons.RULES,
 )
 ASKING = ("command", "delegate", "reminder", "schedule", "pipeline", "board")
 IN_FLIGHT = """
@@ -50,6 +51,8 @@ UNFINISHED = """
     UNION ALL SELECT 'call: ' || summary FROM calls WHERE state != 'done'
     UNION ALL SELECT 'task: ' || state FROM tasks WHERE state != 'done'
     UNION ALL SELECT 'schedule: ' || spec FROM schedules
+    UNION ALL SELECT 'lesson: ' || said FROM lessons
+        WHERE kind = 'denied' AND status IN ('noted', 'proposed')
 """
 
 
@@ -80,6 +83,7 @@ class Oracle:
 
     def after_kill(self):
         yield from self._memory()
+        yield from self._owner.lessons.after_kill()
         if self._owner.project:
             yield from self._owner.project.after_kill()
 
@@ -104,6 +108,7 @@ class Oracle:
         if self._owner.project:
             yield from self._owner.project.at_end()
         yield from self._owner.receipts.at_end(ledger(self._team))
+        yield from self._owner.lessons.at_end(column(self._database, "SELECT reason FROM calls"))
         yield from self._replies()
         yield from self._actions()
         yield from self._cards()

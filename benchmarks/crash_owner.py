@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 
+from benchmarks.crash_lessons import Lessons
 from benchmarks.crash_model import BUILDER, LEDGER, PERSONAS, TOKEN
 from benchmarks.crash_project import BUTTONS, Project
 from benchmarks.crash_undo import Receipts
 from tests.support import pipelines
 
 WEIGHTS = {"chat": 3, "memory": 4, "command": 4, "delegate": 2, "reminder": 1, "schedule": 1}
-WEIGHTS |= {"pipeline": 1, "board": 1}
+WEIGHTS |= {"pipeline": 1, "board": 1, "correction": 2}
 KINDS = tuple(WEIGHTS)
 TALK_RATE = 0.4
 GOING_ON = ("Sign off", "Retry", "Try again", "No grants")
@@ -52,11 +53,18 @@ def is_card(message):
     return any(label in message.buttons for label in ("Approve", *GOING_ON))
 
 
+def _asked_for(card):
+    """Return the tokens of the actions that a card asks for."""
+    asked = re.sub(r"you denied: .*", "", card.text)
+    return set(re.findall(rf"(?:echo|ring) ({TOKEN})", asked))
+
+
 class Owner:
     def __init__(self, team, rng, with_project=False):
         self._team, self._rng = team, rng
         self.chats = furnish(team)
         self.receipts = Receipts(team, dict(self.chats), rng)
+        self.lessons = Lessons(team, self.chats[PERSONAS[0]], rng)
         self.project = Project(team, rng) if with_project else None
         if self.project:
             self.chats[BUILDER] = self.project.chat
@@ -73,6 +81,7 @@ class Owner:
         name = BUILDER if kind == "branch" else name or self._rng.choice(PERSONAS)
         token = self._new_job(kind, name)
         opening = {"pipeline": "/run flow work on", "board": f"/task #{name} work on"}
+        opening["correction"] = "please command"  # which is then denied, with a reason
         opening["branch"] = f"/task #{name} build"
         self.chats[name].say(f"{opening.get(kind, f'please {kind}')} {token}")
         return token
@@ -115,6 +124,7 @@ class Owner:
         """Act on all that is on the screen. Some is left for later unless `life` is None."""
         self.answer_cards(life)
         self.receipts.tend()
+        self.lessons.tend()
         if self.project:
             self.project.tend(BUTTONS if life is None else ["Discard"])
 
@@ -130,7 +140,12 @@ class Owner:
             if life is None or self._due[card] <= life:
                 with chat.bot.lock:
                     if is_card(card):
-                        chat.tap(self._choose(card), card)
+                        chat.tap(label := self._choose(card), card)
+                        if label == "Deny" and self._is_to_correct(card):
+                            self.lessons.give_reason(chat, card)
+
+    def _is_to_correct(self, card):
+        return any(self.jobs[token][0] == "correction" for token in _asked_for(card))
 
     def _choose(self, card):
         """Pick a card's button. A second copy is always approved, which must not undo a denial."""
@@ -139,10 +154,10 @@ class Owner:
         self._answered.add(handle)
         label = next(label for label in ("Approve", *GOING_ON) if label in card.buttons)
         if label == "Approve" and not again:
-            label = "Approve" if self._rng.random() < 0.75 else "Deny"
+            is_welcome = self._rng.random() < 0.75 and not self._is_to_correct(card)
+            label = "Approve" if is_welcome else "Deny"
             # A call that was held back comes to a second card, whose answer then counts.
-            asked = re.sub(r"you denied: .*", "", card.text)
-            for token in set(re.findall(rf"(?:echo|ring) ({TOKEN})", asked)):
+            for token in _asked_for(card):
                 self.approved[token] = label == "Approve"
                 self.early |= {token} & ledger(self._team).keys()
         self.counts["second copy" if again else label] += 1

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import psutil
 
-from benchmarks import crash_oracle
+from benchmarks import crash_lessons, crash_oracle
 from benchmarks.crash_launch import Clock
 from benchmarks.crash_model import PERSONAS, Model
 from benchmarks.crash_owner import KINDS, Owner, ledger
@@ -35,9 +35,9 @@ FAULTY_METHODS = (
     "answerCall.*",
 )
 AIMS = {"start-up": 8, "recovery": 10, "any": 22, "model": 12, "send": 16, "command": 14}
-AIMS |= {"memory": 10, "tap": 8}
+AIMS |= {"memory": 10, "tap": 8, "lesson": 6}
 PROJECT_AIMS = {"clone": 6, "merge": 7, "push": 7}
-BAIT = {"memory": "memory", "command": "command", "tap": "command"}
+BAIT = {"memory": "memory", "command": "command", "tap": "command", "lesson": "correction"}
 PROJECT_SECONDS = 12
 START_SECONDS, AIM_SECONDS, STUCK_SECONDS = 90, 1.5, 20
 RECOVERY_SECONDS = 0.25
@@ -125,10 +125,12 @@ class Round:
         for name in PERSONAS if aim == "memory" else [None]:  # any one chat may be held up
             self._owner.give_job(BAIT.get(aim), name)
         patience = max(AIM_SECONDS, 2 * self._boot[False])  # longer on a busy machine
+        if aim == "lesson":  # a denial, a draft and a tap come first
+            patience *= 3
         if aim == "any":
             self._until(tend, moment * 0.1)
         elif self._until(lambda: tend() or self._signs(aim) != before, patience):
-            time.sleep(moment**3 * (0.003 if aim == "memory" else 0.04))
+            time.sleep(moment**3 * (0.003 if aim in ("memory", "lesson") else 0.04))
 
     def _work_on_project(self, life, aim, moment):
         """Return soon after a clone, a merge or a push begins.
@@ -161,6 +163,8 @@ class Round:
             return ledger(self._team)
         if aim == "memory":  # the folder changes when a draft appears in it
             return (self._team.home / "memory").stat().st_mtime_ns
+        if aim == "lesson":
+            return self._team.read(crash_lessons.FILE)
         if aim == "model":
             return len(self._team.model.prompts)
         return sum(len(bot.toasts if aim == "tap" else bot.messages) for bot in self._bots)
@@ -271,6 +275,7 @@ class Round:
         self.counts["jobs"] = Counter(kind for kind, _ in self._owner.jobs.values())
         self.counts["cards"] = self._owner.counts
         self.counts["receipts"] = self._owner.receipts.counts
+        self.counts["lessons"] = self._owner.lessons.counts
         if self._project:
             self.counts["results"] = self._project.counts
         self.counts["totals"] = Counter(
