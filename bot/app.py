@@ -57,6 +57,7 @@ from bot.store.kinds import (
     DeferredState,
     DelegationState,
     DigestState,
+    LessonState,
     OneShotState,
     OperationState,
     ScheduledState,
@@ -84,6 +85,7 @@ from bot.tools.sealed import selftest
 from bot.tools.web.fetch import WebFetch
 from bot.tools.web.search import WebSearch
 from bot.work import board, linear, mailbox, pipeline, restore, results, retiring, steering
+from bot.work.lessons import deciding, drafting
 from bot.work.pipeline import starting
 from bot.work.pipeline.tool import RunPipeline
 
@@ -129,6 +131,7 @@ OPERATIONS: tuple[type[operations.OperationTool[Any]], ...] = (
     allow_always.WriteRule,
     standing_seal.SetStandingSeal,
     standing_isolation.SetIsolation,
+    deciding.DecideLesson,
 )
 """The tools behind the owner's buttons. No model has them, and no file of the home names them."""
 
@@ -166,7 +169,10 @@ def equip(rt: Runtime) -> None:
     rt.ticks.append(retiring.Departures(rt).tick)  # first, since it reports a leaver's schedules
     rt.ticks.append(booking.FileSchedules(rt).tick)
     rt.ticks.append(clock.ClockWatch(rt).tick)
-    rt.ticks.extend(partial(part.tick, rt) for part in (jobs, digest, upkeep, retention))
+    rt.ticks.append(partial(jobs.tick, rt))
+    rt.kinds[LessonState] = drafting.kind(rt)
+    rt.ticks.append(partial(digest.tick, rt, partial(drafting.holds_up_digest, rt)))
+    rt.ticks.extend(partial(part.tick, rt) for part in (upkeep, retention))
     rt.ticks.append(UnreadFiles(rt).tick)
     rt.ticks.append(BackgroundIndexer(rt.journal).tick)
 
@@ -193,7 +199,7 @@ def _build_tool(tool: type[Tool[Any]], rt: Runtime) -> Tool[Any]:
         return tool(rt)
     if issubclass(tool, BranchOperation | WhoKnows):
         return tool(rt)
-    if issubclass(tool, standing_isolation.SetIsolation):
+    if issubclass(tool, standing_isolation.SetIsolation | deciding.DecideLesson):
         return tool(rt)
     return tool()
 

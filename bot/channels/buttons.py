@@ -70,6 +70,8 @@ async def _subject(tx: Tx, verb: str, number: int) -> Row | None:
             return await tx.schedules.find(number)
         case "found":
             return await tx.inbox.find(number)
+        case "lesson keep" | "lesson refuse" | "lesson undo":
+            return await tx.lessons.find(number)
         case "memory undo":
             return await tx.revisions.find(number)
     return None

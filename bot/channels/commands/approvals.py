@@ -222,7 +222,7 @@ async def undo(invocation: Invocation) -> None:
         workspace=workspaces.of_conversation(author, work) if author else None,
     )
     if started:
-        await corrections.note_undo(invocation.tx, turn, found.names(), place)
+        await corrections.note_undo(invocation.tx, turn, found.names(), invocation.event)
     else:
         invocation.acknowledge("receipt.undoing")
 

@@ -16,7 +16,7 @@ from bot.store.kinds import RunState
 from bot.store.lessons import CorrectionKind, Lesson
 from bot.store.payloads import StagePayload
 from bot.store.results import WorkResult
-from bot.store.rows import Call, Card, Conversation, Turn
+from bot.store.rows import Call, Card, Conversation, Event, Turn
 
 HOUSE_RULES = f"memory/{TEAM}.md"
 SAID_CHARS, TITLE_CHARS = 2000, 300
@@ -101,7 +101,7 @@ async def note_task_comment(tx: Tx, task: Task, words: str, place: str) -> None:
         )
 
 
-async def note_undo(tx: Tx, turn: Turn, names: list[str], place: str) -> None:
+async def note_undo(tx: Tx, turn: Turn, names: list[str], tap: Event) -> None:
     """Note an Undo of a turn's changes to the named files, if a model made them."""
     work = await tx.conversations.caller_of(turn.conversation)
     if work.setup.script:
@@ -111,7 +111,8 @@ async def note_undo(tx: Tx, turn: Turn, names: list[str], place: str) -> None:
         "undone",
         key=f"turn:{turn.id}",
         persona=work.persona,
-        place=place,
+        at=tap.at,  # the owner's next message may have arrived already
+        place=tap.place,
         said="",
         summary="The owner undid all changes that were made to files.",
         title=", ".join(names),
@@ -125,6 +126,7 @@ async def _note(
     kind: CorrectionKind,
     *,
     key: str | None = None,
+    at: float = 0,
     persona: str,
     place: str,
     said: str,
@@ -144,6 +146,7 @@ async def _note(
         Lesson(
             kind=kind,
             key=key,
+            at=at,
             persona=persona,
             place=place,
             said=redact(said).strip()[:SAID_CHARS],

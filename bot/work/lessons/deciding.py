@@ -4,16 +4,16 @@ import asyncio
 from typing import Any, Literal
 
 from bot.agent import operations
-from bot.work.lessons import amending
-from bot.team import lesson_messages
-from bot.work.lessons.amending import FileChangedError
 from bot.agent.runtime import Runtime
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import visible
 from bot.store.journal import Tx
 from bot.store.lessons import Lesson, LessonStatus
+from bot.team import lesson_messages
 from bot.tools.base import Action, Args, Context, Result
+from bot.work.lessons import amending
+from bot.work.lessons.amending import FileChangedError
 
 Choice = Literal["keep", "refuse", "undo"]
 APPLIES_TO: dict[Choice, LessonStatus] = {
@@ -120,7 +120,9 @@ async def _conclude(lesson: Lesson, context: Context, status: LessonStatus, **mo
 
     async def record(tx: Tx) -> None:
         row = await tx.lessons.change(lesson, status=status, attempt=call.id, **more)
-        text = home.say(f"lesson.now_{status}", id=row.id, file=lesson_messages.file_name(home, row))
+        text = home.say(
+            f"lesson.now_{status}", id=row.id, file=lesson_messages.file_name(home, row)
+        )
         place = (await tx.chains.get(call.chain)).place
         buttons = lesson_messages.buttons(home, row)
         told = visible(f"{text}\n{row.text}")

@@ -13,10 +13,6 @@ from functools import partial
 from pydantic import Field
 
 from bot.agent import lifecycle, stalls
-from bot.work.lessons import amending
-from bot.team import lesson_messages
-from bot.work.lessons.corrections import HOUSE_RULES, SAID_CHARS
-from bot.work.lessons.likeness import alike
 from bot.agent.outcomes import Aborted, Ended, Truncated
 from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
 from bot.agent.prompt import LANGUAGES
@@ -31,8 +27,12 @@ from bot.store.journal import Tx
 from bot.store.kinds import LessonState
 from bot.store.lessons import Lesson, LessonStatus, memory_of
 from bot.store.rows import OWNER, Chain, Conversation, Setup
+from bot.team import lesson_messages
 from bot.tools.base import ToolError
 from bot.work.answers import BadReplyError, JsonReply
+from bot.work.lessons import amending
+from bot.work.lessons.corrections import HOUSE_RULES, SAID_CHARS
+from bot.work.lessons.likeness import alike
 
 AT_ONCE = 10
 """How many corrections are read in one go. The rest wait for the next."""
