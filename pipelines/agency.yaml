@@ -4,6 +4,7 @@ result: [analyst, strategist.directions, choice, copywriter.pieces, visual.looks
 
 stages:
   - name: analyst
+    title: brief
     model: strong
     inputs: request
     role: |
@@ -31,6 +32,7 @@ stages:
     inputs: analyst.unknowns
 
   - name: strategist
+    title: directions
     model: strong
     inputs: [request, analyst]
     role: |
@@ -76,6 +78,7 @@ stages:
         - choice.first != {{choice.second}}
 
   - name: copywriter
+    title: copy
     model: middle
     inputs: [request, analyst.selling_points, outlines, choice.first, choice.second]
     role: |
@@ -105,6 +108,7 @@ stages:
 
   # Runs beside the three stages above.
   - name: visual
+    title: visuals
     after: strategist
     model: middle
     inputs: [request, analyst.selling_points, strategist.directions]
@@ -122,6 +126,7 @@ stages:
     checks: {limits: visual.looks == 3}
 
   - name: inspector
+    title: inspection
     after: [copywriter, visual]
     model: strong
     inputs: [request, analyst, strategist.directions, outlines, copywriter.pieces, visual.looks]

@@ -13,10 +13,12 @@ result: [fill.summary, fill.files, skeleton.unknowns, ruling.rulings]
 stages:
   # A wrong test command stops the run here, before any model is paid.
   - name: tests-before
+    title: tests, before the change
     calls:
       - shell: *test
 
   - name: skeleton
+    title: design and tests
     prompt: *test
     model: strong
     tools: &editing [read_file, write_file, edit_file, shell]
@@ -39,11 +41,13 @@ stages:
     checks: {limits: skeleton.todo >= 1}
 
   - name: seal
+    title: fingerprint of the tests
     calls: &checksum
       - shell: sha256sum -- {{skeleton.test_file}}
     back: {to: skeleton, times: 1}
 
   - name: fill
+    title: code
     prompt: *test
     model: cheap
     tools: *editing
@@ -61,6 +65,7 @@ stages:
 
   # The implementer does not control the tests that judge it.
   - name: tests-unchanged
+    title: tests left unchanged
     calls: *checksum
     checks: {limits: "tests-unchanged.text == {{seal.text}}"}
     back: {to: skeleton, times: 1}
@@ -87,6 +92,7 @@ stages:
           problem: text (the input that goes wrong, and how)
 
   - name: ruling
+    title: ruling on the review
     when: review.findings >= 1
     model: strong
     read_only: true

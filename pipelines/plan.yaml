@@ -13,6 +13,7 @@ result: [build.summary, plan-review.contract, evaluator.clauses, evaluator.assum
 stages:
   # A wrong test command stops the run here, before any model is paid.
   - name: tests-before
+    title: tests, before the change
     calls:
       - shell: *test
 
@@ -170,6 +171,7 @@ stages:
       - {when: evaluator.clauses.verdict has fail, to: build, times: 2}
 
   - name: confirm
+    title: your confirmation
     when: evaluator.clauses.verdict has owner
     sign_off: Only you can confirm the clauses marked "owner". Do they hold?
     inputs: [evaluator.clauses, plan-review.contract]

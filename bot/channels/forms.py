@@ -1,7 +1,7 @@
 """What a dashboard form does. Its text is never read as a command, a number or an `@name`."""
 
 from bot.channels import buttons, card_replies
-from bot.channels.commands import approvals, board
+from bot.channels.commands import approvals, board, pipelines
 from bot.channels.commands.base import Invocation
 from bot.channels.incoming import Incoming
 from bot.store.rows import Card, Form, Row
@@ -16,6 +16,12 @@ async def submit(invocation: Invocation, form: Form) -> None:
         task = await invocation.tx.tasks.find(form["target"])
         if task and _was_shown(invocation, task):
             await board.comment(invocation, task, text)
+        else:
+            invocation.say("stop.stale_button")
+    elif form["operation"] == "rerun":
+        run = await invocation.tx.conversations.find(form["target"])
+        if run and _was_shown(invocation, run):
+            await pipelines.start_again(invocation, run.id, text)
         else:
             invocation.say("stop.stale_button")
     else:

@@ -87,8 +87,13 @@ def lookup(data: Any, ref: str | Sequence[str]) -> Any:
     return lookup(data.get(path[0]), path[1:]) if isinstance(data, Mapping) else None
 
 
+def in_words(name: str) -> str:
+    """Return the name of a stage or a field with spaces between its words."""
+    return re.sub(r"[-_]+", " ", name).strip() or name
+
+
 def written(value: Any) -> str:
-    """A value as Markdown, for people and models alike."""
+    """A value as Markdown, with its fields under the names that a model gave them."""
     if isinstance(value, dict):
         if list(value) == ["text"]:
             return written(value["text"])

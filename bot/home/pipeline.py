@@ -9,7 +9,7 @@ from bot.home.checks import Checks
 from bot.home.condition_parser import ConditionScope, parse_stored
 from bot.home.conditions import Condition
 from bot.home.field_types import Count
-from bot.home.output_schema import Shape
+from bot.home.output_schema import Shape, in_words
 from bot.home.providers import JobModel
 from bot.home.schema import Many, Strict
 from bot.home.timetable import StandingGrants
@@ -70,6 +70,8 @@ class Back(Strict):
 class Stage(Strict):
     name: Annotated[str, AfterValidator(_name)]
     """Up to 40 letters, digits, `-` and `_`. The names `request` and `settings` are taken."""
+    title: Annotated[str, Field(max_length=60)] = ""
+    """What you see the stage called. The default is its name, with spaces for `-` and `_`."""
     after: Many[str] | None = None
     """The stages that must end first. The default is the stage above, and `[]` starts at once.
     Stages that wait for the same one run in parallel."""
@@ -191,6 +193,11 @@ class Pipeline(Strict):
         shapes |= {REQUEST: "text", SETTINGS: dict.fromkeys(self.settings, "text")}
         raw = {stage.name for stage in self.stages if stage.calls or stage.ask}
         return ConditionScope(shapes, frozenset({SETTINGS, *raw}))
+
+    def title_of(self, name: str) -> str:
+        """Return what the owner sees a stage called."""
+        stage = self.named.get(name)
+        return stage.title if stage and stage.title else in_words(name)
 
     def with_tests(self, command: str) -> "Pipeline":
         """Return this plan with another command in each prompt and call that is just `tests`."""

@@ -49,8 +49,8 @@ class Upload(TypedDict):
 class Form(TypedDict):
     """The dashboard form that an event's text was typed in."""
 
-    operation: Literal["post_task", "comment_on_task", "reply_to_card", "deny_card"]
-    target: int  # the number of that task or card, or 0 for a new task
+    operation: Literal["post_task", "comment_on_task", "reply_to_card", "deny_card", "rerun"]
+    target: int  # the number of that task, card or run, or 0 for a new task
 
 
 class Extra(TypedDict, total=False):

@@ -4,9 +4,10 @@ from bot.agent import budget, isolation, workspace_lock
 from bot.agent.runtime import TurnContext
 from bot.home.home import Home
 from bot.home.i18n import Phrase
+from bot.home.pipeline import Pipeline
 from bot.home.text import clip
 from bot.store.journal import Tx
-from bot.store.kinds import HandOffState
+from bot.store.kinds import HandOffState, RunState
 from bot.store.payloads import BudgetPayload, QuestionPayload
 from bot.store.rows import FOREVER, Card, Chain, Conversation, Letter, Turn
 from bot.team import limits, questions
@@ -130,10 +131,11 @@ async def _of_children(tx: Tx, home: Home, row: Conversation, chain: Chain) -> l
             takers.append(taker(home, child))
             continue
         for doing in await of_conversation(tx, home, child, chain):
-            is_stage = child.kind == "stage"
-            found.append(
-                Phrase("steer.stage", stage=child.brief, doing=doing) if is_stage else doing
-            )
+            if child.kind == "stage":
+                plan = Pipeline.model_validate(row.state_as(RunState).plan)
+                found.append(Phrase("steer.stage", stage=plan.title_of(child.brief), doing=doing))
+            else:
+                found.append(doing)
     if takers:
         found.append(Phrase("team.waits_on", others=clip(", ".join(dict.fromkeys(takers)), CHARS)))
     return found

@@ -64,7 +64,7 @@ def test_invalid_output_goes_back_with_the_error_and_then_to_the_owner(team):
     assert "no JSON object" in prompts(team, "count")[1].latest and "must be a number" in card.text
     assert len(prompts(team, "count")) == 2 and "Accept as it is" not in card.buttons
     ops.tap("Try again")
-    assert ended(team).state.result == "n: 5"
+    assert ended(team).state.result == "N: 5"
 
 
 def test_a_reply_that_is_cut_short_is_no_output(team):
@@ -182,7 +182,7 @@ def test_a_finding_sends_the_work_back_on_its_condition(team):
     script(team, test=[{"falsified": True}, {"falsified": False}])
     back = {"to": "writer", "when": "test.falsified == true", "times": 1}
     begin(team, WRITER, role("test", output={"falsified": "flag"}, back=back))
-    assert ended(team).outcome == "done" and "falsified: true" in prompts(team, "writer")[1].text
+    assert ended(team).outcome == "done" and "Falsified: yes" in prompts(team, "writer")[1].text
 
 
 def test_a_stage_waits_for_its_time(team):

@@ -68,7 +68,7 @@ def test_another_agent_s_command_is_a_stage_s_model_and_hears_of_invalid_output(
     ops = begin(team, role("count", "request", model="command/other", output={"n": "number"}))
     ops.tap("Approve")
     ops.tap("Approve")
-    assert ended(team).state.result == "n: 1" and not team.model.prompts
+    assert ended(team).state.result == "N: 1" and not team.model.prompts
 
 
 def test_another_try_skips_a_file_that_the_first_one_wrote(team):

@@ -19,7 +19,7 @@ def test_a_printed_number_is_compared_as_a_number(team):
 @pytest.mark.parametrize(("button", "result"), [("Run it", "room"), ("Skip it", "unknown")])
 def test_the_owner_decides_a_condition_that_the_values_cannot(team, button, result):
     ops = begin(team, echo("used", "unknown"), echo("low", "room", when="used.text < 90"))
-    assert "used.text is not a number" in ops.card(button).text
+    assert "“used” is not a number" in ops.card(button).text
     ops.tap(button)
     assert ended(team).state.result.strip() == result
 

@@ -34,6 +34,11 @@ async def rerun(invocation: Invocation) -> None:
     if not (number := invocation.number(typed)):
         invocation.say("pipeline.rerun_usage")
         return
+    await start_again(invocation, number, stage)
+
+
+async def start_again(invocation: Invocation, number: int, stage: str) -> None:
+    """Start a run again from a stage, or say why it cannot be."""
     try:
         await starting.rerun(
             invocation.tx, invocation.home, invocation.event.place, number=number, stage=stage

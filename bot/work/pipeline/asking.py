@@ -8,7 +8,7 @@ from bot.home.pipeline import Stage
 from bot.home.text import Span, clip, units, visible
 from bot.store.payloads import StagePayload
 from bot.store.rows import Attachment, Card
-from bot.work.pipeline import verdicts
+from bot.work.pipeline import verdicts, wording
 from bot.work.pipeline.run import Run
 
 INLINE = 1500
@@ -27,8 +27,8 @@ async def whether_to_run(run: Run, stage: Stage, why: Phrase) -> None:
     """
     guards = any(check.hard for check in stage.checks)
     choices = ["run_stage"] if guards else ["run_stage", "skip_stage"]
-    question = run.home.say("pipeline.whether", stage=stage.name)
-    await _raise(run, stage, question, run.home.say(why), "choose", choices)
+    question = run.home.say("pipeline.whether", stage=run.plan.title_of(stage.name))
+    await _raise(run, stage, question, _said(run, why), "choose", choices)
 
 
 async def escalate(run: Run, stage: Stage, reasons: list[Phrase]) -> None:
@@ -41,16 +41,20 @@ async def escalate(run: Run, stage: Stage, reasons: list[Phrase]) -> None:
             reasons.append(Phrase("pipeline.hard"))
         else:
             choices.append("accept")
-    await run.record(stage, replace(run.state_of(stage.name), reasons=[*map(str, reasons)]))
+    await run.record(stage, replace(run.state_of(stage.name), reasons=run.worded(reasons)))
     route = run.state_of(stage.name).route
     targets = () if route is None else stage.back[route].to
-    listed = "\n".join(f"• {run.home.say(reason)}" for reason in reasons)
+    listed = "\n".join(f"• {_said(run, reason)}" for reason in reasons)
     if done := run.resume_at(stage):
         listed = f"{run.home.say('pipeline.resumes', count=done)}\n\n{listed}"
         choices.insert(1, "start_over")
     work = run.shown(tuple(name for name in targets if name != stage.name))
-    question = run.home.say("pipeline.failed", stage=stage.name)
+    question = run.home.say("pipeline.failed", stage=run.plan.title_of(stage.name))
     await _raise(run, stage, question, listed, "reply_notes", choices, work)
+
+
+def _said(run: Run, fault: Phrase) -> str:
+    return run.home.say(wording.for_owner(run.plan, fault))
 
 
 async def _raise(

@@ -125,6 +125,6 @@ def _scripted(run: Run, stage: Stage, call: dict[str, Json]) -> Scripted:
     [(tool, given)] = call.items()
     why = {}
     if tool in run.home.tools_with(Trait.TAKES_WHY):
-        why["why"] = f"{run.name}: {stage.name} ({clip(run.row.brief, 60)})"
+        why["why"] = f"{run.name}: {run.plan.title_of(stage.name)} ({clip(run.row.brief, 60)})"
     filled = filling.arguments(run, tool, given)
     return Scripted(tool=tool, input=why | filled, approved=[])

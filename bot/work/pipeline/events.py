@@ -88,7 +88,7 @@ async def _replied(run: Run, stage: Stage, reply: str) -> None:
         return
     refused = [
         *run.state_of(stage.name).refused,
-        RefusedReply(reply=reply, why=[*map(str, faults)]),
+        RefusedReply(reply=reply, why=run.worded(faults)),
     ]
     await run.record(stage, replace(run.state_of(stage.name), refused=refused))
     if not await revision.send_back(run.tx, run.steps[stage.name], faults, stage.tries):

@@ -7,7 +7,6 @@ from bot.agent import isolation, lifecycle, reports
 from bot.gate import cards
 from bot.home.conditions import Undecided
 from bot.home.i18n import CannotStartError, Phrase
-from bot.home.output_schema import written
 from bot.home.pipeline import REQUEST, Back, Stage
 from bot.home.text import as_data
 from bot.schedule import jobs
@@ -99,7 +98,7 @@ async def judge(run: Run, stage: Stage, failures: list[Phrase]) -> None:
         await asking.escalate(run, stage, [*failures, error.why])
         return
     if back and back.when:
-        found = written(run.values[stage.name])
+        found = run.readable(stage.name)
         failures = [*failures, Phrase("pipeline.found", condition=back.when, output=found)]
     if not failures:
         await close(run, stage, "passed")
@@ -108,7 +107,7 @@ async def judge(run: Run, stage: Stage, failures: list[Phrase]) -> None:
     returns, key = run.state.returns, f"{stage.name}/{route}"
     await run.record(
         stage,
-        replace(run.state_of(stage.name), reasons=[*map(str, failures)], route=route, caught=True),
+        replace(run.state_of(stage.name), reasons=run.worded(failures), route=route, caught=True),
     )
     if back and returns.get(key, 0) < (back.times or 0):
         await run.save(replace(run.state, returns=returns | {key: returns.get(key, 0) + 1}))

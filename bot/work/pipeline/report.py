@@ -64,11 +64,11 @@ async def _lines(run: Run) -> list[str]:
     recipient = run.state.recipient
     if isinstance(recipient, Firing) and recipient.late:
         lines.insert(2, home.say("schedule.late", due=recipient.late))
-    for name in run.plan.named:
+    for name in run.listed_stages:
         step = run.steps.get(name)
         mark = "?" if name in asking else MARKS.get(step.outcome, "·") if step else "·"
-        tries = tried.count(name)
-        lines.append(f"{mark} {name} ×{tries}" if tries > 1 else f"{mark} {name}")
+        tries, title = tried.count(name), run.plan.title_of(name)
+        lines.append(f"{mark} {title} ×{tries}" if tries > 1 else f"{mark} {title}")
     if row.ended is not None:
         about = {"cost": money(run.state.spend or Spend()), "folder": f"runs/{folder(run).name}"}
         lines += [

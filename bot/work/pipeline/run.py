@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from bot.home.conditions import SKIPPED
 from bot.home.home import Home
+from bot.home.i18n import Phrase
 from bot.home.output_schema import lookup, written
 from bot.home.pipeline import REQUEST, SETTINGS, Pipeline, Stage
 from bot.home.text import Span, fenced
@@ -15,9 +16,22 @@ from bot.store.kinds import RunState, StageState
 from bot.store.payloads import StagePayload
 from bot.store.rows import Chain, Conversation, Json, Output
 from bot.team import questions
+from bot.work.pipeline import wording
 
 OVER = ("passed", "skipped", "accepted")
 """Outcomes of a step that let later stages begin."""
+
+
+class Section(NamedTuple):
+    """An input as the owner reads it."""
+
+    ref: str
+    heading: str
+    text: str
+
+
+def _under_headings(sections: Iterable[Section]) -> str:
+    return "\n\n".join(f"## {s.heading}\n\n{s.text}" if s.heading else s.text for s in sections)
 
 
 @dataclass
@@ -62,7 +76,7 @@ class Run:
         return outputs | {REQUEST: request, SETTINGS: self.plan.settings, SKIPPED: skipped}
 
     def text(self, ref: str) -> str:
-        """Return an input as people and models read it. The owner's replies amend the request."""
+        """Return an input as a model reads it. The owner's replies amend the request."""
         if ref == REQUEST:
             return "\n\n".join([self.state.text, *self.state.amendments])
         return written(lookup(self.values, ref))
@@ -72,30 +86,53 @@ class Run:
         step = self.steps.get(ref.partition(".")[0])
         return step.state_as(StageState).exact if step else None
 
-    def shown(self, refs: tuple[str, ...]) -> str:
-        texts = {ref: text for ref in refs if (text := self.text(ref))}
-        return "\n\n".join(f"## {ref}\n\n{t}" if len(texts) > 1 else t for ref, t in texts.items())
+    def readable(self, ref: str) -> str:
+        """Return an input as the owner reads it."""
+        if ref == REQUEST:
+            return self.text(ref)
+        return wording.readable(self.home, lookup(self.values, ref))
+
+    def sections(self, refs: Iterable[str]) -> list[Section]:
+        """Return the inputs that have something to show. One alone needs no heading."""
+        texts = {ref: text for ref in refs if (text := self.readable(ref))}
+        headings = wording.headings(self.plan, [*texts]) if len(texts) > 1 else {}
+        return [Section(ref, headings.get(ref, ""), text) for ref, text in texts.items()]
+
+    def shown(self, refs: Iterable[str]) -> str:
+        """Return inputs as plain text, for a card."""
+        return "\n\n".join(
+            f"{heading}:\n{text.rstrip()}" if heading else text
+            for _, heading, text in self.sections(refs)
+        )
+
+    def worded(self, faults: Iterable[Phrase]) -> list[str]:
+        """Return faults as they are stored, for the owner and for a stage's next try."""
+        return [str(wording.for_owner(self.plan, fault)) for fault in faults]
 
     @property
-    def _result_refs(self) -> tuple[str, ...]:
+    def listed_stages(self) -> list[str]:
+        """The stages that the owner sees in the run's progress."""
+        return [*self.plan.named]
+
+    @property
+    def _result_sections(self) -> list[Section]:
         made = [s.name for s in self.plan.stages if s.makes and self.text(s.name).strip()]
-        return tuple(ref for ref in self.plan.result or made[-1:] if self.text(ref))
+        return self.sections(self.plan.result or made[-1:])
 
     @property
     def result(self) -> str:
-        return self.shown(self._result_refs)
+        return _under_headings(self._result_sections)
 
     @property
     def result_spans(self) -> list[Span]:
         """The result as a message. A model writes Markdown; all else is shown as it is."""
-        refs = self._result_refs
         spans: list[Span] = []
-        for ref in refs:
+        for ref, heading, text in self._result_sections:
             if spans:
                 spans.append(Span("plain", "\n\n"))
-            if len(refs) > 1:
-                spans += [Span("bold", ref), Span("plain", "\n\n")]
-            stage, text = self.plan.named.get(ref.partition(".")[0]), self.text(ref)
+            if heading:
+                spans += [Span("bold", heading), Span("plain", "\n")]
+            stage = self.plan.named.get(ref.partition(".")[0])
             if stage and stage.kinds == ["agent"]:
                 spans.append(Span("markdown", text))
             else:
@@ -105,13 +142,10 @@ class Run:
     @property
     def result_markdown(self) -> str:
         """The result for the board, which holds Markdown. What a call returned is fenced."""
-        refs = self._result_refs
-        parts = []
-        for ref in refs:
-            if len(refs) > 1:
-                parts.append(f"## {ref}")
-            parts.append(fenced(self.text(ref)) if self.exact(ref) else self.text(ref))
-        return "\n\n".join(parts)
+        return _under_headings(
+            section._replace(text=fenced(section.text)) if self.exact(section.ref) else section
+            for section in self._result_sections
+        )
 
     async def sources(self, stages: Iterable[str]) -> list[str]:
         """Return the outside origins of the request and of what these stages read."""

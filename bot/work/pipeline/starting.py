@@ -8,6 +8,8 @@ from bot.agent.runtime import Runtime
 from bot.gate.grants import give
 from bot.home.home import Home
 from bot.home.i18n import CannotStartError, Phrase
+from bot.home.persona import fold
+from bot.home.pipeline import Pipeline
 from bot.store.journal import Tx
 from bot.store.kinds import RunState
 from bot.store.rows import Chain, Conversation
@@ -89,8 +91,7 @@ async def rerun(tx: Tx, home: Home, place: str, *, number: int, stage: str) -> C
         raise CannotStartError(Phrase("pipeline.no_run", id=number))
     old = await Run.load(tx, home, number)
     plan = home.pipelines[name := _known(home, old.name)]
-    if stage and stage not in plan.named:
-        raise CannotStartError(Phrase("pipeline.no_stage", name=stage, known=", ".join(plan.named)))
+    stage = _known_stage(plan, stage) if stage else ""
     again = plan.onward(stage, *(one for one in plan.named if not old.over(one)))
     kept = {one: old.steps[one].id for one in plan.named if again and one not in again}
     state = RunState(
@@ -108,6 +109,17 @@ async def rerun(tx: Tx, home: Home, place: str, *, number: int, stage: str) -> C
     )
     fresh = replace(row, at=0, chain=chain.id, parent=None, outcome=None, ended=None)
     return await start(tx, home, replace(fresh, state=state))
+
+
+def _known_stage(plan: Pipeline, typed: str) -> str:
+    """Return the stage that was typed, by its name or as the progress message shows it."""
+    if typed in plan.named:
+        return typed
+    for name in plan.named:
+        if fold(typed) in (fold(name), fold(plan.title_of(name))):
+            return name
+    known = ", ".join(map(plan.title_of, plan.named))
+    raise CannotStartError(Phrase("pipeline.no_stage", name=typed, known=known))
 
 
 def _known(home: Home, typed: str) -> str:

@@ -7,6 +7,7 @@ from bot.home.output_schema import lookup, prose, written
 from bot.home.pipeline import REQUEST, Check, Stage
 from bot.home.text import clip
 from bot.store.rows import Call, Json
+from bot.work.pipeline import wording
 from bot.work.pipeline.briefs import locked_for
 from bot.work.pipeline.run import Run
 
@@ -61,17 +62,17 @@ async def _checked(run: Run, stage: Stage, checks: list[Check], values: Json) ->
         sources += [author.role, author.prompt]
         found += findings(run.home, check, prose(lookup(values, ref)), calls, sources)
         limits = map(run.plan.condition, check.limits)
-        found += [_broken(limit, values) for limit in limits if not limit.holds(values)]
+        found += [_broken(run, limit, values) for limit in limits if not limit.holds(values)]
     return found
 
 
-def _broken(limit: Condition, values: Json) -> Phrase:
-    found = []
+def _broken(run: Run, limit: Condition, values: Json) -> Phrase:
+    found, headings = [], wording.headings(run.plan, limit.refs)
     for ref in limit.refs:
         value = lookup(values, ref)
-        name = f"{ref}: " if len(limit.refs) > 1 else ""
+        name = f"{headings[ref]}: " if len(limit.refs) > 1 else ""
         count = f"[{len(value)}] " if isinstance(value, list) else ""
-        found.append(name + count + clip(written(value), 200))
+        found.append(name + count + clip(wording.readable(run.home, value), 200))
     return Phrase("pipeline.limit", limit=limit.text, value="; ".join(found))
 
 

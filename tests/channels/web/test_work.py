@@ -79,7 +79,7 @@ def test_a_run_shows_each_try_with_its_prompt_output_and_verdict(team, dashboard
     assert dashboard.get(f"/work/runs/{run.id + 1}").status_code == 404
     ops.say(f"/rerun {run.id} judge")
     script(team, judge=scores(clear=9))
-    assert f"from run {run.id}" in dashboard.get(f"/work/runs/{ended(team, 2).id}").text
+    assert "Kept from an earlier run" in dashboard.get(f"/work/runs/{ended(team, 2).id}").text
 
 
 def test_a_chain_is_a_tree_with_its_calls_and_cost(team, dashboard):
