@@ -10,7 +10,7 @@ from aiohttp import web
 from bot.agent.runtime import Runtime
 from bot.channels.web import guard, live, traffic, view
 from bot.channels.web.hosting import CannotListenError
-from bot.channels.web.pages import cards, chat, cost, memory, search, team, traces, work
+from bot.channels.web.pages import cards, chat, cost, memory, runs, search, team, traces, work
 from bot.home.i18n import Phrase
 
 MAX_BYTES = 21_000_000
@@ -21,7 +21,20 @@ def application(rt: Runtime) -> web.Application:
     app = web.Application(middlewares=[guard.guard], client_max_size=MAX_BYTES)
     app[view.RUNTIME], app[live.LIVE] = rt, live.Live(rt)
     app.on_response_prepare.append(guard.harden)
-    for module in (guard, live, traffic, team, chat, cards, memory, search, work, traces, cost):
+    for module in (
+        guard,
+        live,
+        traffic,
+        team,
+        chat,
+        cards,
+        memory,
+        search,
+        work,
+        runs,
+        traces,
+        cost,
+    ):
         app.add_routes(module.routes)
     return app
 

@@ -25,7 +25,7 @@ def test_a_finished_run_is_read_and_rerun_from_a_stage_on_a_phone(team, dashboar
     page.get_by_role("link", name="Flow").click()
     expect(page.locator("#result")).to_contain_text("Key points")
     expect(page.locator("#result .bold", has_text="float")).to_be_visible()
-    assert not re.search(r"final_edit|key_points|[Rr]un \d|Chain", page.inner_text("main"))
+    assert not re.search(r"final_edit|key_points|[Rr]un \d|Chain", page.inner_text("#work"))
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     expect(page.get_by_role("button", name="Rerun from here")).to_have_count(2)
     page.get_by_role("button", name="Rerun from here: Final edit").click()
