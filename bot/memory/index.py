@@ -4,13 +4,13 @@ import asyncio
 import re
 from collections.abc import Iterable, Iterator
 
-from bot.memory import patch, terms
+from bot.memory import dates, patch, terms
 from bot.memory.document import PLACE_SEPARATOR, MemoryDocument, is_topical, readable
 from bot.store.journal import Journal
 from bot.store.memory import Partition, Passage, Revision, Source
 
-FORMAT = 2
-"""How entries are labelled. A partition that was filled in another format is filled again."""
+FORMAT = 3
+"""How entries are indexed. A partition that was filled in another format is filled again."""
 BATCH = 500
 PAGE = 2000
 PASSAGE_CHARS = 700
@@ -32,6 +32,8 @@ class Index:
         if partition.reached == {"revisions": revision, "format": FORMAT}:
             return
         await self._follow_retired()
+        if partition.reached.get("format") != FORMAT:
+            await self._drop(list(await self._held(partition)))
         wanted = await asyncio.to_thread(_passages, document)
         stale = []
         for number, passage in (await self._held(partition)).items():
@@ -137,13 +139,15 @@ def _retired(row: Revision, lines: list[str], patches: list[bytes]) -> list[Pass
 def _with_terms(partition: Partition, passages: list[Passage]) -> list[tuple[Passage, str]]:
     """Pair each passage with the terms under which it is indexed.
 
-    An entry is also found by its parents, which often name what it is about.
+    An entry is also found by its date, and by its parents, which often name what it is about.
     """
     batch = []
     for passage in passages:
-        titles = passage.label.split(PLACE_SEPARATOR) if partition.kind != "said" else []
-        words = "\n".join([passage.text, *filter(is_topical, titles)])
-        batch.append((passage, terms.indexed(words)))
+        words = [passage.text]
+        if partition.kind != "said":
+            words += filter(is_topical, passage.label.split(PLACE_SEPARATOR))
+            words += dates.indexed(dates.written_on(passage))
+        batch.append((passage, terms.indexed("\n".join(words))))
     return batch
 
 

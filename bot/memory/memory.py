@@ -24,7 +24,7 @@ TEAM = "team"
 TEAM_CHARS = 4000
 """The team file's allowance. It is in every prompt of every persona."""
 MATCHES = 5
-HITS: dict[Source, int] = {"kept": 8, "retired": 3, "said": 6}
+HITS: dict[Source, int] = {"kept": 10, "retired": 3, "said": 6}
 
 
 def memory_name(home: Home, typed: str) -> str | None:

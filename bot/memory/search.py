@@ -1,4 +1,4 @@
-"""Ranking search results.
+"""Gathering the passages that may answer a query, for `ranking` to put in order.
 
 FTS5's own ranking scores every match, which is too slow for a word in 100,000 entries.
 """
@@ -7,62 +7,84 @@ import heapq
 import math
 from collections import defaultdict
 
-from bot.memory import terms
+from bot.memory import dates, ranking, terms
+from bot.memory.ranking import Matches
 from bot.store.memory import Partition, Partitions, Passage
 
-CANDIDATES = 100
-"""How many matches of one phrase are looked at. A phrase with more is common."""
+MATCHES_READ = 6000
+"""How many matches are read for a query. Its phrases share them."""
+PHRASE_MATCHES = 1000
+"""The most that are read of one phrase. One with more than its share is common."""
 COMBINED = 4
 """How many phrases are tried together. Each such query may walk every match of each."""
-CUTOFF = 0.4
-"""A passage that scores under this share of the best one is noise."""
+COMBINED_MATCHES = 100
+SHORTLIST = 60
+"""How many passages are ranked, with their neighbours, for their words and again for meaning."""
 
 
 async def search(
-    partitions: Partitions, partition: Partition, query: str, limit: int
+    partitions: Partitions,
+    partition: Partition,
+    query: str,
+    limit: int,
+    closeness: dict[int, float] | None = None,
 ) -> list[Passage]:
-    """The passages with the most and the rarest of the query's words; the newest among equals."""
+    """Return the best passages. `closeness` is what an embedding model made of the query."""
     if (top := await partitions.top(partition)) == partition.span[0]:
         return []
-    scores = await _scores(partitions, partition, top, terms.phrases(query))
-    scores = scores or await _scores(partitions, partition, top, terms.characters(query))
-    best = heapq.nlargest(limit, scores, key=lambda number: (scores[number], number))
-    best = [number for number in best if scores[number] >= CUTOFF * scores[best[0]]]
-    passages = await partitions.passages(best) if best else {}
-    return [passages[number] for number in best if number in passages]
+    matches = await _matches(partitions, partition, top, terms.phrases(query))
+    if not matches.phrases:
+        matches = await _matches(partitions, partition, top, terms.characters(query))
+    if named := dates.named_in(terms.normal(query))[:COMBINED]:
+        matches.dates = list(map(set, await partitions.match(partition, named, PHRASE_MATCHES)))
+    matches.closeness = closeness or {}
+    wanted = {n + offset for n in _shortlist(matches) for offset in (0, *ranking.NEIGHBOURS)}
+    passages = await partitions.passages(sorted(wanted)) if wanted else {}
+    return [passages[n] for n in ranking.ranked(matches, passages, partition.kind)[:limit]]
 
 
-async def _scores(
+async def _matches(
     partitions: Partitions, partition: Partition, top: int, phrases: list[str]
-) -> dict[int, float]:
-    matches = zip(phrases, await partitions.match(partition, phrases, CANDIDATES), strict=True)
-    found = {phrase: set(ids) for phrase, ids in matches if ids}
-    weights = {phrase: _rarity(ids, partition.span[0], top) for phrase, ids in found.items()}
-    if pairs := _combinations(found, weights):
-        more = await partitions.match(partition, list(pairs), CANDIDATES)
-        for held, ids in zip(pairs.values(), more, strict=True):
+) -> Matches:
+    each = min(PHRASE_MATCHES, MATCHES_READ // max(len(phrases), 1))
+    newest = zip(phrases, await partitions.match(partition, phrases, each), strict=True)
+    found = {phrase: set(ids) for phrase, ids in newest if ids}
+    common = {phrase for phrase, ids in found.items() if len(ids) == each}
+    weights = {}
+    for phrase, ids in found.items():
+        # A common phrase is judged by how far back its newest matches reach.
+        reach = top - (min(ids) if phrase in common else partition.span[0])
+        weights[phrase] = math.log(1 + max(reach, 1) / len(ids))
+    if pairs := _combinations(weights, common):
+        more = await partitions.match(partition, list(pairs), COMBINED_MATCHES)
+        for held, numbers in zip(pairs.values(), more, strict=True):
             for phrase in held:
-                found[phrase].update(ids)
-    scores: dict[int, float] = defaultdict(float)
-    for phrase, numbers in found.items():
-        for number in numbers:
-            scores[number] += weights[phrase]
-    return scores
+                found[phrase].update(numbers)
+    return Matches(found, weights)
 
 
-def _rarity(ids: set[int], bottom: int, top: int) -> float:
-    """Weigh a phrase by how rare it is.
-
-    A common phrase is judged by how far back its newest matches reach.
-    """
-    reach = top - (bottom if len(ids) < CANDIDATES else min(ids))
-    return math.log(1 + max(reach, 1) / len(ids))
-
-
-def _combinations(found: dict[str, set[int]], weights: dict[str, float]) -> dict[str, list[str]]:
+def _combinations(weights: dict[str, float], common: set[str]) -> dict[str, list[str]]:
     """Queries for older passages in which common phrases meet others, and what each proves."""
-    rarest = sorted(found, key=lambda phrase: -weights[phrase])
-    common = [phrase for phrase in rarest if len(found[phrase]) == CANDIDATES][:COMBINED]
-    rare = " OR ".join([p for p in rarest if len(found[p]) < CANDIDATES][:COMBINED])
-    queries = {" AND ".join(common[:n]): common[:n] for n in range(2, len(common) + 1)}
-    return queries | {f"({rare}) AND {phrase}": [phrase] for phrase in common[:2] if rare}
+    rarest = sorted(weights, key=lambda phrase: -weights[phrase])
+    tried = [phrase for phrase in rarest if phrase in common][:COMBINED]
+    rare = " OR ".join([phrase for phrase in rarest if phrase not in common][:COMBINED])
+    queries = {" AND ".join(tried[:n]): tried[:n] for n in range(2, len(tried) + 1)}
+    return queries | {f"({rare}) AND {phrase}": [phrase] for phrase in tried[:2] if rare}
+
+
+def _shortlist(matches: Matches) -> list[int]:
+    """Choose the passages with the most and the rarest words, and the closest in meaning."""
+    scores: dict[int, float] = defaultdict(float)
+    for phrase, numbers in matches.phrases.items():
+        weight = matches.weights[phrase]
+        for number in numbers:
+            scores[number] += weight
+    bonus = ranking.DATE * max(scores.values(), default=1)
+    for numbers in matches.dates:
+        for number in numbers:
+            scores[number] += bonus
+    return [*_best(scores), *_best(matches.closeness)]
+
+
+def _best(scores: dict[int, float]) -> list[int]:
+    return [n for _, n in heapq.nlargest(SHORTLIST, zip(scores.values(), scores, strict=True))]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 CJK = (
     "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
@@ -22,6 +22,8 @@ FILLER = re.compile(
     "an?|about|and|are|a[st]|be|by|can|could|did|do|does|for|from|ha[sd]|have|how|i[nstf]?|me|my|"
     "o[fnr]|our|please|s|should|t|that|the|there|this|to|was|we|were|what|when|where|which|who|"
     "why|will|with|would|your?|(what|that|it|who|there) s|"
+    "also|am|any|been|being|both|but|each|ever|he|her|hers|him|his|into|its|just|many|might|"
+    "much|other|she|so|some|such|than|their|them|then|these|they|those|very|whom|whose|"
     f"{PARTICLE}( {PARTICLE})*"
 )
 
@@ -31,8 +33,12 @@ class _Characters(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
-        # One character at a time, so that a word folds alike in a query and in any sentence.
-        self[code] = f" {_simplifier()(character)} " if re.match(UNSPACED, character) else character
+        if re.match(UNSPACED, character):
+            # One character at a time, so that a word folds alike in a query and in any sentence.
+            character = f" {_simplifier()(character)} "
+        elif unicodedata.category(character) in ("So", "Sk", "Cn"):
+            character = " "  # FTS5 takes an emoji newer than its tables for part of a word
+        self[code] = character
         return self[code]
 
 
@@ -65,18 +71,29 @@ def _spaced(text: str) -> str:
 
 def phrases(query: str) -> list[str]:
     """FTS5 phrases of letters and digits only, so that nothing typed is read as syntax."""
-    found = _distinct(_pieces(_normal(query)))
+    found = _distinct(_pieces(normal(query)))
     return _quoted([piece for piece in found if not FILLER.fullmatch(piece)] or found)
 
 
 def characters(query: str) -> list[str]:
     """The single characters of a CJK sentence, any of which may be a word."""
-    runs = (run for run, _ in re.findall(RUNS, _normal(query)) if len(run) > 2)
+    runs = (run for run, _ in re.findall(RUNS, normal(query)) if len(run) > 2)
     found = _distinct(character for run in runs for character in run)
     return _quoted([character for character in found if not FILLER.fullmatch(character)])
 
 
-def _normal(query: str) -> str:
+def holds_any(text: str, wanted: list[str]) -> bool:
+    """Whether a short text has one of these phrases as a word, in exactly that form."""
+    return bool(text) and not _words(text).isdisjoint(wanted)
+
+
+@lru_cache(maxsize=1024)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(f'"{word}"' for word in WORD.findall(indexed(text).lower()))
+
+
+def normal(query: str) -> str:
+    """Return a query in lower case and ordinary width, cut to the length that is searched."""
     return unicodedata.normalize("NFKC", query[:MAX_QUERY]).lower()
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.memory import Memory
+from bot.memory import Memory, search
 
 pytestmark = pytest.mark.anyio
 ENTRIES = """\
@@ -12,6 +12,7 @@ ENTRIES = """\
 - the gateway is 10.0.0.5, C++ only
 - Café Straße opens at 8
 - 用Docker部署
+- launched🥳
 ## Staging
 - listens on 8443
 """
@@ -35,6 +36,7 @@ ENTRIES = """\
         ("straße", "opens"),
         ("ｄｏｃｋｅｒ", "部署"),
         ("staging", "8443"),
+        ("launch", "🥳"),
     ],
 )
 async def test_a_query_finds_its_entry_and_no_other(desk, query, hit):
@@ -49,7 +51,8 @@ async def test_any_query_is_safe(desk):
         assert not (await desk.memory.search("ops", query))["kept"]
 
 
-async def test_rare_words_and_words_together_outrank_newer_common_ones(desk):
+async def test_rare_words_and_words_together_outrank_newer_common_ones(desk, monkeypatch):
+    monkeypatch.setattr(search, "PHRASE_MATCHES", 100)
     filler = [f"- {('red', 'green', 'blue')[n % 3]} item {n}" for n in range(900)]
     desk.file.write_text("\n".join(["- red green", "- blue heron", "- grey heron", *filler]))
     for query, best in [("green red", "- red green"), ("blue heron", "- blue heron")]:
