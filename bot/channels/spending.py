@@ -25,13 +25,13 @@ class SpendingReport:
 async def report(tx: Tx, home: Home, days: int) -> SpendingReport:
     """Sum up the spending of the last `days` days, today included."""
     since = home.midnight(home.local(tx.now()).date() - timedelta(days - 1))
-    chains = list((await tx.usage.by("chain", since)).items())[:LISTED]
+    chains = (await tx.usage.dearest_chains(since, LISTED)).items()
     return SpendingReport(
         days,
         await tx.usage.since(since),
         await tx.usage.by("persona", since),
         await tx.usage.by("model", since),
-        {f"#{n} {clip((await tx.chains.get(int(n))).task, 40)}": spend for n, spend in chains},
+        {f"#{n} {clip((await tx.chains.get(n)).task, 40)}": spend for n, spend in chains},
     )
 
 

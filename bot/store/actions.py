@@ -1,5 +1,6 @@
 """Queries on what personas did: tool calls, the grants behind them, and model usage."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from bot.store.rows import FOREVER, Call, CallEnding, Grant, HostGrant, Json, Judge, Message, Usage
@@ -146,6 +147,10 @@ class Spend(NamedTuple):
         return self.cached / (self.read or 1)
 
 
+def summed(spends: Iterable[Spend]) -> Spend:
+    return Spend(*map(sum, zip(Spend(), *spends, strict=True)))
+
+
 READ = "input + cache_read + cache_write"
 TOTALS = "total(cost), count(*) - count(cost), count(*), " + ", ".join(
     f"coalesce(sum({tokens}), 0)"
@@ -169,7 +174,7 @@ class Usages(Table[Usage]):
         return await self._total("at > ?", moment)
 
     async def by(
-        self, column: Literal["persona", "model", "chain"], since: float, until: float = FOREVER
+        self, column: Literal["persona", "model"], since: float, until: float = FOREVER
     ) -> dict[str, Spend]:
         """Return the spending in a period, grouped by a column, with the highest cost first."""
         rows = await self.session.run(
@@ -178,6 +183,26 @@ class Usages(Table[Usage]):
             *(since, until),
         )
         return {str(key): Spend(*figures) for key, *figures in rows}
+
+    async def by_persona_and_model(
+        self, since: float, until: float
+    ) -> dict[tuple[str, str], Spend]:
+        """Return the spending in a period in one pass, from which either split can be summed."""
+        rows = await self.session.run(
+            f"SELECT persona, model, {TOTALS} FROM usage INDEXED BY usage_by_time "
+            "WHERE at >= ? AND at < ? GROUP BY 1, 2",
+            *(since, until),
+        )
+        return {(persona, model): Spend(*figures) for persona, model, *figures in rows}
+
+    async def dearest_chains(self, since: float, limit: int) -> dict[int, Spend]:
+        """Return the chains that cost most since a time. Only those are summed in full."""
+        chains = await self._column(
+            "SELECT chain FROM usage INDEXED BY usage_by_time WHERE at >= ? "
+            "GROUP BY 1 ORDER BY total(cost) DESC, chain LIMIT ?",
+            *(since, limit),
+        )
+        return {n: await self._total("chain = ? AND +at >= ?", n, since) for n in chains}
 
     async def _total(self, where: str, *values: object) -> Spend:
         [row] = await self.session.run(f"SELECT {TOTALS} FROM usage WHERE {where}", *values)

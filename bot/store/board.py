@@ -22,6 +22,7 @@ class Flow:
     stalled: float = 0  # when a stall was last reported
     unchecked: int = 0  # criteria that the evaluator could not check
     paused: bool = False
+    earlier_chains: list[int] = field(default_factory=list)  # those before it was last reopened
     blocked_by: int | None = None  # the task that it needs, and that is blocked or cancelled
 
 

@@ -5,11 +5,13 @@ from typing import Generic, NamedTuple, TypeVar
 
 from bot.store.actions import TOTALS, Calls, Spend
 from bot.store.board import Comment, Comments, Task, Tasks
+from bot.store.branches import Branch, Branches
 from bot.store.conversations import Chains, Conversations
 from bot.store.memory import Revision, Revisions
-from bot.store.rows import Call, Chain, Conversation
+from bot.store.messaging import Outbox
+from bot.store.rows import Call, Chain, Conversation, Post
 from bot.store.schedules import Schedule, Schedules
-from bot.store.table import R, Session, Table
+from bot.store.table import R, Session, Table, as_json
 
 T = TypeVar("T")
 SIZE = 25
@@ -70,6 +72,27 @@ class Listings:
 
     async def schedules(self) -> Page[Schedule]:
         return await self._page(Schedules, "due IS NOT NULL", "id")
+
+    async def offered_branches(self) -> Page[Branch]:
+        """Return a page of the branches that became results, with those that wait first."""
+        return await self._page(Branches, "round > 0", "status != 'ready', id DESC")
+
+    async def last_operation_on(self, branch: Branch) -> Conversation | None:
+        """Return the latest Merge, Push or the like of a branch's present round."""
+        return await Conversations(self.session)._one(
+            "kind = 'operation' AND at >= ? AND json_extract(setup, '$.script[0].input.branch') = ? "
+            "AND json_extract(setup, '$.script[0].input.round') = ? ORDER BY at DESC, id DESC",
+            *(branch.at, branch.id, branch.round),
+        )
+
+    async def last_post_offering(self, command: str) -> Post | None:
+        """Return the latest post that has a button with this command."""
+        where = "instr(buttons, ?) ORDER BY id DESC"
+        return await Outbox(self.session)._one(where, as_json(command))
+
+    async def conversations_with_turns_in(self, chain: int) -> list[Conversation]:
+        where = "id IN (SELECT conversation FROM turns WHERE chain = ?)"
+        return await Conversations(self.session)._all(where, chain)
 
     async def spend_by_conversation(self, chain: int) -> dict[int, Spend]:
         rows = await self.session.run(

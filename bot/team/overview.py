@@ -7,7 +7,7 @@ from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.store.actions import Spend
 from bot.store.journal import Tx
-from bot.store.kinds import DeferredState
+from bot.store.kinds import DeferredState, HandOffState
 from bot.store.rows import Chain
 from bot.team import questions
 from bot.team.activity import queued, taker
@@ -55,6 +55,7 @@ async def states(tx: Tx, home: Home) -> dict[str, Status]:
 class Handoff:
     """An unfinished hand-off, as the dashboard lists it."""
 
+    id: int  # of its conversation
     giver: str
     taker: str
     brief: str
@@ -65,9 +66,9 @@ class Handoff:
 async def handoffs(tx: Tx, home: Home) -> list[Handoff]:
     """Return the unfinished hand-offs, oldest first."""
     return [
-        Handoff(path[-1], taker(home, handoff), handoff.brief, handoff.own_chain, handoff.at)
-        for handoff in sorted(await tx.conversations.unfinished(), key=lambda handoff: handoff.id)
-        if (path := handoff.setup.requesters)
+        Handoff(row.id, path[-1], taker(home, row), row.brief, row.own_chain, row.at)
+        for row in sorted(await tx.conversations.unfinished(), key=lambda row: row.id)
+        if (path := row.setup.requesters) and isinstance(row.state, HandOffState)
     ]
 
 
@@ -75,6 +76,8 @@ async def handoffs(tx: Tx, home: Home) -> list[Handoff]:
 class Node:
     """One conversation in a chain's tree."""
 
+    id: int
+    is_handoff: bool  # it can be stopped by itself
     persona: str
     kind: str
     brief: str
@@ -100,7 +103,14 @@ async def tree(tx: Tx, chain: Chain) -> list[Node]:
         first, last = (own[0], own[-1]) if row.kind == "chat" else (row, row)
         seconds = (last.ended or tx.now()) - first.at
         node = Node(
-            row.persona, row.kind, row.brief or chain.task, last.outcome or "going", seconds, spend
+            id=row.id,
+            is_handoff=isinstance(row.state, HandOffState) and row.parent is not None,
+            persona=row.persona,
+            kind=row.kind,
+            brief=row.brief or chain.task,
+            outcome=last.outcome or "going",
+            seconds=seconds,
+            spend=spend,
         )
         nodes[number] = node
         if row.parent in nodes:

@@ -39,7 +39,7 @@ async def waiting(tx: Tx, home: Home) -> list[Waiting]:
     found = []
     for result in await tx.results.having(BranchStatus.READY):
         branch = await tx.branches.get(result.branch)
-        found.append(Waiting(branch, result.verdict, _buttons(home, branch, result.verdict)))
+        found.append(Waiting(branch, result.verdict, buttons(home, branch, result.verdict)))
     return found
 
 
@@ -56,8 +56,8 @@ async def offer(
     post = Post(
         place=result.place,
         persona=voice,
-        body=_body(home, branch, result, found, await _spend(tx, result)),
-        buttons=_buttons(home, branch, verdict),
+        body=_body(home, branch, result, found, await spend(tx, result)),
+        buttons=buttons(home, branch, verdict),
         attachment=Attachment(name=f"branch-{branch.id}.diff", text=_attached(result, found)),
         work=[result.worker],
     )
@@ -86,14 +86,15 @@ def standing(branch: Branch, verdict: CheckVerdict) -> Phrase:
     return Phrase("result.waits_on_branch", name=branch.name, tests=verdict.tests)
 
 
-def _buttons(home: Home, branch: Branch, verdict: CheckVerdict) -> list[Button]:
+def buttons(home: Home, branch: Branch, verdict: CheckVerdict) -> list[Button]:
+    """Return a result's buttons. One that failed its checks has only Discard."""
     if verdict.failed:
         return [offers.button(home, branch, "discard")]
     return offers.buttons(home, branch)
 
 
 def _body(
-    home: Home, branch: Branch, result: WorkResult, found: Evidence, spend: Spend
+    home: Home, branch: Branch, result: WorkResult, found: Evidence, spent: Spend
 ) -> list[Span]:
     """Word a result. What code found comes first, and the worker's own words last."""
     verdict = result.verdict
@@ -109,7 +110,7 @@ def _body(
         lines.append(clip(verdict.review, REVIEW_CHARS))
     if verdict.failed:
         lines.append(_ending_of(verdict.reasons, REASON_CHARS))
-    lines.append(home.say("receipt.cost", cost=money(spend)))
+    lines.append(home.say("receipt.cost", cost=money(spent)))
     if verdict.failed:
         merge = offers.button(home, branch, "merge")["command"]
         lines.append(home.say("result.reply_to_retry", command=merge))
@@ -166,7 +167,7 @@ def _ending_of(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"…{text[-limit:]}"
 
 
-async def _spend(tx: Tx, result: WorkResult) -> Spend:
+async def spend(tx: Tx, result: WorkResult) -> Spend:
     """Add up every round of the work, with its hand-offs and its evaluators."""
     by_chain: dict[int, list[int]] = {}
     for number in result.workers:
@@ -175,7 +176,7 @@ async def _spend(tx: Tx, result: WorkResult) -> Spend:
             by_chain.setdefault(worker.own_chain, []).extend(row.id for row in family)
     spends = [await tx.usage.made_by(chain, rows) for chain, rows in by_chain.items()]
     return Spend(
-        dollars=sum(spend.dollars for spend in spends),
-        calls=sum(spend.calls for spend in spends),
-        unpriced=sum(spend.unpriced for spend in spends),
+        dollars=sum(each.dollars for each in spends),
+        calls=sum(each.calls for each in spends),
+        unpriced=sum(each.unpriced for each in spends),
     )

@@ -16,6 +16,7 @@ from bot.home.home import STATE
 from bot.store.rows import Output
 
 MARKER = "RETINUE_CALL"
+LATEST_BYTES = 64_000
 KEPT_BYTES = 500_000
 """How much of each end of a stream is held in memory."""
 CLOCK_SLACK = 1.5
@@ -163,6 +164,14 @@ class Pipe:
     @property
     def whole(self) -> bool:
         return not self._lost
+
+    def latest(self) -> str:
+        """Return the last whole lines so far. A line that is cut could hold part of a secret."""
+        data = self._tail if self._lost else self._head + self._tail
+        recent = data[-LATEST_BYTES:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if self._lost or len(data) > LATEST_BYTES:
+            recent = recent.partition(b"\n")[2]
+        return recent.rpartition(b"\n")[0].decode(errors="replace")
 
     def close(self) -> bytes:
         self._read()

@@ -17,7 +17,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from bot.agent import budget, receipts
 from bot.agent.runtime import Runtime
 from bot.channels.markdown import parse
+from bot.channels.web import wording
 from bot.home.encoding import clean
+from bot.home.i18n import Phrase
 from bot.home.text import age, clip, flatten, visible
 
 RUNTIME = web.AppKey("runtime", Runtime)
@@ -47,6 +49,9 @@ templates.filters.update(
     runs=lru_cache(256)(parse),  # styled runs of text, never HTML
     segment=segment,
     hue=lambda name: hashlib.sha256(name.encode()).digest()[0] % 6,
+)
+templates.globals.update(
+    term=wording.term, action=wording.action, subject=wording.subject, timetable=wording.timetable
 )
 
 
@@ -103,7 +108,12 @@ def html(
         today = home.local(moment).date() == home.local(now).date()
         return home.local(moment).strftime("%H:%M" if today else "%Y-%m-%d %H:%M")
 
-    common = {"home": home, "say": home.say, "now": now, "when": when, "path": request.path}
+    def say(phrase: Phrase | str, /, **values: object) -> str:
+        if isinstance(phrase, Phrase):
+            return home.say(wording.without_numbers(phrase))
+        return home.say(phrase, **values)
+
+    common = {"home": home, "say": say, "now": now, "when": when, "path": request.path}
     text = templates.get_template(template).render(common | values)
     return web.Response(
         body=clean(text).encode(), status=status, content_type="text/html", charset="utf-8"

@@ -40,6 +40,7 @@ class Sandbox:
         self._variables: dict[str, str] = {}
         self._process: asyncio.subprocess.Process | None = None
         self._control: socket.socket | None = None
+        self.pipes: dict[str, list[process.Pipe]] = {}  # of the commands that run, by marker
 
     @property
     def alive(self) -> bool:
@@ -150,7 +151,8 @@ class Sandbox:
             pipes.append(process.Pipe(kept_bytes))
         line, theirs = socket.socketpair()
         line.setblocking(False)
-        status = None
+        status, marker = None, env.get(process.MARKER, "")
+        self.pipes[marker] = pipes
         with line, theirs:
             try:
                 async with asyncio.timeout(seconds):
@@ -158,9 +160,10 @@ class Sandbox:
             except TimeoutError:
                 pass
             finally:
+                self.pipes.pop(marker, None)
                 try:
                     if status is None:
-                        await self._kill_command(line, env.get(process.MARKER))
+                        await self._kill_command(line, marker)
                 finally:
                     streams = _hand_over(pipes, line)
         return process.finished(status, pipes, streams)

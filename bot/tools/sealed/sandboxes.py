@@ -115,6 +115,14 @@ class Sandboxes:
             notes.append(ENDED)
         return Ran(finished, tuple(notes))
 
+    def printed(self) -> dict[str, str]:
+        """Return the latest output of each command that is running, by its marker."""
+        return {
+            marker: "\n".join(filter(None, (pipe.latest() for pipe in pipes)))
+            for task in self._open.values()
+            for marker, pipes in task.sandbox.pipes.items()
+        }
+
     def chains(self) -> set[int]:
         """Return the chains that have a sandbox, or something that one left behind."""
         recorded = {record.chain for record in self._recorded().values()}

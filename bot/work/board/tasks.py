@@ -162,6 +162,8 @@ async def _reopen(tx: Tx, task: Task, parts: list[int] | None = None) -> None:
     """
     flow = task.flow if parts is None else replace(task.flow, parts=parts)
     if task.state == "done" or (task.chain and (await tx.chains.get(task.chain)).stopped):
+        if task.chain:
+            flow = replace(flow, earlier_chains=[*flow.earlier_chains, task.chain])
         task = await tx.tasks.change(task, chain=None)
     flow = replace(flow, blocked_by=None)
     await move(tx, task, state="todo", cancelled=False, reason="", rejections=0, flow=flow)

@@ -66,6 +66,11 @@ async def doing(tx: Tx, home: Home, task: Task, busy: list[Task]) -> str:
     """Say what a task is doing or waiting for, or why it is blocked. A done one gets nothing."""
     if task.over:
         return clip(task.reason, REASON_CHARS) if task.state == "blocked" else ""
+    return activity.joined(home, await activities(tx, home, task, busy))
+
+
+async def activities(tx: Tx, home: Home, task: Task, busy: list[Task]) -> list[Phrase]:
+    """Return what an unfinished task is doing or waiting for."""
     found: list[Phrase | None]
     if await pauses.task_is_paused(tx, task):
         found = [Phrase("waiting.paused")]
@@ -80,4 +85,4 @@ async def doing(tx: Tx, home: Home, task: Task, busy: list[Task]) -> str:
             found = [Phrase(key, doing=each) for each in found]
     else:
         found = [await obstacle(tx, home, task, busy)]
-    return activity.joined(home, [each for each in found if each])
+    return [each for each in found if each]

@@ -1,6 +1,7 @@
 """The Cost page: what `/cost` reports, with a chart by day."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -12,13 +13,15 @@ from bot.channels import spending
 from bot.channels.web.pages.browsing import choice, show
 from bot.channels.web.view import runtime
 from bot.home.home import Home
-from bot.store.actions import Spend
+from bot.store.actions import Spend, summed
 from bot.store.journal import Tx
 from bot.store.listings import Listings
 
 routes = web.RouteTableDef()
 SPANS, COLOURS = ("7", "30", "90"), 5
 Split = Literal["persona", "model"]
+SPLITS: tuple[Split, ...] = ("persona", "model")
+Spent = dict[tuple[str, str], Spend]  # by persona and model
 
 
 @dataclass(frozen=True)
@@ -31,18 +34,23 @@ class DayColumn:
 @routes.get("/cost")
 async def page(request: web.Request) -> web.Response:
     rt, span = runtime(request), int(choice(request, "days", SPANS, "30"))
-    by_model = choice(request, "by", ("persona", "model"), "persona") == "model"
+    by_model = choice(request, "by", SPLITS, "persona") == "model"
     split: Split = "model" if by_model else "persona"
     tx, home = rt.journal.read, rt.home
-    report = await spending.report(tx, home, span)
-    series = [*(report.models if by_model else report.personas)][:COLOURS]
     first = home.local(tx.now()).date() - timedelta(span - 1)
-    days = [await _day(tx, home, first + timedelta(n), split, series) for n in range(span)]
+    daily = {day: await _spent_on(tx, home, day) for day in (first + timedelta(n) for n in range(span))}
+    totals = {each: _split(daily.values(), each) for each in SPLITS}
+    series = [*totals[split]][:COLOURS]
+    days = [_column(day, _split([spent], split), series) for day, spent in daily.items()]
     listings, since = Listings(tx.session), home.midnight(first)
+    dearest = await tx.usage.dearest_chains(since, spending.LISTED)
     return await show(
         request,
         "cost.html",
-        report=report,
+        total=summed(day.total for day in days),
+        totals=totals,
+        dearest=dearest,
+        chains={number: await tx.chains.get(number) for number in dearest},
         spans=SPANS,
         split=split,
         series=series,
@@ -53,14 +61,23 @@ async def page(request: web.Request) -> web.Response:
     )
 
 
-async def _day(tx: Tx, home: Home, day: date, split: Split, series: list[str]) -> DayColumn:
-    spent = await tx.usage.by(split, home.midnight(day), home.midnight(day + timedelta(1)))
-    others = _sum(spend for name, spend in spent.items() if name not in series)
-    return DayColumn(day, _sum(spent.values()), [*(spent.get(n, Spend()) for n in series), others])
+async def _spent_on(tx: Tx, home: Home, day: date) -> Spent:
+    return await tx.usage.by_persona_and_model(home.midnight(day), home.midnight(day + timedelta(1)))
 
 
-def _sum(spends: Iterable[Spend]) -> Spend:
-    return Spend(*map(sum, zip(Spend(), *spends, strict=True)))
+def _split(days: Iterable[Spent], split: Split) -> dict[str, Spend]:
+    """Sum some days' spending by persona or by model, with the highest cost first."""
+    grouped: defaultdict[str, list[Spend]] = defaultdict(list)
+    for spent in days:
+        for (persona, model), spend in spent.items():
+            grouped[model if split == "model" else persona].append(spend)
+    totals = {name: summed(spends) for name, spends in grouped.items()}
+    return dict(sorted(totals.items(), key=lambda pair: (-pair[1].dollars, pair[0])))
+
+
+def _column(day: date, spent: dict[str, Spend], series: list[str]) -> DayColumn:
+    others = summed(spend for name, spend in spent.items() if name not in series)
+    return DayColumn(day, summed(spent.values()), [*(spent.get(n, Spend()) for n in series), others])
 
 
 def _ceiling(dollars: float) -> float:

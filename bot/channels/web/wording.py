@@ -1,0 +1,49 @@
+"""The owner's words for things that the journal stores under names of its own."""
+
+from cronsim import CronSim
+
+from bot.home.home import Home
+from bot.home.i18n import Phrase, catalogue
+from bot.home.text import clip
+from bot.store.rows import Call
+
+SUBJECT_CHARS = 400
+UNNUMBERED = {"steer.workspace": "work.workspace_held", "steer.behind": "work.behind"}
+"""A chat names other work by the number that `/stop` takes. Pages have buttons for that."""
+
+
+def without_numbers(phrase: Phrase) -> Phrase:
+    values = {
+        name: without_numbers(value) if isinstance(value, Phrase) else value
+        for name, value in phrase.values.items()
+    }
+    return Phrase(UNNUMBERED.get(phrase.key, phrase.key), **values)
+
+
+def term(home: Home, key: str, otherwise: str = "") -> str:
+    """Return the catalogue's words for a key that was built from a stored name, if it has any."""
+    return home.say(key) if key in catalogue() else otherwise
+
+
+def action(home: Home, call: Call) -> str:
+    """Say what kind of thing a call did. A tool from outside keeps its own name."""
+    return term(home, f"work.tool_{call.tool}", " ".join(call.tool.replace("_", " ").split()))
+
+
+def subject(call: Call) -> str:
+    """Say what a call was about, without its tool's name or the JSON of its arguments."""
+    if call.tool == "shell":
+        return call.summary
+    about = call.summary.removeprefix(f"{call.tool} ")
+    if call.tool == "read_file":
+        about = about.removeprefix("read ")
+    if (not about or about.startswith("{")) and isinstance(call.input, dict):
+        about = " · ".join(value for value in call.input.values() if isinstance(value, str))
+    return about if len(about) <= SUBJECT_CHARS else clip(about, SUBJECT_CHARS)
+
+
+def timetable(home: Home, when: str) -> str:
+    """Put a schedule's cron fields in words. Those exist only in English."""
+    if home.settings.language != "en" or len(when.split()) != 5:
+        return when
+    return CronSim(when, home.local(0)).explain()
