@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import shutil
 import sys
 import tempfile
 from collections.abc import AsyncIterator
@@ -10,68 +11,21 @@ from pathlib import Path
 from bot.app import App, open_app
 from bot.channels.terminal import POLL_SECONDS, Terminal
 from bot.cli import demo_night
+from bot.cli.demo_model import DRAFT, HELLO, LAUNCH, NOTE, DemoModel
 from bot.cli.serve import terminal
 from bot.cli.web import serve
 from bot.home import starter
-from bot.models.base import OnText, Reply, Request
-from bot.store.rows import ToolUse
 from bot.team import result_messages
+from bot.work.board import tasks
 
-LABEL = "[scripted model]"
 MODEL = "anthropic/scripted-demo"
-HELLO = "Hello. What can you do?"
-NOTE = "Note down that the shop opens on Monday."
-DRAFT = "Have the scribe draft the announcement."
-BRIEF = "Draft one line: the shop opens on Monday."
-LAUNCH = "Get the opening ready."
-POST = "Write the opening announcement for the shop's blog."
-ANNOUNCEMENT = "# We open on Monday\n\nDoors open at nine. The first fifty coffees are on us.\n"
-
-
-class DemoModel:
-    """Stands in for the model, and for nothing else."""
-
-    async def reply(self, request: Request, on_text: OnText) -> Reply:
-        if request.system.startswith(f"You are {demo_night.PERSONA}"):
-            return demo_night.work(request, LABEL)
-        if request.system.startswith("You are an evaluator"):
-            return demo_night.evaluate(LABEL)
-        last = request.messages[-1]
-        if last.results:
-            result = last.results[0]
-            if result["text"].startswith("Delivered"):
-                return _say("The scribe has it. I will pass on what comes back.")
-            return _say("Understood; I left it alone." if result["failed"] else "It is noted.")
-        if last.said == HELLO:
-            return _say("I route your requests to the team, and ask before anything changes.")
-        if last.said == NOTE:
-            content = "The shop opens on Monday.\n"
-            return _call(
-                "write_file", path="notes.txt", content=content, why="You asked for a note"
-            )
-        if last.said == DRAFT:
-            return _call("delegate", to="scribe", task=BRIEF)
-        if last.said == LAUNCH:
-            return _call("delegate", to="scribe", task=POST)
-        if request.system.startswith("You are scribe") and POST in last.text:
-            return _call("write_file", path="opening.md", content=ANNOUNCEMENT, why="The post")
-        if request.system.startswith("You are scribe"):
-            return Reply("Doors open on Monday. Come early.")
-        return _say("The scribe suggests: “Doors open on Monday. Come early.”")
-
-    async def verify(self, model_id: str) -> None:
-        """There is no account to check."""
-
-    async def close(self) -> None:
-        """There is no connection to close."""
-
-
-def _say(text: str) -> Reply:
-    return Reply(f"{LABEL} {text}")
-
-
-def _call(tool: str, **arguments: str) -> Reply:
-    return Reply(uses=[ToolUse(id=tool, name=tool, input=arguments)], stop="tools")
+PIPELINE = """\
+description: Draft and polish an announcement
+result: polish
+stages:
+  - {name: draft, role: You draft an announcement., inputs: request}
+  - {name: polish, role: You polish an announcement., inputs: draft}
+"""
 
 
 def demo(*, web: bool = False) -> None:
@@ -88,13 +42,16 @@ def demo(*, web: bool = False) -> None:
 
 
 @contextlib.asynccontextmanager
-async def throwaway() -> AsyncIterator[App]:
+async def throwaway(*, with_watch: bool = False) -> AsyncIterator[App]:
     with tempfile.TemporaryDirectory(prefix="retinue-demo-") as folder:
         starter.furnish(root := Path(folder).resolve(), "UTC")
         starter.set_setting(root, "model", MODEL)
         starter.set_setting(root, "prices", f"{{{MODEL}: {{input: 0, output: 0}}}}")
         starter.set_setting(root, "web", "{port: 0}")
-        demo_night.hire(root)
+        shutil.rmtree(root / "pipelines")  # the shipped ones need a real model
+        (root / "pipelines").mkdir()
+        (root / "pipelines" / "announce.yaml").write_text(PIPELINE, "utf-8")
+        demo_night.hire(root, with_watch=with_watch)
         async with open_app(root, {}, models={"anthropic": DemoModel()}) as app:
             yield app
 
@@ -146,9 +103,24 @@ async def _merge(app: App, screen: Terminal) -> None:
 
 
 async def _serve_dashboard() -> None:
-    async with throwaway() as app:
+    """Serve a team that has cards waiting, and that begins a night's work as the page opens."""
+    async with throwaway(with_watch=True) as app:
+        why = await demo_night.prepare(app.rt.home)
         for persona, line in (("secretary", HELLO), ("secretary", LAUNCH), ("keeper", NOTE)):
             await _send_from_dashboard(app, persona, line)
+        async with app.rt.journal.write() as tx:
+            place = f"web:{demo_night.PERSONA}"
+            for task in () if why else demo_night.TASKS:
+                await tasks.post(
+                    tx,
+                    app.rt.home,
+                    task,
+                    labels=[demo_night.PERSONA],
+                    place=place,
+                    voice=demo_night.PERSONA,
+                )
+        if why:
+            print(f"There will be no results to merge, because this machine cannot do it. {why}")
         await serve(app)
 
 

@@ -1,6 +1,6 @@
 """The demo's night: a small git project, three tasks, and the scripted persona that does them."""
 
-import json
+import hashlib
 import shutil
 from pathlib import Path
 
@@ -15,10 +15,16 @@ PROFILE = """\
 ---
 role: Looks after the shop's website
 isolate: true
-grants: {sealed: true}
+grants:
+  sealed: true
 tests: sh test.sh
----
+{schedules}---
 Make small, tested changes.
+"""
+ON_CHANGE = "Tell me what is new on the menu"
+WATCH = f"""\
+schedules:
+  - {{name: Menu changes, when: "* * * * *", watch: cat menu.txt, task: {ON_CHANGE}}}
 """
 MENU = "Espresso 2.50\n"
 HOURS = "Monday to Saturday, 9 to 5\n"
@@ -34,9 +40,10 @@ SUNDAY = "Add the Sunday hours"
 TASKS = (DISCOUNT, DRINK, SUNDAY)
 
 
-def hire(root: Path) -> None:
+def hire(root: Path, *, with_watch: bool) -> None:
     """Add the persona to a home, with its project's files."""
-    (root / "personas" / f"{PERSONA}.md").write_text(PROFILE, "utf-8")
+    profile = PROFILE.format(schedules=WATCH if with_watch else "")
+    (root / "personas" / f"{PERSONA}.md").write_text(profile, "utf-8")
     project = root / "workspaces" / PERSONA
     project.mkdir(parents=True)
     for name, text in FILES.items():
@@ -64,22 +71,26 @@ async def prepare(home: Home) -> str | None:
 def work(request: Request, label: str) -> Reply:
     """Take the next step of a task. The first try at the menu forgets the price."""
     brief, last = request.messages[0].text, request.messages[-1]
-    if last.results:
+    is_first = len(request.messages) == 1
+    if ON_CHANGE in brief:
+        return Reply(f"{label} The menu has changed, and I would now say what is new on it.")
+    if last.results and request.messages[-2].uses[0]["name"] == "write_file":
+        if last.results[0]["failed"]:
+            return Reply(f"{label} I left the files alone.")
         return Reply(f"{label} The change is made.")
-    if DISCOUNT in brief:
+    if DISCOUNT in brief and is_first:
         question = {"question": "How large is the discount?", "options": ["10%", "20%"]}
         return Reply(uses=[ToolUse(id="ask", name="ask", input=question)], stop="tools")
-    if SUNDAY in brief:
+    if DISCOUNT in brief:
+        size = "20%" if "20%" in last.text and "10%" not in last.text else "10%"
+        path, content = "offer.txt", f"{size} off everything on opening day\n"
+    elif SUNDAY in brief:
         path, content = "hours.txt", f"{HOURS}Sunday, 10 to 2\n"
-    elif len(request.messages) == 1:
-        path, content = "menu.txt", f"{MENU}Flat white\n"
+    elif DRINK in brief:
+        path, content = "menu.txt", f"{MENU}Flat white{'' if is_first else ' 3.20'}\n"
     else:
-        path, content = "menu.txt", f"{MENU}Flat white 3.20\n"
+        name = hashlib.sha256(brief.encode()).hexdigest()[:6]  # so that two tasks never clash
+        path, content = f"note-{name}.txt", "A real model would have done your task here.\n"
     arguments = {"path": path, "content": content, "why": "The task"}
     use = ToolUse(id=f"write{len(request.messages)}", name="write_file", input=arguments)
     return Reply(uses=[use], stop="tools")
-
-
-def evaluate(label: str) -> Reply:
-    finding = {"number": 1, "result": "met", "evidence": f"{label} The diff adds that line."}
-    return Reply(json.dumps({"criteria": [finding]}))

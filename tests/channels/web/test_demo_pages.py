@@ -1,0 +1,82 @@
+"""The demo's dashboard, as a newcomer meets it."""
+
+import re
+from typing import get_args
+from urllib.parse import urlsplit
+
+import pytest
+
+from bot.gate import sealing
+from bot.home.i18n import catalogue
+from bot.store.rows import ConversationKind
+from tests.channels.web.phone import fits, phone
+from tests.channels.web.test_hosting import serving_itself
+
+pytestmark = pytest.mark.slow
+
+POSTED = (
+    "Buy more cups",
+    "#keeper Count the chairs\n- [ ] There is a number\n- [ ] It is even",
+    "#announce We have cake",
+    "#blog 週一開幕",
+)
+OTHERS = ("/chat", "/cards", "/memory")
+"""Pages that show messages and files as they were written."""
+ORDINARY = {"chat", "task", "run", "stage", "board", "schedule", "digest", "council"}
+INTERNAL = [
+    r"\b(chains?|journal|inbox|outbox|payload|write-?back|cli|undefined|None(?!\.))\b",
+    r"\b({})\b".format("|".join(sorted({*get_args(ConversationKind)} - ORDINARY))),
+    r"\b[a-z]+_[a-z_]+\b",  # the name of a tool, a kind or a field
+    r"#\d+",
+    r"\b(web|telegram):\w",
+    r'\{"\w+":',
+    r"\* \* \*",
+]
+WORDS = """() => {
+    for (const fold of document.querySelectorAll("details")) fold.open = true;
+    for (const verbatim of document.querySelectorAll("code.block")) verbatim.remove();
+    const labels = [...document.querySelectorAll("[aria-label], [placeholder]")];
+    return [document.title, document.body.innerText,
+        ...labels.map((each) => `${each.ariaLabel ?? ""} ${each.placeholder ?? ""}`)].join("\\n");
+}"""
+
+
+def internal_names(text):
+    found = [match[0] for pattern in INTERNAL for match in re.finditer(pattern, text, re.I)]
+    return found + [key for key in re.findall(r"\w+\.\w+", text) if key in catalogue()]
+
+
+def test_the_check_knows_an_internal_name():
+    for text in ("Chain 3", "#12 · ops", "write_file a", "oneshot", "pages.chains", '{"to": 1}'):
+        assert internal_names(text), text
+
+
+def test_any_task_finishes_and_every_page_is_in_the_owner_s_words(team, dashboard):
+    with serving_itself(team, dashboard, "demo", "--web"):
+        posted = [*POSTED, "#builder Paint the door"] if sealing.works() else POSTED
+        for text in posted:
+            dashboard.post("/work/tasks", text=text)
+        if sealing.works():
+            answer = re.search(r'value="([^"]*)">\s*<input[^>]*>\s*<button[^>]*>20%', dashboard.expect("/cards", ">20%<"))
+            dashboard.post("/say", text=answer[1])
+        count = len(posted) + (3 if sealing.works() else 0)
+        done = f'Done <span class="muted">{count}<'
+        team.wait(lambda: done in dashboard.get("/work").text, "every task to be done", 120)
+        if sealing.works():
+            assert dashboard.get("/work/results").text.count("Ready to merge") == 4
+        dashboard.expect("/work/schedules", "Espresso")
+        dashboard.post("/say", text="/digest")
+        dashboard.expect("/chat/secretary", "Digest")
+
+        page, seen, found = phone(dashboard, "/"), ["/"], {}
+        page.route("**/live?*", lambda route: route.abort())
+        for path in seen:
+            assert page.goto(dashboard.url + path).ok, path
+            fits(page, "demo" + re.sub(r"\W", "-", path))
+            for link in page.eval_on_selector_all("a[href]", "all => all.map((a) => a.href)"):
+                target = urlsplit(link).path
+                if target not in seen and not target.startswith(OTHERS):
+                    seen.append(target)
+            found[path] = internal_names(page.evaluate(WORDS))
+        assert {path: names for path, names in found.items() if names} == {}
+        assert {"/cost", "/work/tasks/1", "/work/chains/2", "/work/schedules"} <= {*seen}
