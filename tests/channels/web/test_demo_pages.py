@@ -57,7 +57,10 @@ def test_any_task_finishes_and_every_page_is_in_the_owner_s_words(team, dashboar
         for text in posted:
             dashboard.post("/work/tasks", text=text)
         if sealing.works():
-            answer = re.search(r'value="([^"]*)">\s*<input[^>]*>\s*<button[^>]*>20%', dashboard.expect("/cards", ">20%<"))
+            answer = re.search(
+                r'value="([^"]*)">\s*<input[^>]*>\s*<button[^>]*>20%',
+                dashboard.expect("/cards", ">20%<"),
+            )
             dashboard.post("/say", text=answer[1])
         count = len(posted) + (3 if sealing.works() else 0)
         done = f'Done <span class="muted">{count}<'

@@ -33,7 +33,9 @@ def offered(team, dev, dashboard, command, label="Merge"):  # noqa: F811
 
 
 def test_a_file_cannot_forge_a_header_or_a_sign():
-    diff = "diff --git a/x b/x\nold mode 100644\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n--- a\r\n+++ b\x0c-c\n"
+    diff = (
+        "diff --git a/x b/x\nold mode 100644\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n--- a\r\n+++ b\x0c-c\n"
+    )
     assert diffs.split(diff) == [
         ("file", "old mode 100644"),
         ("hunk", "@@ -1 +1 @@"),

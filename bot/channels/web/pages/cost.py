@@ -38,7 +38,9 @@ async def page(request: web.Request) -> web.Response:
     split: Split = "model" if by_model else "persona"
     tx, home = rt.journal.read, rt.home
     first = home.local(tx.now()).date() - timedelta(span - 1)
-    daily = {day: await _spent_on(tx, home, day) for day in (first + timedelta(n) for n in range(span))}
+    daily = {
+        day: await _spent_on(tx, home, day) for day in (first + timedelta(n) for n in range(span))
+    }
     totals = {each: _split(daily.values(), each) for each in SPLITS}
     series = [*totals[split]][:COLOURS]
     days = [_column(day, _split([spent], split), series) for day, spent in daily.items()]
@@ -62,7 +64,9 @@ async def page(request: web.Request) -> web.Response:
 
 
 async def _spent_on(tx: Tx, home: Home, day: date) -> Spent:
-    return await tx.usage.by_persona_and_model(home.midnight(day), home.midnight(day + timedelta(1)))
+    return await tx.usage.by_persona_and_model(
+        home.midnight(day), home.midnight(day + timedelta(1))
+    )
 
 
 def _split(days: Iterable[Spent], split: Split) -> dict[str, Spend]:
@@ -77,7 +81,9 @@ def _split(days: Iterable[Spent], split: Split) -> dict[str, Spend]:
 
 def _column(day: date, spent: dict[str, Spend], series: list[str]) -> DayColumn:
     others = summed(spend for name, spend in spent.items() if name not in series)
-    return DayColumn(day, summed(spent.values()), [*(spent.get(n, Spend()) for n in series), others])
+    return DayColumn(
+        day, summed(spent.values()), [*(spent.get(n, Spend()) for n in series), others]
+    )
 
 
 def _ceiling(dollars: float) -> float:
