@@ -1,10 +1,13 @@
 """What a dashboard form does. Its text is never read as a command, a number or an `@name`."""
 
+from bot.agent.branches.pressing import why_stale
 from bot.channels import buttons, card_replies
 from bot.channels.commands import approvals, board, pipelines
 from bot.channels.commands.base import Invocation
 from bot.channels.incoming import Incoming
+from bot.store.payloads import OwnerReply
 from bot.store.rows import Card, Form, Row
+from bot.work.results import revising
 
 
 async def submit(invocation: Invocation, form: Form) -> None:
@@ -24,6 +27,8 @@ async def submit(invocation: Invocation, form: Form) -> None:
             await pipelines.start_again(invocation, run.id, text)
         else:
             invocation.say("stop.stale_button")
+    elif form["operation"] == "revise_result":
+        await _revise(invocation, form["target"])
     else:
         card = await invocation.tx.cards.find(form["target"])
         if not card or not _was_shown(invocation, card):
@@ -32,6 +37,26 @@ async def submit(invocation: Invocation, form: Form) -> None:
             await approvals.answer(invocation, card, "deny", text)
         else:
             await _reply(invocation, card)
+
+
+async def _revise(invocation: Invocation, number: int) -> None:
+    """Send a waiting result back, as a reply to its message does."""
+    tx, event = invocation.tx, invocation.event
+    branch, result = await tx.branches.find(number), await tx.results.of_branch(number)
+    if not branch or not result or not _was_shown(invocation, branch):
+        invocation.say("stop.stale_button")
+    elif why := why_stale(branch, branch.round):
+        invocation.say(why)
+    else:
+        said = OwnerReply(
+            persona=event.persona,
+            place=event.place,
+            text=event.text,
+            summary=event.text,
+            sources=[],
+            files=[],
+        )
+        invocation.say(await revising.reply(tx, invocation.home, result, said))
 
 
 async def _reply(invocation: Invocation, card: Card) -> None:

@@ -31,9 +31,9 @@ class DemoModel:
         if "[Plan this task for the board" in brief:
             return _plan()
         is_board_task = re.search(r"\[This is task \d+ on the board", brief)
-        if request.system.startswith(f"You are {demo_night.PERSONA}"):
-            if is_board_task or demo_night.ON_CHANGE in brief:
-                return demo_night.work(request, LABEL)
+        is_builder = request.system.startswith(f"You are {demo_night.PERSONA}")
+        if is_builder and (is_board_task or demo_night.ON_CHANGE in brief):
+            return demo_night.work(request, LABEL)
         return _say(UNSCRIPTED) if is_board_task else _chat(request)
 
     async def verify(self, model_id: str) -> None:

@@ -80,7 +80,8 @@ class Listings:
     async def last_operation_on(self, branch: Branch) -> Conversation | None:
         """Return the latest Merge, Push or the like of a branch's present round."""
         return await Conversations(self.session)._one(
-            "kind = 'operation' AND at >= ? AND json_extract(setup, '$.script[0].input.branch') = ? "
+            "kind = 'operation' AND at >= ? "
+            "AND json_extract(setup, '$.script[0].input.branch') = ? "
             "AND json_extract(setup, '$.script[0].input.round') = ? ORDER BY at DESC, id DESC",
             *(branch.at, branch.id, branch.round),
         )

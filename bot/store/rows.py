@@ -49,7 +49,9 @@ class Upload(TypedDict):
 class Form(TypedDict):
     """The dashboard form that an event's text was typed in."""
 
-    operation: Literal["post_task", "comment_on_task", "reply_to_card", "deny_card", "rerun"]
+    operation: Literal[
+        "post_task", "comment_on_task", "revise_result", "reply_to_card", "deny_card", "rerun"
+    ]
     target: int  # the number of that task, card or run, or 0 for a new task
 
 

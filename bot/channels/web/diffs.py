@@ -35,7 +35,7 @@ class ListedFile:
     runs_later: bool  # other programs run it, as they do a git hook
 
 
-# An open page is fetched again whenever the journal changes. Commits never change, so they are keys.
+# An open page is fetched again whenever the journal changes. A commit's diff never does.
 _diffs: dict[tuple[str, str, str], str] = {}
 
 

@@ -10,7 +10,19 @@ from aiohttp import web
 from bot.agent.runtime import Runtime
 from bot.channels.web import guard, live, traffic, view
 from bot.channels.web.hosting import CannotListenError
-from bot.channels.web.pages import cards, chat, cost, memory, runs, search, team, traces, work
+from bot.channels.web.pages import (
+    cards,
+    chat,
+    cost,
+    memory,
+    results,
+    runs,
+    search,
+    stopping,
+    team,
+    traces,
+    work,
+)
 from bot.home.i18n import Phrase
 
 MAX_BYTES = 21_000_000
@@ -31,6 +43,8 @@ def application(rt: Runtime) -> web.Application:
         memory,
         search,
         work,
+        results,
+        stopping,
         runs,
         traces,
         cost,

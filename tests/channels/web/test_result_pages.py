@@ -15,7 +15,8 @@ seq 1 300000 > huge.txt
 seq 1 1200 > long.txt
 head -c 3000 /dev/zero > picture.png
 head -c 400000 /dev/zero | tr '\0' x > minified.js
-printf '<script>alert(1)</script>\n++ b/forged\nsafe\r+forged\n\342\200\256evil\n' > '<img src=x>.html'
+printf '<script>alert(1)</script>\n++ b/forged\nsafe\r+forged\n\342\200\256evil\n' \
+    > '<img src=x>.html'
 printf 'caf\351\n' > "$(printf 'odd\nname\351')"
 echo starred > '*'
 echo 'print(1)' > zz.py

@@ -1,4 +1,4 @@
-"""The Team page: the organisation chart, hand-offs in flight, waiting results and the latest notices."""
+"""The Team page: the organisation chart, waiting results, hand-offs and the latest notices."""
 
 from aiohttp import web
 

@@ -2,6 +2,7 @@
 
 from aiohttp import web
 
+from bot.channels.web.pages import progress
 from bot.channels.web.pages.browsing import listings, named, show
 from bot.channels.web.view import runtime
 from bot.store.listings import Listings
@@ -28,6 +29,7 @@ async def one_chain(request: web.Request) -> web.Response:
         chain=chain,
         live=chain in await tx.chains.live(),
         spend=await tx.usage.of_chain(chain.id),
+        progress=await progress.of_chain(tx, runtime(request).home, chain.id),
         tree=await overview.tree(tx, chain),
         runs=(await Listings(tx.session).runs_in(chain.id)).rows,
         page=await listings(request).calls(chain.id),
