@@ -52,7 +52,12 @@ class Engine:
                 next_round = time.monotonic() + TICK_SECONDS
                 await self._guarded(self._wake_due)
                 close_idle: Callable[[], Awaitable[None]] = partial(window.close_idle, self._rt)
-                for tick in [close_idle, self._tend_sandboxes, *self._rt.ticks]:
+                for tick in [
+                    close_idle,
+                    self._end_sandboxes,
+                    self._publish_output,
+                    *self._rt.ticks,
+                ]:
                     if await self._rt.journal.in_place():
                         await self._guarded(tick)
                 await asyncio.sleep(max(next_round - time.monotonic(), TICK_SECONDS / 5))
@@ -64,8 +69,10 @@ class Engine:
             await asyncio.gather(self._background.close(), self._rt.servers.close())
             await self._rt.sandboxes.close()
 
-    async def _tend_sandboxes(self) -> None:
+    async def _end_sandboxes(self) -> None:
         await sealed_tasks.end_finished(self._rt)
+
+    async def _publish_output(self) -> None:
         await live_output.publish(self._rt)
 
     async def _guarded(self, tick: Callable[[], Awaitable[None]]) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from bot.app import App, open_app
 from bot.channels.terminal import POLL_SECONDS, Terminal
 from bot.cli import demo_night
-from bot.cli.demo_model import DRAFT, HELLO, LAUNCH, NOTE, DemoModel
+from bot.cli.demo_model import DRAFT, HELLO, LAUNCH, NOTE, SIGN, TOO_LOUD, DemoModel
 from bot.cli.serve import terminal
 from bot.cli.web import serve
 from bot.home import starter
@@ -103,11 +103,11 @@ async def _merge(app: App, screen: Terminal) -> None:
 
 
 async def _serve_dashboard() -> None:
-    """Serve a team that has cards waiting, and that begins a night's work as the page opens."""
+    """Serve a team that has cards and a lesson waiting, and begins three tasks as it opens."""
     async with throwaway(with_watch=True) as app:
         why = await demo_night.prepare(app.rt.home)
-        for persona, line in (("secretary", HELLO), ("secretary", LAUNCH), ("keeper", NOTE)):
-            await _send_from_dashboard(app, persona, line)
+        await _send_from_dashboard(app, "secretary", HELLO, LAUNCH)
+        await _send_from_dashboard(app, "keeper", SIGN, f"/deny {TOO_LOUD}", "/lessons", NOTE)
         async with app.rt.journal.write() as tx:
             place = f"web:{demo_night.PERSONA}"
             for task in () if why else demo_night.TASKS:
@@ -124,13 +124,14 @@ async def _serve_dashboard() -> None:
         await serve(app)
 
 
-async def _send_from_dashboard(app: App, persona: str, line: str) -> None:
-    """Send a line as if typed in the dashboard, and wait for its answer or its card."""
+async def _send_from_dashboard(app: App, persona: str, *lines: str) -> None:
+    """Send lines as if typed in the dashboard, and wait for each one's answer or card."""
     async with terminal(app, persona) as screen:
         screen.place = f"web:{persona}"
         with contextlib.redirect_stdout(None):
-            await screen.say(line)
-            await screen.settle()
+            for line in lines:
+                await screen.say(line)
+                await screen.settle()
 
 
 async def _scene(screen: Terminal, title: str, line: str) -> None:

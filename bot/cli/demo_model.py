@@ -16,6 +16,9 @@ LAUNCH = "Get the opening ready."
 POST = "Write the opening announcement for the shop's blog."
 SLOGAN = "Doors open on Monday. Come early."
 ANNOUNCEMENT = "# We open on Monday\n\nDoors open at nine. The first fifty coffees are on us.\n"
+SIGN = "Write the sign for the door."
+TOO_LOUD = "No capitals or exclamation marks on our signs."
+LESSON = "Write the shop's signs in sentence case, without exclamation marks."
 UNSCRIPTED = "I only follow a script. With a real model, the answer would be here."
 
 
@@ -28,6 +31,9 @@ class DemoModel:
             return _evaluate(brief)
         if request.system.startswith("You are one stage"):
             return _say(SLOGAN)
+        if request.system.startswith("The owner has corrected"):
+            lesson = LESSON if TOO_LOUD in brief else ""
+            return Reply(json.dumps({"lesson": lesson, "file": "memory/keeper.md"}))
         if "[Plan this task for the board" in brief:
             return _plan()
         is_board_task = re.search(r"\[This is task \d+ on the board", brief)
@@ -55,6 +61,8 @@ def _chat(request: Request) -> Reply:
     if last.said == NOTE:
         content = "The shop opens on Monday.\n"
         return _call("write_file", path="notes.txt", content=content, why="You asked for a note")
+    if last.said == SIGN:
+        return _call("write_file", path="sign.txt", content="OPEN MONDAY!!!\n", why="The sign")
     if last.said == DRAFT:
         return _call("delegate", to="scribe", task=BRIEF)
     if last.said == LAUNCH:

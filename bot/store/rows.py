@@ -52,7 +52,7 @@ class Form(TypedDict):
     operation: Literal[
         "post_task", "comment_on_task", "revise_result", "reply_to_card", "deny_card", "rerun"
     ]
-    target: int  # the number of that task, card or run, or 0 for a new task
+    target: int  # the number of that task, branch, card or run, or 0 for a new task
 
 
 class Extra(TypedDict, total=False):

@@ -68,6 +68,8 @@ def test_any_task_finishes_and_every_page_is_in_the_owner_s_words(team, dashboar
         if sealing.works():
             assert dashboard.get("/work/results").text.count("Ready to merge") == 4
         dashboard.expect("/work/schedules", "Espresso")
+        assert "sentence case" in dashboard.get("/lessons").text
+        assert "/search/" in dashboard.get("/search?q=Monday").text
         dashboard.post("/say", text="/digest")
         dashboard.expect("/chat/secretary", "Digest")
 
