@@ -19,6 +19,7 @@ PAGES = [README, REPOSITORY / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 SECTIONS = {model for root in keys.PAGES for model in keys.sections(root)}
 EXAMPLES = [
     *("approvals.md", "checks.md", "claude-code.md", "mcp.md", "models.md", "sealed.md", "web.md"),
+    *("files.md", "linear.md", "night-shift.md", "operations.md", "schedules.md"),
     *("reference/schedule.md", "reference/settings.md"),
 ]
 

@@ -40,7 +40,7 @@ def test_every_query_and_the_stand_in_agree_with_the_published_schema():
         assert fields(kind).items() <= fields(published.type_map[name]).items(), name
 
 
-def test_the_manual_shows_the_defaults():
+def test_the_manual_s_example_loads():
     text = re.search(r"```yaml\n(.*?)```", (REPOSITORY / "docs/linear.md").read_text(), re.S)[1]
     assert settings(text) == settings("linear: {team: ENG, users: Ada@Example.com}")
 
