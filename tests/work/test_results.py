@@ -75,6 +75,9 @@ def test_a_hand_off_is_repaired_offered_revised_and_merged(team, dev, project):
     assert git(project, "show", "main:a.txt") == "two"
     assert not results_in(lead, "Undo")
     assert not results_in(lead, "Approve")
+    correction = team.run(lambda app: app.rt.journal.read.lessons.get(1))
+    assert (correction.persona, correction.said) == ("dev", "say two")
+    assert "Add a" not in correction.summary  # a model wrote that, so no lesson is drawn from it
 
 
 @needs_sandbox
