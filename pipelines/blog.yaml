@@ -1,55 +1,107 @@
 # /run blog what the post should say
 #
-# Before the first run, fill in the part marked EDIT, and set web.search in config.yaml. Until then
-# a run stops early and changes nothing.
-description: Write, check, translate and publish a blog post
+# The first run asks for the folder and a few of your posts, and saves what it learns below.
+description: Write, check and publish a blog post; sets itself up
 
-# EDIT, down to `result`.
-project: # the persona whose workspace is the blog; left empty, whoever you asked
+project: # the persona that runs it; left empty, whoever you asked
 settings:
+  # The blog's own folder, where `deploy` runs. "." is the persona's workspace.
+  root: &root "."
+  # The folder of posts, within it. Empty it to be asked again.
+  folder: ""
+  # How you write.
+  voice: ""
+  # Who reads the blog.
+  audience: &audience The blog is for curious people who are new to the subject.
+  # The command that deploys, such as hugo && ./upload.sh. Without one, the post is only saved.
+  deploy: &deploy ""
   # The address that posts are under, with no closing slash, such as https://example.com/posts
   # List its domain under `domains` in whitelist.yaml, or each look at the live page needs a card.
-  site: UNSET, so fill in the site address in pipelines/blog.yaml
-  # The command that deploys, such as hugo && ./upload.sh. Keep `&deploy` in front of it.
-  deploy: &deploy UNSET, so fill in the deploy command in pipelines/blog.yaml
-  # The folder of posts, within the workspace.
-  folder: content/posts
-  # Who reads the blog, and the language of the original.
-  audience: &audience The blog is in English, for curious people who are new to the subject.
-  # Two translations, each with the code for its file's name. For more or fewer, copy or delete a
-  # `translate` stage, and its name and its file in `publish`.
-  language-1: &language-1 Translate into Traditional Chinese, as it is written in Taiwan.
-  code-1: zh-hant
-  language-2: &language-2 Translate into Japanese.
-  code-2: ja
+  site: ""
+  # Up to two translations, such as "Translate into Japanese.", with the file name's code, ja.
+  language-1: &language-1 ""
+  code-1: ""
+  language-2: &language-2 ""
+  code-2: ""
 
-result: [final.title, address]
+workspace: *root
+result: [final.title, saved, address]
 
 stages:
-  - name: set-up
-    checks:
-      limits: [settings.site lacks UNSET, settings.deploy lacks UNSET]
+  - name: where
+    title: your folder
+    when: length(settings.folder) == 0
+    ask: Which folder holds your blog's posts? For example, content/posts or ~/blog/content/posts.
 
-  - name: folder
-    calls:
-      - shell: ls -d {{settings.folder}}
+  - name: place
+    title: the blog's place
+    when: &setting-up not skipped(where)
+    model: cheap
+    inputs: where
+    role: |
+      You are setting up a blog. The owner was asked which folder holds its posts. Take the path
+      from the answer, exactly as it is spelt. If the answer names none, it is content/posts.
+      - For a path that starts with neither / nor ~, root is "." and folder is the path.
+      - Otherwise root is the blog's own folder, and folder is the rest: ~/code/blog/content/posts
+        gives ~/code/blog and content/posts. The root is never a home directory, so ~/posts gives
+        ~/posts and ".".
+    output: {root: text, folder: text}
+    checks: {of: place.root, forbid: '\A(~|/|/root|/(home|Users)(/[^/]+)?)/?\Z'}
+
+  # To start a new folder of posts, the owner accepts this as it is.
+  - name: found
+    title: folder check
+    when: *setting-up
+    checks:
+      - {folder: "{{place.root}}", hard: true}
+      - {folder: "{{place.root}}/{{place.folder}}"}
+    back: {to: place, times: 0}
+
+  - name: samples
+    title: your posts
+    after: where
+    when: *setting-up
+    ask: >-
+      Send two or three of your posts in one reply, pasted or attached, so that new ones sound like
+      you. If they are in that folder already, go on without.
+
+  - name: style
+    title: your voice
+    when: *setting-up
+    model: middle
+    inputs: samples
+    input_chars: 200000
+    role: |
+      You are studying a blog's author. From these posts, describe how they write, so that someone
+      else could pass for them: language, person, tone, length of sentences and posts, openings,
+      endings and habits. Use at most 120 words, and none of the posts' facts. If there are no
+      posts here, reply only: As in the posts in the folder.
+    checks: {max_chars: 1500}
+
+  - name: set-up
+    title: saving the set-up
+    after: [found, style]
+    when: *setting-up
+    save: {root: "{{place.root}}", folder: "{{place.folder}}", voice: "{{style}}"}
+    back: {to: [place, style], times: 0}
 
   - name: outline
     prompt: *audience
     model: middle
     read_only: true
     tools: [read_file, shell]
-    inputs: [request, settings.folder]
+    inputs: [request, settings.folder, settings.voice]
     role: |
       You are the outliner of a blog post. List the folder of posts and read the latest two, to
-      learn the voice and to repeat neither a post nor its slug. Then give the one thing that the
-      reader will know afterwards, and three to six sections that lead there.
+      learn the voice and to repeat neither a post nor its slug. Keep to the voice that you are
+      given, too. Then give the one thing that the reader will know afterwards, and three to six
+      sections that lead there.
       Use only facts from the request and the workspace. Invent no figure, and no experience for
       the author: list what is missing under unknowns.
     output:
       slug: slug
       point: text
-      voice: text (how this author writes)
+      voice: text (how this author writes, and in which language)
       sections: [text (its heading with the facts and examples that go in it)]
       query: text (a short public web search that would test the main claim)
       unknowns: [text]
@@ -59,12 +111,14 @@ stages:
 
   # A slug that is taken would overwrite a post, so it goes back.
   - name: new-slug
+    title: file name check
     calls:
       - shell: test ! -e {{settings.folder}}/{{outline.slug}}.md
     back: {to: outline, times: 2}
 
-  # Code makes this search, so without a working engine the run stops here and says so.
+  # Without a search engine (web.search in config.yaml), the sign-off lists claims as unverified.
   - name: search
+    optional: true
     calls:
       - web_search: {query: "{{outline.query}}"}
 
@@ -84,14 +138,16 @@ stages:
     back: {to: draft, times: 2}
 
   - name: facts
+    title: fact check
     model: strong
     read_only: true
     tools: [web_search, web_fetch]
     inputs: [request, draft, search]
     role: |
       You are the fact checker. List every claim of the draft that could be wrong: names, dates,
-      figures, quotations, how things work. One search has been made for you. Search for the other
-      claims, and open the source when a snippet does not settle one. Do not rewrite the post.
+      figures, quotations, how things work. If there is a search engine, one search has been made
+      for you. Search for the other claims, and open the source when a snippet does not settle one.
+      Do not rewrite the post.
       - confirmed: a source that you saw says so. Your memory confirms nothing.
       - wrong: a source says otherwise. Give what it says.
       - personal: the author's own experience, as the request tells it.
@@ -117,14 +173,15 @@ stages:
       stumbles: [text]
 
   - name: final
+    title: final edit
     prompt: *audience
     model: strong
     inputs: [request, outline.point, draft, facts, reader]
     role: |
       You are the final editor. Mend what tripped the reader, until their takeaway would be the
-      post's point. Cut an unverified claim, or word it as uncertain. Keep the author's voice. The
-      facts have been checked, so add none unless the owner's notes give it. The body is Markdown,
-      without the title or front matter.
+      post's point. Cut an unverified claim, or word it as uncertain, unless the request states it
+      or nothing could be searched. Keep the author's voice. The facts have been checked, so add
+      none unless the owner's notes give it. The body is Markdown, without the title or front matter.
     output:
       title: text (one line)
       body: text
@@ -138,12 +195,14 @@ stages:
         limits: final.body has {{final.phrase}}
 
   - name: sign-off
-    sign_off: Is this post ready to be translated and published?
+    sign_off: Is this post ready to be published?
     inputs: [final.title, final.body, facts.claims]
     back: {to: final}
 
   - &translator
     name: translate-1
+    title: first translation
+    when: length(settings.language-1) > 0
     prompt: *language-1
     after: sign-off
     model: middle
@@ -158,12 +217,15 @@ stages:
 
   - <<: *translator
     name: translate-2
+    title: second translation
+    when: length(settings.language-2) > 0
     prompt: *language-2
     checks:
       - {leaks: true, figures: true}
       - {of: translate-2.title, forbid: '\R'}
 
   - name: today
+    title: date
     after: sign-off
     calls:
       - shell: date +%F
@@ -182,7 +244,8 @@ stages:
             ---
 
             {{final.body}}
-      - write_file:
+      - when: not skipped(translate-1)
+        write_file:
           path: "{{settings.folder}}/{{outline.slug}}.{{settings.code-1}}.md"
           content: |
             ---
@@ -192,7 +255,8 @@ stages:
             ---
 
             {{translate-1.body}}
-      - write_file:
+      - when: not skipped(translate-2)
+        write_file:
           path: "{{settings.folder}}/{{outline.slug}}.{{settings.code-2}}.md"
           content: |
             ---
@@ -202,14 +266,23 @@ stages:
             ---
 
             {{translate-2.body}}
-      - shell: *deploy
+      - when: length(settings.deploy) > 0
+        shell: *deploy
+
+  - name: saved
+    title: saved as
+    calls:
+      - shell: echo {{settings.folder}}/{{outline.slug}}.md
 
   - name: address
+    when: length(settings.deploy) > 0 and length(settings.site) > 0
     calls:
       - shell: echo {{settings.site}}/{{outline.slug}}/
 
   # A host may take a while to serve a new page, so it gets three looks, a minute apart.
   - name: live
+    title: live page
+    when: not skipped(address)
     wait_seconds: 60
     calls:
       - web_fetch: {url: "{{address.text}}"}

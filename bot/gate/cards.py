@@ -8,11 +8,20 @@ from bot.home.i18n import Phrase
 from bot.home.message_limits import MessageLimits
 from bot.home.text import Span, clip
 from bot.store.journal import Tx
-from bot.store.rows import Button, Card, Post
+from bot.store.rows import Button, Card, File, Post
 
 VERDICT_UNITS = 696
 VERDICT_SPANS = 10
 """How much of a card's message is kept free, so that its verdict can be added."""
+
+
+@dataclass(frozen=True)
+class Attached:
+    """The files that came with a reply to a card, as a model reads them."""
+
+    text: str = ""
+    sources: tuple[str, ...] = ()
+    files: tuple[File, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class Answer:
     owner: str  # the id of the owner who gave it
     place: str
     text: str = ""
+    attached: Attached = Attached()
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,7 @@ class CardKind:
 
     decide: Callable[[Tx, Card, Answer], Awaitable[Phrase | None]]
     takes_replies: bool = False
+    takes_files: bool = False  # otherwise those of a reply go to the chat
 
 
 def body_limits(home: Home) -> MessageLimits:

@@ -17,6 +17,8 @@ from bot.home.timetable import StandingGrants
 REQUEST = "request"
 """The input that every run has: the words that started it."""
 SETTINGS = "settings"
+WHEN = "when"
+"""Beside a call's tool, the key of its condition."""
 MAX_STAGES, MAX_TIMES = 100, 20
 
 ConditionText = Annotated[str, AfterValidator(str.strip)]
@@ -32,9 +34,19 @@ def _name(name: str) -> str:
 
 
 def _call(call: Any) -> Any:
-    if not isinstance(call, dict) or len(call) != 1:
+    tools = [key for key in call if key != WHEN] if isinstance(call, dict) else []
+    if len(tools) != 1 or not isinstance(call.get(WHEN, ""), str):
         raise ValueError("write each call as `- TOOL: {its arguments}`, or `- shell: COMMAND`")
-    return {"shell": {"command": call["shell"]}} if isinstance(call.get("shell"), str) else call
+    if isinstance(call.get("shell"), str):
+        return call | {"shell": {"command": call["shell"]}}
+    if not isinstance(call[tools[0]], dict):
+        raise ValueError(f"write its arguments as `{tools[0]}: {{NAME: VALUE}}`")
+    return call
+
+
+def tool_of(call: dict[str, Any]) -> str:
+    """Return the tool that one of a stage's calls uses."""
+    return next(key for key in call if key != WHEN)
 
 
 class Check(Checks):
@@ -43,6 +55,8 @@ class Check(Checks):
     stage's whole output."""
     limits: Many[ConditionText] = ()
     """Conditions that must hold, such as `order.amount <= 500`."""
+    folder: str = ""
+    """A folder that must exist, from the workspace or as a full path. It may hold `{{INPUT}}`."""
     hard: bool = False
     """While this check fails or cannot be decided, not even you can accept the stage as it is or
     skip it."""
@@ -112,9 +126,15 @@ class Stage(Strict):
     tries: Annotated[int, Field(ge=1, le=10)] = 3
     """How many replies the model may give. Invalid output, a changed locked field or a failed check
     of its own output goes back to it with the error."""
-    calls: Many[Annotated[dict[str, dict[str, Any]], BeforeValidator(_call)]] = ()
+    calls: Many[Annotated[dict[str, Any], BeforeValidator(_call)]] = ()
     """Makes the stage a list of tool calls, with no model. Write each as `TOOL: {ARGUMENTS}` or
-    `shell: COMMAND`. The output is the last call's."""
+    `shell: COMMAND`. One with a `when` is made only if that holds. The output is the last
+    call's."""
+    optional: bool = False
+    """If one of its `calls` fails, the stage is skipped and you are not asked."""
+    save: dict[str, str] = Field(default_factory=dict)
+    """Makes the stage write these `settings` into the pipeline's file, once you approve. The run
+    goes on with them. A value may hold `{{INPUT}}`."""
     ask: str = ""
     """Makes the stage a question to you, shown with its inputs. Your reply is its output."""
     sign_off: str = ""
@@ -130,7 +150,7 @@ class Stage(Strict):
         """The kinds of stage that its keys imply. A valid stage has exactly one."""
         given: dict[Kind, object] = {
             "agent": self.role or self.persona,
-            "calls": self.calls,
+            "calls": self.calls or self.save,
             "ask": self.ask,
             "sign_off": self.sign_off,
         }
@@ -163,6 +183,8 @@ class Pipeline(Strict):
     project: str = ""
     """The persona whose workspace and rights the run has. Without it, or if there is none of that
     name, the persona that was asked. A run that a persona starts takes only the workspace."""
+    workspace: str = ""
+    """The folder that the run works in, in place of the persona's workspace."""
     settings: dict[str, str] = Field(default_factory=dict)
     """Values to edit in one place. Each is the input `settings.NAME`."""
     tests: str = ""
@@ -187,6 +209,11 @@ class Pipeline(Strict):
         return {s.name: above[n] if s.after is None else s.after for n, s in enumerate(self.stages)}
 
     @cached_property
+    def set_up(self) -> set[str]:
+        """The stages that save settings, and those that lead up to them."""
+        return {name for s in self.stages if s.save for name in (s.name, *self.before(s.name))}
+
+    @cached_property
     def scope(self) -> ConditionScope:
         """The inputs that conditions can name."""
         shapes: dict[str, Any] = {stage.name: stage.shape for stage in self.stages}
@@ -201,11 +228,11 @@ class Pipeline(Strict):
 
     def with_tests(self, command: str) -> "Pipeline":
         """Return this plan with another command in each prompt and call that is just `tests`."""
-        old, new = {"shell": {"command": self.tests}}, {"shell": {"command": command}}
+        old, new = {"command": self.tests}, {"shell": {"command": command}}
         stages = []
         for stage in self.stages:
             prompt = command if stage.prompt == self.tests else stage.prompt
-            calls = tuple(new if call == old else call for call in stage.calls)
+            calls = tuple(call | new if call.get("shell") == old else call for call in stage.calls)
             stages.append(stage.model_copy(update={"prompt": prompt, "calls": calls}))
         return self.model_copy(update={"tests": command, "stages": tuple(stages)})
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from bot.home.condition_parser import ConditionError, parse
 from bot.home.output_schema import PLACEHOLDER, lookup, written
 from bot.home.persona import fold
-from bot.home.pipeline import REQUEST, SETTINGS, Pipeline, Stage
+from bot.home.pipeline import REQUEST, SETTINGS, WHEN, Pipeline, Stage
 from bot.home.schema import Document, Fault, HomeError, Location
 
 Problems = Iterator[tuple[Location, str]]
@@ -62,8 +62,8 @@ def problems(pipeline: Pipeline) -> Problems:
 
 
 def _form(stage: Stage) -> Problems:
-    if len(stage.kinds) != 1 or (stage.role and stage.persona):
-        yield (), "give exactly one of role, persona, calls, ask and sign_off, or only checks"
+    if len(stage.kinds) != 1 or (stage.role and stage.persona) or (stage.calls and stage.save):
+        yield (), "give exactly one of role, persona, calls, save, ask and sign_off, or only checks"
     elif stage.kinds != ["agent"]:
         for key in filter(lambda key: getattr(stage, key), AGENT_KEYS):
             yield (key,), "only a stage with a role or a persona has this; remove it"
@@ -71,7 +71,10 @@ def _form(stage: Stage) -> Problems:
             yield (key,), f"this does nothing beside `{stage.kinds[0]}`; move it to another stage"
     for name in {*stage.locked} - {*stage.shape}:
         yield ("locked",), f"{name} is not in this stage's output{_hint(name, stage.shape)}"
-    if stage.kinds == ["checks"] and not all(check.of or check.limits for check in stage.checks):
+    if stage.optional and (not stage.calls or stage.checks or stage.back):
+        yield ("optional",), "only a stage with calls, and no `checks` or `back`, can be optional"
+    aimed = (check.of or check.limits or check.folder for check in stage.checks)
+    if stage.kinds == ["checks"] and not all(aimed):
         yield ("checks",), "say what to check, with `of: STAGE`"
 
 
@@ -97,10 +100,14 @@ def _loops(pipeline: Pipeline, stage: Stage) -> Problems:
 
 def _references(pipeline: Pipeline, stage: Stage) -> Problems:
     earlier = pipeline.before(stage.name)
-    later = {"checks": [check.of for check in stage.checks if check.of]}
+    for name in {*stage.save} - {*pipeline.settings}:
+        yield ("save",), f'{name} is not under `settings`; add it there, with "" as its value'
+    folders = PLACEHOLDER.findall(written([check.folder for check in stage.checks]))
+    later = {"checks": [*(check.of for check in stage.checks if check.of), *folders]}
     sooner = {
         "inputs": [*stage.inputs],
         "calls": PLACEHOLDER.findall(written([*stage.calls])),
+        "save": PLACEHOLDER.findall(written(stage.save)),
     }
     for key, refs in (sooner | later).items():
         for ref in refs:
@@ -113,6 +120,8 @@ def _conditions(pipeline: Pipeline, stage: Stage) -> Problems:
     """Check that each condition is well typed, and names only what has run when it is tested."""
     earlier = pipeline.before(stage.name)
     texts: dict[Location, str | None] = {("when",): stage.when}
+    for number, call in enumerate(stage.calls):
+        texts["calls", number, WHEN] = call.get(WHEN)
     for number, back in enumerate(stage.back):
         texts["back", number, "when"] = back.when
     for number, check in enumerate(stage.checks):
@@ -126,7 +135,7 @@ def _conditions(pipeline: Pipeline, stage: Stage) -> Problems:
         except ConditionError as error:
             yield location, str(error)
             continue
-        known = earlier if location == ("when",) else earlier | {stage.name}
+        known = earlier if location[0] in ("when", "calls") else earlier | {stage.name}
         for ref in refs:
             if fault := _unknown(pipeline, ref, known):
                 yield location, fault

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from bot.home.mcp import prefix
 from bot.home.persona import Persona
-from bot.home.pipeline import Pipeline
+from bot.home.pipeline import Pipeline, tool_of
 from bot.home.schema import Location
 from bot.home.tool_traits import Trait
 
@@ -24,7 +24,7 @@ def persona_problems(tools: Mapping[str, Trait], persona: Persona) -> Problems:
 def pipeline_problems(tools: Mapping[str, Trait], pipeline: Pipeline) -> Problems:
     """Check each stage's tools, except MCP tools, which depend on who runs the pipeline."""
     for number, stage in enumerate(pipeline.stages):
-        called = [name for call in stage.calls for name in call]
+        called = [tool_of(call) for call in stage.calls]
         for key, names in (("tools", stage.tools), ("calls", called)):
             for index, name in enumerate(names):
                 location = ("stages", number, key, index)

@@ -1,5 +1,6 @@
 """Where a piece of work happens. This is the only module that chooses."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -47,6 +48,14 @@ def of_conversation(persona: Persona, conversation: Conversation) -> Workspace:
     project = Path(setup.workspace or own.project)
     confinement = "read-only" if setup.read_only else own.confinement
     return Workspace(project, Path(setup.directory or project), confinement)
+
+
+def of_folder(persona: Persona, folder: str, assigned: Workspace) -> Workspace:
+    """Return a folder that the owner named as the workspace. A copy of it stays in use."""
+    project = Path(os.path.normpath(persona.workspace / os.path.expanduser(folder)))
+    if project == assigned.project:
+        return assigned
+    return replace(assigned, project=project, directory=project)
 
 
 def of_task(home: Home, task: Task) -> Workspace:

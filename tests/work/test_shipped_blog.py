@@ -23,16 +23,20 @@ BLOG = {
     "translate-1": {"title": "潮汐", "body": "月亮牽引海水。"},
     "translate-2": {"title": "潮の満ち引き", "body": "月が海を引く。"},
 }
-SITE, COMMAND = (
-    f"UNSET, so fill in the {what} in pipelines/blog.yaml"
-    for what in ("site address", "deploy command")
-)
+SET_UP = {
+    'folder: ""': "folder: content/posts",
+    '&deploy ""': "&deploy cp -r content public",
+    '&language-1 ""': "&language-1 Translate into Chinese.",
+    'code-1: ""': "code-1: zh-hant",
+    '&language-2 ""': "&language-2 Translate into Japanese.",
+    'code-2: ""': "code-2: ja",
+    "wait_seconds: 60": "wait_seconds: 0",
+}
 
 
 @pytest.fixture
 def blog(team, site):  # noqa: F811
-    edits = {SITE: site.at("/posts"), COMMAND: "cp -r content public"}
-    blog = Shipped(team, "blog", edits | {"wait_seconds: 60": "wait_seconds: 0"})
+    blog = Shipped(team, "blog", SET_UP | {'site: ""': f"site: {site.at('/posts')}"})
     blog.site, blog.posts = site, blog.workspace / "content/posts"
     blog.posts.mkdir(parents=True)
     team.configure(web=site.settings)
@@ -86,7 +90,7 @@ def test_a_false_fact_goes_back_and_an_unverified_one_is_shown_to_the_owner(blog
     unsure = {"claims": [CLAIM | {"verdict": "unverified"}]}
     facts = [call("web_search", query="sun and tides"), wrong, unsure]
     blog.run("why tides happen", BLOG | twice("draft") | {"facts": facts})
-    assert "verdict: unverified" in blog.chat.card("Sign off").text
+    assert "Verdict: unverified" in blog.chat.card("Sign off").text
     assert "The sun does less" in blog.prompts("draft")[1].text
     assert "sun and tides" in blog.site.queries and len(blog.prompts("reader")) == 1
 
@@ -111,7 +115,7 @@ def test_a_wrong_live_page_is_looked_at_three_times_and_then_goes_to_the_owner(b
     blog.run("why tides happen", BLOG)
     blog.chat.tap("Sign off")
     blog.chat.tap("Approve")
-    assert "stage live did not pass" in blog.chat.card("Try again").text
+    assert "stage live page did not pass" in blog.chat.card("Try again").text
     assert blog.site.paths.count("/posts/tides/") == 3
 
 
@@ -130,23 +134,8 @@ def test_after_a_failed_deploy_a_rerun_uses_the_mended_command_and_keeps_the_pos
     assert ended(team, 2).outcome == "done" and len(blog.prompts("draft")) == 1
 
 
-def test_without_a_search_engine_no_draft_is_written_and_nothing_can_be_accepted(team, blog):
+def test_without_a_search_engine_the_post_goes_on_to_its_sign_off(team, blog):
     team.configure(web={})
-    blog.run("why tides happen", BLOG)
-    card = blog.chat.card("Try again")
-    assert "web_search" in card.text and [*card.buttons] == ["Try again", "Stop"]
-    assert not blog.prompts("draft")
-
-
-@pytest.mark.parametrize(
-    ("edits", "reason"),
-    [
-        ({}, SITE),
-        ({SITE: "http://site.test"}, COMMAND),
-        ({SITE: "http://site.test", COMMAND: "true"}, "content/posts"),
-    ],
-)
-def test_a_setting_left_unedited_stops_the_run_before_any_model(team, edits, reason):
-    blog = Shipped(team, "blog", edits)
-    blog.run("why tides happen", {})
-    assert reason in blog.chat.card("Try again").text and not team.model.prompts
+    blog.run("why tides happen", BLOG | {"facts": {"claims": [CLAIM | {"verdict": "unverified"}]}})
+    assert "Verdict: unverified" in blog.chat.card("Sign off").text and len(blog.cards) == 1
+    assert "– search" in blog.chat.expect("? sign off").text

@@ -29,5 +29,7 @@ def equip(rt: Runtime) -> None:
         on_stall=replace(stalls.end_the_work(rt), is_excused=events.stage_is_waiting),
         on_fault=REPORT_DAILY,
     )
-    rt.cards[StagePayload.kind] = CardKind(partial(events.decide, rt), takes_replies=True)
+    rt.cards[StagePayload.kind] = CardKind(
+        partial(events.decide, rt), takes_replies=True, takes_files=True
+    )
     rt.ticks.append(partial(report.tick, rt))

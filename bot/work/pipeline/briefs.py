@@ -6,17 +6,16 @@ from pathlib import Path
 from bot.gate.secret_diff import HIDDEN
 from bot.home.i18n import CannotStartError, Phrase
 from bot.home.output_schema import lookup
-from bot.home.pipeline import REQUEST, Stage
+from bot.home.pipeline import REQUEST, Stage, tool_of
 from bot.home.secret_files import looks_secret
 from bot.home.text import as_data, clip
 from bot.home.tool_traits import Trait
 from bot.store.kinds import StageState
 from bot.store.rows import Conversation, Json, Scripted, Setup
 from bot.store.table import as_json
-from bot.tools import workspaces
 from bot.work import answers
-from bot.work.pipeline import filling
-from bot.work.pipeline.run import Run
+from bot.work.pipeline import filling, saving
+from bot.work.pipeline.run import Run, workspace_of
 
 FRAME = """\
 You are one stage of a pipeline, with no memory and no history. You see only the inputs below. \
@@ -30,15 +29,15 @@ def step_for(run: Run, stage: Stage) -> Conversation:
     """Build the conversation of an agent's or a script's stage, with its letter as `text`."""
     if not (host := run.home.personas.get(run.row.persona)):
         raise CannotStartError(Phrase("pipeline.no_persona", name=run.row.persona))
-    workspace = workspaces.of_conversation(host, run.row)
+    workspace = workspace_of(run.plan, host, run.row)
     setup = workspace.assign(
         Setup(requesters=run.row.setup.requesters, asks_first=run.row.setup.asks_first)
     )
     if stage.read_only or run.row.setup.read_only:
         setup = replace(setup, read_only=True, unattended=stage.read_only)
     step = run.blank_step(stage)
-    if stage.calls:
-        script = [_scripted(run, stage, call) for call in stage.calls]
+    if stage.kinds == ["calls"]:
+        script = [_scripted(run, stage, call) for call in stage.calls] or [saving.call(run, stage)]
         setup = replace(setup, script=script, forget=True)
         return replace(step, setup=setup, state=StageState(text=str([*map(_for_display, script)])))
     if not (persona := run.home.find(stage.persona) if stage.persona else host):
@@ -122,9 +121,9 @@ def _for_display(call: Scripted) -> Scripted:
 
 
 def _scripted(run: Run, stage: Stage, call: dict[str, Json]) -> Scripted:
-    [(tool, given)] = call.items()
+    tool = tool_of(call)
     why = {}
     if tool in run.home.tools_with(Trait.TAKES_WHY):
         why["why"] = f"{run.name}: {run.plan.title_of(stage.name)} ({clip(run.row.brief, 60)})"
-    filled = filling.arguments(run, tool, given)
+    filled = filling.arguments(run, tool, call[tool])
     return Scripted(tool=tool, input=why | filled, approved=[])

@@ -8,7 +8,7 @@ from bot.agent.outcomes import Aborted, Ended, Truncated
 from bot.agent.runtime import Runtime
 from bot.gate.cards import Answer
 from bot.home.home import Home
-from bot.home.i18n import Phrase
+from bot.home.i18n import CannotStartError, Phrase
 from bot.home.pipeline import Back, Stage
 from bot.home.text import clip
 from bot.store.journal import Tx
@@ -18,7 +18,7 @@ from bot.store.rows import Call, Card, Conversation, Output
 from bot.team import handoffs
 from bot.tools.process import printed
 from bot.work import answers
-from bot.work.pipeline import asking, filling, flow, stopping, verdicts
+from bot.work.pipeline import asking, filling, flow, saving, stopping, verdicts
 from bot.work.pipeline.run import Run
 
 RESULT_CHARS = 4000
@@ -28,7 +28,7 @@ async def stage_ended(rt: Runtime, tx: Tx, ended: Ended) -> None:
     if await handoffs.has_pending_work(tx, rt.home, ended.conversation, ended.text):
         return
     run, stage = await _load(tx, rt.home, ended.conversation)
-    if stage.calls:
+    if stage.kinds == ["calls"]:
         await _calls_ended(run, stage, ended)
     elif ended.conversation.setup.script:
         await _agent_command_ended(run, stage, await script.output(tx, ended.turn))
@@ -39,7 +39,7 @@ async def stage_ended(rt: Runtime, tx: Tx, ended: Ended) -> None:
 
 async def stage_failed(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
     run, stage = await _load(tx, rt.home, aborted.conversation)
-    if stage.calls:
+    if stage.kinds == ["calls"]:
         await _calls_ended(run, stage, aborted)
     elif isinstance(aborted.outcome, Truncated):
         await asking.escalate(run, stage, [Phrase("pipeline.cut_short")])
@@ -100,6 +100,13 @@ async def _calls_ended(run: Run, stage: Stage, ended: Ended | Aborted) -> None:
 
     A call that ran and failed is a failed check. Any other failure goes to the owner.
     """
+    if stage.save:
+        await _save_ended(run, stage, ended)
+        return
+    if stage.optional and isinstance(ended, Aborted):
+        await run.record(stage, replace(run.state_of(stage.name), reasons=[str(ended.why)]))
+        await flow.close(run, stage, "skipped")
+        return
     calls = await run.tx.calls.of_turn(ended.turn.id)
     failed = next((call for call in calls if call.failed), None)
     await run.record(
@@ -108,7 +115,7 @@ async def _calls_ended(run: Run, stage: Stage, ended: Ended | Aborted) -> None:
     )
     succeeded = list(takewhile(lambda call: call.state == "done" and not call.failed, calls))
     planned = len(ended.conversation.setup.script)
-    skipped = len(stage.calls) - planned  # an earlier try made those
+    skipped = len(run.calls_of(stage)) - planned  # an earlier try made those
     if len(succeeded) < planned and (skipped or any(map(_unsafe_to_repeat, succeeded))):
         await run.record(
             stage, replace(run.state_of(stage.name), resume_at=skipped + len(succeeded))
@@ -133,6 +140,21 @@ async def _calls_ended(run: Run, stage: Stage, ended: Ended | Aborted) -> None:
         for call in filter(None, [failed])
     ]
     await flow.judge(run, stage, failures)
+
+
+async def _save_ended(run: Run, stage: Stage, ended: Ended | Aborted) -> None:
+    """Go on with the saved settings. If they were not saved, the owner's notes take the return."""
+    if isinstance(ended, Aborted):
+        if stage.back:
+            await run.record(stage, replace(run.state_of(stage.name), route=0))
+        await asking.escalate(run, stage, [ended.why])
+        return
+    try:
+        await saving.adopt(run)
+    except CannotStartError as error:
+        await asking.escalate(run, stage, [error.why])
+    else:
+        await flow.judge(run, run.plan.named[stage.name], [])
 
 
 def _unsafe_to_repeat(call: Call) -> bool:
@@ -166,12 +188,18 @@ async def decide(rt: Runtime, tx: Tx, card: Card, answer: Answer) -> Phrase | No
     else:
         await _resume(run, run.plan.named[card.payload_as(StagePayload).stage], answer)
         await flow.advance(run)
-    return Phrase(f"pipeline.did_{answer.choice}", text=clip(answer.text, 150))
+    said = answer.text or ", ".join(answer.attached.sources)
+    return Phrase(f"pipeline.did_{answer.choice}", text=clip(said, 150))
 
 
 async def _resume(run: Run, stage: Stage, answer: Answer) -> None:
-    if answer.text:
-        amendment = f"[The owner added, at {stage.name}:]\n{answer.text}"
+    attached = answer.attached
+    words = "\n\n".join(filter(None, [answer.text, attached.text]))
+    if attached.sources:
+        sources = [*run.state.sources, *attached.sources]
+        await run.save(replace(run.state, sources=sources))
+    if words and stage.name not in run.plan.set_up:  # those are about the settings
+        amendment = f"[The owner added, at {stage.name}:]\n{words}"
         await run.save(run.state.amended(amendment))
     if answer.choice == "run_stage":
         await flow.close(run, stage, "dropped")
@@ -183,10 +211,11 @@ async def _resume(run: Run, stage: Stage, answer: Answer) -> None:
             stage,
             replace(
                 run.state_of(stage.name),
-                output={"text": answer.text or answer.choice.replace("_", " ")},
+                output={"text": words or answer.choice.replace("_", " ")},
+                files=[*attached.files],
             ),
         )
-        if not answer.text:  # a button's name is no answer to save or to put into a command
+        if not words:  # a button's name is no answer to save or to put into a command
             await run.record(
                 stage, replace(run.state_of(stage.name), exact=Output(text="", flaw="no_value"))
             )
@@ -199,7 +228,7 @@ async def _resume(run: Run, stage: Stage, answer: Answer) -> None:
         if answer.choice != "start_over" and (done := run.resume_at(stage)):
             await run.save(replace(run.state, resuming=run.state.resuming | {stage.name: done}))
         await _clear_denials(run, stage)
-        await flow.go_back(run, stage, back, answer.text)
+        await flow.go_back(run, stage, back, words)
 
 
 async def _clear_denials(run: Run, stage: Stage) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.home.i18n import CannotStartError, Phrase
 from bot.home.output_schema import PLACEHOLDER, lookup, written
-from bot.home.pipeline import SETTINGS, Pipeline
+from bot.home.pipeline import SETTINGS, WHEN, Pipeline
 from bot.store.rows import Json
 from bot.tools.display import MASK
 from bot.work.pipeline.run import Run
@@ -35,6 +35,11 @@ def arguments(run: Run, tool: str, given: Json) -> Json:
     return filled
 
 
+def text(run: Run, template: str) -> str:
+    """Return a text with its placeholders filled."""
+    return PLACEHOLDER.sub(lambda found: without_last_newline(_value(run, found[1])), template)
+
+
 def unusable(ref: str, why: str) -> Phrase:
     return Phrase("pipeline.unusable", ref=ref, why=Phrase(f"pipeline.value_{why}"))
 
@@ -52,6 +57,7 @@ def is_tested(plan: Pipeline, name: str) -> bool:
     refs: list[str] = []
     for stage in plan.stages:
         conditions = [stage.when, *(back.when for back in stage.back)]
+        conditions += [call.get(WHEN) for call in stage.calls]
         for check in stage.checks:
             refs.append(check.of or stage.name)
             conditions += check.limits
@@ -67,7 +73,7 @@ def _filled(run: Run, template: Any) -> Any:
         return {key: _filled(run, item) for key, item in template.items()}
     if not isinstance(template, str):
         return template
-    return PLACEHOLDER.sub(lambda found: without_last_newline(_value(run, found[1])), template)
+    return text(run, template)
 
 
 def _as_content(run: Run, found: re.Match[str]) -> str:
@@ -99,14 +105,14 @@ def _value(run: Run, ref: str) -> str:
             raise CannotStartError(unusable(ref, flaw))
         if not exact["text"] and exact.get("errors"):
             raise CannotStartError(unusable(ref, "only_errors"))
-        text = exact["text"]
+        whole = exact["text"]
     elif (value := lookup(run.values, ref)) is None:
         raise CannotStartError(unusable(ref, "skipped"))
     else:
-        text = "" if value == [] else written(value)
-    if MASK.search(text):
+        whole = "" if value == [] else written(value)
+    if MASK.search(whole):
         raise CannotStartError(unusable(ref, "masked"))
-    return text
+    return whole
 
 
 def _words_of_last_command(lead: str) -> list[str]:

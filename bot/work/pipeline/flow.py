@@ -39,8 +39,12 @@ async def _begin(run: Run, stage: Stage) -> None:
     if wanted:
         await start_stage(run, stage)
     else:
-        run.steps[stage.name] = await run.tx.conversations.add(run.blank_step(stage))
-        await close(run, stage, "skipped")
+        await _skip(run, stage)
+
+
+async def _skip(run: Run, stage: Stage) -> None:
+    run.steps[stage.name] = await run.tx.conversations.add(run.blank_step(stage))
+    await close(run, stage, "skipped")
 
 
 async def start_stage(run: Run, stage: Stage) -> None:
@@ -61,8 +65,12 @@ async def _begin_work(run: Run, stage: Stage) -> None:
     if done := resuming.pop(stage.name, 0):
         await run.save(replace(run.state, resuming=resuming))
     try:
-        step = briefs.step_for(run, stage.model_copy(update={"calls": stage.calls[done:]}))
-    except CannotStartError as error:
+        calls = run.calls_of(stage)[done:]
+        if stage.calls and not calls:
+            await _skip(run, stage)
+            return
+        step = briefs.step_for(run, stage.model_copy(update={"calls": calls}))
+    except (CannotStartError, Undecided) as error:
         run.steps[stage.name] = await tx.conversations.add(run.blank_step(stage))
         await asking.escalate(run, stage, [error.why])
         return
@@ -75,8 +83,10 @@ async def _begin_work(run: Run, stage: Stage) -> None:
     run.steps[stage.name] = step = await lifecycle.begin(
         tx, step, step.state_as(StageState).text, sources
     )
-    for letter in await tx.letters.unread(step.id) if stage.wait_seconds else []:
-        await tx.letters.change(letter, not_before=tx.now() + stage.wait_seconds)
+    read = dict.fromkeys(ref.partition(".")[0] for ref in stage.inputs)
+    files = [file for name in read if name in run.steps for file in run.state_of(name).files]
+    for letter in await tx.letters.unread(step.id) if stage.wait_seconds or files else []:
+        await tx.letters.change(letter, not_before=tx.now() + stage.wait_seconds, files=files)
 
 
 async def _previous_report(run: Run, stage: Stage) -> LastReport | None:

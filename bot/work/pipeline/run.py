@@ -9,17 +9,28 @@ from bot.home.conditions import SKIPPED
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.output_schema import lookup, written
-from bot.home.pipeline import REQUEST, SETTINGS, Pipeline, Stage
+from bot.home.persona import Persona
+from bot.home.pipeline import REQUEST, SETTINGS, WHEN, Pipeline, Stage
 from bot.home.text import Span, fenced
 from bot.store.journal import Tx
 from bot.store.kinds import RunState, StageState
 from bot.store.payloads import StagePayload
 from bot.store.rows import Chain, Conversation, Json, Output
 from bot.team import questions
+from bot.tools import workspaces
+from bot.tools.workspaces import Workspace
 from bot.work.pipeline import wording
 
 OVER = ("passed", "skipped", "accepted")
 """Outcomes of a step that let later stages begin."""
+
+
+def workspace_of(plan: Pipeline, host: Persona, run: Conversation) -> Workspace:
+    """Return where a run works: the folder that its file names, or where it was started."""
+    assigned = workspaces.of_conversation(host, run)
+    if plan.workspace in ("", "."):
+        return assigned
+    return workspaces.of_folder(host, plan.workspace, assigned)
 
 
 class Section(NamedTuple):
@@ -111,8 +122,10 @@ class Run:
 
     @property
     def listed_stages(self) -> list[str]:
-        """The stages that the owner sees in the run's progress."""
-        return [*self.plan.named]
+        """The stages that the owner sees in the run's progress: not a set-up that is done already."""
+        skipped = self.values[SKIPPED]
+        unneeded = self.plan.set_up if self.plan.set_up.issubset(skipped) else set()
+        return [name for name in self.plan.named if name not in unneeded]
 
     @property
     def _result_sections(self) -> list[Section]:
@@ -155,6 +168,14 @@ class Run:
                 await questions.sources_of(self.tx, step), step.state_as(StageState).sources
             )
         return sorted(found)
+
+    def calls_of(self, stage: Stage) -> tuple[Json, ...]:
+        """Return a stage's calls, less those whose `when` does not hold. Raises `Undecided`."""
+        return tuple(
+            call
+            for call in stage.calls
+            if WHEN not in call or self.plan.condition(call[WHEN]).holds(self.values)
+        )
 
     def resume_at(self, stage: Stage) -> int:
         """Return how many of a failed stage's calls are done, and so are left out of a retry.

@@ -17,7 +17,7 @@ from bot.team import handoffs, pipelines
 from bot.team.notices import isolate_errors
 from bot.tools import project_tests, workspaces
 from bot.work.pipeline import flow, report
-from bot.work.pipeline.run import Run
+from bot.work.pipeline.run import Run, workspace_of
 
 
 async def start(
@@ -28,8 +28,10 @@ async def start(
     `task` and `after` are a board task's, as for `isolation.isolate`.
     """
     state = row.state_as(RunState)
+    plan, host = home.pipelines.get(state.pipeline), home.personas.get(row.persona)
+    if plan and plan.workspace and host:
+        row = replace(row, setup=workspace_of(plan, host, row).assign(row.setup))
     row = await tx.conversations.add(row)
-    plan = home.pipelines.get(state.pipeline)
     # One that only runs the owner's own commands, such as a deployment, is meant for the project.
     if plan and any("agent" in stage.kinds for stage in plan.stages):
         row = await isolation.isolate(tx, home, row, asked=state.text, task=task, after=after)

@@ -1,15 +1,17 @@
 """What is wrong with a stage's work, as code sees it."""
 
+import os
+
 from bot.agent.checks import findings
 from bot.home.conditions import Condition, Undecided
 from bot.home.i18n import Phrase
-from bot.home.output_schema import lookup, prose, written
+from bot.home.output_schema import PLACEHOLDER, lookup, prose, written
 from bot.home.pipeline import REQUEST, Check, Stage
 from bot.home.text import clip
 from bot.store.rows import Call, Json
 from bot.work.pipeline import wording
 from bot.work.pipeline.briefs import locked_for
-from bot.work.pipeline.run import Run
+from bot.work.pipeline.run import Run, workspace_of
 
 
 async def invalid(run: Run, stage: Stage, output: Json) -> list[Phrase]:
@@ -61,9 +63,19 @@ async def _checked(run: Run, stage: Stage, checks: list[Check], values: Json) ->
         sources = [run.text(name) for name in (REQUEST, *author.inputs)]
         sources += [author.role, author.prompt]
         found += findings(run.home, check, prose(lookup(values, ref)), calls, sources)
+        if check.folder:
+            found += _missing_folder(run, check.folder, values)
         limits = map(run.plan.condition, check.limits)
         found += [_broken(run, limit, values) for limit in limits if not limit.holds(values)]
     return found
+
+
+def _missing_folder(run: Run, template: str, values: Json) -> list[Phrase]:
+    typed = PLACEHOLDER.sub(lambda found: written(lookup(values, found[1])).strip(), template)
+    if not (host := run.home.personas.get(run.row.persona)):
+        return [Phrase("pipeline.no_persona", name=run.row.persona)]
+    path = workspace_of(run.plan, host, run.row).project / os.path.expanduser(typed)
+    return [] if os.path.isdir(path) else [Phrase("pipeline.no_folder", path=path)]
 
 
 def _broken(run: Run, limit: Condition, values: Json) -> Phrase:
