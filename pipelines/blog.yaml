@@ -29,12 +29,12 @@ result: [final.title, saved, address]
 
 stages:
   - name: where
-    title: your folder
+    title: folder of posts
     when: length(settings.folder) == 0
     ask: Which folder holds your blog's posts? For example, content/posts or ~/blog/content/posts.
 
   - name: place
-    title: the blog's place
+    title: location
     when: &setting-up not skipped(where)
     model: cheap
     inputs: where
@@ -58,7 +58,7 @@ stages:
     back: {to: place, times: 0}
 
   - name: samples
-    title: your posts
+    title: sample posts
     after: where
     when: *setting-up
     ask: >-
@@ -66,7 +66,7 @@ stages:
       you. If they are in that folder already, go on without.
 
   - name: style
-    title: your voice
+    title: voice
     when: *setting-up
     model: middle
     inputs: samples
@@ -79,7 +79,7 @@ stages:
     checks: {max_chars: 1500}
 
   - name: set-up
-    title: saving the set-up
+    title: save settings
     after: [found, style]
     when: *setting-up
     save: {root: "{{place.root}}", folder: "{{place.folder}}", voice: "{{style}}"}

@@ -1,8 +1,10 @@
-"""A reply to an action's card. It decides nothing, and goes to the work that raised the card."""
+"""Replies to cards. One to an action's card decides nothing, and goes to the work behind it."""
 
 from bot.agent import chat, deferral, window
+from bot.channels.commands import approvals
 from bot.channels.commands.base import Invocation
 from bot.channels.incoming import Incoming
+from bot.gate.cards import Attached
 from bot.home.text import as_data, clip, flatten
 from bot.store import threads
 from bot.store.journal import Tx
@@ -56,6 +58,34 @@ async def pass_on(invocation: Invocation, number: int | None, message: Incoming)
             reply_to=place,
         )
     )
+    return True
+
+
+async def answer_with_files(invocation: Invocation, messages: list[Incoming]) -> bool:
+    """Give messages with files, as one answer, to the open card that they reply to.
+
+    Return False if there is no such card, or if its kind takes only words.
+    """
+    numbers = [message.event.extra["card"] for message in messages if "card" in message.event.extra]
+    card = await invocation.tx.cards.find(numbers[0]) if numbers else None
+    if not card or card.choice is not None or not invocation.rt.cards[card.kind].takes_files:
+        return False
+    words, notes = [], []
+    for message in messages:
+        if "forwarded" in message.event.extra:
+            notes.append(message.for_model())
+        else:
+            words += [message.words] if message.words else []
+            notes += message.contents.notes
+    none_was_read = all(message.contents.lines for message in messages)
+    if not notes or (none_was_read and not words):
+        return False
+    attached = Attached(
+        text="\n".join(notes),
+        sources=tuple(source for message in messages for source in message.sources),
+        files=tuple(file for message in messages for file in message.contents.files),
+    )
+    await approvals.answer(invocation, card, "reply", "\n\n".join(words), attached=attached)
     return True
 
 

@@ -175,6 +175,10 @@ class Dispatcher:
     ) -> None:
         """Pass messages on to their persona as one letter. `original` is the one that leads."""
         event, heard = invocation.event, []
+        if await card_replies.answer_with_files(invocation, messages):
+            for message in messages:
+                await _report_files(invocation, original.place, message)
+            return
         for message in messages:
             if message.event.id == event.id:  # without the `@name` that addressed it
                 message = replace(message, event=event)

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from bot.store.actions import Spend
 from bot.store.results import Evidence
-from bot.store.rows import Json, Output, State
+from bot.store.rows import File, Json, Output, State
 
 # Parts that several kinds share
 
@@ -191,6 +191,7 @@ class StageState(RevisableState):
     output: Json | None = None
     exact: Output | None = None  # what its last call produced, for files and commands
     sources: list[str] = field(default_factory=list)  # outside origins of its calls' results
+    files: list[File] = field(default_factory=list)  # pictures and PDFs in the owner's answer
     refused: list[RefusedReply] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)  # why it failed
     caught: bool = False  # it failed a check or a review, and did not merely break

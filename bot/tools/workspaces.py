@@ -50,9 +50,14 @@ def of_conversation(persona: Persona, conversation: Conversation) -> Workspace:
     return Workspace(project, Path(setup.directory or project), confinement)
 
 
+def folder_at(base: Path, typed: str) -> Path:
+    """Return the path that an owner typed. A `~name` that is no user's stays as it is."""
+    return Path(os.path.normpath(base / os.path.expanduser(typed)))  # noqa: PTH111
+
+
 def of_folder(persona: Persona, folder: str, assigned: Workspace) -> Workspace:
     """Return a folder that the owner named as the workspace. A copy of it stays in use."""
-    project = Path(os.path.normpath(persona.workspace / os.path.expanduser(folder)))
+    project = folder_at(persona.workspace, folder)
     if project == assigned.project:
         return assigned
     return replace(assigned, project=project, directory=project)

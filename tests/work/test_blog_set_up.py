@@ -9,8 +9,10 @@ from bot.home.pipeline_lint import parse_pipeline
 from tests.support.pipelines import ended
 from tests.support.replies import call
 from tests.work.test_shipped import Shipped
-from tests.work.test_shipped_blog import BLOG, TITLE
+from tests.work.test_shipped_blog import BLOG as TRANSLATED
+from tests.work.test_shipped_blog import TITLE
 
+BLOG = {name: reply for name, reply in TRANSLATED.items() if not name.startswith("translate")}
 VOICE = 'Dry: short "sentences" # and {{no}} fuss'
 SET_UP = {"place": {"root": ".", "folder": "posts"}, "style": VOICE}
 
@@ -59,7 +61,7 @@ def test_two_answers_and_one_approval_set_it_up_for_good_across_restarts(team, b
     blog.chat.say("/run blog tides again")
     publish(blog)
     assert ended(team, 2).outcome == "done" and len(blog.cards) == 7
-    assert "your folder" not in blog.chat.containing("tides again")[0].text
+    assert "folder of posts" not in blog.chat.containing("tides again")[0].text
 
 
 @pytest.mark.slow

@@ -4,7 +4,7 @@ from bot.agent import changed_files, operations
 from bot.agent.undo import Undo, UndoArgs
 from bot.channels.commands.base import ChatCommand, Invocation
 from bot.gate import cards
-from bot.gate.cards import Answer
+from bot.gate.cards import Answer, Attached
 from bot.gate.grants import worded
 from bot.gate.request import granted
 from bot.home.text import Span, clip, visible
@@ -47,7 +47,13 @@ async def deny(invocation: Invocation) -> None:
 
 
 async def answer(
-    invocation: Invocation, card: Card, choice: str, text: str = "", *, forwarded: bool = False
+    invocation: Invocation,
+    card: Card,
+    choice: str,
+    text: str = "",
+    *,
+    forwarded: bool = False,
+    attached: Attached | None = None,
 ) -> None:
     """Decide a card. If it is decided already, say so and close the copy that was tapped."""
     tx = invocation.tx
@@ -60,7 +66,11 @@ async def answer(
         return
     decide = invocation.rt.cards[card.kind].decide
     if verdict := await decide(
-        tx, card, Answer(choice, invocation.event.sender, invocation.event.place, text)
+        tx,
+        card,
+        Answer(
+            choice, invocation.event.sender, invocation.event.place, text, attached or Attached()
+        ),
     ):
         await cards.close(tx, await tx.cards.get(card.id), choice, invocation.home.say(verdict))
         if card.conversation:

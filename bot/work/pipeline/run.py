@@ -122,7 +122,7 @@ class Run:
 
     @property
     def listed_stages(self) -> list[str]:
-        """The stages that the owner sees in the run's progress: not a set-up that is done already."""
+        """The stages that the owner is shown, which leave out a set-up that was not needed."""
         skipped = self.values[SKIPPED]
         unneeded = self.plan.set_up if self.plan.set_up.issubset(skipped) else set()
         return [name for name in self.plan.named if name not in unneeded]

@@ -9,6 +9,7 @@ from bot.home.output_schema import PLACEHOLDER, lookup, prose, written
 from bot.home.pipeline import REQUEST, Check, Stage
 from bot.home.text import clip
 from bot.store.rows import Call, Json
+from bot.tools.workspaces import folder_at
 from bot.work.pipeline import wording
 from bot.work.pipeline.briefs import locked_for
 from bot.work.pipeline.run import Run, workspace_of
@@ -74,8 +75,9 @@ def _missing_folder(run: Run, template: str, values: Json) -> list[Phrase]:
     typed = PLACEHOLDER.sub(lambda found: written(lookup(values, found[1])).strip(), template)
     if not (host := run.home.personas.get(run.row.persona)):
         return [Phrase("pipeline.no_persona", name=run.row.persona)]
-    path = workspace_of(run.plan, host, run.row).project / os.path.expanduser(typed)
-    return [] if os.path.isdir(path) else [Phrase("pipeline.no_folder", path=path)]
+    path = folder_at(workspace_of(run.plan, host, run.row).project, typed)
+    exists = os.path.isdir(path)  # noqa: PTH112 (Path raises on a name that is too long)
+    return [] if exists else [Phrase("pipeline.no_folder", path=path)]
 
 
 def _broken(run: Run, limit: Condition, values: Json) -> Phrase:
