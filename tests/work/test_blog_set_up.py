@@ -50,7 +50,7 @@ def test_two_answers_and_one_approval_set_it_up_for_good_across_restarts(team, b
     team.restart()
     blog.chat.tap("Approve")
     publish(blog)
-    assert blog.result() == f"## Title\n\n{TITLE}\n\n## Saved as\n\nposts/tides.md"
+    assert blog.result() == f"## Title\n\n{TITLE}\n\n## Saved as\n\nposts/tides.md\n"
     assert [path.name for path in (blog.workspace / "posts").iterdir()] == ["tides.md"]
     assert settings(team)["voice"] == VOICE and len(blog.cards) == 5
     assert "OLD-POST two" in blog.prompts("style")[0].text

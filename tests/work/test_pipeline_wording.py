@@ -67,3 +67,8 @@ def test_an_owner_s_pipeline_reads_as_words_in_its_cards_progress_and_result(tea
     assert not [m.text for m in ops.messages if FIELD_PATH.search(m.text.partition("Cost")[0])]
     ops.say(f"/rerun {run.id} Size check")
     assert "The stage size check did not pass" in ops.card("Accept as it is").text
+
+
+def test_the_manual_s_whole_pipelines_load():
+    blocks = re.findall(r"```yaml\n(.*?)```", (REPOSITORY / "docs/pipelines.md").read_text(), re.S)
+    assert len([parse_pipeline("flow", block) for block in blocks if "stages:" in block]) == 2
