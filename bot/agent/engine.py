@@ -52,12 +52,8 @@ class Engine:
                 next_round = time.monotonic() + TICK_SECONDS
                 await self._guarded(self._wake_due)
                 close_idle: Callable[[], Awaitable[None]] = partial(window.close_idle, self._rt)
-                for tick in [
-                    close_idle,
-                    self._end_sandboxes,
-                    self._publish_output,
-                    *self._rt.ticks,
-                ]:
+                own = [close_idle, self._end_sandboxes, self._publish_output]
+                for tick in [*own, *self._rt.ticks]:
                     if await self._rt.journal.in_place():
                         await self._guarded(tick)
                 await asyncio.sleep(max(next_round - time.monotonic(), TICK_SECONDS / 5))

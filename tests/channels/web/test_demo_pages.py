@@ -83,5 +83,6 @@ def test_any_task_finishes_and_every_page_is_in_the_owner_s_words(team, dashboar
                 if target not in seen and not target.startswith(OTHERS):
                     seen.append(target)
             found[path] = internal_names(page.evaluate(WORDS))
+        assert page.locator(".top").bounding_box()["height"] < 110  # two rows
         assert {path: names for path, names in found.items() if names} == {}
         assert {"/cost", "/work/tasks/1", "/work/chains/2", "/work/schedules"} <= {*seen}

@@ -7,6 +7,7 @@ from tests.channels.web.phone import fits, phone, press
 from tests.gate.steps import needs_sandbox
 from tests.support.claude import API_KEY
 from tests.support.replies import Reply, call, tool
+from tests.support.web import site  # noqa: F401
 from tests.work.test_results import EVALUATOR, shell, verdict
 
 pytestmark = pytest.mark.slow
@@ -14,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 def live(team):
     rows = team.run(lambda app: app.rt.journal.read.conversations.unfinished())
-    return sorted(row.brief for row in rows)
+    return sorted(row.brief for row in rows if row.kind == "task")
 
 
 def test_a_hand_off_has_a_link_and_a_stop_that_ends_nothing_else(team, dashboard):
@@ -63,7 +64,9 @@ def test_a_reopened_task_shows_its_present_state_and_all_that_it_cost(team, dash
     page = phone(dashboard, "/work/tasks/1")
 
     def spent():
-        return f"${team.run(lambda app: app.rt.journal.read.usage.since(0)).dollars:.4f}"
+        sql = "SELECT total(cost) FROM usage JOIN chains c ON c.id = chain WHERE origin = 'board'"
+        [(dollars,)] = team.run(lambda app: app.rt.journal.read.session.run(sql))
+        return f"${dollars:.4f}"
 
     expect(page.locator("#state")).to_have_text("Done")
     expect(page.locator("#spend")).to_have_text(first := spent())
@@ -82,8 +85,7 @@ def test_a_reopened_task_shows_its_present_state_and_all_that_it_cost(team, dash
 
 
 @needs_sandbox
-def test_a_sealed_task_shows_its_hosts_and_its_output_as_it_runs(team, dashboard, site):
-    team.configure(web={"private": ["site.test"]})
+def test_a_sealed_task_shows_its_hosts_and_its_output_as_it_runs(team, dashboard, site):  # noqa: F811
     ops = team.hire("ops", grants={"sealed": True})
     prints = (
         f"printf '\\033[32m<b>step</b> %s\\033[0m %s%s\\n' 1 {API_KEY[:6]} {API_KEY[6:]}; "

@@ -129,7 +129,7 @@ async def _last_press(tx: Tx, branch: Branch) -> LastPress | None:
     if operation.ended is None:
         return LastPress(operation.brief, is_under_way=True)
     for call in await tx.calls.of_chain(operation.own_chain):
-        if call.result:
+        if call.failed or (call.output and call.output["text"]):
             return LastPress(call.result)
     # A clash is told in a message of its own, which has the button that resolves it.
     resolve = f"/branch resolve {branch.id} {branch.round}"
