@@ -19,7 +19,7 @@ FORWARD_SECONDS = 1.0
 APART_SECONDS = 3
 POLL_SECONDS = 0.1
 COMMAND = re.compile(r"/\w+(@\w+)?( .*)?\Z")
-ADDRESSED_COMMAND = re.compile(r"\s*([@＠][^/\s]+[\s,:，：、]*)?/\w+(@\w+)?(\s|\Z)")
+ADDRESSED_COMMAND = re.compile(r"\s*([@＠][^/\s]++[\s,:，：、]*+)?/\w+(@\w+)?(\s|\Z)")
 
 
 def takes_time(event: Event) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from bot.app import load
 from bot.cli.common import Refusal, existing_home
 from bot.home.home import Home
+from bot.home.persona import fold
 from bot.home.schema import HomeError
 from bot.home.typo_hints import ignored_files
 from bot.memory.document import MemoryDocument
@@ -51,7 +52,7 @@ def _warnings(home: Home) -> Iterator[str]:
     if "secretary" in home.settings.model_fields_set and not home.find(home.settings.secretary):
         yield f"nobody is called {home.settings.secretary}, so {home.secretary.name} is secretary."
     for name in home.whitelist.personas:
-        if name.lower() not in map(str.lower, home.personas):
+        if fold(name) not in map(fold, home.personas):
             yield f"whitelist.yaml has rules for {name}, and no persona's file has that name."
     for name, server in home.settings.mcp_servers.items():
         if not server.disabled and not any(name in p.profile.mcp for p in home.personas.values()):

@@ -36,6 +36,7 @@ GIT_READS_NO_FILE = {
     "fetch", "clone", "init", "remote", "config", "status", "log", "ls-remote",
 }  # fmt: skip
 GIT_READS_ONLY_COMMITS = {"push", "tag", "branch"}
+MAX_PATH = 4096
 MAX_SCRIPT_BYTES = 20_000
 """A longer script is not read for its commands, or kept for a diff."""
 
@@ -61,7 +62,7 @@ class Dependencies:
         for command in commands:
             words = _expanded(command.words, folder)
             if words[:1] == ["cd"]:
-                folder = resolve(folder / (words[-1] if words[1:] else Path.home()))
+                folder = _entered(folder, words[-1] if words[1:] else str(Path.home()))
                 continue
             self._add_command(words, folder)
             self._add_redirects(command, folder)
@@ -100,7 +101,7 @@ class Dependencies:
     def _add_git(self, arguments: list[str], folder: Path) -> None:
         while arguments and arguments[0].startswith("-"):
             if arguments[0] == "-C" and arguments[1:]:
-                folder = resolve(folder / arguments[1])
+                folder = _entered(folder, arguments[1])
             arguments = arguments[2:] if arguments[0] in ("-C", "-c") else arguments[1:]
         if not arguments or arguments[0] in GIT_READS_NO_FILE:
             return
@@ -132,6 +133,11 @@ class Dependencies:
                 (self.scripts if path.suffix in SCRIPT_SUFFIXES else self.files).add(path)
             elif os.path.isdir(path) and within(resolve(path), self.root):  # noqa: PTH112
                 self.folders.add(path)
+
+
+def _entered(folder: Path, name: str) -> Path:
+    """Return the folder that `cd` leads to. It fails on a path that is too long to exist."""
+    return folder if len(str(folder)) + len(name) > MAX_PATH else resolve(folder / name)
 
 
 def _expanded(words: list[str], folder: Path) -> list[str]:

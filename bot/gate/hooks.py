@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import stat
 import sys
 from dataclasses import replace
@@ -19,6 +20,8 @@ from bot.tools.base import Context, Result
 
 log = logging.getLogger(__name__)
 REASON_CHARS = 500
+EDITORS_COPY = re.compile(r"^\.|[~#]$")
+"""A hidden file, or an editor's backup, which is as executable as the hook that it was."""
 HOOK_CODES = ("gate.hook", "gate.hook_failed", "gate.hook_slow")
 
 
@@ -75,7 +78,7 @@ def _hooks(context: Context, stage: str) -> list[Path]:
         if name not in os.listdir(folder):  # noqa: PTH208 - a Path for each entry is slow
             return []
         folder /= name
-    paths = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    paths = sorted(path for path in folder.iterdir() if not EDITORS_COPY.search(path.name))
     files = [path for path in paths if stat.S_ISREG(path.stat().st_mode)]  # a broken link raises
     return [path for path in files if path.suffix == ".py" or os.access(path, os.X_OK)]
 

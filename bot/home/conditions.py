@@ -6,6 +6,7 @@ such as a command that printed no number, raises `Undecided` and never counts as
 
 import operator
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
@@ -146,8 +147,9 @@ class Condition:
 
 
 def folded(value: Any) -> str:
-    """A value as text, without differences of case and spacing."""
-    return " ".join(written(value).casefold().split())
+    """A value as text, without differences of case, spacing, or how accents are encoded."""
+    text = unicodedata.normalize("NFC", written(value).casefold())
+    return " ".join(text.replace("’", "'").split())
 
 
 def same_text(left: Any, right: Any) -> bool:

@@ -38,7 +38,7 @@ LIKELY = CERTAIN + _shapes(
 """Also the shapes that are credentials in settings, arguments and logs, but not in source code."""
 
 REPORTS = re.compile(
-    r"(?:^|[;&|\n])\s*(?:\w+=\S*\s+)*"
+    r"(?:^|[;&|\n])[^\S\n]*+(?:\w++=\S{0,2000}+[^\S\n]++){0,20}"
     r"(?:ps|pgrep|pstree|top|w|mount|findmnt|dmesg|journalctl|systemctl|service|docker|pip3?)\s"
 )
 """The commands that print other programs' arguments, settings and logs."""

@@ -34,6 +34,8 @@ def as_text(file: str, data: bytes) -> str:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise HomeError(Fault(file, line, "", "holds a NUL, as UTF-16 does; save it as UTF-8"))
+    if text.startswith("{\\rtf"):
+        raise HomeError(Fault(file, 1, "", "is rich text (RTF); save it as plain text"))
     return text
 
 

@@ -12,6 +12,7 @@ from bot.home.field_types import Variable, keyword
 from bot.home.providers import ModelName
 from bot.home.schema import Document, Fault, HomeError, Many, Strict
 from bot.home.timetable import ScheduleSpec, StandingGrants, distinct
+from bot.home.typo_hints import UNFENCE
 
 MAX_NAME = 64
 
@@ -118,7 +119,7 @@ def _body(file: str, text: str, start: int) -> str:
     if found := MISPLACED_SETTING.match(body[:1000]):
         line = text.count("\n", 0, text.index(body, start) + found.end()) + 1
         problem = "put a line of --- (three hyphens) above and below the settings, once, at the top"
-        raise HomeError(Fault(file, line, "", problem))
+        raise HomeError(Fault(file, line, "", UNFENCE if body.startswith("```") else problem))
     return body
 
 

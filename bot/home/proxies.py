@@ -26,6 +26,7 @@ PROTOCOLS = {
     "socks5h": "socks5h",
 }
 SOCKS_PORT = 1080
+MAX_CHARS = 4000
 ADDRESS = re.compile(
     r"(?:(?P<protocol>\w+)://)?(?:(?P<user>[^:]*)(?::(?P<password>.*))?@)?"
     r"(?P<host>[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::(?P<port>\d{1,5}))?/?",
@@ -76,8 +77,8 @@ def is_address(name: str) -> bool:
 
 def cleaned(name: str, typed: str) -> str:
     """The address with a protocol that the libraries know, and its credentials escaped."""
-    found = ADDRESS.fullmatch(typed.strip())
-    if not found or int(found["port"] or 0) > 65535:
+    found = len(typed) <= MAX_CHARS and ADDRESS.fullmatch(typed.strip())
+    if not found or int(found["port"] or 0) > 65535 or _is_mistyped_ip(found["host"]):
         raise ProxyError(f"{name} is not an address; write it like http://127.0.0.1:7890")
     protocol = PROTOCOLS.get((found["protocol"] or "http").lower())
     if not protocol:
@@ -87,6 +88,12 @@ def cleaned(name: str, typed: str) -> str:
         login = f"{_escaped(found['user'])}:{_escaped(found['password'] or '')}@"
     port = found["port"] or (SOCKS_PORT if protocol.startswith("socks") else None)
     return f"{protocol}://{login}{found['host']}" + (f":{port}" if port else "")
+
+
+def _is_mistyped_ip(host: str) -> bool:
+    looks_like_one = host.startswith("[") or re.fullmatch(r"\d+(\.\d+){3}", host)
+    network = _network(host)
+    return bool(looks_like_one) and (not network or host.startswith("[") != (network.version == 6))
 
 
 def _escaped(text: str) -> str:

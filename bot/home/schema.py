@@ -20,6 +20,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
 from bot.home import typo_hints
+from bot.home.encoding import clean
 
 MAX_DEPTH = 20
 MAX_VALUES = 10_000
@@ -123,7 +124,7 @@ class Document:
             self._events = iter(YAML(typ="safe", pure=True).parse(text))
             nodes = (ScalarEvent, CollectionStartEvent)
             found = [self._node(e, ()) for e in self._events if isinstance(e, nodes)]
-        except YAMLError as error:
+        except (YAMLError, ValueError, AssertionError) as error:  # a bad \U or %YAML
             raise HomeError(self._syntax_fault(error)) from None
         filled = [data for data in found if data is not None]
         if len(filled) > 1:
@@ -166,7 +167,7 @@ class Document:
         if event.tag and not str(event.tag).startswith("tag:yaml.org"):
             raise HomeError(self.fault(path, "a value that starts with ! needs quotes"))
         if isinstance(event, ScalarEvent):
-            value: Any = event.value if event.style else self._unquoted(event, path)
+            value: Any = clean(event.value) if event.style else self._unquoted(event, path)
         elif type(event).__name__ == "MappingStartEvent":
             value = self._mapping(path)
         else:
@@ -199,13 +200,14 @@ class Document:
         for event in self._children():
             if not isinstance(event, ScalarEvent):
                 raise HomeError(self.fault(path, "a key must be plain text; add quotes"))
-            where = (*path, event.value)
+            key = clean(event.value)  # JSON writes an emoji as two escapes
+            where = (*path, key)
             self._lines[where] = event.start_mark.line + self._first_line
-            if not event.style and (problem := typo_hints.in_key(event.value)):
+            if not event.style and (problem := typo_hints.in_key(key)):
                 raise HomeError(self.fault(where, problem))
-            if event.value in mapping:
+            if key in mapping:
                 raise HomeError(self.fault(where, "this key appears twice; keep one"))
-            mapping[event.value] = self._node(next(self._events), where)
+            mapping[key] = self._node(next(self._events), where)
         return mapping.pop("<<") | mapping if isinstance(mapping.get("<<"), dict) else mapping
 
     def _children(self) -> Any:
@@ -218,7 +220,7 @@ class Document:
             limits = f"{MAX_VALUES:,} values (aliases included) and {MAX_DEPTH} levels"
             raise HomeError(self.fault(path[:1], f"is past the limit of {limits}"))
 
-    def _syntax_fault(self, error: YAMLError) -> Fault:
+    def _syntax_fault(self, error: Exception) -> Fault:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
         remedy = "indent with spaces, close brackets, and quote text that holds : or starts with @"

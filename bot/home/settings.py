@@ -44,7 +44,7 @@ def _time_of_day(value: Any) -> time | None:
 
 
 def _hours(value: Any) -> tuple[time, time] | None:
-    ends = re.split(r"\s*(?:[-–—~～]|to)\s*", value) if isinstance(value, str) else value
+    ends = re.split(r"[-–—~～]|to", value) if isinstance(value, str) else value
     times = [_time_of_day(end) for end in ends]
     if times == [None]:
         return None

@@ -30,9 +30,9 @@ PLAIN_PATHS = {"", "/", "/v1", "/api/v1", "/mcp", "/sse"}
 
 ONLY_A_REFERENCE = re.compile(r"(Bearer )?\$\{(env:)?\w+\}")
 PROGRAM = re.compile(r"[\w./~-]+")
-ADDRESS = re.compile(r"(?P<scheme>\w+://)(?P<user>\S*@)?(?P<host>[\w.:\[\]-]*)(?P<rest>\S*)")
+ADDRESS = re.compile(r"(?P<scheme>\b\w+://)(?P<user>\S*@)?(?P<host>[\w.:\[\]-]*)(?P<rest>\S*)")
 USER_IN_PROSE = re.compile(r"(?<=://)[^\s/]+(?=@)")
-QUERY_IN_PROSE = re.compile(r"""(://[^\s?]*\?)[^\s"']+""")
+QUERY_IN_PROSE = re.compile(r"""(://(?:(?!://)[^\s?])*\?)[^\s"']+""")
 
 
 class Scalar(NamedTuple):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.home.schema import Document, Fault, HomeError
+from bot.home.typo_hints import UNFENCE
 
 OPENING = re.compile(r"(?:[\s\ufeff]|<!--.*?-->)*+-{3,}[^\S\n]*\n", re.DOTALL)
 """The first line of dashes. A licence comment may come before it."""
@@ -35,6 +36,8 @@ def parse_skill(root: Path, file: str, text: str) -> Skill:
     """
     head, body = _split(file, text)
     description = _value(head, "description")
+    if not description and text.lstrip().startswith("```"):
+        raise HomeError(Fault(file, 1, "", UNFENCE))
     if not description:
         problem = "is missing; say between two --- lines what the skill does and when to use it"
         raise HomeError(Fault(file, 1, "description", problem))

@@ -21,7 +21,7 @@ CREDENTIAL_NAME = re.compile(
 )
 NOT_CREDENTIAL = re.compile(r"SSH_AUTH_SOCK|GIT_CONFIG_KEY_\d+|PYTHON_KEYRING_BACKEND")
 CREDENTIAL_VALUE = re.compile(
-    r"://[^\s/@]*:[^\s/@]+@|https?://[\w-]{16,}@|\b(bearer|basic) [\w+/=.-]{8,}", re.IGNORECASE
+    r"://[^\s/@:]*:[^\s/@]+@|https?://[\w-]{16,}@|\b(bearer|basic) [\w+/=.-]{8,}", re.IGNORECASE
 )
 OF_THE_SESSION = re.compile(
     r"""RETINUE_\w+ | _ | PWD | OLDPWD | SHLVL | COLUMNS | LINES | COLORTERM | TERM\w* | TMUX\w*

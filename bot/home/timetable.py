@@ -1,7 +1,7 @@
 """What a schedule says, whether a persona's file or the `schedule` tool gave it."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
@@ -17,6 +17,8 @@ SHORTHAND = {
     "monthly": "0 0 1 * *",
     "yearly": "0 0 1 1 *",
 }
+LATEST = datetime(9999, 12, 30, tzinfo=UTC).timestamp()
+"""A later moment has no date in some time zones."""
 
 
 class StandingGrants(Strict):
@@ -60,7 +62,7 @@ def runs(when: str, zone: ZoneInfo, after: float) -> Iterator[float]:
     if not (once := _once(when)):
         times = CronSim(when, datetime.fromtimestamp(after, zone))
         yield from (time.timestamp() for time in times if time.timestamp() > after)
-    elif (moment := once.replace(tzinfo=once.tzinfo or zone).timestamp()) > after:
+    elif (moment := min(once.replace(tzinfo=once.tzinfo or zone).timestamp(), LATEST)) > after:
         yield moment
 
 

@@ -11,8 +11,11 @@ CURLY = re.compile("[“”„][^“”„]*[“”]?|[‘’].*[‘’']|[＂�
 STRAIGHTEN = 'has curly quotes; use straight ones ("), or put straight ones around it to keep them'
 LISTED = re.compile(r"[,，、](?!\d*\})|^[［【]|^[-–—•－]\S.* [-–—•－]|^[-–—•－] ")
 """Text that looks like several items. The comma of a pattern's `{1,3}` is no separator."""
+UNFENCE = "remove the ``` lines around the text"
 CAUSES = {
-    r"^\s*```": "remove the ``` lines around the text",
+    r"^\s*```": UNFENCE,
+    r"^(<{7} |={7}$|>{7} )": "it has git's conflict markers; keep one version, and remove them",
+    r"^\s*//": "a comment starts with #, not //",
     r"[\x00-\x08\x0b-\x1f\x7f]": "remove the control character, such as a terminal's colour code",
     r"^[\s-]*[\w.-]+\s*：": "the colon is full-width (：); type : and a space",
     rf"^[ -]*([\w.-]+:?)? *{ODD_SPACE.pattern}": "it has a no-break or full-width space; retype it",

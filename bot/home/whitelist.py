@@ -9,6 +9,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import AfterValidator, Field
 
 from bot.home.checks import Pattern
+from bot.home.persona import fold
 from bot.home.schema import Lines, Many, Strict
 
 FLAG = re.compile(r"(--?[^\s=\[]+)(?:=([A-Z]+(?:,[A-Z]+)*)|\[=([A-Z]+)\])?")
@@ -35,6 +36,13 @@ def _words(text: str) -> str:
     except ValueError:
         raise ValueError("has a quote that is not closed; close it") from None
     raise ValueError("is empty; write a command, such as `git status`")
+
+
+def _denied(text: str) -> str:
+    """Refuse the punctuation that a phone corrects a command to, which would void the denial."""
+    if found := re.search(r"(?<!\S)([–—](?=[A-Za-z])|[“‘])", text):
+        raise ValueError(f"has {found[0]}, as a phone types it; use plain hyphens and quotes")
+    return text
 
 
 def _domain(name: str) -> str:
@@ -116,7 +124,7 @@ class Rule(Syntax):
 
 
 class Denials(Strict):
-    commands: Many[Words] = ()
+    commands: Many[Annotated[Words, AfterValidator(_denied)]] = ()
     """Commands, which are matched by their words in order. `git push` also stops `git -C app
     push`."""
     tools: Many[ToolName] = ()
@@ -158,7 +166,7 @@ class Whitelist(Section):
     """Rules for one persona, by its name. They add to those at the top level."""
 
     def sections(self, persona: str) -> list[Section]:
-        own = [s for name, s in self.personas.items() if s and name.lower() == persona.lower()]
+        own = [s for name, s in self.personas.items() if s and fold(name) == fold(persona)]
         return [self, *own]
 
     def tool_rule(self, persona: str, tool: str) -> Literal["allow", "deny"] | None:

@@ -1,5 +1,6 @@
 """Appending another file to a memory, without its secrets or what the memory says already."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from bot.memory.document import HEADING, Entry, MemoryDocument, Shape, gist, spl
 from bot.memory.quotes import body, keywords, words
 
 LEFT_OUT = "(left out for holding a secret)"
+TEXT_BLOCK = re.compile(r"`{3,}(markdown|md|text)? *\n")
 Fact = tuple[tuple[str, ...], str]
 """An entry's topic, and what it says."""
 
@@ -39,7 +41,7 @@ class Mentions:
 def imported(
     now: MemoryDocument, other: MemoryDocument, title: str, redact: Callable[[str], str]
 ) -> tuple[MemoryDocument, Imported]:
-    other, secret_lines, stand_ins = _without_secrets(other, redact)
+    other, secret_lines, stand_ins = _without_secrets(_unfenced(other), redact)
     entries = [entry for entry in other.entries if entry.start not in stand_ins]
     repeated = _repeated(now, entries)
     added = [entry for entry in entries if entry.start not in repeated]
@@ -54,6 +56,15 @@ def imported(
     return now.appended([f"# {title}", "", *lines]), result
 
 
+def _unfenced(other: MemoryDocument) -> MemoryDocument:
+    """Open a file that is all one block of text, as a chatbot hands over its memory."""
+    if not TEXT_BLOCK.match(other.text) or len(other.entries) != 1:
+        return other
+    # The fences become blank lines, so that the others keep their numbers.
+    fences = other.entries[0].start, other.entries[0].end - 1
+    return MemoryDocument(["\n" if n in fences else line for n, line in enumerate(other.lines)])
+
+
 def _without_secrets(
     other: MemoryDocument, redact: Callable[[str], str]
 ) -> tuple[MemoryDocument, list[int], set[int]]:
@@ -62,9 +73,11 @@ def _without_secrets(
     Also gives the secrets' line numbers in the file, and the stand-ins' places in the result.
     """
     secrets: dict[int, tuple[int, str]] = {}
+    in_entries = {n for entry in other.entries for n in range(entry.start, entry.end)}
     for n, line in enumerate(other.lines):
-        if (heading := HEADING.match(line)) and holds_secret(line, redact):
-            secrets[n] = n + 1, f"{heading[1]} {LEFT_OUT}\n"
+        if n not in in_entries and holds_secret(line, redact):
+            heading = HEADING.match(line)  # or else it is one that the next line underlines
+            secrets[n] = n + 1, f"{heading[1]} {LEFT_OUT}\n" if heading else f"{LEFT_OUT}\n"
     for entry in other.entries:
         if holds_secret(entry.text, redact):
             form = f"{LEFT_OUT}:" if entry.shape is Shape.LABEL else f"- {LEFT_OUT}"

@@ -17,6 +17,7 @@ LEAST = 256
 """A limit below this leaves no room for a useful reply."""
 MARGIN = 32
 MOST_LOWERINGS = 5
+READ_CHARS = 2000
 
 # These are matched against the provider's reason, in lower case and without thousands separators.
 LIMIT_NAMED = re.compile(r"max_?(\w+_|output)?tokens|(output|completion) tokens")
@@ -86,7 +87,7 @@ def room_named(error: ModelError, asked: int) -> Room | None:
     """Read from a refusal how much output would fit. None if it is about something else."""
     if error.kind == "busy":
         return None
-    said = re.sub(r"(?<=\d),(?=\d{3}\b)", "", str(error).lower())
+    said = re.sub(r"(?<=\d),(?=\d{3}\b)", "", str(error)[:READ_CHARS].lower())
     if found := CREDIT.search(said):
         room = Room(int(found[1]) - MARGIN, lasting=False)
     elif found := ALLOWANCE.search(said):

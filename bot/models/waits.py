@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 UNITS = {"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-NUMBER = r"\d{1,13}(?:\.\d+)?"
+NUMBER = r"\d{1,13}(?:\.\d{1,20})?"
 UNIT = r"(?:ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)(?![a-z])"
-PART = re.compile(rf"({NUMBER}) ?({UNIT})", re.I)
+PART = re.compile(rf"({NUMBER}) ?({UNIT})", re.I | re.ASCII)
 DURATION = re.compile(
     r"\b(?:(?:try again|retry|retrying|resets?|available again) (?:in|after)|wait(?: for)?):? "
     rf"(?:about |approximately |~)?((?:{NUMBER} ?{UNIT}(?:,? and |, | )?)+)",
-    re.I,
+    re.I | re.ASCII,
 )
 MOMENT = re.compile(
     r"\b(?:access|resets?|again|retry|until)(?: on| at| after)? (\d{4}-\d\d-\d\d)"
@@ -96,7 +96,7 @@ def _until(date: str, now: float) -> float:
     for parse in (datetime.fromisoformat, parsedate_to_datetime):
         try:
             moment = parse(date)
-        except ValueError:
+        except (ValueError, OverflowError):
             continue
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - now
     return 0

@@ -24,7 +24,7 @@ MAX_COMMAND = 100_000
 
 # The outer shell outlives a command that replaces its own process, and so keeps the marker.
 BASH = ("/bin/sh", "-c", '"$@"; exit $?', "sh", "bash", "-c")
-VIM = re.compile(r"(?:^|[;&|(\n])\s*(vi|vim|view|vimdiff)(?=\s|$)")
+VIM = re.compile(r"(?:^|[;&|(\n])[^\S\n]*(vi|vim|view|vimdiff)(?=\s|$)")
 
 SEALED = (
     "This ran in the task's sandbox. It holds the project, read-only toolchains and its own /tmp, "

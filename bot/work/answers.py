@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
+from bot.home.encoding import clean_json
 from bot.home.output_schema import conform
 from bot.store.rows import Json
 from bot.store.table import as_json
@@ -44,9 +45,9 @@ def _object_in(reply: str) -> object:
         raise BadReplyError("the reply holds no JSON object")
     try:
         value, _ = json.JSONDecoder(strict=False).raw_decode(reply[opening.start() :].lstrip())
+        return clean_json(value)
     except (ValueError, RecursionError) as error:
         raise BadReplyError(f"the reply is not valid JSON: {error}") from None
-    return value
 
 
 def _not_blank(text: str) -> str:

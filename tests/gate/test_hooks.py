@@ -32,6 +32,8 @@ def test_hooks_run_in_name_order_with_the_call_on_standard_input(team, ops):
     hook(team, "b", "echo b >> order; cat > event; env > variables")
     team.write("hooks/pre_tool/a.py", "print('a', file=open('order', 'a'))")
     team.write("hooks/pre_tool/notes.txt", "exit 2")
+    for copy in ("b~", "#b#", ".b.swp"):
+        hook(team, copy, "exit 2")
     begin(team, ops, tool("recall", query="x"))
     results(team, ops)
     assert team.read("order") == "a\nb\n" and "ANTHROPIC" not in team.read("variables")

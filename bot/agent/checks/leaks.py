@@ -1,6 +1,7 @@
 """What a text meant for outsiders gives away about the owner's machine and affairs."""
 
 import socket
+import unicodedata
 from collections.abc import Iterator
 
 import regex
@@ -42,7 +43,7 @@ def found(home: Home, text: str) -> Iterator[Phrase]:
     """
     redact = Redactor()
     redact.learn(home.secrets)
-    text = redact(text)
+    text = unicodedata.normalize("NFC", redact(text))
     for mark in regex.findall(r"\[secret:\w+\]", text):
         yield Phrase("check.secret", words=mark)
     for key in KEY.findall(text):
@@ -69,5 +70,13 @@ def _places(home: Home, text: str) -> Iterator[Phrase]:
 
 def _literal(term: str) -> str:
     """Return a pattern that matches a term as a whole word, where its script has words."""
-    words = r"\s*".join(map(regex.escape, term.split()))
+    typed = unicodedata.normalize("NFC", term).split()
+    words = r"\s*".join("".join(map(_either_case, word)) for word in typed)
     return rf"(?:(?<!\w)|(?!\w)){words}(?:(?!\w)|(?<!\w))"
+
+
+def _either_case(letter: str) -> str:
+    """Patterns are compiled for ASCII, so they do not ignore the case of other letters."""
+    if letter.isascii() or letter.swapcase() == letter:
+        return regex.escape(letter)
+    return f"(?:{letter}|{letter.swapcase()})"

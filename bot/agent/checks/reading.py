@@ -71,6 +71,8 @@ class Finder:
 
 @lru_cache(maxsize=2000)
 def _compiled(pattern: str, chinese: bool, as_typed: bool) -> "regex.Pattern[str]":
+    if not as_typed:
+        pattern = pattern.replace("’", "'")  # as the text is folded
     if chinese:
         pattern = OUTSIDE_RANGES.sub(lambda found: found[0].translate(FOLDED), pattern)
     # With ASCII, \b also falls between an English word and the Chinese that touches it.
