@@ -1,11 +1,13 @@
 """Times the Telegram renderer, then fuzzes it: `python -m benchmarks.fuzz_markdown [SECONDS]`."""
 
 import argparse
+import json
 import random
-import time
+import sys
 import timeit
 from functools import partial
 
+from benchmarks.fuzz.harness import fuzz
 from bot.channels.telegram.render import render
 from bot.home.text import Span
 from tests.support.markup import check_rendering, random_spans
@@ -25,17 +27,8 @@ def measure() -> None:
         print(f"{name}: {min(runs) / number * 1000:.3f} ms")
 
 
-def fuzz(seconds: float, first_seed: int) -> None:
-    seed, deadline = first_seed, time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        spans = random_spans(random.Random(seed))
-        try:
-            check_rendering(spans)
-        except Exception:
-            print(f"seed {seed} fails: {spans!r:.2000}")
-            raise
-        seed += 1
-    print(f"{seed - first_seed} cases passed, from seed {first_seed}")
+def rendering(rng: random.Random) -> None:
+    check_rendering(random_spans(rng))
 
 
 if __name__ == "__main__":
@@ -44,4 +37,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=random.randrange(10**9))
     arguments = parser.parse_args()
     measure()
-    fuzz(arguments.seconds, arguments.seed)
+    report = fuzz(rendering, arguments.seconds, arguments.seed)
+    print(json.dumps({"seed": arguments.seed, **report}))
+    sys.exit(bool(report["faults"]))

@@ -1,0 +1,80 @@
+"""A few cases of each fuzzer, so that they keep working, and the faults that they have found."""
+
+import random
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from benchmarks.fuzz import harness
+from benchmarks.fuzz.__main__ import TARGETS
+from bot.gate.dependencies import Dependencies
+from bot.home import credentials, proxies
+from bot.home.schema import Document, HomeError
+from bot.home.secrets import Redactor
+from bot.home.timetable import checked_time, runs
+from bot.memory.document import MemoryDocument
+from bot.memory.importing import imported
+from bot.models.base import ModelError
+from bot.models.output_limit import room_named
+from bot.models.waits import named_wait
+from bot.work import answers
+
+LEFT_OUT = {"command_arguments"}  # its service would run until the tests end
+
+
+@pytest.mark.filterwarnings("ignore:::PIL")
+@pytest.mark.parametrize("name", sorted(TARGETS.keys() - LEFT_OUT))
+def test_a_target_passes_its_first_cases(name, monkeypatch):
+    monkeypatch.setattr(harness, "GROWTH_SHARE", 0)  # a test must not depend on speed
+    for seed in range(3):
+        TARGETS[name](random.Random(seed))
+
+
+@pytest.mark.parametrize("value", ["9999ſ", f"Wed, 21 Oct 2026 07:{'9' * 20}:00 GMT"])
+def test_a_wait_that_is_nonsense_is_no_wait(value):
+    assert named_wait({"Retry-After": value}, None) == 0
+
+
+def test_a_refusal_with_an_endless_number_names_no_room():
+    assert room_named(ModelError("quota", f"can only afford {'9' * 5000}"), 16_000) is None
+
+
+def test_a_reply_s_lone_surrogate_is_replaced():
+    assert answers.read({"a": "text"}, r'{"a": "x\ud83d"}') == {"a": "x\ufffd"}
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Pacific/Kiritimati"])
+def test_the_last_day_of_the_calendar_can_be_shown(zone):
+    [moment] = runs(checked_time("9999-12-31 23:59"), ZoneInfo("America/New_York"), 0)
+    assert datetime.fromtimestamp(moment, ZoneInfo(zone)).year == 9999
+
+
+@pytest.mark.parametrize("typed", ["127.0.0.256:80", "http://[:1:1]:80", "http://[1.2.3.4]"])
+def test_a_proxy_with_a_mistyped_address_is_refused(typed):
+    with pytest.raises(proxies.ProxyError, match="is not an address"):
+        proxies.cleaned("https_proxy", typed)
+
+
+@pytest.mark.parametrize("text", [r'a: "\U00110000"', "%YAML 1.3\n---\na: b"])
+def test_what_the_yaml_library_trips_over_is_a_fault(text):
+    with pytest.raises(HomeError, match="not valid YAML"):
+        Document("a.yaml", text)
+
+
+@pytest.mark.parametrize("script", ["\n\n  ps aux", "cd x; A='b;c' D=e docker logs a"])
+def test_a_report_on_other_programs_is_recognised_after_blanks_and_variables(script):
+    assert "hunter22" not in credentials.mask_output(script, "mysql -phunter22")
+
+
+def test_a_folder_too_long_to_exist_is_not_entered():
+    found = Dependencies(Path("/nowhere"))
+    found.add_line(f"git -C {'a/' * 3000} push", found.root)
+    assert list(found.refs) == [found.root]
+
+
+def test_an_import_leaves_out_a_secret_in_an_underlined_heading():
+    other = MemoryDocument.of(f"Key ghp_{'a1' * 18}\n===\n- It works\n".encode())
+    after, result = imported(MemoryDocument([]), other, "Imported", Redactor())
+    assert "ghp_" not in after.text and result == (1, 0, [1])
