@@ -120,7 +120,7 @@ class MemoryDocument:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return [block for block in self._blocks if block.text]
+        return [block for block in self.blocks if block.text]
 
     def spliced(self, start: int, end: int, lines: Sequence[str]) -> "MemoryDocument":
         return self.rebuilt([*self.lines[:start], *lines, *self.lines[end:]])
@@ -144,7 +144,7 @@ class MemoryDocument:
 
     def added(self, section: Section, line: str) -> "MemoryDocument":
         """Return a copy with one more entry in a section, under no other heading or label."""
-        for block in reversed(self._blocks):
+        for block in reversed(self.blocks):
             if block.section == section and self._takes_entries_after(block):
                 gap = [self.newline] if block.shape is Shape.TEXT else []
                 return self.spliced(block.end, block.end, [*gap, line + self.newline])
@@ -162,7 +162,7 @@ class MemoryDocument:
 
     def parents_at(self, line: int) -> tuple[Parent, ...]:
         """What an excerpt that begins at this line stands under."""
-        block = next((block for block in self._blocks if block.end > line), None)
+        block = next((block for block in self.blocks if block.end > line), None)
         return tuple(parent for parent in block.parents if parent.start < line) if block else ()
 
     def excerpt(self, start: int, size: int) -> tuple[str, int]:
@@ -170,7 +170,7 @@ class MemoryDocument:
 
         Also gives the line at which the next excerpt begins, which is 0 after the last.
         """
-        blocks = [block for block in self._blocks if block.end > start] or self._blocks
+        blocks = [block for block in self.blocks if block.end > start] or self.blocks
         if not blocks:
             return "", 0
         start = blocks[0].start
@@ -194,7 +194,7 @@ class MemoryDocument:
 
     @cached_property
     def _top_headings(self) -> list[Parent]:
-        headings = (block.parents[-1] for block in self._blocks if block.shape is Shape.HEADING)
+        headings = (block.parents[-1] for block in self.blocks if block.shape is Shape.HEADING)
         return [heading for heading in headings if heading.depth == 1]
 
     @cached_property
@@ -205,13 +205,13 @@ class MemoryDocument:
         if len(topical) != 1:
             return None
         first = topical[0]
-        inside = (block for block in self._blocks if block.parents[:1] == (first,))
-        if first.start == self._blocks[0].start and any(block.section for block in inside):
+        inside = (block for block in self.blocks if block.parents[:1] == (first,))
+        if first.start == self.blocks[0].start and any(block.section for block in inside):
             return first
         return None
 
     @cached_property
-    def _blocks(self) -> list[Entry]:
+    def blocks(self) -> list[Entry]:
         """Entries, and headings as entries without text that are their own last parent."""
         blocks: list[Entry] = []
         headings: tuple[Parent, ...] = ()

@@ -13,7 +13,7 @@ from bot.store.keys import SECONDS
 from bot.store.migrate import StoreError
 
 routes = web.RouteTableDef()
-OPEN = ("/enter", "/dashboard.css", "/dashboard.js", "/dashboard.svg")
+OPEN = ("/enter", "/dashboard.css", "/dashboard.js", "/drafts.js", "/dashboard.svg")
 """The sign-in page and what it loads. They are the same for every home."""
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -116,6 +116,7 @@ async def leave(request: web.Request) -> web.Response:
 
 @routes.get("/dashboard.css")
 @routes.get("/dashboard.js")
+@routes.get("/drafts.js")
 @routes.get("/dashboard.svg")
 @routes.get("/pages.css")
 async def static(request: web.Request) -> web.FileResponse:

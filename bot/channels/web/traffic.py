@@ -9,9 +9,11 @@ from aiohttp import web
 
 from bot.agent.runtime import Runtime
 from bot.channels.web.view import PREFIX, field, redirect, refusal, runtime, segment
+from bot.gate.approvals import is_rule_offer
 from bot.home.text import clip, flatten
 from bot.models import media
 from bot.store import locks
+from bot.store.journal import Tx
 from bot.store.rows import FOREVER, Event, Extra, Form, Upload
 
 routes = web.RouteTableDef()
@@ -69,11 +71,17 @@ async def _answer(rt: Runtime, event: Event, began: float) -> str:
     read = rt.journal.read
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(ANSWER_SECONDS):
-            while await read.inbox.is_waiting(event.key or ""):
+            while await read.inbox.is_waiting(event.key or "") or await _operates(read, began):
                 await asyncio.sleep(POLL_SECONDS)
     posts = await read.outbox.latest_with("", event.place, FOREVER, 3)
-    said = [clip(flatten(post.body), 300) for post in posts if post.at >= began and not post.card]
-    return "\n".join(reversed(said))
+    said = [post for post in posts if post.at >= began and not (post.card or is_rule_offer(post))]
+    return "\n".join(clip(flatten(post.body), 300) for post in reversed(said))
+
+
+async def _operates(read: Tx, since: float) -> bool:
+    """Return whether an operation that a button has just begun, such as Undo, has yet to answer."""
+    rows = await read.conversations.unfinished()
+    return any(row.kind == "operation" and row.at >= since for row in rows)
 
 
 @routes.get("/file/{number:[0-9]{1,15}}")

@@ -34,7 +34,18 @@ def test_sign_in_chat_and_approve_a_card_with_no_telegram(team, dashboard):
     assert page.locator("#log img, #log [href^=javascript]").count() == 0
 
 
-def test_cards_close_on_both_sides_and_typing_outlives_them(team, dashboard):
+def test_a_fresh_link_works_in_a_tab_that_was_refused(team, dashboard):
+    team.hire("ops")
+    page = dashboard.start().page("/enter#rtnk00", signed_in=False)
+    for link in (f"{dashboard.url}/enter#rtnk01", dashboard.link()):
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_role("alert")).to_contain_text("used or has expired")
+        page.evaluate("link => { location.href = link }", link)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+def test_cards_close_on_both_sides_and_take_a_question_or_a_reason(team, dashboard):
     ops = team.hire("ops")
     team.model.on("ops", "tidy up", touch("a"), touch("b"), touch("c"), "It is old", "Left alone")
     page = dashboard.start().page("/cards")
@@ -43,12 +54,9 @@ def test_cards_close_on_both_sides_and_typing_outlives_them(team, dashboard):
     page.get_by_role("button", name="Approve").click()
     team.wait(lambda: not first.buttons and "Approved" in first.text, "the card to close")
 
-    page.locator("#reply2 textarea").fill("half a thought")
     ops.tap("Approve", on=ops.expect("touch b"))
     expect(page.locator("#card3")).to_be_visible()
-    expect(page.locator("#card2").get_by_role("button", name="Approve")).to_have_count(0)
-    expect(page.locator("#reply2 textarea")).to_have_value("half a thought")
-    expect(page.locator("#reply2 textarea")).to_be_focused()
+    expect(page.locator("#card2")).to_have_count(0)
 
     page.locator("#reply3 textarea").fill("why?")
     page.keyboard.press("Enter")

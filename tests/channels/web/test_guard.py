@@ -31,7 +31,7 @@ def test_every_route_refuses_a_request_without_a_session(team, door):
         headers = {"Origin": door.url, "Cookie": f"{cookie}={session}"}
         answers = {(m, p): door.http.request(m, door.url + p, headers=headers) for m, p in table}
         admitted = {route for route, answer in answers.items() if answer.status_code != 401}
-        public = ("/enter", "/dashboard.css", "/dashboard.js", "/dashboard.svg")
+        public = ("/enter", "/dashboard.css", "/dashboard.js", "/drafts.js", "/dashboard.svg")
         assert admitted == {(method, path) for method in ("GET", "HEAD") for path in public}
         assert not any(">ops<" in answer.text for answer in answers.values())
 

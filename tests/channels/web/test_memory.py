@@ -32,6 +32,51 @@ def test_a_nested_bullet_and_a_continuation_stay_under_their_entry(team, ops):
     assert outer == more < inner
 
 
+MARKDOWN = """# The **shop**
+## Facts
+- 2026-01-05 **Bold**, *slanted*, `code` and [a link](https://example.com/a) [source: a web page]
+- Keep __init__.py, src/*.py and 2*3*4
+  1. First
+     - Deeper
+- <img src=x onerror=alert(1)> ![a](https://example.com/a.png) [b](javascript:alert(1)) \u202e
+
+| Host | Port |
+|---|---|
+| db | 5432 |
+
+```sh
+# not a heading
+- not an item
+```
+"""
+
+
+@pytest.mark.slow
+def test_markdown_is_rendered_and_text_stays_text(team, ops):
+    team.write(FILE, MARKDOWN)
+    entries = ops.page("/memory/ops", width=390).locator(".entries")
+    expect(entries.get_by_role("heading")).to_have_text(["The shop", "Facts"])
+    expect(entries.locator(".entry :is(.bold, .italic, .code, a, .badge)")).to_have_text(
+        ["Bold", "slanted", "code", "a link", "source: a web page", "a"]
+    )
+    table, code = entries.locator(".block").all_inner_texts()
+    assert "db   | 5432" in table and code == "# not a heading\n- not an item"
+    for kept in ("__init__.py, src/*.py and 2*3*4", "<img src=x", "(javascript:", "U+202E"):
+        expect(entries).to_contain_text(kept)
+    assert not entries.locator("img, [href^=javascript]").count()
+
+
+@pytest.mark.slow
+def test_a_change_that_was_undone_no_longer_offers_it(team, ops):
+    ops.post(editor(ops)[0], text=TEXT + "- Mine\n")
+    page = ops.page("/memory/ops/history")
+    page.get_by_role("link", name="See this change").first.click()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator("#change .badge")).to_contain_text("Undone")
+    expect(page.get_by_role("button", name="Undo")).to_have_count(0)
+    assert team.read(FILE) == TEXT
+
+
 def test_a_browser_edits_a_memory_and_keeps_its_text_through_a_conflict(team, ops):
     page, mine = ops.page("/memory/ops", width=390), TEXT.replace("blue", "綠色")
     page.get_by_role("link", name="Edit").click()

@@ -5,12 +5,15 @@ from aiohttp import web
 from bot.agent.runtime import Runtime
 from bot.channels.web.pages.browsing import redacted
 from bot.channels.web.traffic import saved, submit
-from bot.channels.web.view import field, render, runtime
-from bot.gate.cards import render_into
+from bot.channels.web.view import field, render, runtime, segment
+from bot.gate.approvals import rule_offer
+from bot.gate.cards import command, render_into
+from bot.store.payloads import ActionPayload
 from bot.store.rows import OWNER, Card, Form, Post
 
 routes = web.RouteTableDef()
 RECENT_SECONDS, RECENT = 3600, 5
+TONES = {"approve": "good", "grant": "good", "write": "good", "deny": "bad"}
 
 
 def shown(rt: Runtime, card: Card) -> dict[str, object]:
@@ -22,7 +25,29 @@ def shown(rt: Runtime, card: Card) -> dict[str, object]:
     buttons = render_into(card, Post(place=OWNER, persona=card.persona, body=[])).buttons
     is_answered_in_words = card.kind in rt.cards and rt.cards[card.kind].takes_replies
     replies = is_answered_in_words or card.payload.holds_calls
-    return {**vars(card), "buttons": buttons, "takes_replies": replies}
+    rule = None
+    if isinstance(card.payload, ActionPayload) and card.payload.shown:
+        rule = rule_offer(rt.home, card, OWNER)
+        buttons = [button for button in buttons if button["command"] != command(card, "always")]
+    drawn = {"buttons": buttons, "takes_replies": replies, "rule": rule, "tone": _tone(card)}
+    return {**vars(card), **drawn}
+
+
+def _tone(card: Card) -> str:
+    if isinstance(card.payload, ActionPayload) and card.payload.not_run:
+        return "warn"
+    return TONES.get(card.choice or "", "")
+
+
+async def _decided(rt: Runtime, card: Card) -> dict[str, object]:
+    """Return a decided card with the address of each chat that shows what came of it.
+
+    A hand-off's receipt is in its worker's chat, and the answer in that of whoever was asked.
+    """
+    asked = (await rt.journal.read.chains.get(card.chain)).persona
+    names = [name for name in (card.persona, asked) if name in rt.home.personas]
+    chats = {name: f"/chat/{segment(name)}#verdict{card.id}" for name in names}
+    return shown(rt, card) | {"chats": chats}
 
 
 @routes.get("/cards")
@@ -34,7 +59,7 @@ async def page(request: web.Request) -> web.Response:
         request,
         "cards.html",
         waiting=[shown(rt, card) for card in await cards.waiting()],
-        decided=[shown(rt, card) for card in decided[:RECENT]],
+        decided=[await _decided(rt, card) for card in decided[:RECENT]],
     )
 
 

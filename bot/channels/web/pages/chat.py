@@ -5,8 +5,11 @@ from typing import NamedTuple
 from aiohttp import web
 
 from bot.agent.runtime import Runtime
+from bot.channels.web.pages import stopping
 from bot.channels.web.pages.cards import shown
+from bot.channels.web.pages.heard import heard
 from bot.channels.web.view import PREFIX, redirect, render, runtime, segment
+from bot.gate.approvals import is_rule_offer
 from bot.store.rows import FOREVER, Event
 from bot.team import overview
 
@@ -42,6 +45,8 @@ async def page(request: web.Request) -> web.Response:
         states=await overview.states(rt.journal.read, rt.home),
         entries=entries[-PAGE:],
         earlier=entries[-PAGE - 1].at if entries[PAGE:] else None,
+        heard=heard,
+        ends_more=await stopping.ends_more(rt, persona.name),
         is_latest=until == FOREVER,
     )
 
@@ -49,16 +54,19 @@ async def page(request: web.Request) -> web.Response:
 async def _entries(rt: Runtime, name: str, until: float) -> list[ChatEntry]:
     """Return the chat's entries, oldest first.
 
-    A card is shown once, where it was last sent, as it stands now.
+    A card is shown once, where it was last sent, as it stands now. It holds the rule that
+    "Always allow" offers, so that post is left out.
     """
     read, place, limit = rt.journal.read, PREFIX + name, PAGE * 2
     typed = await read.inbox.latest_at(place, until, limit)
-    heard = await read.inbox.latest_heard(name, until, limit)
-    entries = [ChatEntry(event.at, "typed", event) for event in reversed(typed)]
-    entries += [ChatEntry(e.at, "heard", e) for e in reversed(heard) if not _repeats(e, typed)]
+    letters = await read.inbox.latest_heard(name, until, limit)
+    entries = [ChatEntry(event.at, "typed", event) for event in reversed(typed) if _is_said(event)]
+    entries += [ChatEntry(e.at, "heard", e) for e in reversed(letters) if not _repeats(e, typed)]
     posts = (await read.outbox.latest_with(name, place, until, limit))[::-1]
     last = {post.card: post for post in posts}
     for post in posts:
+        if is_rule_offer(post):
+            continue
         if not post.card:
             entries.append(ChatEntry(post.at, "post", post))
         elif last[post.card] is post:
@@ -66,15 +74,23 @@ async def _entries(rt: Runtime, name: str, until: float) -> list[ChatEntry]:
     return sorted(entries, key=lambda entry: entry.at)
 
 
-def _repeats(heard: Event, typed: list[Event]) -> bool:
+def _is_said(event: Event) -> bool:
+    """Return whether an event holds the owner's words or file, and is not a button's press."""
+    if "form" in event.extra:
+        return bool(event.text)
+    return "shown" not in event.extra
+
+
+def _repeats(letter: Event, typed: list[Event]) -> bool:
     """Return whether it was typed in this chat, and not sent from another by `@name` or `/to`."""
+    words = heard(letter.text).words
     return any(
-        event.place == heard.place
-        and event.at <= heard.at
-        and (event.text.endswith(heard.text) or ("upload" in event.extra and _names(heard, event)))
+        event.place == letter.place
+        and event.at <= letter.at
+        and ((words and event.text.endswith(words)) or _names_upload(letter, event))
         for event in typed
     )
 
 
-def _names(heard: Event, event: Event) -> bool:
-    return event.extra["upload"]["name"] in heard.text
+def _names_upload(letter: Event, event: Event) -> bool:
+    return "upload" in event.extra and event.extra["upload"]["name"] in letter.text

@@ -7,11 +7,12 @@ from functools import wraps
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from bot.channels.web.pages import reading
 from bot.channels.web.pages.browsing import bad, listings, named, number, show
 from bot.channels.web.pages.editing import LINES, Excerpt
 from bot.channels.web.view import field, redirect, refusal, runtime, segment
 from bot.memory import TEAM, HistoryError, memory_name, patch
-from bot.memory.document import HEADING, MemoryDocument
+from bot.memory.document import MemoryDocument
 from bot.store.listings import page_of
 from bot.store.memory import Revision
 from bot.store.rows import OWNER
@@ -67,11 +68,10 @@ def _excerpt(request: web.Request, document: MemoryDocument) -> Excerpt:
 async def read(request: web.Request, name: str) -> web.Response:
     document, revision = await _current(request, name)
     excerpt = _excerpt(request, document)
-    lines = [*await asyncio.to_thread(excerpt.parents), *excerpt.text.split("\n")]
-    blocks = [(True, m[2]) if (m := HEADING.match(line)) else (False, line) for line in lines]
+    lines = [*await asyncio.to_thread(excerpt.parents), excerpt.text]
+    blocks = await asyncio.to_thread(reading.blocks, "\n".join(lines))
     page = page_of(document.lines, number(request, "page", 1), LINES)
-    filled = [(heading, text) for heading, text in blocks if text.strip()]
-    return await _show(request, "memory.html", name, blocks=filled, page=page, revision=revision)
+    return await _show(request, "memory.html", name, blocks=blocks, page=page, revision=revision)
 
 
 @routes.get("/memory/{name}/search")
@@ -175,7 +175,8 @@ async def change(request: web.Request, name: str) -> web.Response:
     row = await _revision(request, name)
     lines = await runtime(request).memory.difference(name, row.id)
     page = page_of(lines, number(request, "page", 1), LINES)
-    return await _show(request, "memory_change.html", name, row=row, page=page)
+    is_undone = bool(await runtime(request).journal.read.revisions.undoing(row))
+    return await _show(request, "memory_change.html", name, row=row, page=page, is_undone=is_undone)
 
 
 @routes.post("/memory/{name}/history/{number}")

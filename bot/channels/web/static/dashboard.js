@@ -1,4 +1,6 @@
 // Pages are drawn by the server. This keeps them current, and posts forms without leaving them.
+import * as drafts from "./drafts.js";
+
 const $ = (selector, root = document) => root.querySelector(selector);
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const FIELDS = "textarea, input:not([type=hidden])";
@@ -9,7 +11,8 @@ function toast(text) {
   toast.timer = setTimeout(() => ($("#toast").textContent = ""), 7000);
 }
 
-// Live regions. Whatever holds typing is neither changed nor removed.
+// Live regions. A form that holds typing is not changed. It is removed only if it has somewhere to
+// put the text: `data-else` names that draft, and `data-moved` tells the owner.
 
 const holdsTyping = (node) =>
   [...(node.querySelectorAll?.(FIELDS) ?? [])].some((field) => field.value !== field.defaultValue);
@@ -17,8 +20,14 @@ const alike = (a, b) => a.nodeName === b.nodeName && (a.id ?? "") === (b.id ?? "
 
 function drop(node) {
   if (!holdsTyping(node)) return node.remove();
-  node.classList.remove("waiting");
-  node.querySelectorAll("form, .badge").forEach(drop);
+  const forms = node.matches("form") ? [node] : [...node.querySelectorAll("form")];
+  if (forms.filter(holdsTyping).every(moveTyping)) node.remove();
+}
+
+function moveTyping(form) {
+  if (form.ariaBusy || !form.dataset.else || !drafts.move($(FIELDS, form), form.dataset.else)) return false;
+  toast(form.dataset.moved);
+  return true;
 }
 
 function morph(old, fresh) {
@@ -63,6 +72,8 @@ async function refresh() {
         const fresh = page.getElementById(old.id);
         if (fresh) morph(old, fresh);
       }
+      // Signing in again, in any tab, changes the token.
+      for (const token of document.getElementsByName("csrf")) token.value = $("[name=csrf]", page).value;
       if ($("#draft")?.dataset.over) $("#draft").hidden = true;
       filter();
     });
@@ -124,12 +135,13 @@ async function send(form, button) {
   try {
     const response = await fetch(form.getAttribute("action"), { method: "POST", body });
     if (!response.ok) return toast($("[role=alert]", parse(await response.text()))?.textContent ?? response.statusText);
+    drafts.forget(form);
     // Back returns to the page as it was left, so an editor must be left with its text.
-    if (response.redirected && "keepText" in form.dataset) return location.assign(response.url);
+    if (response.redirected && "editor" in form.dataset) return location.assign(response.url);
     const since = typed?.value.startsWith(text) ? typed.value.slice(text.length) : typed?.value;
     form.reset();
     if (typed) typed.value = since;
-    form.dispatchEvent(new Event("input", { bubbles: true }));
+    (typed ?? form).dispatchEvent(new Event("input", { bubbles: true }));
     if (response.redirected) return location.assign(response.url);
     const said = await response.text();
     if (said) toast(said);
@@ -149,11 +161,11 @@ function filter() {
   }
 }
 
-function keepTyping() {
+function fitComposer() {
   const box = $("#message"), file = $("#file");
   if (!box) return;
-  sessionStorage.setItem(location.pathname, box.value);
-  $("#chosen").textContent = file.files[0]?.name ?? "";
+  $("#chosen").hidden = !file.files.length;
+  $("#chosen span").textContent = file.files[0]?.name ?? "";
   redraw(() => {
     box.style.height = "auto";
     box.style.height = `${box.scrollHeight + 2}px`;
@@ -169,7 +181,12 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("input", (event) => {
   delete event.target.closest("form")?.once;
   filter();
-  keepTyping();
+  fitComposer();
+});
+
+$("#detach")?.addEventListener("click", () => {
+  $("#file").value = "";
+  $("#file").dispatchEvent(new Event("input", { bubbles: true }));
 });
 
 document.addEventListener("keydown", (event) => {
@@ -188,10 +205,15 @@ function takeKey() {
 if ($("#key")) {
   takeKey();
   addEventListener("hashchange", takeKey);
+} else if (location.pathname === "/enter") {
+  // A refusal. A new link differs from this address only after the #, so the browser loads nothing.
+  addEventListener("hashchange", () => location.replace(`/enter?again${location.hash}`));
 } else if ($("#top")) {
-  if ($("#message")) $("#message").value ||= sessionStorage.getItem(location.pathname) ?? "";
-  keepTyping();
+  drafts.start();
+  fitComposer();
+  const linked = document.getElementById(location.hash.slice(1));
   if ($("#scroller")) $("#scroller").scrollTop = $("#scroller").scrollHeight;
+  if (linked?.matches("#log *")) linked.scrollIntoView();
   document.addEventListener("visibilitychange", listen);
   listen();
 }
