@@ -7,6 +7,7 @@ words and descriptions that code writes. A command, a path or a report could rep
 import shutil
 
 from bot.home.home import Home
+from bot.home.pipeline import Pipeline
 from bot.home.text import clip
 from bot.memory import TEAM
 from bot.store.board import Task
@@ -49,6 +50,8 @@ async def note_stage_sent_back(tx: Tx, card: Card, notes: str, place: str) -> No
         return
     run = await tx.conversations.get(card.own_conversation)
     state = run.state_as(RunState)
+    if card.payload.stage in Pipeline.model_validate(state.plan).set_up:
+        return  # it corrects a setting, which the run saves
     await _note(
         tx,
         "sent_back",
