@@ -190,7 +190,8 @@ class FileChangeTool(Tool[W], Generic[W]):
     async def plan(self, args: W, context: Context) -> Action:
         context.require_workspace()
         target = self._target(args, context)
-        path, summary = target.real, f"{self.name} {target.shown(context)}"
+        verb = self.name.removesuffix("_file")
+        path, summary = target.real, f"{verb} {target.shown(context)}"
         if target.is_scratch:
             before, _ = self._texts(args, path, context)
             return Action(summary, why=args.why, binding=_identity(target, context, before))

@@ -113,6 +113,7 @@ async def _end_part(tx: Tx, rt: Runtime, row: Conversation, why: Phrase) -> None
             tx.signal("kill", call.marker)
     if row.kind in handoffs.KINDS:
         await handoffs.finish(tx, home, row, "failed", home.say(why))
+        await tx.conversations.change(row, outcome="stopped")  # only to its requester a failure
         return
     if await tx.turns.open_in(row.id) or await tx.letters.unread(row.id):
         await lifecycle.abort(rt, tx, row, Stopped(why))  # a stage or a plan: its kind takes over

@@ -125,7 +125,7 @@ def test_the_owner_is_told_of_an_approved_edit_that_no_longer_fits(team, ops):
     ops.card()
     path.write_text("the owner's\n")
     ops.tap("Approve")
-    ops.expect("no longer as its card showed: edit_file a")
+    ops.expect("no longer as its card showed: edit a")
     assert "✅" not in ops.expect("Nothing was done: what it acts on changed").text
     assert "changed after the card" in results(team, ops)[0]
 

@@ -110,7 +110,7 @@ def html(
 
     def say(phrase: Phrase | str, /, **values: object) -> str:
         if isinstance(phrase, Phrase):
-            return home.say(wording.without_numbers(phrase))
+            return home.say(wording.reworded(phrase))
         return home.say(phrase, **values)
 
     common = {"home": home, "say": say, "now": now, "when": when, "path": request.path}

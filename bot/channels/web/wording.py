@@ -12,12 +12,21 @@ UNNUMBERED = {"steer.workspace": "work.workspace_held", "steer.behind": "work.be
 """A chat names other work by the number that `/stop` takes. Pages have buttons for that."""
 
 
-def without_numbers(phrase: Phrase) -> Phrase:
-    values = {
-        name: without_numbers(value) if isinstance(value, Phrase) else value
-        for name, value in phrase.values.items()
-    }
+def reworded(phrase: Phrase) -> Phrase:
+    """Return what some work is doing, without the numbers of other work or the names of tools."""
+    values = {name: _reworded_value(name, value) for name, value in phrase.values.items()}
     return Phrase(UNNUMBERED.get(phrase.key, phrase.key), **values)
+
+
+def _reworded_value(name: str, value: object) -> object:
+    if isinstance(value, Phrase):
+        return reworded(value)
+    if name in ("action", "about") and isinstance(value, str):
+        tool, _, rest = value.partition(" ")
+        if f"work.tool_{tool}" in catalogue() and ("_" in tool or rest.startswith("{")):
+            action = Phrase(f"work.tool_{tool}")
+            return action if rest.startswith("{") else Phrase("work.on", action=action, what=rest)
+    return value
 
 
 def term(home: Home, key: str, otherwise: str = "") -> str:
@@ -35,8 +44,7 @@ def subject(call: Call) -> str:
     if call.tool == "shell":
         return call.summary
     about = call.summary.removeprefix(f"{call.tool} ")
-    if call.tool == "read_file":
-        about = about.removeprefix("read ")
+    about = about.removeprefix(f"{call.tool.removesuffix('_file')} ")
     if (not about or about.startswith("{")) and isinstance(call.input, dict):
         about = " · ".join(value for value in call.input.values() if isinstance(value, str))
     return about if len(about) <= SUBJECT_CHARS else clip(about, SUBJECT_CHARS)

@@ -6,13 +6,12 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from bot.channels.web.wording import reworded
 from bot.gate import sealing
-from bot.home.i18n import catalogue
+from bot.home.i18n import Phrase, catalogue
 from bot.store.rows import ConversationKind
 from tests.channels.web.phone import fits, phone
 from tests.channels.web.test_hosting import serving_itself
-
-pytestmark = pytest.mark.slow
 
 POSTED = (
     "Buy more cups",
@@ -51,6 +50,17 @@ def test_the_check_knows_an_internal_name():
         assert internal_names(text), text
 
 
+def test_what_work_is_doing_names_no_tool_and_no_number():
+    fetching = Phrase("steer.running", action="web_fetch https://example.com")
+    waiting = Phrase("steer.workspace", chain=7, task="Tidy up")
+    said = [str(reworded(Phrase("steer.reviewing", doing=each))) for each in (fetching, waiting)]
+    assert said == [
+        "being checked, working: Open a web page: https://example.com",
+        "being checked, waiting for its folder, which is in use for: Tidy up",
+    ]
+
+
+@pytest.mark.slow
 def test_any_task_finishes_and_every_page_is_in_the_owner_s_words(team, dashboard):
     with serving_itself(team, dashboard, "demo", "--web"):
         posted = [*POSTED, "#builder Paint the door"] if sealing.works() else POSTED
@@ -58,8 +68,8 @@ def test_any_task_finishes_and_every_page_is_in_the_owner_s_words(team, dashboar
             dashboard.post("/work/tasks", text=text)
         if sealing.works():
             answer = re.search(
-                r'value="([^"]*)">\s*<input[^>]*>\s*<button[^>]*>20%',
-                dashboard.expect("/cards", ">20%<"),
+                r'value="([^"]*)">\s*<input[^>]*>\s*<button[^>]*>2\. 20%',
+                dashboard.expect("/cards", ">2. 20%<"),
             )
             dashboard.post("/say", text=answer[1])
         count = len(posted) + (3 if sealing.works() else 0)

@@ -34,7 +34,8 @@ def test_a_hand_off_has_a_link_and_a_stop_that_ends_nothing_else(team, dashboard
     assert live(team) == ["Job B"]
     page.get_by_role("link", name="Job B").click()
     expect(page.locator(".branch:target")).to_contain_text("Job B")
-    expect(page.get_by_role("link", name="ops is waiting for your answer")).to_be_visible()
+    expect(page.get_by_role("link", name="ops has a card")).to_be_visible()
+    expect(page.locator(".branch", has_text="Job A")).to_contain_text("Stopped")
     fits(page, "activity")
 
 

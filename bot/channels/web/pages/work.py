@@ -17,6 +17,7 @@ from bot.store.board import STATES, Task
 from bot.store.branches import BranchStatus
 from bot.store.journal import Tx
 from bot.store.listings import Listings, Page, page_of
+from bot.store.payloads import OfferPayload
 from bot.store.rows import Form
 from bot.team import activity
 from bot.work.board import briefs, tasks, waiting
@@ -31,7 +32,7 @@ async def board(request: web.Request) -> web.Response:
     columns = {state: await Listings(tx.session).tasks(state) for state in COLUMNS}
     paused = await pauses.board_is_paused(tx)
     ready = {result.task for result in await tx.results.having(BranchStatus.READY)}
-    asking = {card.chain for card in await tx.cards.waiting()}
+    asking = {card.chain for card in await tx.cards.waiting() if card.kind != OfferPayload.kind}
     return await show(
         request, "work.html", columns=columns, paused=paused, ready=ready, asking=asking
     )
@@ -89,7 +90,7 @@ async def _doing(tx: Tx, home: Home, task: Task) -> str:
         return ""
     busy = await waiting.busy(tx, await tx.tasks.unfinished())
     found = await waiting.activities(tx, home, task, busy)
-    return activity.joined(home, [wording.without_numbers(each) for each in found])
+    return activity.joined(home, [wording.reworded(each) for each in found])
 
 
 async def _progress(tx: Tx, home: Home, task: Task) -> progress.WorkProgress:
