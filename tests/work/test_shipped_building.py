@@ -142,7 +142,7 @@ def test_a_contract_with_no_behavioural_clause_is_refused_whatever_its_labels_sa
     plan.result()
     for stage in tries:
         assert "contract.kind has behaviour" in plan.prompts(stage)[1].latest
-    assert "behavioural: false" in plan.prompts("planner")[2].text
+    assert "Behavioural: no" in plan.prompts("planner")[2].text
 
 
 def test_a_falsified_assumption_restarts_planning(plan):
@@ -161,4 +161,4 @@ def test_no_clause_is_skipped_a_failed_one_is_rebuilt_and_the_owner_confirms_the
     assert "evaluator.clauses.id ==" in plan.prompts("evaluator")[1].latest
     assert "Judged fail" in plan.prompts("build")[-1].text
     plan.chat.tap("Sign off")
-    assert "verdict: owner" in plan.result()
+    assert "Verdict: owner" in plan.result()
