@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,9 +10,19 @@ from typing import Any
 
 from bot.agent import home_edits, recheck, recording, sequence, workspace_lock
 from bot.agent.background import Background
+from bot.agent.call_results import (
+    CHANGED,
+    REFUSED,
+    attempt,
+    explained,
+    failure,
+    finish,
+    settle,
+    unfinished,
+)
 from bot.agent.recheck import Staleness
 from bot.agent.runtime import Runtime, TurnContext
-from bot.gate import approvals, cards, denials, gate, hooks, host_cards
+from bot.gate import approvals, cards, denials, gate, hooks
 from bot.gate.gate import Planned
 from bot.gate.paths import Bounds
 from bot.gate.request import request_card
@@ -23,11 +33,10 @@ from bot.home.text import clip, visible
 from bot.home.tool_traits import Trait
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
-from bot.store.rows import Call, CallEnding, Effect, Judge, Output, Reason
-from bot.tools import display, process
+from bot.store.rows import Call, CallEnding, Effect, Judge, Reason
+from bot.tools import process
 from bot.tools.base import Context, JournalTool, Result, ToolError
 from bot.tools.files import STALE
-from bot.tools.sealed.network import SealedResult
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +44,6 @@ INTERRUPTED = (
     "Interrupted, outcome unknown: the service stopped while this was running. It was not run "
     "again. Check what happened before you repeat it."
 )
-CHANGED, REFUSED = Phrase("card.because_changed"), Phrase("card.because_refused")
 MAX_READS_AT_ONCE = 16
 Drafts = Mapping[Path, str]
 
@@ -102,7 +110,7 @@ class CallRunner:
         except StoreError:
             raise
         except Exception as error:
-            return _explained(error)
+            return explained(error)
 
     async def _plan_ahead(
         self, ctx: TurnContext, first: Planned, rest: list[Call]
@@ -221,11 +229,11 @@ class CallRunner:
             call = await tx.calls.change(call, state="started", **noted)
         run = partial(tool.run, planned.args, context)
         work = partial(recording.run, ctx, planned, run, self._rt.sandboxes)
-        result = await _attempt(work, context)
-        call = await self._journal.write_with_retry(lambda tx: _finish(tx, context, call, result))
+        result = await attempt(work, context)
+        call = await self._journal.write_with_retry(lambda tx: finish(tx, context, call, result))
         await home_edits.apply(self._rt, planned)
         if result.later:
-            self._background.follow(call, partial(_attempt, result.later, context))
+            self._background.follow(call, partial(attempt, result.later, context))
         return True
 
     async def _with_next_reads(
@@ -252,7 +260,7 @@ class CallRunner:
         results = []
         for read, call in zip(reads, started, strict=True):
             context = replace(read.context, call=call, permit=read.verdict.permit)
-            result = await _attempt(partial(read.tool.run, read.args, context), context)
+            result = await attempt(partial(read.tool.run, read.args, context), context)
             results.append(replace(result, output=None))  # a whole file, which only scripts use
 
         async def store(tx: Tx) -> None:
@@ -276,7 +284,7 @@ class CallRunner:
                 result = await tool.apply(tx, args, context)
                 await settle(tx, context.call, result, **noted)
         except (ToolError, OSError) as error:
-            result = _failure(error)
+            result = failure(error)
             await self._answer(context.call, result, **noted)
         return result
 
@@ -325,76 +333,6 @@ class CallRunner:
         async with self._journal.write() as tx:
             await tx.turns.change(ctx.turn, not_before=0)
         return False
-
-
-async def settle(tx: Tx, call: Call, result: Result, **noted: Any) -> Call:
-    """Store a call's result, and mark the call done. `noted` are other columns to set."""
-    return await tx.calls.change(
-        call,
-        **noted | {"marker": call.marker if result.later else None},
-        state="done",
-        result=tx.session.redact(result.text).strip("\n") or display.NO_OUTPUT,
-        output=_stored_output(result, tx.session.redact) if call.scripted else None,
-        pictures=list(result.pictures),
-        failed=result.failed,
-        ending=result.ending,
-        effect=result.effect,
-        source=result.source,
-    )
-
-
-async def _finish(tx: Tx, context: Context, call: Call, result: Result) -> Call:
-    """Store a call's result, and hold it on a card if it was refused new hosts."""
-    call = await settle(tx, call, result)
-    if result.ending is CallEnding.STALE:
-        await approvals.note_not_run(tx, context.home, [call], CHANGED)
-    if isinstance(result, SealedResult) and result.hosts:
-        return await host_cards.ask(tx, context, call, result.hosts)
-    return call
-
-
-def _stored_output(result: Result, redact: Callable[[str], str]) -> Output:
-    """Return a result's output as it is stored, with secrets masked."""
-    output = result.output.copy() if result.output else Output(text=result.text)
-    if result.failed and not result.output:
-        output["flaw"] = "failed"
-    if len(output["text"]) > display.MAX_OUTPUT:
-        return Output(text=redact(result.text), flaw="cut")
-    output["text"] = redact(output["text"])
-    if "errors" in output:
-        output["errors"] = redact(output["errors"])
-    return output
-
-
-def unfinished(call: Call) -> Effect:
-    """Return the receipt's line for a call that began and whose end nobody saw."""
-    harmless = call.repeatable or call.verdict == "allowed"
-    return call.effect if harmless else Effect(command=call.summary, exit=None)
-
-
-async def _attempt(work: Callable[[], Awaitable[Result]], context: Context) -> Result:
-    try:
-        result = await work()
-    except StoreError:
-        raise
-    except Exception as error:
-        result = _failure(error)
-    if not result.output and not result.failed:  # hooks add their remarks to the text
-        result = replace(result, output=Output(text=result.text))
-    return result if result.later else await hooks.after(context, result)
-
-
-def _failure(error: Exception) -> Result:
-    ending = error.ending if isinstance(error, ToolError) else None
-    return Result(_explained(error), failed=True, ending=ending)
-
-
-def _explained(error: Exception) -> str:
-    if isinstance(error, ToolError):
-        return str(error)
-    if not isinstance(error, OSError | ValueError):
-        log.error("A tool failed", exc_info=error)
-    return f"The tool failed: {type(error).__name__}: {error}"
 
 
 def _is_plain_read(planned: Planned) -> bool:

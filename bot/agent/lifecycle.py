@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.agent import answer, failures, receipts, script, window, workspace_lock
-from bot.agent.calls import settle, unfinished
+from bot.agent.call_results import settle, unfinished
 from bot.agent.outcomes import Aborted, Done, Ended, Outcome, Truncated, Unfinished
 from bot.agent.runtime import Runtime
 from bot.gate import approvals, cards, host_cards

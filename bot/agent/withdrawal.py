@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from bot.agent import deferral, lifecycle
-from bot.agent.calls import settle
+from bot.agent.call_results import settle
 from bot.gate import approvals, cards, host_cards
 from bot.home.i18n import Phrase
 from bot.home.tool_traits import Trait
