@@ -10,7 +10,7 @@ from bot.home.i18n import Phrase
 from bot.store.journal import Tx
 from bot.store.payloads import ActionPayload
 from bot.store.rows import Card
-from bot.tools.base import Action, Args, Context, Result
+from bot.tools.base import Args, Context, Result
 
 
 class RuleArgs(Args):
@@ -26,9 +26,6 @@ class WriteRule(operations.OperationTool[RuleArgs]):
 
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
-
-    async def plan(self, args: RuleArgs, context: Context) -> Action:
-        return Action(context.conversation.brief)
 
     async def run(self, args: RuleArgs, context: Context) -> Result:
         home, journal = context.home, context.journal

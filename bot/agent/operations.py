@@ -18,7 +18,7 @@ from bot.home.i18n import Phrase
 from bot.store.journal import Tx
 from bot.store.kinds import OperationState
 from bot.store.rows import CallEnding, Chain, Conversation, Scripted, Setup
-from bot.tools.base import A, Tool
+from bot.tools.base import A, Action, Context, Tool
 from bot.tools.workspaces import Workspace
 
 
@@ -28,6 +28,9 @@ class OperationTool(Tool[A]):
     kinds = (OperationState.kind,)
     owners_own = True
     after_interruption: Phrase  # what the owner can do if a crash cut it short
+
+    async def plan(self, args: A, context: Context) -> Action:
+        return Action(context.conversation.brief)
 
 
 async def start(

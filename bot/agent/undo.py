@@ -15,7 +15,7 @@ from bot.snapshots.revert import Left, Reverter, RevertReport
 from bot.snapshots.store import store_of
 from bot.store.journal import Tx
 from bot.store.rows import Effect
-from bot.tools.base import Action, Args, Context, Result, ToolError
+from bot.tools.base import Args, Context, Result, ToolError
 
 NAMED = 20
 WHY_LEFT = {
@@ -37,9 +37,6 @@ class Undo(OperationTool[UndoArgs]):
     args = UndoArgs
     takes_lock = True
     after_interruption = Phrase("receipt.undo_interrupted")
-
-    async def plan(self, args: UndoArgs, context: Context) -> Action:
-        return Action(context.conversation.brief)
 
     async def run(self, args: UndoArgs, context: Context) -> Result:
         home, store = context.home, store_of(context.home.root)

@@ -14,7 +14,7 @@ from bot.home.schema import HomeError
 from bot.home.text import Span, visible
 from bot.store.rows import Button, Post
 from bot.team.standing_seal import with_setting
-from bot.tools.base import Action, Args, Context, Result
+from bot.tools.base import Args, Context, Result
 
 
 class IsolateArgs(Args):
@@ -29,9 +29,6 @@ class SetIsolation(operations.OperationTool[IsolateArgs]):
 
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
-
-    async def plan(self, args: IsolateArgs, context: Context) -> Action:
-        return Action(context.conversation.brief)
 
     async def run(self, args: IsolateArgs, context: Context) -> Result:
         home = context.home

@@ -18,7 +18,7 @@ from bot.home.text import Span, visible
 from bot.snapshots import coverage
 from bot.store.rows import Button, Post
 from bot.tools import workspaces
-from bot.tools.base import Action, Args, Context, Result
+from bot.tools.base import Args, Context, Result
 
 
 class SealArgs(Args):
@@ -34,9 +34,6 @@ class SetStandingSeal(operations.OperationTool[SealArgs]):
 
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
-
-    async def plan(self, args: SealArgs, context: Context) -> Action:
-        return Action(context.conversation.brief)
 
     async def run(self, args: SealArgs, context: Context) -> Result:
         home = context.home

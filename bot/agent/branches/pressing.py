@@ -8,7 +8,7 @@ from bot.home.text import clip, visible
 from bot.store.branches import Branch, BranchStatus
 from bot.store.journal import Tx
 from bot.store.rows import Button
-from bot.tools.base import Action, Args, Context, Result
+from bot.tools.base import Args, Context, Result
 from bot.tools.copies.git import CopyError
 from bot.tools.workspaces import Workspace
 
@@ -82,9 +82,6 @@ class BranchOperation(OperationTool[Press]):
             queues=queues,
             at_once=at_once,
         )
-
-    async def plan(self, args: Press, context: Context) -> Action:
-        return Action(context.conversation.brief)
 
     async def run(self, args: Press, context: Context) -> Result:
         try:

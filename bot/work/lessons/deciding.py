@@ -11,7 +11,7 @@ from bot.home.text import visible
 from bot.store.journal import Tx
 from bot.store.lessons import Lesson, LessonStatus
 from bot.team import lesson_messages
-from bot.tools.base import Action, Args, Context, Result
+from bot.tools.base import Args, Context, Result
 from bot.work.lessons import amending
 from bot.work.lessons.amending import FileChangedError
 
@@ -58,9 +58,6 @@ class DecideLesson(operations.OperationTool[DecisionArgs]):
 
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
-
-    async def plan(self, args: DecisionArgs, context: Context) -> Action:
-        return Action(context.conversation.brief)
 
     async def run(self, args: DecisionArgs, context: Context) -> Result:
         home, lesson = context.home, await context.journal.read.lessons.get(args.lesson)
