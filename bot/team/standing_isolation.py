@@ -6,14 +6,12 @@ from ruamel.yaml.error import YAMLError
 
 from bot.agent import isolation, operations
 from bot.agent.runtime import Runtime
-from bot.home.files import read_text, write_atomically
 from bot.home.home import Home
 from bot.home.i18n import Phrase
-from bot.home.persona import Persona, parse_persona
+from bot.home.persona_edits import write_setting
 from bot.home.schema import HomeError
 from bot.home.text import Span, visible
 from bot.store.rows import Button, Post
-from bot.team.standing_seal import with_setting
 from bot.tools.base import Args, Context, Result
 
 
@@ -36,19 +34,12 @@ class SetIsolation(operations.OperationTool[IsolateArgs]):
         if why := await isolation.obstacle(home, persona.workspace):
             return Result(home.say(why))
         try:
-            await asyncio.to_thread(_rewrite, home, persona)
+            await asyncio.to_thread(write_setting, home.root, persona, ["isolate"], True)
         except (HomeError, OSError, YAMLError) as error:
             return Result(home.say("sealed.not_written", file=persona.document.file, error=error))
         await asyncio.to_thread(self._rt.loader.reload)
         text = home.say("result.now_isolated", persona=persona.name, folder=persona.workspace)
         return Result(text)
-
-
-def _rewrite(home: Home, persona: Persona) -> None:
-    file = persona.document.file
-    text = with_setting(read_text(home.root, file), ["isolate"], True)
-    parse_persona(home.root, file, text)
-    write_atomically(home.root / file, text.encode())
 
 
 async def offer(home: Home, name: str, place: str) -> Post | None:

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.home.persona import parse_persona
-from bot.team.standing_seal import with_grant
+from bot.home.persona_edits import with_setting
 from tests.gate.steps import begin, needs_sandbox, shell, started
 
 
@@ -18,7 +18,7 @@ from tests.gate.steps import begin, needs_sandbox, shell, started
 )
 def test_only_the_grant_changes_in_a_personas_file(tmp_path, head):
     text = f"{head}The creed.\n\n---\nMore.\n"
-    changed = with_grant(text, True)
+    changed = with_setting(text, ["grants", "sealed"], True)
     before, after = (parse_persona(tmp_path, "personas/a.md", one) for one in (text, changed))
     grants = before.profile.grants.model_copy(update={"sealed": True})
     assert after.profile.model_dump() == before.profile.model_dump() | {
