@@ -8,7 +8,7 @@ from functools import partial
 from bot.agent import deferral, lifecycle, stalls, window
 from bot.agent.answer import only_remembers
 from bot.agent.outcomes import Aborted, Ended
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.policies import FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.gate import cards
 from bot.gate.cards import Answer
@@ -142,7 +142,6 @@ def kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(give_up=partial(_offer_retry, rt)),
         on_truncation=OnTruncation.LABEL,
         on_stall=stalls.end_the_work(rt),
-        on_fault=REPORT_DAILY,
     )
 
 

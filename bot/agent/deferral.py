@@ -10,7 +10,7 @@ from functools import partial
 
 from bot.agent import lifecycle, receipts, stalls
 from bot.agent.outcomes import Aborted, Ended
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.policies import FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.home.home import Home
 from bot.home.text import as_data, clip
@@ -39,7 +39,6 @@ def kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(give_up=partial(_report, rt)),
         on_truncation=OnTruncation.FAIL,
         on_stall=replace(stalls.end_the_work(rt), is_excused=_is_excused),
-        on_fault=REPORT_DAILY,
     )
 
 

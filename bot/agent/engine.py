@@ -12,6 +12,7 @@ from bot.agent import live_output, sealed_tasks, window
 from bot.agent.background import Background
 from bot.agent.calls import CallRunner
 from bot.agent.outcomes import Cause, Failed
+from bot.agent.policies import REPORT_DAILY
 from bot.agent.runtime import Runtime
 from bot.agent.turn import TurnRunner
 from bot.home.i18n import Phrase
@@ -132,10 +133,10 @@ class Engine:
         await self._guarded(self._end_sandboxes)
 
     async def _report_fault(self, work: Conversation, error: Exception) -> None:
-        """Tell the owner of work that cannot even be failed, as often as its kind's policy says."""
+        """Tell the owner of work that cannot even be failed, once a day."""
         home, what = self._rt.home, f"/trace {work.chain}" if work.chain else work.persona
         async with self._rt.journal.write() as tx:
-            if await self._rt.kind_of(work).on_fault.record(tx, home, what):
+            if await REPORT_DAILY.record(tx, home, what):
                 text = home.say("team.fault", what=what, error=clip(repr(error), 300))
                 await tx.outbox.say(OWNER, home.secretary.name, visible(text))
 

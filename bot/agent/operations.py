@@ -12,7 +12,7 @@ from functools import partial
 
 from bot.agent import lifecycle, script, stalls
 from bot.agent.outcomes import Aborted, Ended
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.policies import FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.home.i18n import Phrase
 from bot.store.journal import Tx
@@ -84,7 +84,6 @@ def kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(give_up=partial(_give_up, rt)),
         on_truncation=OnTruncation.FAIL,
         on_stall=stalls.end_the_work(rt),
-        on_fault=REPORT_DAILY,
     )
 
 

@@ -1,7 +1,7 @@
 """What a kind of work wants done when things go wrong. Its `Kind` names one policy of each sort.
 
 `failures.py` applies those for failures and truncated replies, and `team/stall_watcher.py` those
-for stalls. The policy for reporting a fault once is in `store/faults.py`.
+for stalls.
 """
 
 from collections.abc import Awaitable, Callable

@@ -15,7 +15,6 @@ from bot.home.persona import Persona
 from bot.home.tool_traits import Trait
 from bot.memory import Memory
 from bot.models.providers import Providers
-from bot.store.faults import FaultPolicy
 from bot.store.journal import Journal, Tx
 from bot.store.rows import Chain, Conversation, State, Turn
 from bot.tools import mcp, workspaces
@@ -68,7 +67,6 @@ class Kind:
     on_failure: FailurePolicy
     on_truncation: OnTruncation
     on_stall: StallPolicy
-    on_fault: FaultPolicy  # for an error in the code that handles its turns
     start: Start | None = None  # for a kind that other features start, with `Runtime.start`
 
 

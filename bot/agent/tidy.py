@@ -5,7 +5,7 @@ from functools import partial
 
 from bot.agent import chat, lifecycle, stalls
 from bot.agent.outcomes import Aborted, Ended
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.policies import FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.home.text import as_data
 from bot.store.journal import Tx
@@ -48,7 +48,6 @@ def kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(give_up=partial(_give_up, rt)),
         on_truncation=OnTruncation.LABEL,
         on_stall=stalls.end_the_work(rt),
-        on_fault=REPORT_DAILY,
     )
 
 

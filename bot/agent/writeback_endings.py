@@ -4,7 +4,7 @@ from functools import partial
 
 from bot.agent import capacity, failures, stalls, writeback
 from bot.agent.outcomes import Aborted, Cause, Ended, Failed, Truncated
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation, Retries
+from bot.agent.policies import FailurePolicy, OnTruncation, Retries
 from bot.agent.runtime import Kind, Runtime
 from bot.agent.writeback import KIND
 from bot.home.home import Home
@@ -34,7 +34,6 @@ def kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(retries=retries, give_up=partial(_give_up, rt)),
         on_truncation=OnTruncation.FAIL,
         on_stall=stalls.end_the_work(rt),
-        on_fault=REPORT_DAILY,
     )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bot.agent import lifecycle, reports, stalls
 from bot.agent.outcomes import Aborted, Ended
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.policies import FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.home.files import write_atomically
 from bot.home.home import Home
@@ -85,7 +85,6 @@ def seat_kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(give_up=partial(_seat_failed, rt)),
         on_truncation=OnTruncation.FAIL,
         on_stall=stalls.end_the_work(rt),
-        on_fault=REPORT_DAILY,
     )
 
 
@@ -131,7 +130,6 @@ def kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(give_up=partial(_deliver_facts_alone, rt)),
         on_truncation=OnTruncation.FAIL,
         on_stall=stalls.end_the_work(rt),
-        on_fault=REPORT_DAILY,
     )
 
 

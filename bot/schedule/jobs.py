@@ -7,7 +7,7 @@ from functools import partial
 from bot.agent import isolation, lifecycle, reports, script, stalls, window
 from bot.agent.answer import NOTHING, NOTHING_MARKER
 from bot.agent.outcomes import Aborted, Ended
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.policies import FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.gate.grants import give
 from bot.home.home import Home
@@ -191,7 +191,6 @@ def kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(give_up=partial(_give_up, rt)),
         on_truncation=OnTruncation.LABEL,
         on_stall=stalls.end_the_work(rt),
-        on_fault=REPORT_DAILY,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.agent import chat, checks, isolation, lifecycle, revision, stalls
 from bot.agent.outcomes import Aborted, Ended
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.policies import FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.home.home import Home
 from bot.home.i18n import Phrase
@@ -28,7 +28,6 @@ def kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(give_up=partial(_give_up, rt)),
         on_truncation=OnTruncation.FAIL,
         on_stall=stalls.end_the_work(rt),
-        on_fault=REPORT_DAILY,
         start=start,
     )
 

@@ -11,7 +11,6 @@ from bot.agent.runtime import Runtime
 from bot.home.home import Home
 from bot.home.text import clip, visible
 from bot.home.tool_traits import Trait
-from bot.store.faults import FaultPolicy
 from bot.store.journal import Tx
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER, Button, Notice, Tone
@@ -55,12 +54,10 @@ async def notify(
 
 
 @asynccontextmanager
-async def isolate_errors(
-    rt: Runtime, what: str, policy: FaultPolicy = REPORT_DAILY
-) -> AsyncIterator[None]:
+async def isolate_errors(rt: Runtime, what: str) -> AsyncIterator[None]:
     """Isolate one row of a periodic job, so that its fault holds up no other row.
 
-    The owner is told as often as `policy` says, which by default is once a day.
+    The owner is told once a day while the fault lasts.
     """
     try:
         yield
@@ -68,11 +65,11 @@ async def isolate_errors(
         raise
     except Exception as error:
         home = rt.home
-        if await policy.is_news(rt.journal.read, home, what):
+        if await REPORT_DAILY.is_news(rt.journal.read, home, what):
             log.exception("%s cannot go on", what)
             text = visible(home.say("team.fault", what=what, error=clip(repr(error), 300)))
             async with rt.journal.write() as tx:
-                if await policy.record(tx, home, what):
+                if await REPORT_DAILY.record(tx, home, what):
                     await notify(tx, home, "fault", home.secretary.name, text, urgent=True)
 
 

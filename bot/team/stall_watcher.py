@@ -24,7 +24,7 @@ async def tick(rt: Runtime) -> None:
             continue
         since = rt.journal.now() - policy.hours(rt.home) * HOUR
         for quiet in await read.conversations.stalled(state.kind, since):
-            async with isolate_errors(rt, _name(quiet), rt.kinds[state].on_fault):
+            async with isolate_errors(rt, _name(quiet)):
                 await _check(rt, policy, quiet)
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from bot.agent import revision
 from bot.agent.outcomes import Aborted, Ended
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation, Retries
+from bot.agent.policies import FailurePolicy, OnTruncation, Retries
 from bot.agent.runtime import Kind, Runtime
 from bot.home.home import Home
 from bot.home.i18n import Phrase
@@ -29,7 +29,6 @@ def kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(retries=retries, give_up=partial(_block, rt)),
         on_truncation=OnTruncation.SEND_BACK,
         on_stall=stalls.policy(rt),
-        on_fault=REPORT_DAILY,
     )
 
 

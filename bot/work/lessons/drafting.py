@@ -14,7 +14,7 @@ from pydantic import Field
 
 from bot.agent import lifecycle, stalls
 from bot.agent.outcomes import Aborted, Ended, Truncated
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.policies import FailurePolicy, OnTruncation
 from bot.agent.prompt import LANGUAGES
 from bot.agent.runtime import Kind, Runtime
 from bot.home.home import Home
@@ -175,7 +175,6 @@ def kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(give_up=partial(_give_up, rt)),
         on_truncation=OnTruncation.FAIL,
         on_stall=stalls.end_the_work(rt),
-        on_fault=REPORT_DAILY,
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from bot.agent import stalls
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.policies import FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.gate.cards import CardKind
 from bot.store.kinds import RunState, StageState
@@ -19,7 +19,6 @@ def equip(rt: Runtime) -> None:
         on_failure=FailurePolicy(give_up=partial(events.run_failed, rt)),
         on_truncation=OnTruncation.FAIL,
         on_stall=stalls.end_the_work(rt),
-        on_fault=REPORT_DAILY,
         start=starting.start,
     )
     rt.kinds[StageState] = Kind(
@@ -27,7 +26,6 @@ def equip(rt: Runtime) -> None:
         on_failure=FailurePolicy(give_up=partial(events.stage_failed, rt)),
         on_truncation=OnTruncation.FAIL,
         on_stall=replace(stalls.end_the_work(rt), is_excused=events.stage_is_waiting),
-        on_fault=REPORT_DAILY,
     )
     rt.cards[StagePayload.kind] = CardKind(
         partial(events.decide, rt), takes_replies=True, takes_files=True

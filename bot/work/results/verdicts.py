@@ -6,7 +6,7 @@ from typing import Self
 
 from bot.agent import isolation, lifecycle, stalls
 from bot.agent.outcomes import Aborted, Ended
-from bot.agent.policies import REPORT_DAILY, FailurePolicy, OnTruncation
+from bot.agent.policies import FailurePolicy, OnTruncation
 from bot.agent.runtime import Kind, Runtime
 from bot.home.home import Home
 from bot.home.i18n import Phrase
@@ -120,7 +120,6 @@ def repair_kind(rt: Runtime) -> Kind:
         on_failure=FailurePolicy(give_up=partial(_repair_failed, rt)),
         on_truncation=OnTruncation.LABEL,
         on_stall=stalls.end_the_work(rt),
-        on_fault=REPORT_DAILY,
     )
 
 
