@@ -1,4 +1,4 @@
-"""Parses a condition by recursive descent, checking its types on the way.
+"""Parses a condition by recursive descent, applying `condition_types` on the way.
 
 either     = both {"or" both}
 both       = negation {"and" negation}
@@ -20,12 +20,23 @@ from fractions import Fraction
 from typing import Any
 
 from bot.home import conditions
+from bot.home.condition_types import (
+    EXAMPLE,
+    ConditionError,
+    Term,
+    as_flag,
+    as_number,
+    equality,
+    length,
+    membership,
+    read_as_number,
+    type_of,
+)
 from bot.home.conditions import (
     ARITHMETIC,
     NUMBER,
     ORDER,
     Apply,
-    AsNumber,
     Condition,
     Constant,
     Divide,
@@ -34,9 +45,10 @@ from bot.home.conditions import (
     Junction,
     Skipped,
     Type,
-    folded,
 )
-from bot.home.output_schema import PLACEHOLDER, REF, choices_of, kind_of
+from bot.home.output_schema import PLACEHOLDER, REF, choices_of
+
+__all__ = ["ConditionError", "ConditionScope", "parse", "parse_stored"]
 
 MAX_OPERANDS, MAX_DEPTH = 100, 20
 END_OF_WORD = r"(?![\w.-])"
@@ -50,13 +62,7 @@ CALCULATION = re.compile(
     rf"|[\d.()\s]+[+*][-+*/\d.()\s]+$|\(\s*{NUMBER.pattern}\s*\)$"
 )
 SINGLE_COMPARISON = re.compile(rf"({REF})\s*({SIGN})\s*(.+)", re.DOTALL)
-EXAMPLE = "write a condition such as analyst.unknowns >= 3 and page.text has Welcome"
 QUOTE_IT = "If it is meant as text, put the whole text in quotes"
-TEXTS = (Type.TEXT, Type.RAW)
-
-
-class ConditionError(ValueError):
-    """A condition cannot be parsed or typed. The message includes the remedy."""
 
 
 @dataclass(frozen=True)
@@ -65,17 +71,6 @@ class ConditionScope:
 
     shapes: Mapping[str, Any]  # the output schema of each input
     raw: frozenset[str] = frozenset()  # those whose text no schema describes
-
-
-@dataclass(frozen=True)
-class Term:
-    """A parsed part of a condition."""
-
-    node: Expression
-    type: Type
-    source: str
-    item_type: Type | None = None  # of a list
-    choices: tuple[str, ...] = ()  # all that it, or an item of it, can be
 
 
 def parse(text: str, scope: ConditionScope) -> Condition:
@@ -119,7 +114,7 @@ class _Parser:
         term = self._either()
         if self._rest:
             raise self._unexpected("`and`, `or` or the end")
-        return Condition(self._text, _flag(term), tuple(dict.fromkeys(self._refs)))
+        return Condition(self._text, as_flag(term), tuple(dict.fromkeys(self._refs)))
 
     @property
     def _rest(self) -> str:
@@ -161,14 +156,14 @@ class _Parser:
             terms.append(rule())
         if len(terms) == 1:
             return terms[0]
-        node = Junction(settled_by=word == "or", operands=tuple(map(_flag, terms)))
+        node = Junction(settled_by=word == "or", operands=tuple(map(as_flag, terms)))
         return Term(node, Type.FLAG, self._since(start))
 
     def _negation(self) -> Term:
         start = self._at
         if not self._take("not" + END_OF_WORD):
             return self._comparison()
-        operand = _flag(self._nested(self._negation))
+        operand = as_flag(self._nested(self._negation))
         return Term(Apply(operator.not_, (operand,)), Type.FLAG, self._since(start))
 
     def _comparison(self) -> Term:
@@ -182,13 +177,13 @@ class _Parser:
             typed = sign + self._text[self._at]
             raise ConditionError(f"`{typed}` is no operator; use ==, !=, <= or >=. {QUOTE_IT}")
         if sign in ORDER:
-            node = Apply(ORDER[sign], (_number(left), _number(self._sum())))
+            node = Apply(ORDER[sign], (as_number(left), as_number(self._sum())))
         elif sign in ("has", "lacks"):
-            node = _membership(left, self._value(numeric=left.item_type is Type.NUMBER))
+            node = membership(left, self._value(numeric=left.item_type is Type.NUMBER))
         elif left.type in (Type.NUMBER, Type.FLAG):
-            node = _equality(left, self._sum())
+            node = equality(left, self._sum())
         else:
-            node = _equality(left, self._value(numeric=True))
+            node = equality(left, self._value(numeric=True))
         return Term(_negated_by(sign, node), Type.FLAG, self._since(start))
 
     def _value(self, numeric: bool) -> Term:
@@ -240,9 +235,9 @@ class _Parser:
             if sign == "/":
                 if right.node == Constant(Fraction(0)):
                     raise ConditionError("divides by zero; correct the divisor")
-                node = Divide(_number(left), _number(right), right.source)
+                node = Divide(as_number(left), as_number(right), right.source)
             else:
-                node = Apply(ARITHMETIC[sign], (_number(left), _number(right)))
+                node = Apply(ARITHMETIC[sign], (as_number(left), as_number(right)))
             left = Term(node, Type.NUMBER, self._since(start))
         return left
 
@@ -257,7 +252,7 @@ class _Parser:
             return self._closed(self._skipped())
         if function := self._take(r"(?:length|number)\("):
             argument = self._closed(self._nested(self._sum))
-            convert = _length if function.lower() == "length(" else _read_as_number
+            convert = length if function.lower() == "length(" else read_as_number
             return Term(convert(argument), Type.NUMBER, self._since(start))
         if quoted := self._take(QUOTED):
             return self._literal(quoted[1:-1])
@@ -266,7 +261,7 @@ class _Parser:
         if number := self._take(NUMBER.pattern + r"(?![\w.]|-[^\W\d])"):
             return Term(Constant(Fraction(number)), Type.NUMBER, number)
         if self._take("-"):
-            negated = Apply(operator.neg, (_number(self._nested(self._operand)),))
+            negated = Apply(operator.neg, (as_number(self._nested(self._operand)),))
             return Term(negated, Type.NUMBER, self._since(start))
         if flag := self._take("(?:true|false)" + END_OF_WORD):
             return Term(Constant(flag.lower() == "true"), Type.FLAG, flag)
@@ -303,7 +298,7 @@ class _Parser:
         if not listed and isinstance(shape, Mapping) and list(shape) == ["text"]:
             return replace(self._input(f"{ref}.text"), source=ref)
         self._refs.append(ref)
-        kind = _type_of(shape)
+        kind = type_of(shape)
         if kind is Type.TEXT and ref.partition(".")[0] in self._scope.raw:
             kind = Type.RAW
         choices = choices_of(shape) if isinstance(shape, str) else ()
@@ -323,15 +318,6 @@ def _remedy(name: str, known: Iterable[str]) -> str:
     return f"use one of {', '.join(names)}, and {EXAMPLE}. {QUOTE_IT}"
 
 
-def _type_of(shape: Any) -> Type:
-    if isinstance(shape, Mapping):
-        return Type.FIELDS
-    choices = choices_of(shape)
-    if choices and all(map(NUMBER.fullmatch, choices)):
-        return Type.RAW
-    return {"number": Type.NUMBER, "flag": Type.FLAG}.get(kind_of(shape), Type.TEXT)
-
-
 def _template(text: str) -> Expression:
     pieces = PLACEHOLDER.split(text)  # text and inputs by turns
     if len(pieces) == 1:
@@ -342,80 +328,3 @@ def _template(text: str) -> Expression:
 
 def _negated_by(sign: str, node: Expression) -> Expression:
     return Apply(operator.not_, (node,)) if sign in ("!=", "lacks") else node
-
-
-def _flag(term: Term) -> Expression:
-    if term.type is not Type.FLAG:
-        problem = f"{term.source} is {term.type.value}, not true or false"
-        raise ConditionError(f"{problem}; compare it with something, or {EXAMPLE}")
-    return term.node
-
-
-def _number(term: Term) -> Expression:
-    """A term where a number is needed. A list counts as its items."""
-    node = term.node
-    if term.type is Type.LIST:
-        return _length(term)
-    if term.type is Type.NUMBER:
-        return AsNumber(node, term.source) if isinstance(node, Input) else node
-    if term.type is Type.RAW:
-        return AsNumber(node, term.source)
-    remedy = "use a number, a list or a command's output"
-    if isinstance(node, Constant) and term.type is Type.TEXT:
-        if NUMBER.fullmatch(term.source):
-            return Constant(Fraction(term.source))
-    elif term.type is Type.TEXT and not term.choices:
-        name = term.source
-        remedy = f"write length({name}) for its characters, or number({name}) to read it as one"
-    raise ConditionError(f"{term.source} is {term.type.value}, not a number; {remedy}")
-
-
-def _read_as_number(term: Term) -> Expression:
-    return AsNumber(term.node, term.source) if term.type is Type.TEXT else _number(term)
-
-
-def _length(term: Term) -> Expression:
-    if term.type not in (*TEXTS, Type.LIST):
-        raise ConditionError(f"{term.source} is {term.type.value}; give length() a text or a list")
-    return Apply(conditions.length, (term.node,))
-
-
-def _equality(left: Term, right: Term) -> Expression:
-    types = {left.type, right.type}
-    if Type.NUMBER in types:
-        return Apply(operator.eq, (_number(left), _number(right)))
-    if left.type is Type.FLAG and right.type is Type.TEXT:
-        right = _quoted_flag(right)
-    if left.type is not right.type and not types <= {*TEXTS}:
-        problem = f"{left.source} is {left.type.value}, and {right.source} is {right.type.value}"
-        remedy = "look for an item with `has`" if Type.LIST in types else "compare like with like"
-        raise ConditionError(f"{problem}; {remedy}")
-    _check_choice(left, right)
-    _check_choice(right, left)
-    return Apply(conditions.same_text, (left.node, right.node))
-
-
-def _quoted_flag(term: Term) -> Term:
-    if isinstance(term.node, Constant) and folded(term.source) in ("true", "false"):
-        return replace(term, type=Type.FLAG)
-    return term
-
-
-def _membership(whole: Term, part: Term) -> Expression:
-    if whole.type in (Type.NUMBER, Type.FLAG):
-        raise ConditionError(f"{whole.source} is {whole.type.value}; compare it with ==")
-    if part.type is Type.LIST:
-        raise ConditionError(f"{part.source} is a list; look for one item at a time")
-    if whole.item_type is Type.NUMBER:
-        return Apply(conditions.contains_number, (whole.node, _number(part)))
-    if whole.type is Type.LIST:
-        _check_choice(whole, part)
-    return Apply(conditions.contains, (whole.node, part.node))
-
-
-def _check_choice(field: Term, value: Term) -> None:
-    """Refuse a text that a field with choices can never be, since it is a typo."""
-    known = [folded(choice) for choice in field.choices]
-    if known and isinstance(value.node, Constant) and folded(value.source) not in known:
-        listed = ", ".join(field.choices)
-        raise ConditionError(f"{field.source} is never {value.source}; use one of {listed}")
