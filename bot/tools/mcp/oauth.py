@@ -163,7 +163,7 @@ class _Steps(OAuthSteps):
 
 
 class _Store:
-    """The SDK's `OAuthStore`, on the home's sign-in file."""
+    """The SDK's `TokenStorage`, on the home's sign-in file."""
 
     def __init__(self, file: SignInFile) -> None:
         self._file = file
