@@ -291,6 +291,7 @@ class App:
                     group.create_task(self._engine.run())
                     group.create_task(self._dispatcher.run())
                     group.create_task(linear.follow(self.rt))
+                    group.create_task(self.rt.memory.keep_indexed(self._memory_names))
                     group.create_task(self._wake_when_nudged(nudged))
 
     async def _wake_when_nudged(self, nudged: asyncio.Event) -> None:
@@ -308,9 +309,12 @@ class App:
                 await asyncio.to_thread(self.rt.loader.reload)
                 self.rt.journal.signal("home")
                 await self.rt.journal.write_with_retry(self._report_faults)
-            for name in {path.stem for path in memories} & {*self.rt.home.personas, memory.TEAM}:
+            for name in {path.stem for path in memories} & self._memory_names():
                 with contextlib.suppress(OSError, StoreError):  # its next use will try again
                     await self.rt.memory.refresh(name)
+
+    def _memory_names(self) -> set[str]:
+        return {*self.rt.home.personas, memory.TEAM}
 
     async def _report_faults(self, tx: Tx) -> None:
         home = self.rt.home
@@ -337,9 +341,11 @@ async def open_app(
 
     with redacting(loader.redact):
         async with open_journal(root, loader.redact, now, first_owner) as journal:
-            rt = Runtime(loader, journal, Providers(models), memory.Memory(root, journal))
+            memories = memory.Memory(root, journal, lambda: loader.now.settings.recall)
+            rt = Runtime(loader, journal, Providers(models), memories)
             equip(rt)
             try:
                 yield App(rt)
             finally:
+                await memories.embedder.close()
                 await rt.providers.close()

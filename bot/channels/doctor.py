@@ -15,6 +15,7 @@ from bot.home.i18n import Phrase
 from bot.home.providers import CLAUDE_CODE, KEYLESS
 from bot.home.secrets import SHARED_TOKEN
 from bot.home.text import clip
+from bot.memory.embedder import Embedder, is_wanted
 from bot.models.base import ModelError, Tokens
 from bot.models.context import is_local, served_context
 from bot.models.cost import cost
@@ -67,6 +68,7 @@ async def examine(
         *(_bot(home, token, name) for token, name in home.bots.items()),
         *(_model(home, providers, model) for model in models if look_up_models),
         _mcp_servers(home),
+        _recall(home),
         asyncio.to_thread(_cautions, home, models),
     )
     findings = [*_files(home), *(finding for group in groups for finding in group)]
@@ -106,6 +108,18 @@ def _sandbox() -> list[Diagnosis]:
     if sandbox.available():
         return [remedy]
     return [_found("!", "no_sandbox"), remedy]
+
+
+async def _recall(home: Home) -> list[Diagnosis]:
+    """Load the embedding model, without downloading it, and say how memories are searched."""
+    settings = home.settings.recall
+    embedder = Embedder(home.root, lambda: settings)
+    try:
+        fault = await embedder.index([], may_download=False)
+    finally:
+        await embedder.close()
+    level: Level = "!" if fault and is_wanted(settings) else "✓"
+    return [Diagnosis(level, fault or Phrase("recall.works", model=settings.model))]
 
 
 def _database(home: Home) -> Diagnosis:

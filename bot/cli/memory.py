@@ -1,6 +1,7 @@
 """`retinue memory`: a memory's text, history and search. Safe while the service runs."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated
@@ -10,8 +11,10 @@ from cyclopts import App, Parameter, validators
 from bot.agent.runtime import Runtime
 from bot.app import open_app
 from bot.cli.common import Refusal, existing_home
+from bot.home.i18n import Phrase
 from bot.home.text import visible
-from bot.memory import TEAM, HistoryError, describe, memory_name, report
+from bot.memory import TEAM, HistoryError, describe, embedder, memory_name, report
+from bot.models.embedding.protocol import Stage
 
 memory = App(name="memory", help="Show, search, restore or import a memory.")
 
@@ -105,15 +108,41 @@ def import_file(name: Name, file: Path) -> None:
 
 @memory.command
 def reindex(name: Name | None = None) -> None:
-    """Rebuild the search index of one memory, or of all."""
+    """Rebuild the search index of one memory, or of all.
+
+    With the extra `recall`, it also downloads the embedding model and indexes by meaning.
+    """
 
     async def work(rt: Runtime, found: str) -> str:
         names = [found] if name else [*rt.home.personas, TEAM]
         for each in names:
             await rt.memory.reindex(each)
-        return f"Rebuilt the index of {', '.join(names)}."
+        lines = [f"Rebuilt the index of {', '.join(names)}."]
+        if embedder.is_wanted(rt.home.settings.recall):
+            lines.append(await _embed(rt, names))
+        return "\n".join(lines)
 
     _print(work, name or TEAM)
+
+
+async def _embed(rt: Runtime, names: list[str]) -> str:
+    """Index by meaning, with progress on standard error, and say how it went."""
+    on_terminal, shown = sys.stderr.isatty(), None
+
+    def show(stage: Stage, done: int, total: int) -> None:
+        nonlocal shown
+        line, tenth = embedder.progress_line(stage, done, total), 10 * done // (total or 1)
+        if on_terminal:
+            print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
+        elif shown != (stage, tenth):
+            print(line, file=sys.stderr, flush=True)
+        shown = stage, tenth
+
+    rt.memory.embedder.on_progress = show
+    fault = await rt.memory.embed(names)
+    if on_terminal and shown:
+        print(file=sys.stderr)
+    return rt.home.say(fault or Phrase("recall.works", model=rt.home.settings.recall.model))
 
 
 def _print(work: Callable[[Runtime, str], Awaitable[str]], typed: str) -> None:

@@ -63,8 +63,23 @@ class Index:
 
     async def clear(self) -> None:
         for partition in (await self._journal.read.partitions.of(self._name)).values():
-            await self._put(partition, [])
-            await self._drop(list(await self._held(partition)))
+            await self._empty(partition)
+
+    async def repair(self) -> None:
+        """Empty each partition that has lost rows, so that it is filled again."""
+        read = self._journal.read.partitions
+        for partition in (await read.of(self._name)).values():
+            passages, with_terms = await read.sizes(partition)
+            if passages != with_terms or (partition.reached and not passages):
+                await self._empty(partition)
+
+    async def _empty(self, partition: Partition) -> None:
+        await self._put(partition, [])
+        await self._drop(list(await self._held(partition)))
+        async with self._journal.write() as tx:
+            await tx.partitions.drop_stray_terms(partition)
+            # Its ids will be used again, and the new time tells the embedding worker so.
+            await tx.partitions.change(partition, at=self._journal.now())
 
     async def _follow_retired(self) -> None:
         partition = await self._partition("retired")

@@ -3,19 +3,24 @@
 import asyncio
 import contextlib
 import logging
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from bot.home.encoding import decode_text
 from bot.home.home import Home
+from bot.home.i18n import Phrase
+from bot.home.recall import Recall
 from bot.memory import patch
 from bot.memory.document import MemoryDocument, located, split
+from bot.memory.embedder import Embedder
 from bot.memory.history import Announce, Edit, HistoryError, MemoryFile, bounded_file
 from bot.memory.importing import Imported, imported
 from bot.memory.index import Index
 from bot.memory.search import search
 from bot.memory.view import View, bounded
+from bot.models.embedding.protocol import Range
 from bot.store.journal import Journal
-from bot.store.memory import Passage, Revision, Source
+from bot.store.memory import Partition, Passage, Revision, Source
 from bot.store.migrate import StoreError
 from bot.store.rows import OWNER
 
@@ -25,6 +30,9 @@ TEAM_CHARS = 4000
 """The team file's allowance. It is in every prompt of every persona."""
 MATCHES = 5
 HITS: dict[Source, int] = {"kept": 10, "retired": 3, "said": 6}
+SEARCH_PATIENCE, MESSAGE_PATIENCE = 5.0, 1.5
+"""The seconds that a search and an incoming message wait for the embedding model."""
+UPKEEP_SECONDS = 600
 
 
 def memory_name(home: Home, typed: str) -> str | None:
@@ -36,8 +44,15 @@ def memory_name(home: Home, typed: str) -> str | None:
 
 
 class Memory:
-    def __init__(self, root: Path, journal: Journal) -> None:
+    def __init__(
+        self,
+        root: Path,
+        journal: Journal,
+        settings: Callable[[], Recall] = lambda: Recall(model="off"),
+    ) -> None:
+        self.embedder = Embedder(root, settings)
         self._root = root
+        self._checked: set[str] = set()  # the memories whose index is known to be whole
         self._journal = journal
         self._files: dict[str, MemoryFile] = {}
         self._views: dict[str, tuple[MemoryDocument, int, View]] = {}
@@ -63,26 +78,26 @@ class Memory:
         try:
             if (shown := (await self._view(persona, limit)).shown) is None:
                 return []
-            await self.refresh(persona)
+            await self._index(persona, talk=False)
             partition = (await self._journal.read.partitions.of(persona)).get("kept")
         except (OSError, StoreError) as error:
             log.warning("memory/%s.md cannot be searched: %s", persona, error)
             return []
-        hits = await search(self._journal.read.partitions, partition, text, 50) if partition else []
+        found = await self._ranked([partition] if partition else [], text, MESSAGE_PATIENCE)
+        hits = found.get("kept", [])
         left_out = [hit for hit in hits if (hit.label, hit.text) not in shown][:MATCHES]
         return [self._journal.redact(located(hit.text, hit.label)) for hit in left_out]
 
     async def search(self, name: str, query: str) -> dict[Source, list[Passage]]:
         """The best passages of the file, of its retired entries, and of past conversations."""
         await self._index(name, talk=name != TEAM)
-        read, redact = self._journal.read.partitions, self._journal.redact
-        partitions = await read.of(name)
+        partitions, redact = await self._journal.read.partitions.of(name), self._journal.redact
+        ranked = await self._ranked(list(partitions.values()), query, SEARCH_PATIENCE)
         found: dict[Source, list[Passage]] = {}
         for kind, limit in HITS.items():
-            hits = await search(read, partitions[kind], query, limit) if kind in partitions else []
+            hits = list(dict.fromkeys(ranked.get(kind, [])))[:limit]
             found[kind] = [
-                hit._replace(label=redact(hit.label), text=redact(hit.text))
-                for hit in dict.fromkeys(hits)
+                hit._replace(label=redact(hit.label), text=redact(hit.text)) for hit in hits
             ]
         kept = {(hit.label, hit.text) for hit in found["kept"]}
         retired = [hit for hit in found["retired"] if (hit.label, hit.text) not in kept]
@@ -91,6 +106,25 @@ class Memory:
     async def refresh(self, name: str) -> None:
         """Record an edit by hand, and index it."""
         await self._index(name, talk=False)
+        await self.embedder.index_soon(await self._ranges_of([name]))
+
+    async def keep_indexed(self, names: Callable[[], Iterable[str]]) -> None:
+        """Index files and conversations in the background, until cancelled.
+
+        A search indexes what is missing too, so this only spares it the wait.
+        """
+        if not self.embedder.is_usable:  # keywords alone are quick to catch up on
+            await asyncio.sleep(UPKEEP_SECONDS)
+        while True:
+            for name in list(names()):
+                with contextlib.suppress(OSError, StoreError):  # its next use will try again
+                    await self._index(name, talk=name != TEAM)
+                    await self.embedder.index_soon(await self._ranges_of([name]))
+            await asyncio.sleep(UPKEEP_SECONDS)
+
+    async def embed(self, names: list[str]) -> Phrase | None:
+        """Download the model if need be, and embed these memories. Return why it could not."""
+        return await self.embedder.index(await self._ranges_of(names), may_download=True)
 
     async def reindex(self, name: str) -> None:
         async with self.file(name).locked():
@@ -183,9 +217,34 @@ class Memory:
             self._views[name] = document, limit, await asyncio.to_thread(bounded, document, limit)
         return self._views[name][2]
 
+    async def _ranked(
+        self, partitions: list[Partition], query: str, patience: float
+    ) -> dict[Source, list[Passage]]:
+        closeness = await self.embedder.closeness(await self._ranges(partitions), query, patience)
+        read = self._journal.read.partitions
+        return {each.kind: await search(read, each, query, closeness) for each in partitions}
+
+    async def _ranges_of(self, names: list[str]) -> list[Range]:
+        read = self._journal.read.partitions
+        return await self._ranges([p for name in names for p in (await read.of(name)).values()])
+
+    async def _ranges(self, partitions: list[Partition]) -> list[Range]:
+        """Describe to the embedding worker those partitions that hold anything."""
+        ranges = []
+        for each in partitions:
+            top = await self._journal.read.partitions.top(each)
+            # Only a file's entries can leave the index.
+            version = f"{each.at} {each.reached if each.kind == 'kept' else ''}"
+            if top > each.span[0]:
+                ranges.append(Range(each.id, each.span[0], top, version, each.kind != "said"))
+        return ranges
+
     async def _index(self, name: str, *, talk: bool) -> None:
         index = Index(self._journal, name)
         async with self.file(name).locked():
+            if name not in self._checked:
+                await index.repair()
+                self._checked.add(name)
             await index.index_file(*await self.file(name).catch_up())
             if talk:
                 await index.index_conversations()

@@ -23,13 +23,9 @@ SHORTLIST = 60
 
 
 async def search(
-    partitions: Partitions,
-    partition: Partition,
-    query: str,
-    limit: int,
-    closeness: dict[int, float] | None = None,
+    partitions: Partitions, partition: Partition, query: str, closeness: dict[int, float]
 ) -> list[Passage]:
-    """Return the best passages. `closeness` is what an embedding model made of the query."""
+    """Return the matches, best first. `closeness` is what a model made of the query, if any."""
     if (top := await partitions.top(partition)) == partition.span[0]:
         return []
     matches = await _matches(partitions, partition, top, terms.phrases(query))
@@ -37,10 +33,10 @@ async def search(
         matches = await _matches(partitions, partition, top, terms.characters(query))
     if named := dates.named_in(terms.normal(query))[:COMBINED]:
         matches.dates = list(map(set, await partitions.match(partition, named, PHRASE_MATCHES)))
-    matches.closeness = closeness or {}
+    matches.closeness = {n: c for n, c in closeness.items() if partition.span[0] < n <= top}
     wanted = {n + offset for n in _shortlist(matches) for offset in (0, *ranking.NEIGHBOURS)}
     passages = await partitions.passages(sorted(wanted)) if wanted else {}
-    return [passages[n] for n in ranking.ranked(matches, passages, partition.kind)[:limit]]
+    return [passages[n] for n in ranking.ranked(matches, passages, partition.kind)]
 
 
 async def _matches(

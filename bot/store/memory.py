@@ -97,6 +97,20 @@ class Partitions(Table[Partition]):
         sql = "SELECT id FROM passages WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1"
         return int(next(iter(await self._column(sql, *partition.span)), partition.span[0]))
 
+    async def sizes(self, partition: Partition) -> tuple[int, int]:
+        """Return how many passages it has, and how many of them have terms."""
+        [(passages, terms)] = await self.session.run_long(
+            "SELECT (SELECT count(*) FROM passages WHERE id BETWEEN ?1 AND ?2), "
+            "(SELECT count(*) FROM passage_terms WHERE rowid BETWEEN ?1 AND ?2)",
+            *partition.span,
+        )
+        return passages, terms
+
+    async def drop_stray_terms(self, partition: Partition) -> None:
+        """Delete the terms that are left in a partition that has no passages."""
+        sql = "DELETE FROM passage_terms WHERE rowid BETWEEN ? AND ?"
+        await self.session.run_long(sql, *partition.span)
+
     async def put(self, partition: Partition, passages: Sequence[tuple[Passage, str]]) -> None:
         """Add passages, each with the terms that find it."""
         first = await self.top(partition) + 1

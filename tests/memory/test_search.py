@@ -106,3 +106,17 @@ async def test_a_one_line_edit_indexes_one_line(desk):
     desk.file.write_text("".join(["- walrus\n", *facts[1:]]))
     assert "walrus" in await desk.recall("walrus")
     assert await partitions.top(partition) == top + 1
+
+
+@pytest.mark.parametrize(
+    "tables", [["passages"], ["passage_terms"], ["passages", "passage_terms"], ["shelves"]]
+)
+async def test_an_index_that_lost_rows_is_rebuilt_unasked(desk, tables):
+    await desk.remember("otter one")
+    await desk.talk("otter two", "otter three")
+    before = await desk.recall("otter")
+    async with desk.journal.write() as tx:
+        for table in tables:
+            await tx.session.run(f"DELETE FROM {table}")
+    desk.start(desk.journal)
+    assert await desk.recall("otter") == before

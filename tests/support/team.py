@@ -42,6 +42,7 @@ class Team:
             timezone=_afternoon_zone(),
             providers={"anthropic": {"base_url": self.model.url}},
             telegram={"api_url": self.telegram.url},
+            recall={"model": "off"},
         )
         self.add_secret("ANTHROPIC_API_KEY", API_KEY)
         self.copy("whitelist.yaml")
