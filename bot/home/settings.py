@@ -15,6 +15,7 @@ from bot.home.i18n import Language
 from bot.home.linear import Linear
 from bot.home.mcp import McpServer
 from bot.home.providers import ALIASES, FIELDS, ModelName, Price, ProviderSettings
+from bot.home.recall import Recall
 from bot.home.schema import Many, Strict
 from bot.home.voice import Voice
 from bot.home.web_settings import Web
@@ -255,6 +256,8 @@ class Settings(Strict):
     docs/mcp.md."""
     web: Web = Web()
     """The dashboard, web search and fetching pages. See docs/dashboard.md and docs/web.md."""
+    recall: Recall = Recall()
+    """Searching memory by meaning."""
     voice: Voice = Voice()
     """Transcription of voice notes, which is off until you set `base_url` or `local`."""
     linear: Linear | None = None

@@ -3,6 +3,7 @@
 Weights are in units of the best keyword match. docs/benchmarks.md says what each part adds.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,11 +16,13 @@ NEIGHBOURS = {-1: 0.7, -2: 0.5, 1: 0.4, 2: 0.4}
 """What a match counts for in the passage so many places away. What precedes sets the topic."""
 SITTING_SECONDS = 1800
 """Messages further apart than this are not each other's context."""
-SUBJECT = 0.4
+SUBJECT = 0.5
 DATE = 0.4
 """For the month that a query names, and again for the day."""
 MEANING = 0.15
 """For each standard deviation by which a passage is closer to the query than the average one."""
+LENGTH, FULL_CHARS = 0.12, 200
+"""A model rates a very short text as close to many queries, so length counts beside meaning."""
 CUTOFF = 0.4
 """Keyword matches that score under this share of the best one are noise."""
 OPENING_LABEL = re.compile(r"\W*(?:\d{4}-\d\d-\d\d\W+)?([^\W\d][^:：,，.。\n]{0,30})(?::\**\s|：)")
@@ -49,6 +52,8 @@ def ranked(matches: Matches, passages: dict[int, Passage], kind: Source) -> list
         if (score and score >= floor) or number in closeness:
             nearby = [share * closeness.get(other, 0) for other, share in context[number]]
             scores[number] = score + MEANING * (closeness.get(number, 0) + max(nearby, default=0))
+            if closeness:
+                scores[number] += LENGTH * math.log1p(min(len(passages[number].text), FULL_CHARS))
     return sorted(scores, key=lambda number: (scores[number], number), reverse=True)
 
 

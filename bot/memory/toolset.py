@@ -194,7 +194,7 @@ class RecallArgs(Args):
 class Recall(Tool[RecallArgs]):
     name = "recall"
     traits = Trait.READS_MEMORY | Trait.LOOKS_UP
-    description = "Search your whole memory, retired entries and past conversations by keywords."
+    description = "Search your whole memory, retired entries and past chats by words or a question."
     args = RecallArgs
     free = repeatable = True
 

@@ -64,12 +64,16 @@ async def test_meaning_finds_what_shares_no_word_and_follows_every_change(desk):
     await desk.talk("my cat is ill", "Sorry.")
     await desk.talk("my cat is a secret", "Yes.", persona="scribe")
     assert "secret" in str(await desk.memory.search("scribe", "pet"))
-    assert [hit.text for hit in (await desk.memory.search("ops", "pet"))["said"]] == ["my cat is ill"]
+    assert [hit.text for hit in (await desk.memory.search("ops", "pet"))["said"]] == [
+        "my cat is ill"
+    ]
     await desk.talk("PostgreSQL is slow", "Sorry.")
     assert "is slow" in await desk.recall("database")
 
     newer = "".join(f"- 2026-01-01: fact {n}\n" for n in range(20))
-    desk.file.write_text("- 2020-01-01: we run PostgreSQL, and have done so for years\n" + newer * 2)
+    desk.file.write_text(
+        "- 2020-01-01: we run PostgreSQL, and have done so for years\n" + newer * 2
+    )
     [shown] = await desk.memory.matching("ops", "which database?", 500)
     assert "PostgreSQL" in shown
 
@@ -156,8 +160,9 @@ def test_reindex_downloads_with_progress_and_says_why_it_cannot(team, model, mon
     monkeypatch.setenv("HF_HUB_CACHE", str(team.home.parent / "hub"))
     with embedding.hub(model) as endpoint:
         monkeypatch.setenv("HF_ENDPOINT", endpoint)
-        assert "keyword only: the model tiny/gone failed (404" in reindex("tiny/gone").out
+        refused = reindex("tiny/gone").out
         out, err = reindex("tiny/synonyms")
+    assert "keyword only: the model tiny/gone failed" in refused and "404" in refused
     assert "by meaning, with tiny/synonyms" in out
     assert "downloading the model, " in err and "3 of 3 passages" in err
     assert "by meaning, with tiny/synonyms" in reindex("tiny/synonyms").out  # with the hub gone

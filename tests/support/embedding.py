@@ -39,9 +39,7 @@ def build(folder, synonyms=SYNONYMS):
 @contextmanager
 def hub(folder):
     """Serve a folder as the model `tiny/synonyms`. Yield the value for HF_ENDPOINT."""
-    files = {
-        str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.*")
-    }
+    files = {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*.*")}
     tree = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in files]
     pages = {f"/tiny/synonyms/resolve/main/{name}": data for name, data in files.items()}
     pages["/api/models/tiny/synonyms/tree/main"] = json.dumps(tree).encode()

@@ -8,10 +8,10 @@ from bot.models.embedding.encoder import Encoder, Vector
 from bot.store.vectors import VectorCache
 
 NEAREST = 300
-UNRELATED = 0.25
+UNRELATED = 0.2
 """The cosine below which a passage is not about the query, however small the memory."""
-USUAL_COSINES = np.array([0.0, 0.2] * 5, np.float32)
-"""Counted in with a partition's own cosines, so that a handful of entries has a spread too."""
+PRIOR = np.array([-0.1, 0.1] * 10, np.float32)
+"""Scores of imagined unrelated passages, so that a handful of entries has a spread too."""
 SAVE_EVERY = 200
 
 
@@ -21,6 +21,7 @@ class Vectors:
         self.ids: list[int] = []
         self.backlog: list[tuple[int, str]] = []  # the row and text of those without a vector
         self._matrix = np.zeros((0, encoder.dimensions), np.float32)
+        self._sum = np.zeros(encoder.dimensions, np.float32)  # of the matrix's rows
         self._unsaved: list[tuple[bytes, bytes]] = []
 
     def extend(self, texts: dict[int, str]) -> None:
@@ -37,6 +38,7 @@ class Vectors:
                 self._matrix[row] = np.frombuffer(stored, np.float16)
             else:
                 self.backlog.append((row, text))
+        self._sum += self._matrix[start:].sum(axis=0)
         if unused:
             self._cache.drop(self._partition, unused)
 
@@ -44,6 +46,7 @@ class Vectors:
         """Compute the vector of the newest passage that lacks one."""
         row, text = self.backlog.pop()
         self._matrix[row] = vector = self._encoder.encode(text).astype(np.float16)
+        self._sum += vector
         self._unsaved.append((_digest(text), vector.tobytes()))
         if not self.backlog or len(self._unsaved) >= SAVE_EVERY:
             self.save()
@@ -56,15 +59,19 @@ class Vectors:
     def nearest(self, query: Vector) -> dict[int, float]:
         """Return the closest passages, with how many standard deviations each stands out by.
 
-        Cosines are not comparable between models or queries, and this measure is.
+        Cosines are not comparable between models or queries, and this measure is. What all the
+        passages have in common is taken out of the query, since it tells none of them apart.
         """
-        cosines = self._matrix @ query
-        known = np.concatenate([cosines[cosines != 0], USUAL_COSINES])
+        mean = self._sum / (len(self.ids) - len(self.backlog) + len(PRIOR))
+        products = self._matrix @ (query - mean)
+        known = np.concatenate([products[products != 0], PRIOR])
         baseline = known.mean()
-        if len(cosines) > NEAREST:  # the first passage that is left out must count for nothing
-            baseline = max(baseline, np.partition(cosines, -NEAREST - 1)[-NEAREST - 1])
-        rows = np.flatnonzero((cosines >= baseline) & (cosines >= UNRELATED))[-NEAREST:]
-        scores = (cosines[rows] - baseline) / known.std()
+        if len(products) > NEAREST:  # the first passage that is left out must count for nothing
+            baseline = max(baseline, np.partition(products, -NEAREST - 1)[-NEAREST - 1])
+        rows = np.flatnonzero(products >= baseline)
+        rows = rows[np.lexsort((rows, products[rows]))][-NEAREST:]
+        rows = rows[self._matrix[rows] @ query >= UNRELATED]
+        scores = (products[rows] - baseline) / known.std()
         return {self.ids[row]: score for row, score in zip(rows, scores.tolist(), strict=True)}
 
 
