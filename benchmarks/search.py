@@ -2,7 +2,8 @@
 
 Usage: python -m benchmarks.search [ENTRIES [MODEL]]
 
-MODEL is a value of `recall.model` that is on this machine. It fails if a query's median passes the target.
+MODEL is a value of `recall.model` that is on this machine.
+The command fails if a query's median passes the target.
 """
 
 import asyncio

@@ -60,7 +60,8 @@ class Worker:
             done += 1
 
     def _answer(self, number: int, query: str, asked: list[Vectors]) -> None:
-        vector, closeness = self._encoder.encode(query), {}
+        vector = self._encoder.encode(query)
+        closeness: dict[int, float] = {}
         for vectors in asked:
             while 0 < len(vectors.backlog) <= FRESH:
                 vectors.embed_next()
