@@ -9,7 +9,7 @@ from pydantic import AfterValidator
 
 REF = r"[\w-]+(?:\.[\w-]+)*"
 PLACEHOLDER = re.compile(rf"\{{\{{\s*({REF})\s*\}}\}}")
-HINT = re.compile(r"\s*[(（].*", re.DOTALL)
+HINT = re.compile(r"(?<!\s)\s*[(（].*", re.DOTALL)
 SLUG = re.compile(r"[a-z0-9][a-z0-9-]{0,79}")
 KINDS = {
     "text": "text that is not empty",

@@ -171,6 +171,7 @@ def _calls(stage: Stage) -> Problems:
 
 def _ends_unquoted(lead: str) -> bool:
     """Whether what follows this start of a command is outside all quoting."""
+    lead = re.sub(r"(?<!\\)\\\n", "", lead)  # the shell joins these lines first
     try:
         shlex.split(lead)
     except ValueError:

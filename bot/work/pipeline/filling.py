@@ -15,6 +15,8 @@ from bot.work.pipeline.run import Run
 
 OPTION = re.compile(r"--?[^\W\d]")
 PRINTING_OPTION = re.compile(r"-[neEv]+")
+OPEN_EXPANSION = re.compile(r"(\$\w+|\{[^\s{}]*)\Z")
+"""A variable's name or a list in braces, of which even a plain word would become a part."""
 SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "su"}
 RUN_THEIR_WORDS = {"eval", "ssh", "watch"}
 
@@ -96,7 +98,8 @@ def _as_word(run: Run, found: re.Match[str]) -> str:
             raise CannotStartError(unusable(ref, "code"))
         if lead[-1:].isspace() and _taken_for_option(value, before):
             raise CannotStartError(unusable(ref, "option"))
-    return word
+    outside = PLACEHOLDER.sub("x", lead).replace("\\\n", "")
+    return f"'{word}'" if word == value and OPEN_EXPANSION.search(outside) else word
 
 
 def _value(run: Run, ref: str) -> str:
