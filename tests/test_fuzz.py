@@ -3,6 +3,7 @@
 import random
 from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -14,12 +15,14 @@ from bot.home import credentials, proxies
 from bot.home.schema import Document, HomeError
 from bot.home.secrets import Redactor
 from bot.home.timetable import checked_time, runs
+from bot.memory import terms
 from bot.memory.document import MemoryDocument
 from bot.memory.importing import imported
 from bot.models.base import ModelError
 from bot.models.output_limit import room_named
 from bot.models.waits import named_wait
 from bot.work import answers
+from bot.work.pipeline import filling
 
 LEFT_OUT = {"command_arguments"}  # its service would run until the tests end
 
@@ -78,3 +81,32 @@ def test_an_import_leaves_out_a_secret_in_an_underlined_heading():
     other = MemoryDocument.of(f"Key ghp_{'a1' * 18}\n===\n- It works\n".encode())
     after, result = imported(MemoryDocument([]), other, "Imported", Redactor())
     assert "ghp_" not in after.text and result == (1, 0, [1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["## Facts\nPlans\n===\n- a\n", "## Facts\n  Staging:\n  - a\n", "## Facts\nHosts\n- a\n"],
+)
+def test_a_new_entry_moves_no_other(text):
+    before = MemoryDocument.of(text.encode())
+    after = before.added("Facts", "- New")
+    expected = {(entry.text, entry.place) for entry in before.entries} | {("- New", "Facts")}
+    assert {(entry.text, entry.place) for entry in after.entries} == expected
+
+
+@pytest.mark.parametrize(
+    ("template", "filled"),
+    [
+        ("ls $HOME{{request}}", "ls $HOME'a,b'"),
+        ("ls {x,{{request}}}", "ls {x,'a,b'}"),
+        ("ls ${HOME}/{{request}}", "ls ${HOME}/a,b"),
+        ("ls \\\\\n'' {{request}}", "ls \\\\\n'' a,b"),
+    ],
+)
+def test_a_plain_value_does_not_join_a_variable_or_a_list(template, filled):
+    run = SimpleNamespace(exact=lambda _: None, values={"request": "a,b"})
+    assert filling.arguments(run, "shell", {"command": template}) == {"command": filled}
+
+
+def test_a_dotted_capital_does_not_split_its_word():
+    assert terms.phrases("İstanbul")[0] == f'"{terms.indexed("İstanbul")}"' == '"istanbul"'

@@ -1,12 +1,19 @@
-"""Memory files, and importing into them."""
+"""Memory files, importing into them, searching, and lessons."""
 
+import contextlib
 import random
+import sqlite3
+from types import SimpleNamespace
+from typing import Any
 
-from benchmarks.fuzz.harness import mutated, sentence, withstands
+from benchmarks.fuzz.harness import mutated, noise, sentence, withstands
 from bot.home.secrets import Redactor
-from bot.memory import patch
+from bot.memory import dates, patch, terms
 from bot.memory.document import SECTIONS, MemoryDocument
 from bot.memory.importing import imported
+from bot.search import query
+from bot.work.lessons import amending
+from bot.work.lessons.likeness import alike
 
 LINES = [
     *("# {}", "## {}", "## Facts", "## Lessons", "- {}", "- {}", "- 2026-01-05 {}", "  - {}"),
@@ -58,4 +65,44 @@ def imports(rng: random.Random) -> None:
     withstands(rng, lambda other: imported(now, _read(other), title, Redactor()), text)
 
 
-TARGETS = [memories, imports]
+def _finds(match: str, indexed: str) -> bool:
+    with contextlib.closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE VIRTUAL TABLE t USING fts5 (x, tokenize = 'porter unicode61')")
+        db.execute("INSERT INTO t VALUES (?)", [indexed])
+        return bool(db.execute("SELECT 1 FROM t WHERE t MATCH ?", [match]).fetchone())
+
+
+def searches(rng: random.Random) -> None:
+    """SQLite's FTS5 accepts each query, and finds a text by words that were taken from it."""
+    words = [sentence(rng, 1), noise(rng, ["AND", "NEAR(", "週五", "10.0.0.1", "x"])[:200]]
+    text, typed = " ".join([sentence(rng), *words]), " ".join(rng.sample(words, rng.randint(1, 2)))
+    with contextlib.suppress(query.QueryError):
+        parsed = query.parse(typed)
+        match = parsed.filter.match
+        assert not match or _finds(match, query.indexed(text)), (typed, text)
+        assert "".join(parsed.pattern.split(text)) == text
+    if len(typed) <= 80 and (phrases := terms.phrases(typed)):  # recall cuts a longer word
+        assert _finds(" OR ".join(phrases), terms.indexed(text)), (typed, text)
+    month, day = rng.randint(1, 12), rng.randint(1, 28)
+    name = dates.MONTHS[month - 1]
+    said = rng.choice([f"on {day}th of {name}", f"{name} {day}, 2026", f"{month}月{day}日"])
+    assert dates.named_in(f"what was it {said}?") == dates.indexed(f"2026-{month:02}-{day:02}"), (
+        said
+    )
+    withstands(rng, rng.choice([query.indexed, terms.indexed, dates.named_in]), f"{said} {text}")
+
+
+def lessons(rng: random.Random) -> None:
+    """Keeping a lesson in a skill, and taking it out again, leaves the skill's entries."""
+    rule = f"Always NEW {sentence(rng)}"
+    lesson: Any = SimpleNamespace(text=rule, outdates="")
+    text = f"---\nname: a\ndescription: b\n---\n{_markdown(rng)}"
+    skill = _read(rng.choice([text, text.replace("\n", "\r\n"), text.rstrip()]))
+    kept = MemoryDocument.of(amending._with(skill, lesson, "2026-01-05").data)
+    assert amending.holds(kept, rule), text
+    assert _meaning(amending._without(kept, lesson)) == _meaning(skill), text
+    assert alike(rule, rule.upper()) and not alike(rule, f"Never {rule}"), rule
+    withstands(rng, lambda other: alike(rule, other), rule)
+
+
+TARGETS = [memories, imports, searches, lessons]

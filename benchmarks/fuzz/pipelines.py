@@ -12,11 +12,12 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from benchmarks.fuzz.harness import mutated, mutated_json, noise, sentence, withstands
+from bot.home import pipeline_settings
 from bot.home.condition_parser import ConditionError, parse, parse_stored
 from bot.home.conditions import Undecided
 from bot.home.i18n import CannotStartError
 from bot.home.pipeline_lint import parse_pipeline
-from bot.home.schema import HomeError
+from bot.home.schema import Document, HomeError
 from bot.home.timetable import checked_time, runs
 from bot.work import answers
 from bot.work.pipeline import filling
@@ -45,7 +46,7 @@ def conditions(rng: random.Random) -> None:
     withstands(rng, lambda typed: holds(typed, printed, read), text, errors, CONDITION_WORDS)
 
 
-VALUE_PARTS = ["$(>ran)", "`>ran`", ";>ran;", "\n>ran\n", "a[$(>ran)]", "*", "$HOME", "'", '"', " "]
+VALUE_PARTS = ["$(>ran)", "`>ran`", ";>ran;", "\n>ran\n", "a[$(>ran)]", "$HOME", *"*'\" \\"]
 TEMPLATE_PARTS = [
     *("{{request}}", "{{request}}", " ", " ", "x", "'", '"', "\\", "$", "\n", "\\\n", "''", "$x"),
     *("$(printf %s ", ")", "${x:-", "}", "{", ",", "; printf %s ", "'}'", "')'", "#", "`", "="),
@@ -65,7 +66,7 @@ def placeholders(rng: random.Random) -> None:
     except (HomeError, CannotStartError):
         return
     expected, printed = _bash(plain), _bash(filled)
-    if expected is not None:
+    if expected is not None and "$$" not in plain.replace("\\\n", ""):  # a process id differs
         assert printed is not None, f"a value ran or broke {filled!r}"
         # The owner's own unquoted $(…) splits and globs what it prints.
         assert "$(" in template or printed == expected.replace("MA!RK", value), filled
@@ -88,6 +89,21 @@ def _bash(line: str) -> str | None:
             text=True,
         )
         return None if done.returncode or done.stderr or os.listdir(folder) else done.stdout  # noqa: PTH208
+
+
+SPELLINGS = ["old", "'a b' # note", "&site x", "''", "|\n    a\n    b", ">-\n    a\n", "a\n    b"]
+
+
+def saved_settings(rng: random.Random) -> None:
+    """Saving some of a pipeline's settings gives those values, and changes no other."""
+    lines = [f"  {name}: {rng.choice(SPELLINGS)}" for name in "abc"]
+    block = "\n" + "\n".join(lines).replace("&site", "&other", 1)
+    text = f"settings:{rng.choice([block, block, ' {a: x, b: &site y, c: z}'])}\nstages: []\n"
+    before = Document("p.yaml", text).data
+    values = {name: f"x{noise(rng)}" for name in rng.sample("abc", rng.randint(1, 3))}
+    old, new = pipeline_settings.edit(text, values)
+    wanted = before["settings"] | {name: " ".join(value.split()) for name, value in values.items()}
+    assert Document("p.yaml", text.replace(old, new)).data == before | {"settings": wanted}, text
 
 
 def _shaped(rng: random.Random, depth: int) -> tuple[Any, Any]:
@@ -171,4 +187,4 @@ def schedules(rng: random.Random) -> None:
     first_runs(typed)
 
 
-TARGETS = [conditions, placeholders, replies, schedules]
+TARGETS = [conditions, placeholders, saved_settings, replies, schedules]

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from benchmarks.fuzz.harness import noise, sentence, withstands
+from bot.channels.web.diffs import split
 from bot.home import diffs
 from bot.home.secret_files import looks_secret
 from bot.memory import patch
@@ -69,6 +70,8 @@ def git_output(rng: random.Random) -> None:
     listed, diff = asyncio.run(_changes(files))
     assert listed == {name: text.count("\n") for name, text in files.items()}, files
     assert "CANARY" not in without_secrets(diff), diff
+    added = [row for row in split(diff) if row.look == "add" and row.text.startswith("+")]
+    assert len(added) == sum(text.count("\n") for text in files.values()), diff
     withstands(rng, without_secrets, diff, extra=["PRIVATE KEY", "diff --git "])
 
 

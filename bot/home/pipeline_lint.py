@@ -169,9 +169,14 @@ def _calls(stage: Stage) -> Problems:
                 yield ("calls", number), f"{found[0]} is quoted for you; {remedy}"
 
 
+def without_continuations(command: str) -> str:
+    """Join each line that ends in a backslash to the next, as the shell does first."""
+    return re.sub(r"(\\\\)|\\\n", r"\1", command)
+
+
 def _ends_unquoted(lead: str) -> bool:
     """Whether what follows this start of a command is outside all quoting."""
-    lead = re.sub(r"(?<!\\)\\\n", "", lead)  # the shell joins these lines first
+    lead = without_continuations(lead)
     try:
         shlex.split(lead)
     except ValueError:

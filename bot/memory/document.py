@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property, lru_cache
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import Literal, NamedTuple
 
 from bot.home.encoding import BOM
@@ -144,10 +144,12 @@ class MemoryDocument:
 
     def added(self, section: Section, line: str) -> "MemoryDocument":
         """Return a copy with one more entry in a section, under no other heading or label."""
-        for block in reversed(self.blocks):
-            if block.section == section and self._takes_entries_after(block):
-                gap = [self.newline] if block.shape is Shape.TEXT else []
-                return self.spliced(block.end, block.end, [*gap, line + self.newline])
+        for block, following in reversed([*zip_longest(self.blocks, self.blocks[1:])]):
+            would_adopt = following and following.indent
+            if block.section == section and self._takes_entries_after(block) and not would_adopt:
+                above = [self.newline] if block.shape is Shape.TEXT else []
+                below = [self.newline] if self._needs_a_gap(block.end) else []
+                return self.spliced(block.end, block.end, [*above, line + self.newline, *below])
         enclosing = self._top_headings[-1:]
         nests_safely = not enclosing or enclosing == [self._title]
         return self.appended([f"{'##' if nests_safely else '#'} {section}", line])
@@ -182,6 +184,11 @@ class MemoryDocument:
             parts.append(text if len(text) <= size else f"{text[:size]}… [cut short]\n")
             size, start = size - len(text), block.end
         return readable("".join(parts)), 0
+
+    def _needs_a_gap(self, number: int) -> bool:
+        """Whether a line would stop being a label or an underlined heading below a bullet."""
+        line = "".join(self.lines[number : number + 1])
+        return bool(line.strip()) and not HEADING.match(line)
 
     def _takes_entries_after(self, block: Entry) -> bool:
         """Whether a bullet added after this block would stand directly in its section."""
@@ -315,11 +322,13 @@ def _shape(lines: list[str], start: int, end: int, text: str) -> Shape:
 
 
 def _indent(line: str) -> int:
+    line = line.lstrip(BOM)
     return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
 
 
 def _follows_a_gap(lines: list[str], start: int) -> bool:
-    return start == 0 or lines[start - 1].isspace() or bool(HEADING.match(lines[start - 1]))
+    above = lines[start - 1].lstrip(BOM) if start else ""
+    return not above.strip() or bool(HEADING.match(above))
 
 
 def _is_underlined(lines: list[str], start: int) -> bool:

@@ -38,6 +38,8 @@ class _Characters(dict[int, str]):
             character = f" {_simplifier()(character)} "
         elif unicodedata.category(character) in ("So", "Sk", "Cn"):
             character = " "  # FTS5 takes an emoji newer than its tables for part of a word
+        elif 0x300 <= code < 0x370:
+            character = ""  # FTS5 drops these accents, such as the dot that a folded İ leaves
         self[code] = character
         return self[code]
 

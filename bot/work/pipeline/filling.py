@@ -9,6 +9,7 @@ from typing import Any
 from bot.home.i18n import CannotStartError, Phrase
 from bot.home.output_schema import PLACEHOLDER, lookup, written
 from bot.home.pipeline import SETTINGS, WHEN, Pipeline
+from bot.home.pipeline_lint import without_continuations
 from bot.store.rows import Json
 from bot.tools.display import MASK
 from bot.work.pipeline.run import Run
@@ -89,7 +90,7 @@ def _as_word(run: Run, found: re.Match[str]) -> str:
 
     Settings are the owner's, so they may be options.
     """
-    ref, lead = found[1], found.string[: found.start()]
+    ref, lead = found[1], without_continuations(found.string[: found.start()])
     value = without_last_newline(_value(run, ref))
     word = shlex.quote(value)
     if ref.partition(".")[0] != SETTINGS:
@@ -98,7 +99,7 @@ def _as_word(run: Run, found: re.Match[str]) -> str:
             raise CannotStartError(unusable(ref, "code"))
         if lead[-1:].isspace() and _taken_for_option(value, before):
             raise CannotStartError(unusable(ref, "option"))
-    outside = PLACEHOLDER.sub("x", lead).replace("\\\n", "")
+    outside = PLACEHOLDER.sub("x", lead)
     return f"'{word}'" if word == value and OPEN_EXPANSION.search(outside) else word
 
 
@@ -120,7 +121,7 @@ def _value(run: Run, ref: str) -> str:
 
 def _words_of_last_command(lead: str) -> list[str]:
     """Return the words so far of a line's last command. Its quotes are all closed."""
-    lexer = shlex.shlex(lead.replace("\\\n", "").replace("\n", " ; "), None, True, ";&|()")
+    lexer = shlex.shlex(lead.replace("\n", " ; "), None, True, ";&|()")
     lexer.whitespace_split = True
     words: list[str] = []
     for word in lexer:
