@@ -42,6 +42,7 @@ def test_a_card_whose_file_changed_says_that_nothing_was_done(team, dashboard):
     team.write("workspaces/ops/notes.txt", "the owner's")
     press(page, "Approve")
     expect(page.locator("#decided .warn")).to_contain_text("Nothing was done")
+    expect(page.locator("#decided")).not_to_contain_text("write_file")
     expect(page.locator("#card2")).to_contain_text("-the owner's")
     page.goto(f"{dashboard.url}/chat/ops")
     expect(page.locator("#card1 .notice.warn")).to_contain_text("Nothing was done")

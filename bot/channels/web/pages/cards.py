@@ -6,6 +6,7 @@ from bot.agent.runtime import Runtime
 from bot.channels.web.pages.browsing import redacted
 from bot.channels.web.traffic import saved, submit
 from bot.channels.web.view import field, render, runtime, segment
+from bot.channels.web.wording import term
 from bot.gate.approvals import rule_offer
 from bot.gate.cards import command, render_into
 from bot.store.payloads import ActionPayload
@@ -47,7 +48,18 @@ async def _decided(rt: Runtime, card: Card) -> dict[str, object]:
     asked = (await rt.journal.read.chains.get(card.chain)).persona
     names = [name for name in (card.persona, asked) if name in rt.home.personas]
     chats = {name: f"/chat/{segment(name)}#verdict{card.id}" for name in names}
-    return shown(rt, card) | {"chats": chats}
+    return shown(rt, card) | {"chats": chats, "about": _about(rt, card)}
+
+
+def _about(rt: Runtime, card: Card) -> str:
+    """Return a card's summary, with the owner's words in place of each tool's name."""
+    summary, steps = rt.journal.redact(card.summary), []
+    if not card.payload.holds_calls:
+        return summary
+    for step in summary.split("; "):
+        tool, space, rest = step.partition(" ")
+        steps.append(term(rt.home, f"work.tool_{tool}", tool) + space + rest)
+    return "; ".join(steps)
 
 
 @routes.get("/cards")
