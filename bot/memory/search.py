@@ -11,14 +11,14 @@ from bot.memory import dates, ranking, terms
 from bot.memory.ranking import Matches
 from bot.store.memory import Partition, Partitions, Passage
 
-MATCHES_READ = 6000
+MATCHES_READ = 4000
 """How many matches are read for a query. Its phrases share them."""
-PHRASE_MATCHES = 1000
+PHRASE_MATCHES = 500
 """The most that are read of one phrase. One with more than its share is common."""
 COMBINED = 4
 """How many phrases are tried together. Each such query may walk every match of each."""
 COMBINED_MATCHES = 100
-SHORTLIST = 60
+SHORTLIST = 40
 """How many passages are ranked, with their neighbours, for their words and again for meaning."""
 
 

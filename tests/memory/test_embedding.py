@@ -14,6 +14,7 @@ from bot.models.embedding import files
 from bot.store.vectors import VectorCache
 from tests.support import embedding
 
+pytestmark = pytest.mark.skipif(not files.is_installed(), reason="needs the extra `recall`")
 ENTRIES = "- orders are kept in PostgreSQL\n- the cat is called Orange\n- rent is due on the 1st\n"
 
 
