@@ -32,7 +32,7 @@ MATCHES = 5
 HITS: dict[Source, int] = {"kept": 10, "retired": 3, "said": 6}
 SEARCH_PATIENCE, MESSAGE_PATIENCE = 5.0, 1.5
 """The seconds that a search and an incoming message wait for the embedding model."""
-UPKEEP_SECONDS = 600
+FIRST_UPKEEP_SECONDS, UPKEEP_SECONDS = 60, 600
 
 
 def memory_name(home: Home, typed: str) -> str | None:
@@ -113,13 +113,16 @@ class Memory:
 
         A search indexes what is missing too, so this only spares it the wait.
         """
-        if not self.embedder.is_usable:  # keywords alone are quick to catch up on
-            await asyncio.sleep(UPKEEP_SECONDS)
+        if not self.embedder.is_usable:  # a download or a backlog of vectors should not wait
+            await asyncio.sleep(FIRST_UPKEEP_SECONDS)
         while True:
             for name in list(names()):
-                with contextlib.suppress(OSError, StoreError):  # its next use will try again
+                try:
                     await self._index(name, talk=name != TEAM)
                     await self.embedder.index_soon(await self._ranges_of([name]))
+                except Exception as error:  # a damaged journal must not end the service
+                    log.warning("memory/%s.md cannot be indexed: %s", name, error)
+                await asyncio.sleep(0)
             await asyncio.sleep(UPKEEP_SECONDS)
 
     async def embed(self, names: list[str]) -> Phrase | None:
