@@ -78,6 +78,11 @@ async def start(
     return True
 
 
+async def any_unfinished_since(tx: Tx, moment: float) -> bool:
+    """Return whether an operation that was asked for at or after a moment has yet to end."""
+    return any(row.at >= moment for row in await _unfinished(tx))
+
+
 def kind(rt: Runtime) -> Kind:
     return Kind(
         ending=partial(_ending, rt),

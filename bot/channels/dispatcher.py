@@ -2,15 +2,17 @@
 
 It never waits for a turn, so taps and `/stop` get through whatever the personas are doing.
 A message that needs time, for its other pieces or its files, holds up only its own place.
+So does a command that changes one of the home's files, until the change is in force.
 """
 
 import asyncio
+import contextlib
 import logging
 import re
 from dataclasses import replace
 from functools import partial
 
-from bot.agent import chat
+from bot.agent import chat, operations
 from bot.agent.hold import hold_answer
 from bot.agent.runtime import Runtime
 from bot.channels import buttons, card_replies, forms, multipart, replies
@@ -29,6 +31,11 @@ log = logging.getLogger(__name__)
 COMMAND = re.compile(r"\s*/([A-Za-z0-9_]+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
 MENTION = re.compile(r"\s*[@＠]([^\s,:，：、]+)[\s,:，：、]*(.*)", re.DOTALL)
 OVERTAKING = ("stop", "status", "pending", "help", "cost")
+CHANGING_HOME = ("grants", "hire", "retire", "memory", "lesson")
+"""The commands that write a file of the home after their transaction has ended."""
+CHANGE_SECONDS = 10
+"""The longest that messages wait for one of those, since `/hire` may clone for minutes."""
+POLL_SECONDS = 0.02
 
 
 class Dispatcher:
@@ -57,10 +64,14 @@ class Dispatcher:
         if event.id in self._slow or (event.place in self._held and not _overtakes(event)):
             return
         if multipart.takes_time(event) and not _overtakes(event):
-            self._held[event.place] = task = tasks.create_task(self._assemble(event, tasks))
-            task.add_done_callback(lambda _: self._changed.set())
+            self._hold(event.place, tasks.create_task(self._assemble(event, tasks)))
         else:
             await self._handle([event], [Incoming(event)], tasks)
+
+    def _hold(self, place: str, task: asyncio.Task[None]) -> None:
+        """Keep a place's next events waiting until a task is done."""
+        self._held[place] = task
+        task.add_done_callback(lambda _: self._changed.set())
 
     async def _assemble(self, first: Event, tasks: asyncio.TaskGroup) -> None:
         """Wait for the rest of a message and read its files, then handle it."""
@@ -104,6 +115,18 @@ class Dispatcher:
         if slow:
             self._slow.add(events[0].id)
             tasks.create_task(self._run_slow_command(*slow))
+        if (typed := _match_command(events[0])) and typed[1].lower() in CHANGING_HOME:
+            self._hold(events[0].place, tasks.create_task(self._await_change(events[0])))
+
+    async def _await_change(self, event: Event) -> None:
+        """Wait until a command is handled, and any operation that it started has ended."""
+        read = self._rt.journal.read
+        with contextlib.suppress(TimeoutError, StoreError):
+            async with asyncio.timeout(CHANGE_SECONDS):
+                while not (await read.inbox.get(event.id)).handled:
+                    await asyncio.sleep(POLL_SECONDS)
+                while await operations.any_unfinished_since(read, event.at):
+                    await asyncio.sleep(POLL_SECONDS)
 
     async def _run_slow_command(self, command: ChatCommand, invocation: Invocation) -> None:
         try:

@@ -45,3 +45,14 @@ def test_grants_ends_a_standing_one(team):
     ops.expect("will ask again")
     begin(team, ops, shell("touch a"))
     assert "touch a" in ops.card().text
+
+
+def test_a_command_right_behind_a_change_to_the_home_finds_it_in_force(team, tmp_path):
+    ops = started(team, grants={"sealed": True})
+    (project := tmp_path / "blog").mkdir()
+    team.stop()  # so that all four arrive together
+    for line in ("/grants unseal ops", "/grants", f"/hire blog {project}", "/retire blog"):
+        ops.say(line)
+    team.start()
+    ops.expect("No grant is in force")
+    ops.expect("blog is retired")
