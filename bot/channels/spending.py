@@ -6,9 +6,11 @@ from datetime import timedelta
 from bot.agent.budget import Meter
 from bot.agent.receipts import money
 from bot.home.home import Home
+from bot.home.i18n import catalogue
 from bot.home.text import clip
 from bot.store.actions import Spend
 from bot.store.journal import Tx
+from bot.store.rows import Chain
 
 LISTED = 8
 
@@ -25,14 +27,20 @@ class SpendingReport:
 async def report(tx: Tx, home: Home, days: int) -> SpendingReport:
     """Sum up the spending of the last `days` days, today included."""
     since = home.midnight(home.local(tx.now()).date() - timedelta(days - 1))
-    chains = (await tx.usage.dearest_chains(since, LISTED)).items()
+    dearest = (await tx.usage.dearest_chains(since, LISTED)).items()
     return SpendingReport(
         days,
         await tx.usage.since(since),
         await tx.usage.by("persona", since),
         await tx.usage.by("model", since),
-        {f"#{n} {clip((await tx.chains.get(n)).task, 40)}": spend for n, spend in chains},
+        {f"#{n} {_title(home, await tx.chains.get(n))}": spend for n, spend in dearest},
     )
+
+
+def _title(home: Home, chain: Chain) -> str:
+    """Name a chain by its task or, if it is the service's own work, in the owner's words."""
+    key = f"pages.for_{chain.origin}"
+    return home.say(key) if key in catalogue() else clip(chain.task, 40)
 
 
 def lines(home: Home, report: SpendingReport, today: Meter) -> list[str]:

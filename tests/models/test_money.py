@@ -143,6 +143,17 @@ def test_an_unknown_price_is_shown_as_unknown_and_falls_under_the_token_cap(team
     ops.expect("Finished")
 
 
+def test_cost_names_a_write_back_in_the_owners_words(team, start):
+    ops = start()
+    team.model.on("ops", "work", "Finished")
+    ops.say("work")
+    ops.expect("Finished")
+    ops.say("/new")
+    team.settle()
+    ops.say("/cost")
+    assert "#2 Writing a conversation into memory" in ops.expect("#1 work").text
+
+
 def test_cost_is_shown_by_persona_model_and_task_with_the_cache_hit_rate(team, start):
     ops = start()
     usage = {"input_tokens": 250_000, "cache_read_input_tokens": 750_000, "output_tokens": 250_000}
