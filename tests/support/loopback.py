@@ -1,4 +1,4 @@
-"""The HTTP server under both stand-ins."""
+"""The HTTP server under the stand-ins."""
 
 import contextlib
 import json
