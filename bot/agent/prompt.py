@@ -65,10 +65,12 @@ async def build(rt: Runtime, ctx: TurnContext) -> Prompt:
     parts = {}
     if not setup.system:
         parts = {heading: await part(ctx) for heading, part in rt.parts.items()}
+    allowance = ctx.home.settings.window.memory_chars
     if setup.house_rules:
-        parts[TEAM] = await rt.memory.view("team", TEAM_CHARS)
+        # A chat pays for them with every message. Other work may have no way to recall the rest.
+        room = TEAM_CHARS if ctx.conversation.kind == "chat" else max(TEAM_CHARS, allowance)
+        parts[TEAM] = await rt.memory.view("team", room)
     if setup.memory:
-        allowance = ctx.home.settings.window.memory_chars
         parts[MEMORY] = await rt.memory.view(ctx.persona.name, allowance)
     await rt.servers.open(mcp.assigned(ctx.home, ctx.persona, setup))
     tools = [tool.spec for tool in rt.tools_of(ctx).values()]

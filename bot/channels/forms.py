@@ -7,6 +7,7 @@ from bot.channels.commands.base import Invocation
 from bot.channels.incoming import Incoming
 from bot.store.payloads import OwnerReply
 from bot.store.rows import Card, Form, Row
+from bot.work.lessons import corrections
 from bot.work.results import revising
 
 
@@ -56,6 +57,7 @@ async def _revise(invocation: Invocation, number: int) -> None:
             sources=[],
             files=[],
         )
+        await corrections.note_result_sent_back(tx, result, event.text, event.place)
         invocation.say(await revising.reply(tx, invocation.home, result, said))
 
 

@@ -25,19 +25,27 @@ async def who_knows(rt: Runtime, asker: str, subject: str) -> dict[str, Strength
     """Return the teammates who know most about a subject, those who know a lot first."""
     names, _ = await index_memories(rt, [name for name in rt.home.personas if name != asker])
     index = EntryIndex(rt.journal.read.session)
-    counts: dict[str, list[int]] = defaultdict(list)  # of entries, for each word that is known
+    known: dict[str, dict[str, int]] = defaultdict(dict)  # by name and word, how many entries
     for word in list(filter(_is_subject_word, terms.phrases(subject)))[:MAX_WORDS]:
         for name, count in (await index.mentions(word, names, MANY_ENTRIES)).items():
-            counts[name].append(count)
-    ranked = sorted(counts, key=lambda name: (-len(counts[name]), -sum(counts[name]), name))
-    # One who has only half as many of the words as the best has matched by chance.
-    best = [name for name in ranked if 2 * len(counts[name]) > len(counts[ranked[0]])][:MAX_NAMES]
-    best.sort(key=lambda name: (_strength(counts[name]) != "a lot", name))
-    return {name: _strength(counts[name]) for name in best}
+            known[name][word] = count
+    ranked = sorted(known, key=lambda name: (-len(known[name]), -sum(known[name].values()), name))
+    best = [name for name in ranked if not _is_chance(known[name], known[ranked[0]])][:MAX_NAMES]
+    best.sort(key=lambda name: (_strength(known[name]) != "a lot", name))
+    return {name: _strength(known[name]) for name in best}
 
 
-def _strength(counts: list[int]) -> Strength:
-    return "a lot" if 2 * counts.count(MANY_ENTRIES) >= len(counts) else "a little"
+def _is_chance(counts: dict[str, int], best: dict[str, int]) -> bool:
+    """Return whether a teammate has at most half of the best one's words, and no other.
+
+    A word that the best one lacks may be the very subject.
+    """
+    return counts.keys() <= best.keys() and 2 * len(counts) <= len(best)
+
+
+def _strength(counts: dict[str, int]) -> Strength:
+    often = [word for word, count in counts.items() if count == MANY_ENTRIES]
+    return "a lot" if 2 * len(often) >= len(counts) else "a little"
 
 
 def _is_subject_word(phrase: str) -> bool:

@@ -5,11 +5,10 @@ backlog, and a search first indexes the rest.
 """
 
 import asyncio
-import re
 import time
 
 from bot.agent.runtime import Runtime
-from bot.search import query
+from bot.search import query, wording
 from bot.store.journal import Journal
 from bot.store.team_search import MessageIndex, StoredMessage
 
@@ -17,7 +16,6 @@ BATCH = 250
 BACKLOG = 1000
 """How many new rows the periodic job waits for."""
 TICK_SECONDS = 0.5
-FENCE = re.compile(r'^(?:<data from="[^"\n]*">\n|</data>$\n?)', re.MULTILINE)
 
 
 class BackgroundIndexer:
@@ -56,8 +54,8 @@ async def index_memories(rt: Runtime, names: list[str]) -> tuple[list[str], list
 
 
 def shown_text(journal: Journal, message: StoredMessage) -> str:
-    """Return a message without its secrets, or the tags that fence outside words for a model."""
-    return journal.redact(FENCE.sub("", message.text))
+    """Return a message as it is indexed and shown, without its secrets."""
+    return journal.redact(wording.readable(message))
 
 
 async def _index_batch(journal: Journal) -> bool:

@@ -9,7 +9,7 @@ from bot.store import threads
 from bot.store.rows import Json, Row
 from bot.store.table import Table
 
-CorrectionKind = Literal["denied", "sent_back", "undone"]
+CorrectionKind = Literal["denied", "sent_back", "undone", "discarded"]
 OWN_WORDS = "json_extract(extra, '$.forwarded') IS NULL"
 """Selects the inbox's events whose text is their sender's. A quote is not in the text."""
 
@@ -35,7 +35,7 @@ class Lesson(Row):
     persona: str  # whose work was corrected
     place: str  # where the owner did that
     kind: CorrectionKind
-    key: str | None = None  # names the card or turn, so that correcting it again adds nothing
+    key: str | None = None  # names the card, turn or branch, so that correcting it again adds nothing
     said: str = ""  # the owner's own words
     summary: str  # the work, in code's words and the owner's. It holds no outside text.
     title: str  # names the work to the owner. It may hold outside text, so no model is shown it.
@@ -48,6 +48,11 @@ class Lesson(Row):
     outdates: str = ""  # the entry of that file that it replaces
     attempt: int | None = None  # the latest call that set about keeping, refusing or undoing it
     revision: int | None = None  # of the memory file, once it is kept
+
+    @property
+    def is_a_tap(self) -> bool:
+        """Whether it was made with a button, so that any reason comes in later messages."""
+        return self.kind in ("undone", "discarded")
 
     def is_visible_at(self, place: str) -> bool:
         """Return whether it may be shown at a place. A group sees only what was said in it."""
@@ -84,10 +89,10 @@ class Lessons(Table[Lesson]):
         return bool(await self._column(sql, words))
 
     async def typed_next(self, place: str, moment: float, seconds: float) -> str:
-        """Return the first message, other than a command, typed at a place soon after a moment."""
+        """Return the first three messages, other than commands, typed at a place soon after a moment."""
         found = await self._column(
             "SELECT text FROM inbox WHERE place = ? AND at BETWEEN ? AND ? AND text != '' "
-            f"AND text NOT LIKE '/%' AND {OWN_WORDS} ORDER BY id LIMIT 1",
+            f"AND text NOT LIKE '/%' AND {OWN_WORDS} ORDER BY id LIMIT 3",
             *(place, moment, moment + seconds),
         )
-        return str(found[0]) if found else ""
+        return "\n".join(map(str, found))

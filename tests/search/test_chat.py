@@ -6,6 +6,8 @@ from contextlib import closing
 from bot.search import indexing
 from bot.store.scrub import scrub
 from bot.store.team_search import MessageIndex
+from tests.support import pipelines
+from tests.support.replies import call
 
 
 def ask(team, chat, text):
@@ -155,3 +157,20 @@ def test_a_scrubbed_journal_keeps_no_word_of_the_secret_and_is_indexed_again(tea
     team.start()
     assert "0 found" in ask(team, ops, "/search zanzibar").text
     assert "code is [secret]" in ask(team, ops, "/search door").text
+
+
+def test_what_was_written_only_for_a_model_is_neither_found_nor_shown(team):
+    poet = pipelines.role("poet", "request") | {"output": {"body_text": "text"}}
+    team.model.on_job(pipelines.cue("poet"), r'{"body_text": "\u96e8\u5929\nZebras graze"}')
+    pipelines.write(team, poet, name="poem")
+    ops = team.hire("ops")
+    team.model.on("ops", "go", call("shell", command="touch x", why="asked"))
+    team.start()
+    ops.say("/run poem about grass")
+    pipelines.ended(team)
+    ops.say("go")
+    ops.reply(ops.card(), "[Why the giraffe.]")
+    for words, shown in (("zebras 雨天", "雨天 Zebras graze"), ("giraffe", "[Why the giraffe.]")):
+        assert ask(team, ops, f"/search {words}").text.endswith(f"\n{shown}")
+    for words in ("withdraw", "touch", "JSON", "body_text"):
+        assert ask(team, ops, f"/search {words}").text.startswith("0 found")

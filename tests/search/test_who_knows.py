@@ -41,6 +41,12 @@ def test_guesses_at_numbers_or_wording_are_not_confirmed(team):
     assert answer("bob-resigned") == answer("resigned-bob")
 
 
+def test_the_other_words_of_a_question_do_not_hide_the_one_who_has_its_subject(team):
+    start(team)
+    team.write("memory/cook.md", "- Kim looks after the oven\n")
+    assert "web" in team.run(lambda app: who_knows(app.rt, "ops", "Who looks after k8s?"))
+
+
 def test_one_task_cannot_guess_on_and_on(team):
     chat = start(team)
     guesses = [call("who_knows", subject=f"postgres {'x' * n}") for n in range(MAX_LOOKUPS + 1)]

@@ -218,6 +218,14 @@ def test_a_refused_lesson_is_not_proposed_again_and_cannot_be_kept(team, ops):
         ("Use tabs in Makefiles.", "Don't use tabs in Makefiles.", False),
         ("Keep blog posts under 500 words.", "Keep blog posts under 900 words.", False),
         ("Never deploy on Fridays.", "Never delete backups.", False),
+        ("Never deploy on Fridays.", "On Fridays, do not deploy.", True),
+        ("Write blog posts in British English.", "Write blog posts in American English.", False),
+        ("Indent with tabs, not spaces.", "Indent with spaces, not tabs.", False),
+        ("Prefer uv rather than pip.", "Prefer pip rather than uv.", False),
+        ("Run the tests before pushing.", "Run the tests only before pushing.", False),
+        ("Never use 🚀 in posts.", "Never use 🎉 in posts.", False),
+        ("Never use “!”.", "Never use “;”.", False),
+        ("不要在週五部署", "不要在週一部署", False),
     ],
 )
 def test_rules_that_say_the_same(one, other, same):

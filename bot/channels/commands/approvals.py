@@ -57,6 +57,10 @@ async def answer(
 ) -> None:
     """Decide a card. If it is decided already, say so and close the copy that was tapped."""
     tx = invocation.tx
+    if card.choice == choice == "deny" and text:
+        await _note_correction(invocation, card, choice, text)
+        invocation.say("lesson.late_reason", persona=card.persona)
+        return
     if card.choice is not None:
         invocation.acknowledge("card.already", verdict=card.verdict)
         if (tap := invocation.event.extra.get("tap")) and (

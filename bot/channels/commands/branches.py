@@ -6,6 +6,7 @@ from bot.agent.branches.pressing import BranchOperation, title_of, why_stale
 from bot.agent.branches.pushing import Push
 from bot.channels.commands.base import ChatCommand, Invocation
 from bot.store.branches import Branch, BranchStatus
+from bot.work.lessons import corrections
 
 OPERATIONS: dict[str, type[BranchOperation]] = {"merge": TryMerge, "push": Push, "resolve": Resolve}
 
@@ -35,6 +36,7 @@ async def _discard(invocation: Invocation, row: Branch) -> None:
     """Mark a branch as discarded. Its copy is deleted afterwards, by `cleanup`."""
     home = invocation.home
     await offers.set_status(invocation.rt, invocation.tx, row, BranchStatus.DISCARDED)
+    await corrections.note_discard(invocation.tx, row, invocation.event)
     days = home.settings.isolation.keep_discarded_days
     lines = [home.say("branch.discarded", title=title_of(row), days=days)]
     if row.pushed:
@@ -46,6 +48,7 @@ async def _recover(invocation: Invocation, row: Branch) -> None:
     home = invocation.home
     if row.status is BranchStatus.DISCARDED:
         row = await offers.set_status(invocation.rt, invocation.tx, row, BranchStatus.READY)
+        await corrections.forget_discard(invocation.tx, row)
         text = home.say("branch.recovered", title=title_of(row))
         invocation.say_lines([text], buttons=offers.buttons(home, row))
     elif row.status is BranchStatus.EXPIRED:

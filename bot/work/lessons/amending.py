@@ -1,6 +1,7 @@
 """Writing a lesson into its file and taking it out again. No other line is touched."""
 
 import asyncio
+import contextlib
 import re
 from collections.abc import Callable
 
@@ -8,7 +9,7 @@ from bot.agent.runtime import Runtime
 from bot.home.files import write_atomically
 from bot.home.home import Home
 from bot.memory import TEAM, HistoryError, edits
-from bot.memory.document import Entry, MemoryDocument, Shape, gist
+from bot.memory.document import BULLET, Entry, MemoryDocument, Shape, gist
 from bot.store.lessons import Lesson, memory_of
 from bot.store.memory import Revision
 from bot.store.rows import OWNER
@@ -67,14 +68,15 @@ async def remove(rt: Runtime, lesson: Lesson) -> None:
     if name is None:
         await _edit_skill(rt, lesson.file, lambda now: _without(now, lesson))
         return
-    if lesson.revision is None:
-        raise FileChangedError
-    try:
-        await rt.memory.undo(name, lesson.revision)
-    except HistoryError:
-        revision = await rt.journal.read.revisions.get(lesson.revision)
-        if not await rt.journal.read.revisions.undoing(revision):
-            raise FileChangedError from None
+    if lesson.revision is not None:
+        revisions = rt.journal.read.revisions
+        if await revisions.undoing(await revisions.get(lesson.revision)):
+            return
+        with contextlib.suppress(HistoryError):  # the line may only have moved
+            await rt.memory.undo(name, lesson.revision)
+            return
+    row = Revision(name=name, author=OWNER, kind="undone", target=lesson.revision)
+    await rt.memory.change(name, lambda now: (_without(now, lesson), row))
 
 
 async def _edit_skill(
@@ -104,13 +106,19 @@ def _with(document: MemoryDocument, lesson: Lesson, day: str) -> MemoryDocument:
     return edits.replaced(document, {old[0]: edits.rewritten(document, old[0], line)})
 
 
-def _without(skill: MemoryDocument, lesson: Lesson) -> MemoryDocument:
-    """Remove a lesson's line from a skill, and the closing heading if it stood alone under that."""
-    meaning = gist(_line(lesson.text))
-    found = [entry for entry in replaceable(skill) if gist(entry.text) == meaning]
+def _without(document: MemoryDocument, lesson: Lesson) -> MemoryDocument:
+    """Put back the entry that a lesson replaced, or else remove its line.
+
+    A closing heading goes too, if the line stood alone under it.
+    """
+    meaning, lines = gist(_line(lesson.text)), document.lines
+    found = [entry for entry in replaceable(document) if gist(entry.text) == meaning]
     if not found:
         raise FileChangedError
+    if lesson.outdates:
+        old = "- " + BULLET.sub("", lesson.outdates, count=1).replace("\n", document.newline)
+        return edits.replaced(document, {found[-1]: edits.rewritten(document, found[-1], old)})
     start, end = found[-1].start, found[-1].end
-    if end == len(skill.lines) and start > 1 and LESSONS_HEADING.fullmatch(skill.lines[start - 1]):
-        start -= 2 if skill.lines[start - 2].isspace() else 1
-    return skill.spliced(start, end, [])
+    if end == len(lines) and start > 1 and LESSONS_HEADING.fullmatch(lines[start - 1]):
+        start -= 2 if lines[start - 2].isspace() else 1
+    return document.spliced(start, end, [])

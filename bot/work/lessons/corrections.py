@@ -11,10 +11,10 @@ from bot.home.pipeline import Pipeline
 from bot.home.text import clip
 from bot.memory import TEAM
 from bot.store.board import Task
-from bot.store.branches import BranchStatus
+from bot.store.branches import Branch, BranchStatus
 from bot.store.journal import Tx
 from bot.store.kinds import RunState
-from bot.store.lessons import CorrectionKind, Lesson
+from bot.store.lessons import CorrectionKind, Lesson, LessonStatus
 from bot.store.payloads import StagePayload
 from bot.store.results import WorkResult
 from bot.store.rows import Call, Card, Conversation, Event, Turn
@@ -122,6 +122,37 @@ async def note_undo(tx: Tx, turn: Turn, names: list[str], tap: Event) -> None:
         request=(await tx.chains.get(turn.chain)).task,
         files=await _files_of(tx, work, turn.chain),
     )
+
+
+async def note_discard(tx: Tx, branch: Branch, tap: Event) -> None:
+    """Note that the owner has discarded a result."""
+    if not (result := await tx.results.of_branch(branch.id)):
+        return
+    work = await tx.conversations.get(result.worker)
+    await _note(
+        tx,
+        "discarded",
+        key=_key_of(branch),
+        persona=branch.persona,
+        at=tap.at,
+        place=tap.place,
+        said="",
+        summary="The owner discarded a finished change to a project.",
+        title=branch.title,
+        request=branch.title,
+        files=await _files_of(tx, work, work.own_chain),
+    )
+
+
+async def forget_discard(tx: Tx, branch: Branch) -> None:
+    """Draw no lesson from a Discard that the owner has taken back."""
+    noted = await tx.lessons.keyed(_key_of(branch))
+    if noted and noted.status is LessonStatus.NOTED:
+        await tx.lessons.change(noted, status=LessonStatus.NOTHING, key=None)
+
+
+def _key_of(branch: Branch) -> str:
+    return f"branch:{branch.id}:{branch.round}"
 
 
 async def _note(
