@@ -35,7 +35,7 @@ class Lesson(Row):
     persona: str  # whose work was corrected
     place: str  # where the owner did that
     kind: CorrectionKind
-    key: str | None = None  # names the card, turn or branch, so that correcting it again adds nothing
+    key: str | None = None  # names what was corrected, so that doing it again adds nothing
     said: str = ""  # the owner's own words
     summary: str  # the work, in code's words and the owner's. It holds no outside text.
     title: str  # names the work to the owner. It may hold outside text, so no model is shown it.
@@ -89,7 +89,7 @@ class Lessons(Table[Lesson]):
         return bool(await self._column(sql, words))
 
     async def typed_next(self, place: str, moment: float, seconds: float) -> str:
-        """Return the first three messages, other than commands, typed at a place soon after a moment."""
+        """Return the first three messages, less commands, typed at a place soon after a moment."""
         found = await self._column(
             "SELECT text FROM inbox WHERE place = ? AND at BETWEEN ? AND ? AND text != '' "
             f"AND text NOT LIKE '/%' AND {OWN_WORDS} ORDER BY id LIMIT 3",

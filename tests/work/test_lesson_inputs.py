@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import pipelines
-from tests.support.lessons import RULE, drafts, propose, teach
+from tests.support.lessons import CUE, RULE, deny, drafts, propose, teach
 from tests.support.replies import call
 from tests.work.test_lessons import RULES, data, statuses
 
@@ -61,3 +61,25 @@ def test_a_stage_gets_house_rules_that_are_too_long_for_a_chat(team):
     pipelines.begin(team, pipelines.role("writer", "request"))
     pipelines.ended(team)
     assert pipelines.prompts(team, "writer")[0].system.count("Style rule") == 100
+
+
+def test_nulls_and_a_file_without_its_folder_are_understood(team, ops):
+    replies = {
+        '{"lesson": null, "file": null, "replaces": null}': "nothing",
+        '{"lesson": "Be brief.", "file": "team.md", "replaces": ""}': "proposed",
+        '{"rule": "Be kind.", "file": "memory/ops.md"}': "noted",
+    }
+    for number, reply in enumerate(replies):
+        deny(team, ops, f"do job {number}")
+        team.model.on_job(CUE, reply)
+    ops.say("/lessons")
+    assert "for the house rules" in ops.card("Keep").text
+    assert sorted(statuses(team)) == sorted(replies.values())
+
+
+def test_keep_says_when_the_rule_is_there_already(team, ops):
+    propose(team, ops)
+    team.write("memory/ops.md", f"- {RULE}\n")
+    ops.tap("Keep")
+    ops.expect("already, so nothing was added")
+    assert team.read("memory/ops.md") == f"- {RULE}\n"

@@ -8,6 +8,7 @@ from bot.gate import sealing
 from bot.work.results.evidence import without_secrets
 from tests.agent.branches.project import commit, git, new_repository
 from tests.gate.steps import needs_sandbox
+from tests.support.lessons import drafts, teach
 from tests.support.replies import Reply, call, tool
 
 SUITE = "if grep -rq broken --include='*.txt' .; then echo 1 failed; exit 3; fi; echo all green\n"
@@ -141,6 +142,13 @@ def test_work_beyond_the_limit_waits_and_stopped_work_is_kept(team, dev):
     kept = result(team, lead, label="Discard")
     assert "a.txt" in kept.text
     assert "Not tested" in kept.text
+    lead.tap("Discard", kept)
+    lead.say("never leave half a file")
+    team.settle()
+    teach(team, file="memory/dev.md")
+    lead.say("/lessons")
+    assert "You discarded “Job" in lead.card("Keep").text
+    assert "never leave half a file" in drafts(team)[0].heard
 
 
 @pytest.mark.parametrize("lacks", ["a repository", "a sandbox"])

@@ -20,6 +20,10 @@ LESSONS_HEADING = re.compile(r"#{1,2} Lessons\s*")
 class FileChangedError(Exception):
     """The file has changed in a way that leaves no place for the edit."""
 
+    def __init__(self, key: str = "lesson.now_outdated") -> None:
+        super().__init__(key)
+        self.key = key  # of the catalogue entry that tells the owner
+
 
 def is_in_use(home: Home, file: str) -> bool:
     """Return whether a file is the house rules, a persona's memory or a skill of this home."""

@@ -71,8 +71,8 @@ class DecideLesson(operations.OperationTool[DecisionArgs]):
                 await self._undo(lesson, context)
             else:
                 await _conclude(lesson, context, LessonStatus.REFUSED)
-        except FileChangedError:
-            await _conclude(lesson, context, LessonStatus.OUTDATED)
+        except FileChangedError as changed:
+            await _conclude(lesson, context, LessonStatus.OUTDATED, key=changed.key)
         except OSError as error:
             why = error.strerror or error
             return Result(home.say("lesson.unwritable", file=lesson.file, error=why))
@@ -80,7 +80,7 @@ class DecideLesson(operations.OperationTool[DecisionArgs]):
 
     async def _keep(self, lesson: Lesson, context: Context) -> None:
         if await self._is_in_file(lesson, context) and lesson.attempt is None:
-            raise FileChangedError  # someone else wrote it, so it is not ours to undo
+            raise FileChangedError("lesson.there_already")  # and so it is not ours to undo
         await _record_attempt(lesson, context)
         revision = await amending.add(self._rt, lesson, context.call.id)
         if revision is None and lesson.attempt:  # an earlier tap was stopped after it had written
@@ -100,7 +100,7 @@ class DecideLesson(operations.OperationTool[DecisionArgs]):
 
     async def _is_in_file(self, lesson: Lesson, context: Context) -> bool:
         if not amending.is_in_use(context.home, lesson.file):
-            raise FileChangedError
+            raise FileChangedError("lesson.out_of_use")
         document = await amending.read(self._rt, lesson.file)
         return await asyncio.to_thread(amending.holds, document, lesson.text)
 
@@ -111,14 +111,16 @@ async def _record_attempt(lesson: Lesson, context: Context) -> None:
     )
 
 
-async def _conclude(lesson: Lesson, context: Context, status: LessonStatus, **more: Any) -> None:
+async def _conclude(
+    lesson: Lesson, context: Context, status: LessonStatus, key: str = "", **more: Any
+) -> None:
     """Set a lesson's status and tell the owner, in one transaction."""
     home, call = context.home, context.call
 
     async def record(tx: Tx) -> None:
         row = await tx.lessons.change(lesson, status=status, attempt=call.id, **more)
         text = home.say(
-            f"lesson.now_{status}", id=row.id, file=lesson_messages.file_name(home, row)
+            key or f"lesson.now_{status}", id=row.id, file=lesson_messages.file_name(home, row)
         )
         place = (await tx.chains.get(call.chain)).place
         buttons = lesson_messages.buttons(home, row)

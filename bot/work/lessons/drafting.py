@@ -10,7 +10,7 @@ import contextlib
 from dataclasses import replace
 from functools import partial
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from bot.agent import lifecycle, stalls
 from bot.agent.outcomes import Aborted, Ended, Truncated
@@ -26,7 +26,7 @@ from bot.memory.quotes import body
 from bot.store.journal import Tx
 from bot.store.kinds import LessonState
 from bot.store.lessons import Lesson, LessonStatus, memory_of
-from bot.store.rows import OWNER, Chain, Conversation, Setup
+from bot.store.rows import OWNER, Chain, Conversation, Json, Setup
 from bot.team import lesson_messages
 from bot.tools.base import ToolError
 from bot.work.answers import BadReplyError, JsonReply
@@ -41,7 +41,7 @@ BAD_REPLIES = 3
 LESSON_CHARS = 300
 RULES_SHOWN = 30
 REASON_SECONDS = 600
-"""What the owner writes this soon after an Undo may be the reason for it."""
+"""What the owner writes this soon after an Undo or a Discard may be the reason for it."""
 DIGEST_MARK = "lessons-drafted"
 
 SYSTEM = """\
@@ -56,9 +56,16 @@ Choose the narrowest of the files that will reach the work it is about."""
 
 
 class Draft(JsonReply):
-    lesson: str = Field("", description="empty if there is none")
+    lesson: str = Field(description="empty if there is none")
     file: str = Field("", description="one of those listed")
     replaces: int = Field(0, description="the numbered rule that it contradicts, or 0")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, reply: Json) -> Json:
+        """Read null or "" as "none", which is what a model means by them."""
+        given = {name: value for name, value in reply.items() if value not in (None, "")}
+        return {"lesson": ""} | given if "lesson" in reply else given
 
 
 async def start(rt: Runtime, place: str, persona: str) -> int:
@@ -122,7 +129,7 @@ async def _begin(
     persona = home.personas.get(lesson.persona) or home.secretary
     files = [file for file in lesson.files if amending.is_in_use(home, file)]
     lesson = await tx.lessons.change(lesson, files=files)
-    if lesson.kind == "undone":
+    if lesson.is_a_tap:
         words = await tx.lessons.typed_next(lesson.place, lesson.at, REASON_SECONDS)
         lesson = await tx.lessons.change(lesson, said=words[:SAID_CHARS])
     system = SYSTEM.format(
@@ -154,7 +161,7 @@ def _brief(lesson: Lesson, state: LessonState, refused: list[Lesson]) -> str:
     numbered = enumerate(state.rules, 1)
     said = "What they wrote next, maybe about something else"
     sections = {
-        said if lesson.kind == "undone" else "Their words": [lesson.said] if lesson.said else [],
+        said if lesson.is_a_tap else "Their words": [lesson.said] if lesson.said else [],
         "The files": [f"{file}: {_reach(file)}" for file in lesson.files],
         "Rules in force": [f"{number}. ({file}) {body(text)}" for number, (file, text) in numbered],
         "The owner refused these, so propose nothing like them": [row.text for row in refused],
@@ -199,11 +206,13 @@ async def _give_up(rt: Runtime, tx: Tx, aborted: Aborted) -> None:
 
 
 async def _propose(tx: Tx, lesson: Lesson, state: LessonState, draft: Draft) -> None:
-    text = edits.one_line(draft.lesson or "", tx.session.redact)
+    text = edits.one_line(draft.lesson, tx.session.redact)
     if not gist(text):
         await tx.lessons.change(lesson, status=LessonStatus.NOTHING)
         return
-    file, outdates = draft.file, ""
+    # A model may leave out the folder.
+    file = next((file for file in lesson.files if f"/{file}".endswith(f"/{draft.file}")), "")
+    outdates = ""
     if 0 < draft.replaces <= len(state.rules):
         file, outdates = state.rules[draft.replaces - 1]
     if file not in lesson.files or len(text) > LESSON_CHARS:

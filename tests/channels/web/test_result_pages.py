@@ -84,6 +84,8 @@ def test_a_result_is_sent_back_discarded_recovered_pushed_and_merged(team, dev, 
     assert git(project, "show", "main:a.txt") == "two"
     page.get_by_role("link", name="Task 1").click()
     expect(page.locator("#result")).to_contain_text("Merged")
+    [correction] = team.run(lambda app: app.rt.journal.read.lessons.to_draft())
+    assert correction.said == "/stop is the word to use"  # and the Discard was taken back
 
 
 @pytest.mark.slow
