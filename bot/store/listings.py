@@ -65,7 +65,8 @@ class Listings:
         return await self._page(Conversations, "chain = ? AND +kind = 'run'", "id", chain)
 
     async def chains(self) -> Page[Chain]:
-        return await self._page(Chains, "true", NEWEST)
+        """Return a page of chains. A watch's checks are left out, since most are soon deleted."""
+        return await self._page(Chains, "origin != 'watch'", NEWEST)
 
     async def calls(self, chain: int) -> Page[Call]:
         return await self._page(Calls, "chain = ?", "id", chain)

@@ -19,8 +19,6 @@ POSTED = (
     "#announce We have cake",
     "#blog 週一開幕",
 )
-OTHERS = ("/chat", "/cards", "/memory")
-"""Pages that show messages and files as they were written."""
 ORDINARY = {"chat", "task", "run", "stage", "board", "schedule", "digest", "council"}
 INTERNAL = [
     r"\b(chains?|journal|inbox|outbox|payload|write-?back|cli|undefined|None(?!\.))\b",
@@ -88,9 +86,11 @@ def test_any_task_finishes_and_every_page_is_in_the_owner_s_words(team, dashboar
         for path in seen:
             assert page.goto(dashboard.url + path).ok, path
             fits(page, "demo" + re.sub(r"\W", "-", path))
-            for link in page.eval_on_selector_all("a[href]", "all => all.map((a) => a.href)"):
+            for link in page.eval_on_selector_all(
+                "a[href]:not([download])", "all => all.map((a) => a.href)"
+            ):
                 target = urlsplit(link).path
-                if target not in seen and not target.startswith(OTHERS):
+                if target not in seen:
                     seen.append(target)
             found[path] = internal_names(page.evaluate(WORDS))
         assert page.locator(".top").bounding_box()["height"] < 110  # two rows

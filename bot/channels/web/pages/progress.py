@@ -30,7 +30,7 @@ class HostLine:
 class WorkProgress:
     running: list[Running] = field(default_factory=list)
     cards: list[Card] = field(default_factory=list)  # those that wait
-    is_sealed: bool = False
+    is_sealed: bool = False  # and still going
     hosts: list[HostLine] = field(default_factory=list)
 
 
@@ -51,7 +51,9 @@ async def of_chain(
         if card.choice is None and (only is None or card.conversation in (None, *only))
     ]
     projects = await _sealed_projects(tx, home, chain)
-    return WorkProgress(running, waiting, bool(projects), await _hosts(tx, chain, projects, cards))
+    is_live = chain in [live.id for live in await tx.chains.live()]
+    hosts = await _hosts(tx, chain, projects, cards, is_live)
+    return WorkProgress(running, waiting, is_live and bool(projects), hosts)
 
 
 async def _sealed_projects(tx: Tx, home: Home, chain: int) -> list[str]:
@@ -72,8 +74,9 @@ def _sealed_without_asking(home: Home, row: Conversation) -> str:
     return str(workspace.project) if workspace.is_copy or standing else ""
 
 
-async def _hosts(tx: Tx, chain: int, projects: list[str], cards: list[Card]) -> list[HostLine]:
-    is_live = chain in [live.id for live in await tx.chains.live()]
+async def _hosts(
+    tx: Tx, chain: int, projects: list[str], cards: list[Card], is_live: bool
+) -> list[HostLine]:
     lines = []
     for project in projects:
         for grant in await tx.hosts.usable_by(chain, project):
