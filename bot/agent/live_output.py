@@ -21,7 +21,8 @@ async def publish(rt: Runtime) -> None:
     for call in await read.calls.running() if printed else []:
         if text := printed.get(call.marker or ""):
             text = rt.journal.redact(TERMINAL_CODE.sub("", text))
-            lines = credentials.mask_output(call.summary, text).splitlines()
+            command = call.input.get("command", "")  # a branch's check has none
+            lines = credentials.mask_output(command, text).splitlines()
             latest[str(call.id)] = "\n".join(lines[-LINES:])[-CHARS:]
     if latest != await read.key_values.get(KEY, {}):
         async with rt.journal.write() as tx:

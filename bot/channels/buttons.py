@@ -62,6 +62,8 @@ async def _subject(tx: Tx, verb: str, number: int) -> Row | None:
             return await tx.conversations.find(number)
         case "task" | "stop task":
             return await tx.tasks.find(number)
+        case "branch merge" | "branch push" | "branch discard" | "branch resolve":
+            return await tx.branches.find(number)
         case "grants":
             return await tx.grants.find(number)
         case "grants host":

@@ -46,6 +46,8 @@ async def throwaway(*, with_watch: bool = False) -> AsyncIterator[App]:
     with tempfile.TemporaryDirectory(prefix="retinue-demo-") as folder:
         starter.furnish(root := Path(folder).resolve(), "UTC")
         starter.set_setting(root, "model", MODEL)
+        tiers = "{cheap: scripted-demo, middle: scripted-demo, strong: scripted-demo}"
+        starter.set_setting(root, "providers", f"{{anthropic: {tiers}}}")
         starter.set_setting(root, "prices", f"{{{MODEL}: {{input: 0, output: 0}}}}")
         starter.set_setting(root, "web", "{port: 0}")
         shutil.rmtree(root / "pipelines")  # the shipped ones need a real model

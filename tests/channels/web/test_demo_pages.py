@@ -19,7 +19,7 @@ POSTED = (
     "#announce We have cake",
     "#blog 週一開幕",
 )
-ORDINARY = {"chat", "task", "run", "stage", "board", "schedule", "digest", "council"}
+ORDINARY = {"chat", "task", "run", "stage", "board", "schedule", "digest", "council", "lesson"}
 INTERNAL = [
     r"\b(chains?|journal|inbox|outbox|payload|write-?back|cli|undefined|None(?!\.))\b",
     r"\b({})\b".format("|".join(sorted({*get_args(ConversationKind)} - ORDINARY))),
@@ -39,6 +39,7 @@ WORDS = """() => {
 
 
 def internal_names(text):
+    text = re.sub(r"\S*retinue-demo-\w+", "", text)  # the throwaway home, whose name is random
     found = [match[0] for pattern in INTERNAL for match in re.finditer(pattern, text, re.I)]
     return found + [key for key in re.findall(r"\w+\.\w+", text) if key in catalogue()]
 
@@ -82,7 +83,7 @@ def test_any_task_finishes_and_every_page_is_in_the_owner_s_words(team, dashboar
         dashboard.expect("/chat/secretary", "Digest")
 
         page, seen, found = phone(dashboard, "/"), ["/"], {}
-        page.route("**/live?*", lambda route: route.abort())
+        page.route("**/*.js", lambda route: route.abort())  # the server draws every word
         for path in seen:
             assert page.goto(dashboard.url + path).ok, path
             fits(page, "demo" + re.sub(r"\W", "-", path))
@@ -94,5 +95,5 @@ def test_any_task_finishes_and_every_page_is_in_the_owner_s_words(team, dashboar
                     seen.append(target)
             found[path] = internal_names(page.evaluate(WORDS))
         assert page.locator(".top").bounding_box()["height"] < 110  # two rows
-        assert {path: names for path, names in found.items() if names} == {}
+        assert not any(found.values()), str({path: x for path, x in found.items() if x})
         assert {"/cost", "/work/tasks/1", "/work/chains/2", "/work/schedules"} <= {*seen}
