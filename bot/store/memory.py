@@ -12,11 +12,9 @@ Reason = Literal["found", "edited", "added", "corrected", "retired", "tidied", "
                  "undone", "restored"]  # fmt: skip
 Source = Literal["kept", "retired", "said"]
 PARTITION_SIZE = 1 << 32
-SPOKEN = (
-    "c.persona = ? AND c.kind NOT IN "
-    "('writeback', 'tidy', 'council', 'digest', 'operation', 'lesson')"
-)
-"""Selects the conversations to index. The kinds left out only quote what is indexed already."""
+ORIGINAL = "c.kind NOT IN ('writeback', 'tidy', 'council', 'digest', 'operation', 'lesson')"
+"""Selects the conversations to index. The kinds left out only quote others."""
+SPOKEN = f"c.persona = ? AND {ORIGINAL}"
 
 
 @dataclass(frozen=True, kw_only=True)

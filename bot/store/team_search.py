@@ -10,12 +10,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from bot.store import threads
-from bot.store.memory import PARTITION_SIZE
+from bot.store.memory import ORIGINAL, PARTITION_SIZE
 from bot.store.table import Session
 
 Speaker = Literal["owner", "task", "reply"]
-ORIGINAL = "c.kind NOT IN ('writeback', 'tidy', 'council', 'digest', 'operation', 'lesson')"
-"""Selects the conversations to index. The kinds left out only quote others."""
 CHAT_PLACE = "iif(c.kind = 'chat', c.place, '')"
 MESSAGES = (
     "indexed_messages i LEFT JOIN letters l ON NOT i.is_reply AND l.id = i.number "
