@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
+
+from bot.home.chinese import simplified
 
 CJK = (
     "\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff"
@@ -35,7 +37,7 @@ class _Characters(dict[int, str]):
         character = chr(code)
         if re.match(UNSPACED, character):
             # One character at a time, so that a word folds alike in a query and in any sentence.
-            character = f" {_simplifier()(character)} "
+            character = f" {simplified(character)} "
         elif unicodedata.category(character) in ("So", "Sk", "Cn"):
             character = " "  # FTS5 takes an emoji newer than its tables for part of a word
         elif 0x300 <= code < 0x370:
@@ -45,14 +47,6 @@ class _Characters(dict[int, str]):
 
 
 _CHARACTERS = _Characters()
-
-
-@cache
-def _simplifier() -> Callable[[str], str]:
-    from opencc import OpenCC
-
-    convert: Callable[[str], str] = OpenCC("tw2s").convert
-    return convert
 
 
 def indexed(text: str) -> str:

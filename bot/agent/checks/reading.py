@@ -1,11 +1,12 @@
 """Reading a text: the sentences that are its author's own, and patterns under a time limit."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import regex
 
+from bot.home.chinese import simplified
 from bot.home.i18n import Phrase
 from bot.home.text import clip
 
@@ -86,19 +87,11 @@ class Folding(dict[int, str]):
     """
 
     def __missing__(self, code: int) -> str:
-        self[code] = _converter()(chr(code))[:1] if HAS_HAN.match(chr(code)) else chr(code)
+        self[code] = simplified(chr(code))[:1] if HAS_HAN.match(chr(code)) else chr(code)
         return self[code]
 
 
 FOLDED = Folding({ord("’"): "'"})
-
-
-@cache
-def _converter() -> Callable[[str], str]:
-    from opencc import OpenCC
-
-    convert: Callable[[str], str] = OpenCC("tw2s").convert
-    return convert
 
 
 def sentences(text: str) -> Iterator[tuple[str, str]]:
