@@ -249,7 +249,8 @@ class App:
             for channel in channels:
                 await channel.started.wait()
             group.create_task(delivery.run())
-            log.info("Serving %s on %d bots", self.root, len(last_polls()))
+            bots = len(last_polls())
+            log.info("Serving %s on %d %s", self.root, bots, "bot" if bots == 1 else "bots")
             group.create_task(self._follow_edits())
             group.create_task(hosting.follow_settings(self.rt))
             group.create_task(integrity.follow(self.rt))
