@@ -21,7 +21,7 @@ POSTED = (
 )
 ORDINARY = {"chat", "task", "run", "stage", "board", "schedule", "digest", "council", "lesson"}
 INTERNAL = [
-    r"\b(chains?|journal|inbox|outbox|payload|write-?back|cli|undefined|None(?!\.))\b",
+    r"\b(chains?|journal|inbox|outbox|payload|write-?back|cli|undefined|(?-i:None)(?!\.))\b",
     r"\b({})\b".format("|".join(sorted({*get_args(ConversationKind)} - ORDINARY))),
     r"\b[a-z]+_[a-z_]+\b",  # the name of a tool, a kind or a field
     r"#\d+",
