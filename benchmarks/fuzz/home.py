@@ -14,11 +14,13 @@ from dotenv import dotenv_values
 from ruamel.yaml import YAML
 
 from benchmarks.fuzz.harness import Parser, mutated_json, noise, sentence, withstands
+from bot.cli import backup_secrets
 from bot.gate import secret_diff
 from bot.home import checks, credentials, mcp_paste, proxies, settings_view, starter
 from bot.home.env_file import with_variable
 from bot.home.files import as_text
 from bot.home.persona import parse_persona
+from bot.home.persona_edits import with_setting
 from bot.home.pipeline_lint import parse_pipeline
 from bot.home.schema import Document, HomeError
 from bot.home.secrets import Redactor, holds_secret, parse_env
@@ -26,7 +28,6 @@ from bot.home.settings import Settings
 from bot.home.skills import parse_skill
 from bot.home.terminal import is_credential
 from bot.home.whitelist import Whitelist
-from bot.team.standing_seal import with_grant
 
 ROOT = Path("/nowhere")
 YAML_WORDS = ["&a ", "*a", "<<: ", "!!str ", "? ", "- ", ": ", "|\n", "---\n", "%YAML 1.1\n", "\\u"]
@@ -109,7 +110,8 @@ def owner_files(rng: random.Random) -> None:
     withstands(rng, read, frame.format(_dumped(rng, data)), HomeError, YAML_WORDS)
     role = rng.choice(["007", "no", "1.10", "12:30", "1e3", "0x1F", "2027-01-05", sentence(rng)])
     text = f"---\nrole: {role}\n{rng.choice(['', '# a note', 'grants:'])}\n---\n{sentence(rng)}\n"
-    before, after = (parse_persona(ROOT, "a.md", each) for each in (text, with_grant(text, True)))
+    sealed = with_setting(text, ["grants", "sealed"], True)
+    before, after = (parse_persona(ROOT, "a.md", each) for each in (text, sealed))
     assert (after.profile.role, after.creed) == (role, before.creed), text
     assert after.profile.grants.sealed, text
 
@@ -190,6 +192,7 @@ def masking(rng: random.Random) -> None:
         lambda text: holds_secret(text, redact),
         partial(is_credential, "A"),
         settings_view.of_persona_file,
+        lambda line: list(backup_secrets._values(line)),
         lambda line: secret_diff.shown(f"--- a\n+++ b\n+{line}", {"new": line[:20]}),
     ]
     withstands(rng, rng.choice(readers), rng.choice([text, "A=1 B=2 ps aux; top\n"]))

@@ -11,7 +11,9 @@ from bot.home.secrets import Redactor
 from bot.memory import dates, patch, terms
 from bot.memory.document import SECTIONS, MemoryDocument
 from bot.memory.importing import imported
+from bot.memory.quotes import QuoteFinder
 from bot.search import query
+from bot.tools.base import ToolError
 from bot.work.lessons import amending
 from bot.work.lessons.likeness import alike
 
@@ -44,6 +46,10 @@ def memories(rng: random.Random) -> None:
     grown = MemoryDocument.of(_read(saved).added(section, "- NEW").data)
     assert [e.section for e in grown.entries if e.text == "- NEW"] == [section], (text, section)
     assert [x for x in _meaning(grown) if x[0] != "- NEW"] == _meaning(document), (text, section)
+    assert QuoteFinder(grown).find("new").entry.text == "- NEW", text
+    withstands(
+        rng, QuoteFinder(grown).find, f"- 2026-01-05 {sentence(rng)} (under Facts)", ToolError
+    )
     data = mutated(rng, text).encode().replace(b"\xa9", b"")
     assert MemoryDocument.of(data).data == data
     withstands(rng, lambda other: patch.unified("m.md", document, _read(other)).encode(), text)

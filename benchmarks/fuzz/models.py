@@ -17,6 +17,7 @@ from bot.models.openai_chat_stream import ChatStream
 from bot.models.output_limit import room_named
 from bot.models.reasoning import TAGS, split
 from bot.models.waits import named_wait
+from bot.tools.mcp.arguments import check_arguments
 from tests.support.schemas import schema_flaws
 
 TOOLS = ["shell", "read_file"]
@@ -166,6 +167,7 @@ def tool_schemas(rng: random.Random) -> None:
     adapted = schemas.AdaptedSchema(original, dialect)
     sent = adapted.to_model(value)
     assert Draft202012Validator(adapted.schema).is_valid(sent), (provider, original, value)
+    check_arguments(original, value)
     assert adapted.from_model(sent) == value, (original, value)
     with contextlib.suppress(schemas.UnusableSchemaError):
         adapted = schemas.AdaptedSchema(mutated_json(rng, original, KEYWORDS), dialect)

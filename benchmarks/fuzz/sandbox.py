@@ -15,15 +15,17 @@ import h11
 
 from benchmarks import fuzz_shell
 from benchmarks.fuzz.harness import Parser, mutated, pieces, withstands
+from bot.agent.checks import commands
 from bot.gate.dependencies import Dependencies
 from bot.gate.whitelist import judge
 from bot.gate.whitelist.deletions import deletions
 from bot.tools.pipes import reporting_failures
-from bot.tools.sealed import proxy
+from bot.tools.sealed import proxy, registries
 from bot.tools.sealed.dialing import Link
 from bot.tools.sealed.hosts import Host
 
 LINES = [
+    "pip install -i https://a.example/simple x && npm i --registry=https://b.example:8443",
     "cd src && python3 app.py --file=notes.txt > out.txt",
     "sudo rm -rf src/* 'my notes.txt' ~/x; git -C src rm {a,b}.txt",
     "sh ./tool | xargs -n1 cat; cp notes.txt src/ && git push origin +main:main",
@@ -46,6 +48,8 @@ def shell_lines(rng: random.Random) -> None:
         lambda line: deletions(line, scratch.bounds),
         lambda line: Dependencies(scratch.project).add_line(line, scratch.project),
         reporting_failures,
+        lambda line: commands._runs(line, commands.MAX_NESTING),
+        lambda line: registries.find(line, scratch.project, {"HOME": str(scratch.root)}),
     ]
     withstands(rng, rng.choice(readers), rng.choice(LINES), extra=fuzz_shell.HOSTILE)
     if rng.random() < 0.02:

@@ -9,6 +9,7 @@ import regex
 from bot.agent.checks import claims, figures, leaks
 from bot.agent.checks.reading import HAN, Finder, TooSlow, sentences
 from bot.home.checks import Checks, Wording
+from bot.home.conditions import folded
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.text import clip
@@ -116,13 +117,9 @@ def _patterns(checks: Checks, text: str) -> Iterator[Phrase]:
 
 
 def _missing(checks: Checks, text: str) -> list[Phrase]:
-    plain = _plain(text) if checks.require else ""
-    absent = (words for words in checks.require if _plain(words) not in plain)
+    plain = folded(text) if checks.require else ""
+    absent = (words for words in checks.require if folded(words) not in plain)
     return [Phrase("check.missing", words=words) for words in absent]
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().replace("’", "'").split())
 
 
 def _count_words(text: str) -> int:
