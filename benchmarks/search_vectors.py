@@ -9,7 +9,7 @@ import numpy as np
 
 from bot.home.home import STATE
 from bot.models.embedding import files
-from bot.models.embedding.encoder import Encoder, Vector
+from bot.models.embedding.encoder import PASSAGE_TOKENS, Encoder, Vector
 from bot.models.embedding.vectors import Vectors
 from bot.models.embedding.worker import BULLET_AND_DATE
 from bot.store.memory import Partition
@@ -23,10 +23,10 @@ class SamplingEncoder(Encoder):
 
     texts, seconds, chance = 0, 0.0, np.random.default_rng(0)
 
-    def encode(self, text: str) -> Vector:
+    def encode(self, text: str, limit: int = PASSAGE_TOKENS) -> Vector:
         if self.texts % SAMPLE == 0:
             began = time.process_time()
-            self.last = super().encode(text)
+            self.last = super().encode(text, limit)
             self.seconds += time.process_time() - began
         self.texts += 1
         noisy = self.last + 0.02 * self.chance.standard_normal(len(self.last), np.float32)

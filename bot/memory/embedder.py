@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from bot.home.encoding import clean
 from bot.home.home import STATE
@@ -15,7 +16,7 @@ from bot.memory.document import IMPORT_TITLE, SECTIONS
 from bot.memory.terms import MAX_QUERY
 from bot.memory.worker_process import OnProgress, WorkerProcess
 from bot.models.embedding import files
-from bot.models.embedding.protocol import Range, Stage, Start
+from bot.models.embedding.protocol import Range, Report, Stage, Start
 
 log = logging.getLogger(__name__)
 RETRY_SECONDS = 60.0
@@ -23,6 +24,11 @@ RETRY_SECONDS = 60.0
 LONGEST_RETRY_SECONDS = 6 * 3600
 LOG_SECONDS = 10
 UNTOPICAL = rf"(?i)\W*({'|'.join(SECTIONS.values())})\W*|{IMPORT_TITLE.pattern}"
+
+
+class Question(NamedTuple):
+    answer: asyncio.Future[Report | None]
+    deadline: float
 
 
 class Embedder:
@@ -56,18 +62,23 @@ class Embedder:
             return Phrase("recall.no_files", folder=folder)
         return None if may_download else Phrase("recall.not_downloaded", model=model)
 
-    async def closeness(self, ranges: list[Range], query: str, patience: float) -> dict[int, float]:
-        """Return how close in meaning the nearest passages are, by id, or nothing if it is slow.
+    async def ask(self, ranges: list[Range], query: str, patience: float) -> Question | None:
+        """Send a query to the worker, unless there is none or it is too far behind.
 
         `patience` counts from the oldest unanswered query, so a slow start delays one search only.
         """
         if not ranges or not query.strip() or not (worker := await self._running()):
-            return {}
+            return None
         if (left := patience - worker.behind_by) <= 0:
+            return None
+        return Question(worker.ask(ranges, clean(query[:MAX_QUERY])), time.monotonic() + left)
+
+    async def closeness(self, question: Question | None) -> dict[int, float]:
+        """Return how close in meaning the nearest passages are, by id, or nothing if it is late."""
+        if not question:
             return {}
-        answer = worker.ask(ranges, clean(query[:MAX_QUERY]))
-        await asyncio.wait([answer], timeout=left)
-        if not answer.done() or not (report := answer.result()):
+        await asyncio.wait([question.answer], timeout=max(question.deadline - time.monotonic(), 0))
+        if not question.answer.done() or not (report := question.answer.result()):
             return {}
         self._failures = 0
         return dict(report["closeness"])

@@ -16,7 +16,7 @@ from bot.memory.embedder import Embedder
 from bot.memory.history import Announce, Edit, HistoryError, MemoryFile, bounded_file
 from bot.memory.importing import Imported, imported
 from bot.memory.index import Index
-from bot.memory.search import search
+from bot.memory.search import best_passages, keyword_matches
 from bot.memory.view import View, bounded
 from bot.models.embedding.protocol import Range
 from bot.store.journal import Journal
@@ -30,7 +30,7 @@ TEAM_CHARS = 4000
 """The team file's allowance. It is in every prompt of every persona."""
 MATCHES = 5
 HITS: dict[Source, int] = {"kept": 10, "retired": 3, "said": 6}
-SEARCH_PATIENCE, MESSAGE_PATIENCE = 5.0, 1.5
+SEARCH_PATIENCE, MESSAGE_PATIENCE = 5.0, 3.0
 """The seconds that a search and an incoming message wait for the embedding model."""
 FIRST_UPKEEP_SECONDS, UPKEEP_SECONDS = 60, 600
 
@@ -223,9 +223,15 @@ class Memory:
     async def _ranked(
         self, partitions: list[Partition], query: str, patience: float
     ) -> dict[Source, list[Passage]]:
-        closeness = await self.embedder.closeness(await self._ranges(partitions), query, patience)
+        """Search partitions by keyword while the embedding worker searches them by meaning."""
         read = self._journal.read.partitions
-        return {each.kind: await search(read, each, query, closeness) for each in partitions}
+        question = await self.embedder.ask(await self._ranges(partitions), query, patience)
+        matches = [await keyword_matches(read, each, query) for each in partitions]
+        closeness = await self.embedder.closeness(question)
+        return {
+            each.kind: await best_passages(read, each, found, closeness)
+            for each, found in zip(partitions, matches, strict=True)
+        }
 
     async def _ranges_of(self, names: list[str]) -> list[Range]:
         read = self._journal.read.partitions

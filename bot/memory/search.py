@@ -22,18 +22,23 @@ SHORTLIST = 40
 """How many passages are ranked, with their neighbours, for their words and again for meaning."""
 
 
-async def search(
-    partitions: Partitions, partition: Partition, query: str, closeness: dict[int, float]
-) -> list[Passage]:
-    """Return the matches, best first. `closeness` is what a model made of the query, if any."""
+async def keyword_matches(partitions: Partitions, partition: Partition, query: str) -> Matches:
     if (top := await partitions.top(partition)) == partition.span[0]:
-        return []
+        return Matches()
     matches = await _matches(partitions, partition, top, terms.phrases(query))
     if not matches.phrases:
         matches = await _matches(partitions, partition, top, terms.characters(query))
     if named := dates.named_in(terms.normal(query))[:COMBINED]:
         matches.dates = list(map(set, await partitions.match(partition, named, PHRASE_MATCHES)))
-    matches.closeness = {n: c for n, c in closeness.items() if partition.span[0] < n <= top}
+    return matches
+
+
+async def best_passages(
+    partitions: Partitions, partition: Partition, matches: Matches, closeness: dict[int, float]
+) -> list[Passage]:
+    """Return what matches, best first. `closeness` is what a model made of the query, if any."""
+    first, last = partition.span
+    matches.closeness = {n: score for n, score in closeness.items() if first < n <= last}
     wanted = {n + offset for n in _shortlist(matches) for offset in (0, *ranking.NEIGHBOURS)}
     passages = await partitions.passages(sorted(wanted)) if wanted else {}
     return [passages[n] for n in ranking.ranked(matches, passages, partition.kind)]

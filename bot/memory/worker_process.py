@@ -32,8 +32,8 @@ class WorkerProcess:
         self.error = ""  # why it ended, if it failed
         self.is_open = True  # whether it still takes requests
         self._on_progress = on_progress
-        self._lines: asyncio.Queue[Start | Request] = asyncio.Queue()
-        self._lines.put_nowait(start)
+        self._stdin: asyncio.StreamWriter | None = None
+        self._unsent: list[Start | Request] = [start]  # until the process exists
         self._numbers = itertools.count()
         self._pending: dict[int, asyncio.Future[Report | None]] = {}
         self._queried_at: dict[int, float] = {}  # the queries that it has yet to answer
@@ -48,7 +48,8 @@ class WorkerProcess:
         if query is not None:
             self._queried_at[number], self._kept_for = time.monotonic(), IDLE_SECONDS
         self._active_at = time.monotonic()
-        self._lines.put_nowait(Request(number, ranges, query))
+        self._unsent.append(Request(number, ranges, query))
+        self._send()
         return answer
 
     @property
@@ -88,26 +89,24 @@ class WorkerProcess:
                 await child.wait()
 
     async def _converse(self, child: asyncio.subprocess.Process) -> None:
-        assert child.stdin and child.stdout
-        writer = asyncio.create_task(self._write(child.stdin))
-        try:
-            while not self.error and (left := self._seconds_left()) > 0:
-                try:
-                    line = await asyncio.wait_for(child.stdout.readline(), min(left, 5))
-                except TimeoutError:
-                    continue
-                if line:
-                    self._take(json.loads(line))
-                else:
-                    self.error = f"the worker exited with status {await child.wait()}"
-            if self._pending and not self.error:
-                self.error = "the worker does not answer"
-        finally:
-            writer.cancel()
+        assert child.stdout
+        self._stdin = child.stdin
+        self._send()
+        while not self.error and (left := self._seconds_left()) > 0:
+            try:
+                line = await asyncio.wait_for(child.stdout.readline(), left)
+            except TimeoutError:
+                continue
+            if line:
+                self._take(json.loads(line))
+            else:
+                self.error = f"the worker exited with status {await child.wait()}"
+        if self._pending and not self.error:
+            self.error = "the worker does not answer"
 
-    async def _write(self, stdin: asyncio.StreamWriter) -> None:
-        while True:
-            stdin.write(json.dumps(await self._lines.get()).encode() + b"\n")
+    def _send(self) -> None:
+        while self._stdin and self._unsent:
+            self._stdin.write(json.dumps(self._unsent.pop(0)).encode() + b"\n")
 
     def _seconds_left(self) -> float:
         allowed = STUCK_SECONDS if self._pending else self._kept_for

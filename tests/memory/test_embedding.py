@@ -139,6 +139,19 @@ async def test_the_service_downloads_only_a_model_that_the_owner_named(desk, mon
     assert await found(desk, "rent") and not workers()
 
 
+def test_a_large_partition_is_narrowed_by_signs_without_losing_the_nearest(model, tmp_path):
+    from bot.models.embedding.encoder import Encoder
+    from bot.models.embedding.vectors import COMPARED, Vectors
+
+    encoder = Encoder(files.find(str(model), tmp_path))
+    vectors = Vectors(1, encoder, VectorCache(tmp_path, "tiny"))
+    vectors.extend({n: "cat" if n == 77 else "doctor" for n in range(COMPARED * 2)})
+    assert not vectors.nearest(encoder.encode("pet"))
+    while vectors.backlog:
+        vectors.embed_next()
+    assert list(vectors.nearest(encoder.encode("pet"))) == [77]
+
+
 def test_the_cache_keeps_one_models_vectors(tmp_path):
     VectorCache(tmp_path, "old").add(1, [(b"text", b"vector")])
     cache = VectorCache(tmp_path, "new")

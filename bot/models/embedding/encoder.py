@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bot.models.embedding.files import ModelFiles
 
-MAX_TOKENS = 256
+PASSAGE_TOKENS, QUERY_TOKENS = 256, 48
 Vector = NDArray[np.float32]
 
 
@@ -24,17 +24,21 @@ class Encoder:
         tokenizers = importlib.import_module("tokenizers")
         self._tokenizer = tokenizers.Tokenizer.from_file(str(files.tokenizer))
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._tokenizer.no_truncation()
         self.dimensions = len(self.encode("a"))
         stats = [(str(path), path.stat().st_size, path.stat().st_mtime) for path in files]
         self.fingerprint = hashlib.sha256(ascii(stats).encode()).hexdigest()[:16]
 
-    def encode(self, text: str) -> Vector:
+    def encode(self, text: str, limit: int = PASSAGE_TOKENS) -> Vector:
         """Return the mean of a text's token vectors, scaled to length one.
 
-        Texts go one at a time: a quantised model's output depends on the rest of its batch.
+        Past `limit` tokens, only the two ends are read. Texts go one at a time, since a quantised
+        model's output depends on the rest of its batch.
         """
-        ids = np.array([self._tokenizer.encode(text).ids or [0]], np.int64)
+        tokens = self._tokenizer.encode(text).ids or [0]
+        if len(tokens) > limit:
+            tokens = tokens[: limit // 2] + tokens[-limit // 2 :]
+        ids = np.array([tokens], np.int64)
         given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         output = self._session.run(None, {name: given[name] for name in self._inputs})[0]
         mean = output.reshape(-1, output.shape[-1]).mean(axis=0)

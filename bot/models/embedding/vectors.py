@@ -3,11 +3,16 @@
 import hashlib
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bot.models.embedding.encoder import Encoder, Vector
 from bot.store.vectors import VectorCache
 
 NEAREST = 300
+COMPARED = 2000
+"""How many passages are compared exactly. In a larger partition, the vectors' signs choose them."""
+SAMPLE = 500
+"""How many passages of a larger partition show what an average score is."""
 UNRELATED = 0.2
 """The cosine below which a passage is not about the query, however small the memory."""
 PRIOR = np.array([-0.1, 0.1] * 10, np.float32)
@@ -20,7 +25,8 @@ class Vectors:
         self._partition, self._encoder, self._cache = partition, encoder, cache
         self.ids: list[int] = []
         self.backlog: list[tuple[int, str]] = []  # the row and text of those without a vector
-        self._matrix = np.zeros((0, encoder.dimensions), np.float32)
+        self._matrix = np.zeros((0, encoder.dimensions), np.float16)
+        self._signs = _signs(self._matrix)
         self._sum = np.zeros(encoder.dimensions, np.float32)  # of the matrix's rows
         self._unsaved: list[tuple[bytes, bytes]] = []
 
@@ -38,7 +44,8 @@ class Vectors:
                 self._matrix[row] = np.frombuffer(stored, np.float16)
             else:
                 self.backlog.append((row, text))
-        self._sum += self._matrix[start:].sum(axis=0)
+        self._sum += self._matrix[start:].sum(axis=0, dtype=np.float32)
+        self._signs = np.concatenate([self._signs, _signs(self._matrix[start:])], axis=1)
         if unused:
             self._cache.drop(self._partition, unused)
 
@@ -47,6 +54,7 @@ class Vectors:
         row, text = self.backlog.pop()
         self._matrix[row] = vector = self._encoder.encode(text).astype(np.float16)
         self._sum += vector
+        self._signs[:, [row]] = _signs(self._matrix[[row]])
         self._unsaved.append((_digest(text), vector.tobytes()))
         if not self.backlog or len(self._unsaved) >= SAVE_EVERY:
             self.save()
@@ -63,16 +71,36 @@ class Vectors:
         passages have in common is taken out of the query, since it tells none of them apart.
         """
         mean = self._sum / (len(self.ids) - len(self.backlog) + len(PRIOR))
-        products = self._matrix @ (query - mean)
-        known = np.concatenate([products[products != 0], PRIOR])
-        baseline = known.mean()
-        if len(products) > NEAREST:  # the first passage that is left out must count for nothing
-            baseline = max(baseline, np.partition(products, -NEAREST - 1)[-NEAREST - 1])
-        rows = np.flatnonzero(products >= baseline)
-        rows = rows[np.lexsort((rows, products[rows]))][-NEAREST:]
-        rows = rows[self._matrix[rows] @ query >= UNRELATED]
-        scores = (products[rows] - baseline) / known.std()
-        return {self.ids[row]: score for row, score in zip(rows, scores.tolist(), strict=True)}
+        aim = (query - mean).astype(np.float32)
+        rows = self._candidates(aim)
+        vectors = self._matrix[rows].astype(np.float32)
+        products = sample = vectors @ aim
+        if len(rows) < len(self.ids):
+            sample = self._matrix[:: len(self.ids) // SAMPLE].astype(np.float32) @ aim
+        usual = np.concatenate([sample[sample != 0], PRIOR])
+        order = np.lexsort((rows, products))[::-1]
+        baseline = usual.mean()
+        if len(order) > NEAREST:  # the first passage that is left out must count for nothing
+            baseline = max(baseline, products[order[NEAREST]])
+        best = order[:NEAREST]
+        best = best[(products[best] >= baseline) & (vectors[best] @ query >= UNRELATED)]
+        scores = ((products[best] - baseline) / usual.std()).tolist()
+        return {self.ids[row]: score for row, score in zip(rows[best], scores, strict=True)}
+
+    def _candidates(self, aim: Vector) -> NDArray[np.intp]:
+        """Choose the rows whose signs differ least from the aim's. That reads one bit in 16."""
+        if len(self.ids) <= COMPARED:
+            return np.arange(len(self.ids))
+        distances = np.bitwise_count(self._signs ^ _signs(aim[None])).sum(axis=0, dtype=np.int32)
+        distances[~self._signs.any(axis=0)] = self._encoder.dimensions  # not embedded yet
+        return np.argpartition(distances, COMPARED)[:COMPARED]
+
+
+def _signs(vectors: NDArray[np.floating]) -> NDArray[np.uint64]:
+    """Pack each vector's signs into a column of 64-bit words."""
+    packed = np.packbits(vectors > 0, axis=1)
+    padded = np.pad(packed, [(0, 0), (0, -packed.shape[1] % 8)])
+    return np.ascontiguousarray(padded.view(np.uint64).T)
 
 
 def _digest(text: str) -> bytes:

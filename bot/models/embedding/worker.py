@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from bot.models.embedding import files
-from bot.models.embedding.encoder import Encoder
+from bot.models.embedding.encoder import QUERY_TOKENS, Encoder
 from bot.models.embedding.protocol import Range, Report, Request, Stage, Start
 from bot.models.embedding.vectors import Vectors
 from bot.store.vectors import VectorCache, passages
@@ -60,7 +60,7 @@ class Worker:
             done += 1
 
     def _answer(self, number: int, query: str, asked: list[Vectors]) -> None:
-        vector = self._encoder.encode(query)
+        vector = self._encoder.encode(query, QUERY_TOKENS)
         closeness: dict[int, float] = {}
         for vectors in asked:
             while 0 < len(vectors.backlog) <= FRESH:
