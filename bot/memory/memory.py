@@ -200,6 +200,8 @@ class Memory:
             text = decode_text(await asyncio.to_thread(bounded_file(path).read_bytes))
         except UnicodeDecodeError:
             raise HistoryError("memory.not_utf8", file=path) from None
+        if "\0" in text:  # UTF-16 without a byte order mark
+            raise HistoryError("memory.not_utf8", file=path)
         other, result = MemoryDocument(await asyncio.to_thread(split, text)), Imported(0, 0, [])
 
         def edit(now: MemoryDocument) -> tuple[MemoryDocument, Revision]:

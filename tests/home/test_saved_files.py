@@ -179,7 +179,7 @@ def test_a_memory_that_a_chatbot_fenced_is_imported_entry_by_entry():
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
 def test_an_import_or_attachment_that_is_not_utf8_names_the_cause(team, ops, encoding):
     data = ("- Café" if encoding == "cp1252" else "- Plain").encode(encoding)
     ops.document("notes.txt", data)
