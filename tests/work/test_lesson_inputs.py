@@ -83,3 +83,13 @@ def test_keep_says_when_the_rule_is_there_already(team, ops):
     ops.tap("Keep")
     ops.expect("already, so nothing was added")
     assert team.read("memory/ops.md") == f"- {RULE}\n"
+
+
+def test_keep_says_when_the_persona_has_retired(team):
+    ops, secretary = team.hire("ops"), team.hire("secretary")
+    team.start()
+    propose(team, ops)
+    (team.home / "personas/ops.md").unlink()
+    team.restart()
+    secretary.say("/lesson keep 1")
+    secretary.expect("no longer uses")

@@ -32,6 +32,7 @@ def test_a_sent_back_draft_teaches_the_next_unrelated_run(team):
     check["back"] = {"to": "writer", "times": 1}
     ops = pipelines.begin(team, pipelines.role("writer", "request"), check)
     ops.reply(first := ops.card("Sign off"), "I never use exclamation marks")
+    assert "Shortened" not in first.text
     first.tapped = True
     ops.tap("Sign off")
     pipelines.ended(team)

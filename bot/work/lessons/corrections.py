@@ -80,7 +80,7 @@ async def note_result_sent_back(tx: Tx, result: WorkResult, words: str, place: s
         summary="The owner sent back a finished change to a project.",
         title=branch.title,
         request=branch.title,
-        files=await _files_of(tx, work, work.own_chain),
+        files=await _files_of(tx, work, work.chain),
     )
 
 
@@ -140,7 +140,7 @@ async def note_discard(tx: Tx, branch: Branch, tap: Event) -> None:
         summary="The owner discarded a finished change to a project.",
         title=branch.title,
         request=branch.title,
-        files=await _files_of(tx, work, work.own_chain),
+        files=await _files_of(tx, work, work.chain),
     )
 
 
@@ -200,7 +200,7 @@ def _tool_of(home: Home, call: Call) -> str:
     return call.tool
 
 
-async def _files_of(tx: Tx, work: Conversation, chain: int) -> list[str]:
+async def _files_of(tx: Tx, work: Conversation, chain: int | None) -> list[str]:
     """List the files that such work reads, and so those in which a lesson would reach it."""
     own = [f"memory/{work.persona}.md"] if work.setup.memory else []
     return [*own, HOUSE_RULES, *await _skills_used(tx, chain)]

@@ -72,7 +72,7 @@ async def _raise(
     attached = "\n\n".join(filter(None, [attached_detail, work]))
     lines = [visible(clip(question, 300)), shown if fits else clip(shown, INLINE // 2)]
     if attached:
-        lines.append(home.say("card.attached", count=1))
+        lines.append(home.say("pipeline.attached") if fits else home.say("card.attached", count=1))
     await cards.raise_card(
         run.tx,
         Card(
