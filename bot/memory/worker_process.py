@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import json
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -83,9 +84,10 @@ class WorkerProcess:
             for answer in self._pending.values():
                 if not answer.done():
                     answer.set_result(None)
-            if child:
+            if child and child.returncode is None:
+                # `child.kill` would reap one that has just exited, behind asyncio's back.
                 with contextlib.suppress(ProcessLookupError):
-                    child.kill()
+                    os.kill(child.pid, signal.SIGKILL)
                 await child.wait()
 
     async def _converse(self, child: asyncio.subprocess.Process) -> None:
