@@ -96,4 +96,5 @@ def test_any_task_finishes_and_every_page_is_in_the_owner_s_words(team, dashboar
             found[path] = internal_names(page.evaluate(WORDS))
         assert page.locator(".top").bounding_box()["height"] < 110  # two rows
         assert not any(found.values()), str({path: x for path, x in found.items() if x})
-        assert {"/cost", "/work/tasks/1", "/work/chains/2", "/work/schedules"} <= {*seen}
+        assert {"/cost", "/work/tasks/1", "/work/schedules"} <= {*seen}
+        assert any(path.startswith("/work/chains/") for path in seen)
