@@ -89,7 +89,7 @@ class ServerDiagnosis:
     def _remedy(self, refusal: HttpRefusal) -> str:
         status = refusal.status
         if status == 401:
-            return self._sign_in(refusal)
+            return self._sign_in()
         if status == 403:
             scope = re.search(r'\bscope="([^"]{1,200})"', refusal.challenge)
             needed = f"the scope {scope[1]}" if scope else "access to this server"
@@ -107,7 +107,7 @@ class ServerDiagnosis:
             return "no MCP server answers at this url; it usually ends in /mcp or /sse"
         return "it refused the request"
 
-    def _sign_in(self, refusal: HttpRefusal) -> str:
+    def _sign_in(self) -> str:
         if self.server.headers or self.server.pasted_secrets:
             return "it wants a sign-in, and refused the token given; check that it is valid"
         token = f"store one with /secret NAME VALUE, and add {HEADER} to its entry"
