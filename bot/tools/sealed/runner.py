@@ -13,6 +13,7 @@ import json
 import os
 import signal
 import socket
+import subprocess
 import sys
 import threading
 from collections.abc import Callable
@@ -132,18 +133,18 @@ class Commands:
         in_thread(self._watch, pid, line)
 
     def _spawn(self, argv: list[str], env: dict[str, str], writers: list[int]) -> int:
-        return os.posix_spawn(
-            "/usr/bin/env",  # it looks the program up on the command's own PATH
-            ["env", *argv],
-            env,
-            file_actions=[
-                (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-                (os.POSIX_SPAWN_DUP2, writers[0], 1),
-                (os.POSIX_SPAWN_DUP2, writers[-1], 2),
-            ],
-            setsid=True,
-            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
+        # Not `os.posix_spawn`, which cannot start a session in a Python built for an old glibc,
+        # such as conda's.
+        child = subprocess.Popen(
+            ["/usr/bin/env", *argv],  # it looks the program up on the command's own PATH
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=writers[0],
+            stderr=writers[-1],
+            start_new_session=True,
         )
+        child.returncode = 0  # so that only `reap` waits for it
+        return child.pid
 
     def _watch(self, pid: int, line: socket.socket) -> None:
         with contextlib.suppress(OSError):
