@@ -45,7 +45,8 @@ class Channel(Protocol):
     async def send(self, post: Post, following: list[Post]) -> SendOutcome:
         """Try once to send a post. Raise `UndeliverableError` to give it up.
 
-        `following` are the next posts for the same place, for a channel that can merge them.
+        `following` are the next posts for the same place, for a channel that can merge them. A post
+        that `replaces` another and has no body changes only that one's buttons.
         """
 
 

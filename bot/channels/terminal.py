@@ -133,6 +133,8 @@ class Terminal(Channel):
         """Return a post as it is printed, and remember its buttons."""
         if post.card and post.replaces:
             return self._verdict(post.card, post.body[-1].text)
+        if post.replaces and not post.body:  # printed buttons cannot be taken back
+            return ""
         if post.card and post.buttons:
             self._cards.pop(post.card, None)  # shown again, it is the newest
             self._cards[post.card] = post

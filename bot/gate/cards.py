@@ -8,6 +8,7 @@ from bot.home.i18n import Phrase
 from bot.home.message_limits import MessageLimits
 from bot.home.text import Span, clip
 from bot.store.journal import Tx
+from bot.store.payloads import ActionPayload
 from bot.store.rows import Button, Card, File, Post
 
 VERDICT_UNITS = 696
@@ -94,6 +95,8 @@ def render_into(card: Card, post: Post) -> Post:
 async def close(tx: Tx, card: Card, choice: str, verdict: str) -> None:
     """Record a card's answer, and edit every copy to show the verdict."""
     await show_verdict(tx, await tx.cards.change(card, choice=choice, decided=tx.now()), verdict)
+    if isinstance(card.payload, ActionPayload) and card.payload.shown:
+        await tx.outbox.withdraw_buttons(command(card, "write"), since=card.at)
     for call in (await tx.calls.on_card(card.id))[:1]:  # they may have been deferred since
         tx.signal("wake", (await tx.turns.get(call.turn)).conversation)
 

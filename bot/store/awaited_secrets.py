@@ -23,7 +23,7 @@ async def completed(key_values: "KeyValues", event: Event, now: float) -> Event:
     """Return the event, rewritten as a whole `/secret` command if it continues one."""
     if not event.text.strip() or event.extra.keys() & {"edited", "form"}:
         return event
-    mark = f"{AWAITED}{event.sender}:{event.place}"
+    mark = _mark(event.sender, event.place)
     if awaited := await key_values.get(mark):
         await key_values.remove(mark)
         is_command = CHAT_COMMAND.match(event.text) or secret_command.argument(event.text)
@@ -33,3 +33,12 @@ async def completed(key_values: "KeyValues", event: Event, now: float) -> Event:
     if name is not None and "forwarded" not in event.extra:
         await key_values.set(mark, {"name": name, "at": now})
     return event
+
+
+async def is_awaited(key_values: "KeyValues", sender: str, place: str) -> bool:
+    """Return whether a sender's last message at a place was an unfinished `/secret`."""
+    return bool(await key_values.get(_mark(sender, place)))
+
+
+def _mark(sender: str, place: str) -> str:
+    return f"{AWAITED}{sender}:{place}"

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 from bot.home.text import Span
@@ -188,25 +189,37 @@ class Outbox(Table[Post]):
 
     async def _latest(self, where: str, limit: int, *values: object) -> list[Post]:
         posts = await self._all(f"{where} ORDER BY id DESC LIMIT ?", *values, limit)
-        oldest = posts[-1].id if posts else 2**62
-        later = await self._all("id > ? AND replaces IS NOT NULL ORDER BY id", oldest)
-        edits = {edit.replaces: edit for edit in later}
-        return [
-            replace(post, body=edit.body, buttons=edit.buttons)
-            if (edit := edits.get(post.id))
-            else post
-            for post in posts
-        ]
+        return await self._as_edited(posts)
+
+    async def _as_edited(self, posts: list[Post]) -> list[Post]:
+        """Return posts with the text and the buttons that their edits have left them."""
+        edited = {post.id: post for post in posts}
+        oldest = min(edited, default=2**62)
+        for edit in await self._all("id > ? AND replaces IS NOT NULL ORDER BY id", oldest):
+            if post := edited.get(edit.replaces or 0):
+                edited[post.id] = replace(post, body=edit.body or post.body, buttons=edit.buttons)
+        return list(edited.values())
 
     async def copies(self, card: int) -> list[Post]:
         return await self._all("card = ? AND replaces IS NULL", card)
 
-    async def with_button(self, command: str, since: float) -> list[Post]:
-        """List the posts since a time that were first sent with a button for this command."""
-        buttons = "SELECT 1 FROM json_each(buttons) WHERE json_extract(value, '$.command') = ?"
+    async def with_button(self, pattern: str, since: float) -> list[Post]:
+        """List the posts since a time that were first sent with a button for a command.
+
+        In the `pattern` of that command, `*` stands for any text.
+        """
+        buttons = "SELECT 1 FROM json_each(buttons) WHERE json_extract(value, '$.command') GLOB ?"
         return await self._all(
-            f"at >= ? AND replaces IS NULL AND EXISTS ({buttons})", since, command
+            f"at >= ? AND replaces IS NULL AND EXISTS ({buttons})", since, pattern
         )
+
+    async def withdraw_buttons(self, pattern: str, since: float) -> None:
+        """Take the buttons that match a pattern off every post since a time. Other buttons stay."""
+        for post in await self._as_edited(await self.with_button(pattern, since)):
+            left = [one for one in post.buttons if not fnmatchcase(one["command"], pattern)]
+            if left != post.buttons:
+                edit = Post(place=post.place, persona=post.persona, body=[], buttons=left)
+                await self.add(replace(edit, replaces=post.id))
 
     async def readdress(self, post: Post, place: str) -> None:
         await self.change(post, place=place)

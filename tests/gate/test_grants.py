@@ -91,6 +91,17 @@ def test_always_allow_shows_a_narrow_rule_then_writes_it_and_keeps_the_comments(
     assert "touch b" in ops.card().text and len(cards(ops)) == 2
     comments = [line for line in before.splitlines() if "#" in line]
     assert all(line in team.read("whitelist.yaml") for line in comments)
+    team.wait(lambda: not ops.expect("would be added").buttons, "the used button to go")
+
+
+def test_a_rule_is_no_longer_offered_once_its_card_is_denied(team, ops):
+    begin(team, ops, shell("touch a"))
+    card = ops.card()
+    ops.tap("Always allow")
+    offer = ops.card("Write this rule")
+    ops.tap("Deny", on=card)
+    team.wait(lambda: not offer.buttons, "the button to go")
+    assert "command: touch a" in offer.text
 
 
 def test_a_broken_whitelist_is_left_alone_and_the_card_stays_open(team, ops):

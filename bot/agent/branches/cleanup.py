@@ -3,7 +3,7 @@
 import asyncio
 import logging
 
-from bot.agent.branches import copies
+from bot.agent.branches import copies, offers
 from bot.agent.runtime import Runtime
 from bot.store.branches import Branch, BranchStatus
 from bot.tools.copies import folders
@@ -39,6 +39,7 @@ async def _clear(rt: Runtime, branch: Branch) -> None:
         async with rt.journal.write() as tx:
             if _is_overdue(rt, await tx.branches.get(branch.id)):
                 await tx.branches.change(branch, status=BranchStatus.EXPIRED)
+                await offers.withdraw(tx, branch)
     async with copies.repository_of(rt, branch) as repository:
         branch = await read.branches.get(branch.id)
         if branch.is_open:

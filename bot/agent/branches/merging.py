@@ -234,6 +234,7 @@ class Resolve(BranchOperation):
                 base=proposal.tip,
                 head=branch.head if keeps_history else proposal.tip,
             )
+            await offers.withdraw(tx, row)
             await send_back(tx, row, f"{RESOLVE}\n\n{task}")
 
         await context.journal.write_with_retry(reopen)

@@ -11,6 +11,7 @@ from bot.store.rows import Button
 async def offer(tx: Tx, branch: Branch, changes: Changes, summary: str = "") -> Branch:
     """Begin a new round, in which the buttons act on exactly these changes."""
     branch = await tx.branches.get(branch.id)
+    await withdraw(tx, branch)
     return await tx.branches.change(
         branch,
         status=BranchStatus.READY,
@@ -27,6 +28,7 @@ async def reopen(tx: Tx, branch: Branch) -> Branch | None:
     branch = await tx.branches.get(branch.id)
     if not branch.is_open:
         return None
+    await withdraw(tx, branch)
     return await tx.branches.change(branch, status=BranchStatus.WORKING)
 
 
@@ -34,9 +36,15 @@ async def set_status(rt: Runtime, tx: Tx, branch: Branch, status: BranchStatus) 
     """Mark a branch as merged, discarded or ready again, and tell the features that listen."""
     closed = None if status is BranchStatus.READY else tx.now()
     branch = await tx.branches.change(branch, status=status, closed=closed)
+    await withdraw(tx, branch)
     for listener in rt.branches.changed:
         await listener(tx, branch)
     return branch
+
+
+async def withdraw(tx: Tx, branch: Branch, action: str = "*") -> None:
+    """Take a branch's buttons, or the one for an action, off every message that has them."""
+    await tx.outbox.withdraw_buttons(f"/branch {action} {branch.id} *", since=branch.at)
 
 
 def button(home: Home, branch: Branch, action: str) -> Button:

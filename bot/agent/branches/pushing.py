@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.agent.branches import copies
+from bot.agent.branches import copies, offers
 from bot.agent.branches.pressing import BranchOperation, Press, current, title_of
 from bot.home.i18n import Phrase
 from bot.home.text import clip
@@ -63,6 +63,9 @@ class Push(BranchOperation):
             request = await self._pull_request(branch, remote, may_open)
         except CopyError as error:
             request = Phrase("branch.request_failed", why=error.why)
+        else:
+            if may_open:  # otherwise Push stays, to try the pull request again
+                await context.journal.write_with_retry(lambda tx: _withdraw_push(tx, branch))
         facts = {"name": branch.name, "remote": remote.name, "request": request}
         return Phrase("branch.pushed", title=title_of(branch), **facts)
 
@@ -79,3 +82,9 @@ class Push(BranchOperation):
             branch.name, branch.target, title, branch.summary or asked
         )
         return Phrase("branch.request_opened", url=url)
+
+
+async def _withdraw_push(tx: Tx, pushed: Branch) -> None:
+    """Stop offering Push, unless a newer round has been offered meanwhile."""
+    if (await tx.branches.get(pushed.id)).round == pushed.round:
+        await offers.withdraw(tx, pushed, "push")

@@ -119,6 +119,7 @@ async def _conclude(
 
     async def record(tx: Tx) -> None:
         row = await tx.lessons.change(lesson, status=status, attempt=call.id, **more)
+        await tx.outbox.withdraw_buttons(f"/lesson * {row.id}", since=row.at)
         text = home.say(
             key or f"lesson.now_{status}", id=row.id, file=lesson_messages.file_name(home, row)
         )

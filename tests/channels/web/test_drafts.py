@@ -79,3 +79,26 @@ def test_a_wrong_file_is_removed_and_the_words_go_without_it(team, site):
     page.get_by_role("button", name="Send").click()
     team.model.expect("ops", "look at this")
     assert not team.model.asked("ops", "wrong.txt")
+
+
+def test_a_secret_is_never_stored_however_it_is_typed(team, site):
+    page = site.page("/chat/ops", width=390)
+    box, stored = page.locator("#message"), "JSON.stringify(localStorage)"
+    for text in ("@ops /secert KEY hunter2", "use /secret KEY hunter2", "http://a/?code=hunter2"):
+        box.fill(text)
+        assert page.evaluate(stored) == "{}"
+    box.fill("/secret SHOP_TOKEN")
+    box.press("Enter")
+    expect(box).to_have_value("")
+    box.fill("hunter2-hunter2")
+    assert page.evaluate(stored) == "{}"
+
+    other = page.context.new_page()  # which saw no command
+    other.goto(f"{site.url}/chat/ops")
+    other.locator("#message").press_sequentially("hunter2-hunter2")
+    assert other.evaluate(stored) == "{}"
+    other.locator("#message").press("Enter")
+    team.wait(lambda: "hunter2-hunter2" in team.read(".env"))
+    expect(other.locator("[data-awaits-secret]")).to_have_count(0)
+    other.locator("#message").fill("an ordinary draft")
+    assert "an ordinary draft" in other.evaluate(stored)

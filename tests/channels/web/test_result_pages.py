@@ -90,6 +90,29 @@ def test_a_result_is_sent_back_discarded_recovered_pushed_and_merged(team, dev, 
 
 @pytest.mark.slow
 @needs_sandbox
+def test_a_used_button_leaves_every_message_on_every_channel(team, dev, project, dashboard):  # noqa: F811
+    remote = team.home.parent / "remote.git"
+    git(project, "init", "-q", "--bare", str(remote))
+    git(project, "remote", "add", "origin", str(remote))
+    offered(team, dev, dashboard, "echo one > a.txt")
+    message, page = dev.card("Merge"), phone(dashboard, "/chat/dev")
+    text, buttons = message.text, page.locator("#log article button:not(:has-text('Cancel'))")
+    press(page, "Push")
+    expect(buttons).to_have_text(["Merge", "Discard"])
+    team.wait(lambda: list(message.buttons) == ["Merge", "Discard"])
+    press(page, "Discard")
+    expect(buttons).to_have_text(["Recover"])
+    team.wait(lambda: not message.buttons)
+    press(page, "Recover")
+    expect(buttons).to_have_text(["Merge", "Push", "Discard"])
+    press(page, "Merge")
+    expect(buttons).to_have_count(0)
+    expect(page.locator("#log")).to_contain_text("Wrote <b>it</b>.")
+    assert message.text == text
+
+
+@pytest.mark.slow
+@needs_sandbox
 def test_a_clash_is_shown_with_the_button_that_resolves_it(team, dev, project, dashboard):  # noqa: F811
     offered(team, dev, dashboard, "echo one > a.txt")
     commit(project, {"a.txt": "mine\n"})

@@ -9,7 +9,7 @@ from bot.channels.web.pages import stopping
 from bot.channels.web.pages.cards import shown
 from bot.channels.web.pages.heard import heard
 from bot.channels.web.view import PREFIX, redirect, render, runtime, segment
-from bot.gate.approvals import is_rule_offer
+from bot.store import awaited_secrets
 from bot.store.rows import FOREVER, Event
 from bot.team import overview
 
@@ -47,6 +47,9 @@ async def page(request: web.Request) -> web.Response:
         earlier=entries[-PAGE - 1].at if entries[PAGE:] else None,
         heard=heard,
         ends_more=await stopping.ends_more(rt, persona.name),
+        awaits_secret=await awaited_secrets.is_awaited(
+            rt.journal.read.key_values, "web", PREFIX + persona.name
+        ),
         is_latest=until == FOREVER,
     )
 
@@ -64,8 +67,10 @@ async def _entries(rt: Runtime, name: str, until: float) -> list[ChatEntry]:
     entries += [ChatEntry(e.at, "heard", e) for e in reversed(letters) if not _repeats(e, typed)]
     posts = (await read.outbox.latest_with(name, place, until, limit))[::-1]
     last = {post.card: post for post in posts}
+    since = posts[0].at if posts else FOREVER
+    rule_offers = {post.id for post in await read.outbox.with_button("/card * write", since)}
     for post in posts:
-        if is_rule_offer(post):
+        if post.id in rule_offers:
             continue
         if not post.card:
             entries.append(ChatEntry(post.at, "post", post))

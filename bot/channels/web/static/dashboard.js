@@ -75,6 +75,7 @@ async function refresh() {
       // Signing in again, in any tab, changes the token.
       for (const token of document.getElementsByName("csrf")) token.value = $("[name=csrf]", page).value;
       if ($("#draft")?.dataset.over) $("#draft").hidden = true;
+      drafts.dropSecrets();
       filter();
     });
   }
@@ -132,6 +133,7 @@ async function send(form, button) {
   body.set("once", (form.once ??= `${Date.now()}${Math.random()}`)); // a retry is stored once
   if ($("#scroller")) body.set("watching", "yes");
   form.ariaBusy = "true";
+  drafts.noteSent(form, text);
   try {
     const response = await fetch(form.getAttribute("action"), { method: "POST", body });
     if (!response.ok) return toast($("[role=alert]", parse(await response.text()))?.textContent ?? response.statusText);

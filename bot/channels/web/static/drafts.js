@@ -2,7 +2,17 @@
 // A form's `data-draft` names its draft. Without one, the page and the form's address do.
 const PREFIX = "draft:";
 const BOXES = "form[data-send] :is(textarea, input[type=text], input:not([type]))";
-const unkept = new Set(); // boxes whose text the browser would not store
+const unkept = new Set(); // boxes whose text is not stored
+
+// `/secret` anywhere and however mistyped, an address that ends a sign-in, or a sign-in link's key.
+const SECRET = /[/／\\] ?s[ecr]{3,5}t|[?&]code=|rtnk[0-9a-f]/i;
+// Forms that have sent such a text. The value may follow before the server has said that it waits.
+const sentSecret = new WeakSet();
+
+const mayBeSecret = (box) =>
+  SECRET.test(box.value) ||
+  sentSecret.has(box.form) ||
+  (box.form.id === "composer" && document.querySelector("[data-awaits-secret]"));
 
 const address = (form) => form.getAttribute("action");
 const keyOf = (box, name = box.form.dataset.draft) =>
@@ -28,9 +38,21 @@ function write(key, draft) {
 }
 
 function keep(box) {
-  const wanted = box.value !== box.defaultValue && !/^\s*\/secret\b/i.test(box.value);
-  if (write(keyOf(box), wanted && { text: box.value, address: address(box.form) })) unkept.delete(box);
+  const isChanged = box.value !== box.defaultValue, isSecret = isChanged && mayBeSecret(box);
+  const worked = write(keyOf(box), isChanged && !isSecret && { text: box.value, address: address(box.form) });
+  if (worked && !isSecret) unkept.delete(box);
   else unkept.add(box);
+}
+
+export function noteSent(form, text) {
+  if (SECRET.test(text ?? "")) sentSecret.add(form);
+}
+
+// Remove the drafts that have turned out to be secret, because another tab sent `/secret`.
+export function dropSecrets() {
+  for (const box of document.querySelectorAll(BOXES)) {
+    if (box.value !== box.defaultValue && mayBeSecret(box)) keep(box);
+  }
 }
 
 export function forget(form) {
@@ -48,7 +70,7 @@ export function move(box, name) {
   if (shown) {
     shown.value = text;
     shown.dispatchEvent(new Event("input", { bubbles: true }));
-  } else if (!write(key, { text })) return false;
+  } else if (SECRET.test(text) || !write(key, { text })) return false;
   forget(box.form);
   return true;
 }
