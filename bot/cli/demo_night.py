@@ -38,6 +38,7 @@ DISCOUNT = "Announce the opening discount"
 DRINK = "Put a flat white on the menu"
 SUNDAY = "Add the Sunday hours"
 TASKS = (DISCOUNT, DRINK, SUNDAY)
+REOPENED = "[The owner comments:]"
 
 
 def hire(root: Path, *, with_watch: bool) -> None:
@@ -78,15 +79,16 @@ def work(request: Request, label: str) -> Reply:
         if last.results[0]["failed"]:
             return Reply(f"{label} I left the files alone.")
         return Reply(f"{label} The change is made.")
-    if DISCOUNT in brief and is_first:
+    task = "" if REOPENED in brief else brief  # its first round may have been merged
+    if DISCOUNT in task and is_first:
         question = {"question": "How large is the discount?", "options": ["10%", "20%"]}
         return Reply(uses=[ToolUse(id="ask", name="ask", input=question)], stop="tools")
-    if DISCOUNT in brief:
+    if DISCOUNT in task:
         size = "20%" if "20%" in last.text and "10%" not in last.text else "10%"
         path, content = "offer.txt", f"{size} off everything on opening day\n"
-    elif SUNDAY in brief:
+    elif SUNDAY in task:
         path, content = "hours.txt", f"{HOURS}Sunday, 10 to 2\n"
-    elif DRINK in brief:
+    elif DRINK in task:
         path, content = "menu.txt", f"{MENU}Flat white{'' if is_first else ' 3.20'}\n"
     else:
         name = hashlib.sha256(brief.encode()).hexdigest()[:6]  # so that two tasks never clash

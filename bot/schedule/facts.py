@@ -10,7 +10,7 @@ from bot.home.text import clip
 from bot.schedule import record
 from bot.store.board import Task
 from bot.store.journal import Tx
-from bot.store.kinds import Facts, RunState
+from bot.store.kinds import Facts, OperationState, RunState
 from bot.store.rows import Chain
 
 ORDER = ("failed", "going", "stopped", "done")
@@ -63,13 +63,21 @@ async def _work(tx: Tx, home: Home, since: float) -> list[str]:
             chain = await tx.chains.get(run.own_chain)
             states[chain.id] = chain, run.outcome or "going"
     states |= {chain.id: (chain, "going") for chain in live if chain.id in states}
-    # A board task's last turn does not say how it stands.
-    lines.update((s, c.persona, c.task) for c, s in states.values() if c.origin != "board")
+    lines.update((s, c.persona, c.task) for c, s in states.values() if _is_listed(c, s))
     return [
         home.say(f"digest.{state}", persona=name, task=clip(task, 80))
         + (f" ×{count}" if count > 1 else "")
         for (state, name, task), count in sorted(lines.items(), key=lambda i: ORDER.index(i[0][0]))
     ]
+
+
+def _is_listed(chain: Chain, state: str) -> bool:
+    """Return whether the state of a chain's last turn says how its work stands.
+
+    It does not for a board task. An operation ends as done even if it was refused, as a Push may
+    be, and the owner had its answer then.
+    """
+    return chain.origin != "board" and (chain.origin, state) != (OperationState.kind, "done")
 
 
 async def _memory(tx: Tx, home: Home, since: float) -> list[str]:

@@ -12,7 +12,10 @@ Reason = Literal["found", "edited", "added", "corrected", "retired", "tidied", "
                  "undone", "restored"]  # fmt: skip
 Source = Literal["kept", "retired", "said"]
 PARTITION_SIZE = 1 << 32
-ORIGINAL = "c.kind NOT IN ('writeback', 'tidy', 'council', 'digest', 'operation', 'lesson')"
+ORIGINAL = (
+    "c.kind NOT IN ('writeback', 'tidy', 'council', 'digest', 'operation', 'lesson', "
+    "'board_review', 'branch_review')"
+)
 """Selects the conversations to index. The kinds left out only quote others."""
 SPOKEN = f"c.persona = ? AND {ORIGINAL}"
 

@@ -95,4 +95,5 @@ async def lift(tx: Tx, chain: Chain) -> Conversation | None:
     newest = await tx.conversations.newest()
     state = replace(chain.state, refused=None, continued_after=newest, continued_at=tx.now())
     await tx.chains.set_state(chain, state)
+    await tx.outbox.withdraw_buttons(f"/continue {chain.id}", since=chain.at)
     return refused

@@ -1,5 +1,6 @@
 """The one message that offers the owner a piece of isolated work, and the list of those waiting."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,6 +64,12 @@ async def offer(
     )
     await tx.outbox.add(post)
     return result
+
+
+def branch_offered(post: Post) -> int | None:
+    """Return the number of the branch that a post offers, if it is a result's message."""
+    named = re.fullmatch(r"branch-(\d+)\.diff", post.attachment["name"] if post.attachment else "")
+    return int(named[1]) if named else None
 
 
 def tests_line(found: Evidence) -> Phrase:

@@ -14,6 +14,7 @@ def test_memory_shows_the_file_and_undo_takes_a_change_back(team, ops):
     ops.expect("you undid #1")
     assert team.read("memory/ops.md") == ""
     assert "already undone" in ops.toast(ops.tap("Undo #1", on=shown))
+    assert "Undo #1" not in shown.buttons
 
 
 def test_a_long_file_is_attached_and_a_wrong_word_gets_the_usage(team, ops):

@@ -57,6 +57,20 @@ def test_results_lead_with_buttons_that_name_them_and_the_questions_follow(team)
     later = secretary.expect("Digest", 2)
     assert "Result 1" in later.text
     assert "Result 2" not in later.text
+    assert [label for label in digest.buttons if "result 2" in label] == []
+    assert "Push result 1" in digest.buttons
+
+
+def test_a_push_that_was_refused_is_not_listed_as_done(team):
+    secretary = team.hire("secretary")
+    team.hire("ops")
+    team.start()
+    leave_a_result(team, "Fix the rounding", CheckVerdict(tests="12 passed"))
+    secretary.say("/branch push 1 1")
+    secretary.expect("Not pushed")
+    team.settle()
+    secretary.say("/digest")
+    assert "Done" not in secretary.expect("Digest").text
 
 
 def test_a_wide_button_has_a_row_to_itself():

@@ -84,6 +84,7 @@ def test_work_goes_two_hand_offs_deep_until_the_owner_continues(team, crew):
     ann.tap("Continue")
     assert "The task that cat gave dan" in team.model.expect("ann", "DEEP").latest
     assert "No hand-off" in ann.toast(ann.tap("Continue", on=notice))
+    team.wait(lambda: not notice.buttons, "the used button to go")
 
 
 def test_a_task_is_a_repeat_however_it_is_punctuated_and_whoever_sends_it(team, crew):

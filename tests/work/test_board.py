@@ -175,7 +175,8 @@ def test_a_blocked_part_blocks_the_whole_and_a_retry_goes_on_from_there(team, de
     assert not team.model.asked("bob")
     chat.tap("Retry")
     chat.expect("Task 1 is done")
-    assert len(chat.containing("is blocked")) == 1
+    [blocked] = chat.containing("is blocked")
+    assert "Retry" not in blocked.buttons
 
 
 def test_a_label_routes_to_a_pipeline_whose_result_is_reviewed(team, desk):

@@ -50,6 +50,9 @@ async def _undo(invocation: Invocation, number: int) -> None:
         invocation.say_lines([visible(describe(invocation.home, done))])
     except HistoryError as error:
         invocation.acknowledge(error.phrase)
+        return
+    async with invocation.rt.journal.write() as tx:
+        await tx.outbox.withdraw_buttons(f"/memory undo {number}", revision.at if revision else 0)
 
 
 async def _tidy(invocation: Invocation) -> None:

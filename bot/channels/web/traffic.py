@@ -9,8 +9,9 @@ from aiohttp import web
 
 from bot.agent.runtime import Runtime
 from bot.channels.web.view import PREFIX, field, redirect, refusal, runtime, segment
+from bot.channels.web.wording import clip_lines
 from bot.gate.approvals import is_rule_offer
-from bot.home.text import clip, flatten
+from bot.home.text import flatten
 from bot.models import media
 from bot.store import locks
 from bot.store.journal import Tx
@@ -75,7 +76,7 @@ async def _answer(rt: Runtime, event: Event, began: float) -> str:
                 await asyncio.sleep(POLL_SECONDS)
     posts = await read.outbox.latest_with("", event.place, FOREVER, 3)
     said = [post for post in posts if post.at >= began and not (post.card or is_rule_offer(post))]
-    return "\n".join(clip(flatten(post.body), 300) for post in reversed(said))
+    return "\n".join(clip_lines(flatten(post.body), 300) for post in reversed(said))
 
 
 async def _operates(read: Tx, since: float) -> bool:

@@ -43,6 +43,7 @@ templates = Environment(
 templates.filters.update(
     age=age,
     clip=clip,
+    clip_lines=wording.clip_lines,
     flatten=flatten,
     visible=visible,
     money=receipts.money,

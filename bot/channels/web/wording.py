@@ -55,3 +55,9 @@ def timetable(home: Home, when: str) -> str:
     if home.settings.language != "en" or len(when.split()) != 5:
         return when
     return CronSim(when, home.local(0)).explain()
+
+
+def clip_lines(text: str, limit: int) -> str:
+    """Shorten a text and keep its line breaks, without which its sentences would run together."""
+    text = text.strip()
+    return text if len(text) <= limit else text[: limit - 1] + "…"

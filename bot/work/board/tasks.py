@@ -167,6 +167,7 @@ async def _reopen(tx: Tx, task: Task, parts: list[int] | None = None) -> None:
         task = await tx.tasks.change(task, chain=None)
     flow = replace(flow, blocked_by=None)
     await move(tx, task, state="todo", cancelled=False, reason="", rejections=0, flow=flow)
+    await _withdraw_button(tx, task, "retry")
     await _reopen_waiters(tx, task)
 
 
@@ -184,6 +185,7 @@ async def cancel(tx: Tx, home: Home, task: Task, *, author: str = "owner") -> bo
         await cancel(tx, home, part, author=author)
     why = home.say("board.was_cancelled")
     await close(tx, home, task, "stopped", state="blocked", reason=why, cancelled=True)
+    await _withdraw_button(tx, task, "cancel")
     await note(tx, task, why, author)
     await _reopen_waiters(tx, task)  # they are blocked anew, for the reason that now holds
     if task.chain and not task.parent:
@@ -300,3 +302,7 @@ async def announce(tx: Tx, home: Home, task: Task, text: str, offered: list[Butt
 
 def buttons(home: Home, task: Task, actions: list[str]) -> list[Button]:
     return [Button(label=home.say(f"board.{a}"), command=f"/task {task.id} {a}") for a in actions]
+
+
+async def _withdraw_button(tx: Tx, task: Task, action: str) -> None:
+    await tx.outbox.withdraw_buttons(f"/task {task.id} {action}", since=task.at)

@@ -76,9 +76,15 @@ def test_any_task_finishes_and_every_page_is_in_the_owner_s_words(team, dashboar
         team.wait(lambda: done in dashboard.get("/work").text, "every task to be done", 120)
         if sealing.works():
             assert dashboard.get("/work/results").text.count("Ready to merge") == 4
+            dashboard.post("/say", text="/branch merge 2 1")
+            dashboard.expect("/work/results/2", "Merged into")
+            dashboard.post("/work/tasks/2/comments", text="And a mocha")
+            dashboard.expect("/work/tasks/2", "Earlier result")
+            team.wait(lambda: done in dashboard.get("/work").text, "the reopened task", 120)
         dashboard.expect("/work/schedules", "Espresso")
         assert "sentence case" in dashboard.get("/lessons").text
-        assert "/search/" in dashboard.get("/search?q=Monday").text
+        hits = dashboard.get("/search?q=Monday").text
+        assert "/search/" in hits and "@@" not in hits  # an evaluator's copy of a diff
         dashboard.post("/say", text="/digest")
         dashboard.expect("/chat/secretary", "Digest")
 

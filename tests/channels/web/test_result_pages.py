@@ -1,5 +1,7 @@
 """A result in the browser of a phone: its diff, and its buttons."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -68,6 +70,7 @@ def test_a_result_is_sent_back_discarded_recovered_pushed_and_merged(team, dev, 
     press(page, "Send back")
     expect(page.locator(".diff .add")).to_have_text("+two")
     press(page, "Discard")
+    expect(page.locator("#toast")).to_have_text(re.compile("Add a\nYou can recover"))
     expect(page.get_by_role("button", name="Merge")).to_have_count(0)
     press(page, "Recover")
     press(page, "Push")
@@ -109,6 +112,8 @@ def test_a_used_button_leaves_every_message_on_every_channel(team, dev, project,
     expect(buttons).to_have_count(0)
     expect(page.locator("#log")).to_contain_text("Wrote <b>it</b>.")
     assert message.text == text
+    page.get_by_role("link", name="See the result").click()
+    expect(page.locator("#summary .badge")).to_have_text("Merged")
 
 
 @pytest.mark.slow

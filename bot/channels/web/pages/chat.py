@@ -11,7 +11,7 @@ from bot.channels.web.pages.heard import heard
 from bot.channels.web.view import PREFIX, redirect, render, runtime, segment
 from bot.store import awaited_secrets
 from bot.store.rows import FOREVER, Event
-from bot.team import overview
+from bot.team import overview, result_messages
 
 routes = web.RouteTableDef()
 PAGE = 60
@@ -46,6 +46,7 @@ async def page(request: web.Request) -> web.Response:
         entries=entries[-PAGE:],
         earlier=entries[-PAGE - 1].at if entries[PAGE:] else None,
         heard=heard,
+        branch_offered=result_messages.branch_offered,
         ends_more=await stopping.ends_more(rt, persona.name),
         awaits_secret=await awaited_secrets.is_awaited(
             rt.journal.read.key_values, "web", PREFIX + persona.name
