@@ -195,7 +195,7 @@ def masking(rng: random.Random) -> None:
         lambda line: list(backup_secrets._values(line)),
         lambda line: secret_diff.shown(f"--- a\n+++ b\n+{line}", {"new": line[:20]}),
     ]
-    withstands(rng, rng.choice(readers), rng.choice([text, "A=1 B=2 ps aux; top\n"]))
+    withstands(rng, rng.choice(readers), rng.choice([text, "A=1 B=2 ps aux; top\n", "token=a"]))
 
 
 TARGETS = [owner_files, mcp_servers, env_files, masking]

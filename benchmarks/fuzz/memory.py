@@ -8,11 +8,12 @@ from typing import Any
 
 from benchmarks.fuzz.harness import mutated, noise, sentence, withstands
 from bot.home.secrets import Redactor
+from bot.home.text import as_data
 from bot.memory import dates, patch, terms
 from bot.memory.document import SECTIONS, MemoryDocument
 from bot.memory.importing import imported
 from bot.memory.quotes import QuoteFinder
-from bot.search import query
+from bot.search import query, wording
 from bot.tools.base import ToolError
 from bot.work.lessons import amending
 from bot.work.lessons.likeness import alike
@@ -98,6 +99,20 @@ def searches(rng: random.Random) -> None:
     withstands(rng, rng.choice([query.indexed, terms.indexed, dates.named_in]), f"{said} {text}")
 
 
+def stored_messages(rng: random.Random) -> None:
+    """Search shows a message's own words, without the notes and fences around them."""
+    speaker, words = rng.choice(["owner", "task"]), sentence(rng)
+    quoted = f"[In reply to:]\n{as_data('the chat', sentence(rng))}\n"
+    text = rng.choice([quoted, "[The owner adds this:]\n"]) + as_data("a page", words)
+
+    def readable(text: str) -> str:
+        message: Any = SimpleNamespace(speaker=speaker, text=text, place="")
+        return wording.readable(message)
+
+    assert readable(text) == words, text
+    withstands(rng, readable, text, extra=[":\n{", "}]"])
+
+
 def lessons(rng: random.Random) -> None:
     """Keeping a lesson in a skill, and taking it out again, leaves the skill's entries."""
     rule = f"Always NEW {sentence(rng)}"
@@ -111,4 +126,4 @@ def lessons(rng: random.Random) -> None:
     withstands(rng, lambda other: alike(rule, other), rule)
 
 
-TARGETS = [memories, imports, searches, lessons]
+TARGETS = [memories, imports, searches, stored_messages, lessons]

@@ -16,7 +16,7 @@ from bot.models.waits import named_wait
 from bot.store.rows import Json
 
 REASON_CHARS = 600
-BOILERPLATE = re.compile(r" ?(For more information on this error|To monitor your)[^:]*: \S+")
+BOILERPLATE = re.compile(r" ?(For more information on this error|To monitor your)[^:]{0,200}: \S+")
 """Gemini puts these links before the reason, which they would push off a card."""
 GEMINI_DAY = "America/Los_Angeles"
 """Gemini renews its daily quotas at midnight in this zone."""
@@ -27,7 +27,7 @@ INVALID_CODE = re.compile(r"invalid|policy|image|mismatch|context_length|content
 
 # These are matched against the codes and the reason together, in lower case.
 NO_ALLOWANCE = re.compile(r"\blimit: 0\b")
-OVER_ALLOWANCE = re.compile(r"request too large.*(per min|tpm)", re.DOTALL)
+OVER_ALLOWANCE = re.compile(r"request too large.{0,500}(per min|tpm)", re.DOTALL)
 NO_TOOLS = re.compile(
     r"not support (tools|tool.(use|call)|function.call)|support tool use|requires --jinja"
     r"|(tool|function).calling\W* is not (supported|enabled)|enable-auto-tool-choice"
