@@ -43,7 +43,7 @@ async def serve(app: App) -> None:
     """Serve the dashboard until stopped, and advance turns whenever no service does."""
     try:
         async with hosting.serving(app.rt):
-            standing_in = asyncio.gather(app.stand_in(), _follow_service(app))
+            standing_in = asyncio.create_task(_stand_in(app))
             for number in (signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, standing_in.cancel)
             print(await hosting.invitation(app.rt))
@@ -52,6 +52,13 @@ async def serve(app: App) -> None:
                 await standing_in
     except hosting.CannotListenError as error:
         raise Refusal(app.rt.home.say(error.args[0])) from None
+
+
+async def _stand_in(app: App) -> None:
+    """Run until cancelled, and end only once every turn has stopped using the journal."""
+    async with asyncio.TaskGroup() as group:
+        group.create_task(app.stand_in())
+        group.create_task(_follow_service(app))
 
 
 async def _follow_service(app: App) -> None:
