@@ -30,7 +30,7 @@ def verdict(*results):
 
 
 def results_in(chat, label="Merge"):
-    return [message for message in chat.messages if label in message.buttons]
+    return [m for m in chat.messages if label in m.buttons | m.former_buttons]
 
 
 def result(team, chat, nth=1, label="Merge"):
