@@ -106,17 +106,17 @@ def test_a_message_a_reply_a_card_and_a_tap_go_through_it(team, owner):
     owner.tap(card, "Approve")
     owner.expect("Tidied")
     assert (team.workspace("ops") / "x").exists()
-    [closed] = [post for post in Pager.running.screen if post.replaces == card.id]
+    [closed] = [post for post in owner.pager.screen if post.replaces == card.id]
     assert not closed.buttons
 
 
 def test_it_carries_posts_for_the_owner_in_order_through_failures(team, owner):
     team.start()
-    Pager.running.failures = [SendOutcome.RETRY, SendOutcome.RETRY]
+    owner.pager.failures = [SendOutcome.RETRY, SendOutcome.RETRY]
     tell_owner(team, "first")
     tell_owner(team, "second")
     owner.expect("second")
-    assert [flatten(post.body) for post in Pager.running.screen] == ["first", "second"]
+    assert [flatten(post.body) for post in owner.pager.screen] == ["first", "second"]
 
 
 def test_a_post_that_it_cannot_send_is_reported(team, owner):
@@ -130,7 +130,7 @@ def test_it_takes_over_when_telegram_cannot_reach_the_owner(team, owner):
     team.start()
     tell_owner(team, "by Telegram")
     chat.expect("by Telegram")
-    assert not Pager.running.screen
+    assert not owner.pager.screen
 
     chat.bot.blocked = True
     tell_owner(team, "by pager")
