@@ -96,7 +96,8 @@ class WorkerProcess:
         self._send()
         while not self.error and (left := self._seconds_left()) > 0:
             try:
-                line = await asyncio.wait_for(child.stdout.readline(), left)
+                async with asyncio.timeout(left):
+                    line = await child.stdout.readline()
             except TimeoutError:
                 continue
             if line:
