@@ -14,6 +14,7 @@ from bot.store.migrate import migrate
 from tests.support.chat import OWNER
 
 
+@pytest.mark.slow
 @pytest.mark.long
 def test_a_few_kills_break_no_rule():
     report = campaign(kills=4, seed=1)

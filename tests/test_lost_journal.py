@@ -69,6 +69,7 @@ def test_an_older_journal_put_back_by_hand_is_reported(team, ops, tmp_path):
     ops.expect("replaced by an older one")
 
 
+@pytest.mark.slow
 def test_a_journal_that_stops_the_start_is_reported_once(team):
     ops = team.hire("ops")
     team.write("state.db", "rubbish" * 1000)

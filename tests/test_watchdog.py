@@ -34,6 +34,7 @@ def test_it_speaks_once_for_an_outage_and_once_on_recovery(team, ops):
     assert [m.silent for m in ops.messages] == [False, True]
 
 
+@pytest.mark.slow
 def test_it_needs_no_database_no_sound_settings_and_none_of_the_runtime(team, ops):
     team.stop()
     team.write("state.db", "rubbish")

@@ -1,6 +1,7 @@
 """Commands that go on in the background."""
 
 import psutil
+import pytest
 
 from tests.gate.steps import begin, put, results, shell, started
 
@@ -23,6 +24,7 @@ def gone(pid):
         return True
 
 
+@pytest.mark.slow
 def test_the_chat_goes_on_and_the_status_and_output_come_as_a_message(team, ops):
     launch(team, ops)
     begin(team, ops, shell("echo here"), task="are you there")
@@ -38,6 +40,7 @@ def test_stop_kills_it(team, ops):
     team.wait(lambda: gone(pid))
 
 
+@pytest.mark.slow
 def test_it_has_a_time_limit_of_its_own(team):
     team.configure(limits={"background_seconds": 1})
     begin(team, ops := started(team), shell(WAITS, background=True))
@@ -46,6 +49,7 @@ def test_it_has_a_time_limit_of_its_own(team):
     ops.expect("did not finish")
 
 
+@pytest.mark.slow
 def test_after_kill_9_it_is_ended_reported_and_not_run_again(team):
     ops = team.hire("ops")
     team.spawn()

@@ -1,5 +1,7 @@
 """Requests that are too large for a model shrink until they fit."""
 
+import pytest
+
 from tests.agent.steps import later, talk
 from tests.support.replies import HttpError
 
@@ -7,6 +9,7 @@ TOO_LARGE = HttpError(400, "invalid_request_error", "prompt is too long")
 NOTES = "\n".join(f"note {n}: the supplier delivers on weekdays" for n in range(70))
 
 
+@pytest.mark.slow
 def test_a_write_back_that_is_too_large_is_divided_and_loses_nothing(team, ops):
     team.model.on_memory("ops", TOO_LARGE)
     talk(team, ops, NOTES)
@@ -19,6 +22,7 @@ def test_a_write_back_that_is_too_large_is_divided_and_loses_nothing(team, ops):
     assert not ops.containing("could not update")
 
 
+@pytest.mark.slow
 def test_a_write_back_that_never_fits_ends_with_one_message(team, ops):
     team.model.on_memory("ops", *[TOO_LARGE] * 50)
     talk(team, ops, NOTES)
@@ -31,6 +35,7 @@ def test_a_write_back_that_never_fits_ends_with_one_message(team, ops):
     assert len(ops.containing("even a short request")) == 1
 
 
+@pytest.mark.slow
 def test_a_hand_over_shrinks_until_the_model_takes_it(team, ops):
     for number in range(8):
         talk(team, ops, f"{number} {NOTES[:1100]}")

@@ -231,6 +231,7 @@ def delegated(team, *replies, **more):
     return ops, team.model.expect("ops", "is finished").text
 
 
+@pytest.mark.slow
 def test_a_false_result_goes_back_and_the_delegate_s_run_is_evidence_in_chat(team):
     replies = "Tests pass.", with_tests(team, "bob"), "Now the tests pass."
     ops, result = delegated(team, *replies, criteria=["green"])

@@ -59,6 +59,7 @@ def ops(team, project):
     return chat
 
 
+@pytest.mark.slow
 def test_one_card_commits_and_pushes_only_the_task_s_changes(team, ops, project):
     put(team, "app", LINES.replace("line 9", "owner's line"))
     put(team, "mine", "owner's edit\n")
@@ -95,6 +96,7 @@ def test_the_card_shows_a_failed_test_and_what_changed_after_it(team, ops, proje
     assert "Changed since that test: app" in text
 
 
+@pytest.mark.slow
 def test_a_later_message_commits_earlier_work_once(team, ops, project):
     begin(team, ops, write("new"))
     results(team, ops)
@@ -108,6 +110,7 @@ def test_a_later_message_commits_earlier_work_once(team, ops, project):
     assert project.pushed() == ["Start"]
 
 
+@pytest.mark.slow
 def test_a_card_is_void_once_the_branch_has_moved(team, ops, project):
     begin(team, ops, write("new"), commit(push=True))
     card = ops.card()
@@ -118,6 +121,7 @@ def test_a_card_is_void_once_the_branch_has_moved(team, ops, project):
     assert project.pushed() == ["Start"]
 
 
+@pytest.mark.slow
 def test_a_failed_push_is_repeated_without_a_second_commit(team, ops, project):
     away = project.remote.rename(project.remote.with_name("away"))
     begin(team, ops, write("new"), commit(push=True), commit(push=True))
@@ -137,6 +141,7 @@ def test_edits_that_touch_the_owner_s_are_refused_without_a_card(team, ops, proj
     assert not cards(ops)
 
 
+@pytest.mark.slow
 def test_nothing_that_the_task_wrote_is_run_or_hides_its_diff(team, ops, project, tmp_path):
     project.git("config", "core.hooksPath", ".husky")
     for key in ("core.fsmonitor", "filter.tidy.clean", "diff.tidy.textconv"):
@@ -174,6 +179,7 @@ def test_settings_that_lead_git_into_the_project_are_refused(team, ops, project,
     assert not cards(ops)
 
 
+@pytest.mark.slow
 def test_line_endings_are_converted_as_git_would(team, ops, project):
     project.git("config", "core.autocrlf", "true")
     put(team, "app", LINES.replace("\n", "\r\n"))
@@ -193,6 +199,7 @@ def test_a_persona_that_is_denied_git_push_cannot_push_this_way(team, project):
     assert not cards(ops)
 
 
+@pytest.mark.slow
 def test_the_owner_s_staged_edit_of_the_same_file_stays_staged(team, ops, project):
     put(team, "app", LINES.replace("line 9", "staged line"))
     project.git("add", "app")

@@ -31,6 +31,7 @@ def withdraw(prompt):
     return call("withdraw", request=int(re.findall(r"request (\d+)", prompt.text)[-1]))
 
 
+@pytest.mark.slow
 def test_a_card_that_was_talked_past_runs_once_after_a_restart(team, ops):
     card = talk_past(team, ops, shell("echo ran >> tally; echo counted"))
     assert "Not run yet" in team.model.results("ops")[0]

@@ -51,6 +51,7 @@ def test_the_context_is_remembered_while_ollama_has_unloaded_the_model(team):
     assert "earlier window" in team.model.expect("ops", "second").text
 
 
+@pytest.mark.slow
 def test_a_message_that_ollama_would_cut_silently_is_refused(team):
     team.use("ollama")
     LocalContext(team.model, CONTEXT)

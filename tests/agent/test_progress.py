@@ -1,5 +1,7 @@
 """A turn ends when it goes round in circles, and not for its length."""
 
+import pytest
+
 from bot.agent import progress
 from bot.store.rows import Call
 from tests.gate.steps import begin, put, read, results
@@ -48,12 +50,14 @@ def test_retry_starts_the_count_anew():
     assert progress.circling(turn_of([("ls", "a")] * 60), 10) is None
 
 
+@pytest.mark.slow
 def test_a_long_turn_that_gets_somewhere_finishes(team, ops):
     files = [put(team, f"{number}.txt") for number in range(55)]
     begin(team, ops, *map(read, files))
     assert len(results(team, ops)) == 55
 
 
+@pytest.mark.slow
 def test_a_looping_model_is_stopped_with_the_default_settings(team, ops):
     begin(team, ops, *[read(put(team, "same.txt"))] * 60)
     ops.expect("repeating itself")

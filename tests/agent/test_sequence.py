@@ -41,6 +41,7 @@ def test_a_denied_copy_is_not_followed_by_a_granted_overwrite(team):
     assert ledger.read_text() == "the only copy"
 
 
+@pytest.mark.slow
 def test_a_copy_that_a_crash_cut_short_is_not_followed_by_the_delete(team):
     ops = team.hire("ops")
     ledger = put(team, "ledger", "the only copy")

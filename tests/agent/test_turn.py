@@ -224,6 +224,7 @@ def test_stop_ends_a_reply_in_mid_stream_and_the_next_turn_is_told(team, ops):
     assert not ops.containing("Never finished")
 
 
+@pytest.mark.slow
 def test_stop_kills_a_running_command_and_answers_every_call(team, ops):
     sleep = tool("shell", command="echo $$ > pid; exec sleep 60", why="wait")
     team.model.on("ops", "go", Reply(sleep, *LOOK.blocks))

@@ -13,6 +13,7 @@ def reload(team):
     team.run(now)
 
 
+@pytest.mark.slow
 def test_a_long_task_goes_on_across_windows_with_its_instruction_word_for_word(team):
     team.configure(window={"tokens": 2000})
     ops = team.hire("ops")
@@ -88,6 +89,7 @@ def test_edits_to_memory_reach_the_next_turn_once_and_only_their_own_persona(tea
     assert third.text.count("port 8443") == 1 and "scribe's own" not in third.text
 
 
+@pytest.mark.slow
 def test_a_source_marks_entries_only_while_its_text_is_in_the_window(team):
     team.configure(digest={"at": "off"})
     ops = team.hire("ops")
@@ -103,6 +105,7 @@ def test_a_source_marks_entries_only_while_its_text_is_in_the_window(team):
     assert "fact 0 [source: message forwarded" in memory and memory.endswith("fact 6\n")
 
 
+@pytest.mark.slow
 def test_shortening_a_forwarded_message_leaves_none_of_it_unfenced(team, ops):
     team.model.on("ops", "first", held := Reply("Yes", held="end"))
     ops.say("first")

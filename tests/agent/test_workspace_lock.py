@@ -1,5 +1,7 @@
 """One writer at a time in a directory, within a chain as well as between chains."""
 
+import pytest
+
 from tests.gate.steps import shell, write
 from tests.support import pipelines
 from tests.support.replies import Reply, tool
@@ -50,6 +52,7 @@ def hand_over(team, *first_calls, last_reply):
     ops.say("go ahead")
 
 
+@pytest.mark.slow
 def test_a_delegate_writes_once_its_requester_stops_to_wait_for_it(team):
     last_reply = Reply("Sent", held="start")
     hand_over(team, write("mine"), last_reply=last_reply)
@@ -61,6 +64,7 @@ def test_a_delegate_writes_once_its_requester_stops_to_wait_for_it(team):
     assert (team.workspace("ops") / "theirs").exists()
 
 
+@pytest.mark.slow
 def test_a_requesters_background_command_does_not_hold_up_its_delegate(team):
     hand_over(team, shell("touch up; sleep 600", background=True), last_reply="Sent")
     team.wait((team.workspace("ops") / "theirs").exists)

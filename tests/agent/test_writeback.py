@@ -1,5 +1,7 @@
 """What a closed window owes to memory."""
 
+import pytest
+
 from bot.agent import writeback
 from bot.memory import history
 from tests.agent.steps import later, talk
@@ -16,6 +18,7 @@ def renew(team, ops, nth=1):
     return prompt
 
 
+@pytest.mark.slow
 def test_new_writes_back_in_silence_and_the_next_turn_knows(team, ops):
     team.model.on_memory("ops", KEEP, "done")
     talk(team, ops, "no Friday deploys")
@@ -106,6 +109,7 @@ def test_a_delegated_task_is_written_back_to_the_delegates_memory(team):
     assert "Friday" in team.read("memory/scribe.md") and not team.read("memory/ops.md")
 
 
+@pytest.mark.slow
 def test_an_entry_from_a_forwarded_message_is_marked_and_listed_in_the_digest(team, ops):
     team.model.on("ops", "Friday", "I see")
     team.model.on_memory("ops", KEEP, "done")

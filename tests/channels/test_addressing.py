@@ -65,6 +65,7 @@ def test_to_with_an_unknown_name_says_so(team, chat):
     chat.expect("Nobody is called nobody")
 
 
+@pytest.mark.slow
 def test_forwarded_text_picks_nobody_and_runs_no_command(team, chat):
     team.start()
     chat.forward("@scribe hello")

@@ -147,6 +147,7 @@ def test_work_shows_as_typing_then_as_a_draft(team, ops):
     assert ops.bot.called("send.*")[-1].method == "sendMessage" and len(ops.messages) == 2
 
 
+@pytest.mark.slow
 def test_a_group_gets_paced_edits_and_ends_with_one_answer(team, ops):
     group, text = ops.group(), "word " * 60 + "end"
     team.model.default = reply = Reply(text, piece=10, pace=0.03, held="end")

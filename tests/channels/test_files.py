@@ -63,6 +63,7 @@ def test_names_are_made_safe(given, safe):
     assert media.safe_name(given) == safe
 
 
+@pytest.mark.slow
 def test_a_short_pdf_is_shown_whole_and_a_long_one_as_text(team, ops):
     ops.document("short.pdf", short := pdf("The rent is due"))
     ops.expect("ok")
@@ -84,6 +85,7 @@ def test_a_picture_is_shown_upright_within_limits_and_as_what_it_is(team, ops):
     assert (mime, Image.open(io.BytesIO(data)).size) == ("image/jpeg", (157, 1568))
 
 
+@pytest.mark.slow
 def test_each_thing_that_cannot_be_read_gets_one_line(team, ops):
     ops.document("cut.jpg", picture(size=(900, 900))[:2000])
     ops.document("locked.pdf", pdf("x", password="pw"))
@@ -99,6 +101,7 @@ def test_each_thing_that_cannot_be_read_gets_one_line(team, ops):
     assert not any(map(shown, team.model.prompts))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "error",
     [
@@ -258,6 +261,7 @@ def test_a_file_over_the_limit_is_refused_with_the_limit(team, ops):
     assert ops.expect("Done") and "the limit is 50 MB" in team.model.results("ops")[0]
 
 
+@pytest.mark.slow
 def test_the_terminal_prints_the_path_of_a_sent_file(team):
     team.hire("ops")
     (team.workspace("ops") / "a.txt").write_text("hi")

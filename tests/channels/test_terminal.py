@@ -31,6 +31,7 @@ def screen(team, ops, capsys):
     return Screen(team, capsys)
 
 
+@pytest.mark.slow
 def test_without_the_service_or_telegram_a_card_outlives_the_terminal(team):
     team.write("personas/ops.md", "---\nrole: Runs things\n---\nCreed.\n")
     team.write("personas/scribe.md", "---\nrole: Writes\n---\nCreed.\n")
@@ -46,6 +47,7 @@ def test_without_the_service_or_telegram_a_card_outlives_the_terminal(team):
     assert team.model.asked("ops", "hello again") and not team.model.asked("scribe")
 
 
+@pytest.mark.slow
 def test_beside_the_service_it_decides_a_card_raised_on_telegram(team, ops):
     team.model.on("ops", "tidy", TOUCH, "Tidied")
     team.model.on("ops", "hello", "Hello, terminal")

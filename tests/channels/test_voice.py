@@ -31,6 +31,7 @@ def test_a_transcript_is_shown_and_only_it_reaches_the_model(team, ears, ops):
     assert b'filename="voice.ogg"' in body and b"OggS sound" in body and b"whisper-1" in body
 
 
+@pytest.mark.slow
 def test_a_forwarded_voice_note_is_data(team, ears, ops):
     ops.voice(b"OggS", forward_origin={"type": "hidden_user", "sender_user_name": "Ann"})
     assert team.model.expect("ops", '<data from="Ann">\nBuy milk.\n</data>')

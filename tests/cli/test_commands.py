@@ -8,6 +8,7 @@ import pytest
 from bot.tools.sealed import selftest
 
 
+@pytest.mark.slow
 def test_init_copies_the_starter_home_and_never_overwrites(team):
     shutil.rmtree(team.home)
     assert team.cli("init", "--yes").returncode == 0
@@ -33,6 +34,7 @@ def test_a_second_service_on_one_home_is_refused(team, ops):
     assert done.returncode == 1 and "already running" in done.stderr
 
 
+@pytest.mark.slow
 def test_with_no_terminal_and_no_settings_it_plays_the_demo_and_says_what_to_set(team):
     shutil.rmtree(team.home)
     done = team.cli()
@@ -44,6 +46,7 @@ def test_with_no_terminal_and_no_settings_it_plays_the_demo_and_says_what_to_set
         assert "+Flat white 3.20" in done.stdout and "How large is the discount?" in done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("programs", "why"), [([], "git is not installed"), (["git"], "sandbox|Linux")]
 )

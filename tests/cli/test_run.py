@@ -1,8 +1,11 @@
 """`retinue run` polls before it has read the whole home."""
 
+import pytest
+
 from tests.support.replies import call
 
 
+@pytest.mark.slow
 def test_a_backlog_is_judged_by_the_whole_whitelist(team):
     ops = team.hire("ops")
     team.model.on("ops", "look", call("shell", command="pwd", why="asked"), "Done")

@@ -96,6 +96,7 @@ def test_a_secret_that_only_this_shell_has_is_refused(manager, monkeypatch):
         service.install()
 
 
+@pytest.mark.slow
 def test_sigterm_in_mid_turn_loses_nothing_and_the_log_is_a_file(team):
     ops = team.hire("ops")
     team.model.on("ops", "think", Reply("never", held="start"), "Thought")

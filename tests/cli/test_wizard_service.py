@@ -52,6 +52,7 @@ def test_a_service_that_never_starts_is_not_a_running_team(finish, capsys, monke
     assert "✗ The service is not running" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_service_that_cannot_poll_is_not_a_running_team(team, finish, capsys, monkeypatch):
     team.shared.bot.fail("getUpdates", ApiError(502, "Bad Gateway"), times=50)
     monkeypatch.setattr(polling, "WAIT_SECONDS", 0.5)

@@ -34,6 +34,7 @@ def test_no_grant_is_offered_for_a_shell_a_push_a_release_or_a_delete(team, ops)
         ops.tap("Deny")
 
 
+@pytest.mark.slow
 def test_the_home_and_git_folders_ask_whatever_was_granted(team):
     ops = started(team, grants={"edits": True, "commands": ["touch"]})
     put(team, ".git/config")
@@ -81,6 +82,7 @@ def test_the_card_says_when_there_is_no_sandbox(team, ops, monkeypatch):
     assert "no sandbox" in ops.card().text
 
 
+@pytest.mark.slow
 def test_always_allow_shows_a_narrow_rule_then_writes_it_and_keeps_the_comments(team, ops):
     before = team.read("whitelist.yaml")
     begin(team, ops, shell("touch a"), shell("touch a"), shell("touch b"))

@@ -24,6 +24,7 @@ def fetch(site, *hosts, **more):
     return shell(f"echo ran >> runs; curl -sS {urls}", **more)
 
 
+@pytest.mark.slow
 def test_the_hosts_of_a_command_share_a_card_that_outlasts_a_restart(team, ops, site):
     both = fetch(site, "site.test", "other.test")
     begin(team, ops, both, both)
@@ -45,6 +46,7 @@ def test_the_hosts_of_a_command_share_a_card_that_outlasts_a_restart(team, ops, 
     assert ops.card() is not card
 
 
+@pytest.mark.slow
 def test_a_project_s_host_lasts_until_it_is_revoked(team, ops, site):
     begin(team, ops, fetch(site))
     ops.tap("Allow for this project", ops.card())
@@ -66,6 +68,7 @@ def test_approve_allows_only_the_same_command(team, ops, site):
     assert site.paths == ["/page"]
 
 
+@pytest.mark.slow
 def test_a_denied_host_is_not_asked_for_again(team, ops, site):
     begin(team, ops, fetch(site), fetch(site))
     ops.tap("Deny", ops.card())
@@ -74,6 +77,7 @@ def test_a_denied_host_is_not_asked_for_again(team, ops, site):
     assert not site.requests
 
 
+@pytest.mark.slow
 def test_an_allowed_name_with_a_private_address_is_explained(team, ops, site):
     begin(team, ops, fetch(site, "public.test"), fetch(site, "public.test"))
     ops.tap("Allow for this task", ops.card())
@@ -100,6 +104,7 @@ def test_a_stopped_task_s_receipt_keeps_the_command_that_ran(team, ops, site):
     assert "exit 0" in ops.expect("Receipt").text
 
 
+@pytest.mark.slow
 def test_a_background_command_is_told_how_to_ask(team, ops, site):
     team.model.on("ops", "in the foreground", "Understood")
     begin(team, ops, fetch(site, background=True))
@@ -107,6 +112,7 @@ def test_a_background_command_is_told_how_to_ask(team, ops, site):
     assert not site.requests
 
 
+@pytest.mark.slow
 def test_a_registry_on_loopback_is_refused_in_words_until_it_is_allowed(team, ops, site):
     install = shell(f"registry={site.url}/page; curl -sS $registry")
     begin(team, ops, install, install)

@@ -19,6 +19,7 @@ def history(team, ops, monkeypatch):
     results(team, ops)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("history")
 def test_the_log_has_every_call_with_its_verdict_and_judge(capsys):
     def rows(**filters):
@@ -40,6 +41,7 @@ def test_the_log_has_every_call_with_its_verdict_and_judge(capsys):
     assert head.index("action") == row.index("touch b")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("history")
 def test_the_chat_shows_the_latest_calls_and_no_others_for_an_unknown_name(ops):
     ops.say("/log")
@@ -48,6 +50,7 @@ def test_the_chat_shows_the_latest_calls_and_no_others_for_an_unknown_name(ops):
     ops.expect("No such tool call")
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("history")
 def test_suggest_counts_the_cards_saved_and_passes_nothing_denied(capsys):
     audit.suggest()

@@ -3,6 +3,8 @@
 import os
 import subprocess
 
+import pytest
+
 from tests.gate.steps import begin, cards, edit, needs_sandbox, put, read, results, shell, started
 
 CHECK = "import m0, m1, m2\nassert m0.n + m1.n + m2.n == 33, 'still wrong'\n"
@@ -29,6 +31,7 @@ def repository(team, remote):
     git(folder, "push", "-q", "origin", "main")
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_a_routine_fix_costs_two_cards_and_the_push_is_one_of_them(team, tmp_path):
     ops = started(team)

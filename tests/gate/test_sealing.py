@@ -31,6 +31,7 @@ def running(word):
     return any(word in (one.info["cmdline"] or ()) for one in psutil.process_iter(["cmdline"]))
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_one_tap_covers_any_command_and_edit_until_the_task_ends(team, ops):
     script = shell("cat <<'E' > try.sh\necho made > made\nE")
@@ -137,6 +138,7 @@ def test_grants_lists_and_revokes_a_tasks_sealed_grant(team, ops):
     assert "+++ c" in ops.card().text
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_file_tools_and_commands_share_the_tasks_own_tmp(team, ops):
     path = Path("/tmp") / f"scratch-{uuid4()}"
@@ -179,6 +181,7 @@ def test_revoking_the_grant_kills_the_tasks_servers(team, ops):
     ops.wait(lambda: not running(seconds), "the server to end")
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_one_tap_covers_a_hand_off_in_that_project_only(team, tmp_path):
     (project := tmp_path / "project").mkdir()

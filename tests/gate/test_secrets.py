@@ -144,6 +144,7 @@ def test_a_long_reply_that_was_masked_says_so_beside_its_file(team, ops):
     ops.expect("stands in for a secret")
 
 
+@pytest.mark.slow
 def test_a_backup_holds_no_trace_of_a_secret_file(team, ops, tmp_path, monkeypatch):
     monkeypatch.setenv("RETINUE_HOME", str(team.home))
     team.write("workspaces/ops/.env", f"DB={PASSWORD}\nMODE=dev\n")

@@ -120,6 +120,7 @@ def test_a_secret_looking_script_is_not_kept(project):
     assert take(project, "source .env").texts == {}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("button", ["Approve", "Always allow"])
 def test_a_changed_script_is_shown_and_runs_only_on_the_second_card(team, ops, button):
     put(team, "deploy.sh", "#!/bin/sh\ntouch old\n").chmod(0o755)

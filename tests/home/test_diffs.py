@@ -41,6 +41,7 @@ def test_the_format_is_that_of_difflib():
     assert list(diffs.unified(old, new, "a", "b")) == list(difflib.unified_diff(old, new, "a", "b"))
 
 
+@pytest.mark.slow
 def test_two_changes_in_a_large_repetitive_file_show_as_two_lines():
     old = [f"{n * 7919 % 150},ok\n" for n in range(250_000)]
     new = old.copy()

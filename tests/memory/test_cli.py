@@ -66,6 +66,7 @@ def test_a_mistake_is_refused_with_its_cause(run, words, why):
         run(*words)
 
 
+@pytest.mark.slow
 def test_an_import_reaches_a_running_service(team, run):
     chat = team.hire("ops")
     team.start()

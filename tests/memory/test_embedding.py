@@ -51,6 +51,7 @@ async def until(condition):
             await asyncio.sleep(0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_meaning_finds_what_shares_no_word_and_follows_every_change(desk):
     for query in ("database", "数据库"):

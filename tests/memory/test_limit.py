@@ -11,6 +11,7 @@ from tests.support.replies import call
 REFUSAL = "past the limit of 20,000,000 bytes"
 
 
+@pytest.mark.slow
 def test_a_huge_file_is_named_and_left_alone_while_the_chat_goes_on(team, ops):
     file = team.write("memory/ops.md", "- port 80\n")
     os.truncate(file, history.MAX_BYTES + 1)

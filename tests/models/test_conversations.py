@@ -20,6 +20,7 @@ def ann(request, team):
     return chat
 
 
+@pytest.mark.slow
 def test_a_chat_remembers_what_was_said(team, ann):
     team.model.on("ann", "my cat is Miso", Reply("A fine name", piece=3))
     team.model.on("ann", "who is my cat", "It is Miso")

@@ -50,6 +50,7 @@ def test_a_budget_warns_once_at_80_percent_and_pauses_at_100(team, start):
     assert len(team.model.prompts) == 4 and len(ops.containing("is spent")) == 1
 
 
+@pytest.mark.slow
 def test_a_raise_works_after_a_restart_and_is_itself_kept(team, paused):
     team.restart()
     paused.tap("Add")
@@ -154,6 +155,7 @@ def test_cost_names_a_write_back_in_the_owners_words(team, start):
     assert "#2 Writing a conversation into memory" in ops.expect("#1 work").text
 
 
+@pytest.mark.slow
 def test_cost_is_shown_by_persona_model_and_task_with_the_cache_hit_rate(team, start):
     ops = start()
     usage = {"input_tokens": 250_000, "cache_read_input_tokens": 750_000, "output_tokens": 250_000}

@@ -76,6 +76,7 @@ def test_model_shows_and_switches_for_this_chat_and_outlasts_a_restart(team, sta
     assert talk(team, ops, "three") == SONNET
 
 
+@pytest.mark.slow
 def test_an_outage_moves_to_a_fresh_window_reruns_nothing_and_is_said_once(team, start):
     ops = start("anthropic", "gemini", fallback=["gemini/big"])
     counting = call("shell", command="echo ran >> count; echo $((6 * 7))nd", why="asked")
@@ -97,6 +98,7 @@ def test_an_outage_moves_to_a_fresh_window_reruns_nothing_and_is_said_once(team,
     assert talk(team, ops, "three") == SONNET and len(ops.containing("stands in")) == 1
 
 
+@pytest.mark.slow
 def test_when_every_model_is_down_retry_asks_them_all_again(team, start):
     ops = start("openai", fallback=["openai/small"])
     team.model.down = {"big": SPENT, "small": HttpError(503)}
@@ -225,6 +227,7 @@ asyncio.run(main())
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("provider", "sdk"), [("anthropic", "anthropic"), ("ollama", "openai")])
 def test_an_sdk_is_imported_only_when_the_home_uses_it(team, provider, sdk):
     team.use(provider)

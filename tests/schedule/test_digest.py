@@ -152,6 +152,7 @@ def test_a_restart_in_mid_council_delivers_once(team, court):
     assert len(secretary.containing("Digest")) == 1
 
 
+@pytest.mark.slow
 def test_a_whitelist_suggestion_is_made_once(team, court):
     secretary, ops = court()
     for n in range(3):
@@ -167,6 +168,7 @@ def test_a_whitelist_suggestion_is_made_once(team, court):
     assert "would have saved" not in secretary.expect("Digest, 2027-03-02").text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("zone", "at"), [("Europe/Berlin", "2:30"), ("America/New_York", "9:00")])
 def test_a_year_of_sleeps_and_restarts_gives_one_digest_for_each_day_awake(team, zone, at):
     team.hire("secretary")

@@ -90,6 +90,7 @@ def test_the_card_approves_the_exact_command_and_silence_sends_nothing(team, tim
     assert team.read("workspaces/ops/marks") == "x\nx\n" and ops.messages[-1].text == "Set"
 
 
+@pytest.mark.slow
 def test_a_command_in_a_file_asks_once_and_again_when_edited(team, timed):
     ops = timed(command="touch a && echo made a")
     assert "Mon 2027-03-01 08:00" in ops.card().text

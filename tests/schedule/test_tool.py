@@ -69,6 +69,7 @@ def test_a_reminder_asks_after_the_turn_has_read_a_file(team, ops):
     assert booked(team) == []
 
 
+@pytest.mark.slow
 def test_a_reminder_in_a_forwarded_message_asks(team, ops):
     team.model.on("ops", "remind him", DENTIST)
     ops.forward("remind him")

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support.replies import call
 
 
+@pytest.mark.slow
 def test_old_detail_goes_while_words_verdicts_and_open_cards_stay(team):
     team.configure(digest={"at": "off"})
     ops, blog = team.hire("ops"), team.hire("blog")

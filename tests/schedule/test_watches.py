@@ -44,6 +44,7 @@ def row_counts(team):
         return {name: db.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in TABLES}
 
 
+@pytest.mark.slow
 def test_a_watch_is_free_until_a_change_and_then_fires_once(team, an_hour):
     padding = "the same line\n" * 10_000
     ops = watching(team, "touch checked; cat status", f"{padding}green\n{padding}")
@@ -84,6 +85,7 @@ def test_an_exit_status_is_a_change_and_a_failed_task_is_reported_at_once(team, 
     assert not ops.containing("in a row")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["cat missing", "cat status"])
 def test_a_watch_that_keeps_failing_is_reported_once(team, an_hour, command):
     ops = watching(team, command, status="x" * 1_100_000)
@@ -93,6 +95,7 @@ def test_a_watch_that_keeps_failing_is_reported_once(team, an_hour, command):
     assert not team.model.prompts
 
 
+@pytest.mark.slow
 def test_a_watch_is_booked_paused_moved_and_cancelled_in_words(team, an_hour):
     ops = team.hire("ops")
     team.write("workspaces/ops/status", "green")

@@ -3,6 +3,8 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from bot.search import indexing
 from bot.store.scrub import scrub
 from bot.store.team_search import MessageIndex
@@ -121,6 +123,7 @@ def test_results_are_plain_text_without_secrets(team):
     assert "some words" in ask(team, ops, "/search").text
 
 
+@pytest.mark.slow
 def test_a_long_message_is_one_result_and_opens_whole(team, ops):
     text = "alpha " + "filler " * 400 + "omega"
     talk(team, ops, "ops", text, "That was long")

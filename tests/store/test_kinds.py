@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from typing import get_args
 
+import pytest
+
 from bot.store import board, kinds, payloads, rows
 
 TYPED = (*kinds.STATES, *payloads.PAYLOADS, rows.Setup, rows.ChainState, board.Flow)
@@ -14,6 +16,7 @@ def test_each_kind_of_conversation_has_one_class_of_state():
     assert sorted(state.kind for state in kinds.STATES) == sorted(get_args(rows.ConversationKind))
 
 
+@pytest.mark.slow
 def test_a_misspelt_field_fails_mypy_on_reading_constructing_and_replacing(tmp_path):
     lines = ["from dataclasses import replace"]
     for shape in TYPED:

@@ -81,6 +81,7 @@ def test_a_result_waits_for_sub_tasks_and_trace_shows_the_tree(team, crew):
     assert all("(done · " in line and " s · $" in line for line in tree)
 
 
+@pytest.mark.slow
 def test_a_fan_out_to_fifty_comes_back_together(team):
     boss, names = team.hire("boss"), [f"p{n}" for n in range(50)]
     for name in names:
@@ -303,6 +304,7 @@ def test_a_read_only_persona_cannot_write_through_a_teammate(team):
     assert team.model.expect("bob", "denied") and not (team.workspace("bob") / "x").exists()
 
 
+@pytest.mark.slow
 def test_a_second_chain_waits_for_the_workspace_however_long_that_takes(team):
     ann, bob = team.hire("ann"), team.hire("bob", grants={"edits": True})
     team.configure(digest={"at": "off"})
@@ -324,6 +326,7 @@ def test_a_second_chain_waits_for_the_workspace_however_long_that_takes(team):
     assert team.model.expect("ann", "WRITTEN") and (team.workspace("bob") / "c").exists()
 
 
+@pytest.mark.slow
 def test_two_chains_that_each_want_the_others_workspace_do_not_wait_for_ever(team):
     chats = {name: team.hire(name, grants={"edits": True}) for name in ("ann", "bob")}
     team.configure(digest={"at": "off"})

@@ -16,6 +16,7 @@ def refusals(team, name):
     return [text for text in team.model.results(name) if "Refused by a loop limit" in text]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [2, 3, 5, 8])
 def test_an_endlessly_polite_team_ends_within_the_limits(team, size):
     names = [f"p{n}" for n in range(size)]
@@ -95,6 +96,7 @@ def test_a_task_is_a_repeat_however_it_is_punctuated_and_whoever_sends_it(team, 
     assert all(team.model.expect(name, "this same task") for name in ("ann", "bob"))
 
 
+@pytest.mark.slow
 def test_other_projects_files_models_and_numbers_make_other_tasks(team, crew):
     calls = [ask("bob", "audit", project=name) for name in ("cat", "dan")]
     calls += [ask("cat", "read", files=[name]) for name in "ab"]
@@ -136,6 +138,7 @@ def test_the_hourly_limit_spans_chains_and_restarts_and_then_lapses(team, crew):
     assert send("gamma")
 
 
+@pytest.mark.slow
 def test_continue_works_after_a_restart_and_gives_a_fresh_allowance(team, crew):
     team.model.on("ann", "go", Reply(ask("bob", "one"), ask("bob", "two")), "sent")
     team.model.on("bob", "two", "SECOND")
@@ -151,6 +154,7 @@ def test_continue_works_after_a_restart_and_gives_a_fresh_allowance(team, crew):
     assert team.model.asked("ann", "lifted the loop limit") and not team.model.asked("bob", "four")
 
 
+@pytest.mark.slow
 def test_a_chain_has_six_hand_offs_beyond_its_first_turn(team, crew):
     more = [ask(name, f"job {n}") for n in range(3) for name in ("cat", "dan")]
     team.model.on("ann", "go", Reply(ask("bob", "one")), "sent")

@@ -1,3 +1,5 @@
+import pytest
+
 from bot.team.notices import notify
 from tests.support.replies import Reply, call, tool
 
@@ -17,6 +19,7 @@ def start(team, **notices):
     return chats[:2]
 
 
+@pytest.mark.slow
 def test_urgent_notices_have_a_daily_budget_and_the_rest_wait_for_the_digest(team):
     ops, secretary = start(team, urgent_per_day=1)
     report(team, ops, "alpha", ("MILD", False), ("FIRE", True))
@@ -31,6 +34,7 @@ def test_urgent_notices_have_a_daily_budget_and_the_rest_wait_for_the_digest(tea
     assert secretary.expect("worker: QUAKE")
 
 
+@pytest.mark.slow
 def test_in_quiet_hours_replies_come_at_once_but_only_emergencies_ring(team):
     async def report_blocked(app):
         async with app.rt.journal.write() as tx:

@@ -30,6 +30,7 @@ def test_other_options_show_their_words(text):
     assert option_label(2, text) == f"2. {text}"
 
 
+@pytest.mark.slow
 def test_a_tapped_option_answers_a_chat_even_after_a_restart(team, ops):
     team.model.on("ops", "paint", COLOUR, Reply())
     team.model.on("ops", "The owner answers", "Blue it is")

@@ -1,3 +1,5 @@
+import pytest
+
 from bot.team.roster import ROSTER_CHARS
 from tests.support.replies import call
 
@@ -11,6 +13,7 @@ OFFICES = {
 }
 
 
+@pytest.mark.slow
 def test_five_hundred_personas_share_a_bot_and_a_bounded_roster(team):
     for n in range(500):
         chat = team.hire(f"p{n}", shared=True, role=f"Looks after project{n}x " + "and more " * 9)

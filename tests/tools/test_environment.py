@@ -39,6 +39,7 @@ def agent():
         yield f"{folder}/agent"
 
 
+@pytest.mark.slow
 def test_a_command_inherits_more_the_more_the_owner_has_seen(team, monkeypatch):
     for name, value in TERMINAL.items():
         monkeypatch.setenv(name, value)
@@ -102,6 +103,7 @@ def test_an_approved_command_sees_the_agent_from_the_sandbox(team, agent, monkey
     assert results(team, ops) == ["seen"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_nothing_waits_at_an_editor_a_pager_or_a_prompt(team, ops, monkeypatch):
     waits = put(team, "waits", "#!/bin/sh\nsleep 600\n")
@@ -130,6 +132,7 @@ def test_nothing_waits_at_an_editor_a_pager_or_a_prompt(team, ops, monkeypatch):
     assert "/dev/tty" in asked
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("vim"), reason="needs vim")
 def test_vim_fails_unless_it_is_scripted(team, ops):
     notes = put(team, "notes", "old\n")

@@ -89,6 +89,7 @@ def test_doctor_counts_tools_and_names_what_goes_unused(team):
     assert "research_task" in withheld
 
 
+@pytest.mark.slow
 def test_an_sse_server_is_reached_without_its_type(team):
     with socket.create_server(("127.0.0.1", 0)) as listener, remote_server(team, "sse", listener):
         said = doctor(team, {"url": f"http://127.0.0.1:{listener.getsockname()[1]}/sse"})
@@ -107,6 +108,7 @@ def test_the_owner_reads_the_status_in_the_chat(team):
         assert ops.expect("HTTP 401 Unauthorized: it wants a sign-in")
 
 
+@pytest.mark.slow
 def test_the_doctor_command_fails_on_a_server_that_does_not_work(team):
     team.configure(mcpServers={"notes": {"command": "no-such-npx"}})
     team.hire("ops", mcp="notes")

@@ -65,6 +65,7 @@ def files_with(team, secrets):
     }
 
 
+@pytest.mark.slow
 def test_a_pasted_address_signs_in_and_no_code_or_token_leaks(team, server, caplog):
     ops = asked(team, server)
     assert doctor(team)[0].startswith("! The MCP server notes awaits a sign-in")
@@ -83,6 +84,7 @@ def test_a_pasted_address_signs_in_and_no_code_or_token_leaks(team, server, capl
     assert not list((team.home / ".state/typed").iterdir())
 
 
+@pytest.mark.slow
 def test_the_owner_is_asked_once_and_the_link_outlasts_a_restart(team, server):
     ops = asked(team, server)
     address = server.consent(link(ops))
@@ -99,6 +101,7 @@ def test_the_owner_is_asked_once_and_the_link_outlasts_a_restart(team, server):
     assert not ops.containing("is down")
 
 
+@pytest.mark.slow
 def test_rotating_tokens_are_refreshed_across_restarts_until_the_sign_in_lapses(team, server):
     ops = asked(team, server)
     sign_in(ops, server)
@@ -146,6 +149,7 @@ def test_a_link_that_is_asked_for_in_a_group_goes_to_the_private_chat(team, serv
     assert not group.containing("http")
 
 
+@pytest.mark.slow
 def test_a_call_that_needs_another_scope_gets_a_link_while_other_tools_work(team, server):
     ops = asked(team, server)
     sign_in(ops, server)
@@ -174,6 +178,7 @@ def test_a_refused_or_cut_address_says_so_and_offers_a_new_link(team, server):
     assert files_with(team, server.authority.issued) == {FILE}
 
 
+@pytest.mark.slow
 def test_a_pasted_block_with_a_registered_client_signs_in(team):
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
@@ -211,6 +216,7 @@ def test_a_server_without_registration_says_what_to_register(team):
     assert "clientId" in said
 
 
+@pytest.mark.slow
 def test_an_sse_server_signs_in_too(team):
     with ProtectedServer(transport="sse") as server:
         ops = asked(team, server, type="sse")

@@ -96,6 +96,7 @@ def test_personas_and_jobs_can_name_tools(team, own, setup, expected):
     assert all(t.spec["input_schema"] == schema for t in tools)
 
 
+@pytest.mark.slow
 def test_the_sdk_is_not_imported_until_a_server_starts():
     code = "import sys, bot.app; sys.exit('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], env={}).returncode == 0

@@ -31,6 +31,7 @@ def test_a_pid_that_went_to_another_program_is_left_alone(leader):
     assert replace(session, started=started - 30).members() == []
 
 
+@pytest.mark.slow
 def test_recovery_kills_an_unmarked_child_whose_shell_has_ended(team):
     ops = team.hire("ops")
     team.spawn()

@@ -4,6 +4,7 @@ import os
 import time
 
 import psutil
+import pytest
 
 from bot.tools import sandbox
 from tests.gate.steps import begin, cards, needs_sandbox, put, results, shell, started
@@ -37,6 +38,7 @@ def test_a_command_gets_only_listed_secrets_and_only_once_approved(team, monkeyp
         assert name not in unasked + approved
 
 
+@pytest.mark.slow
 def test_the_time_limit_kills_everything_and_reports_the_output_so_far(team):
     team.configure(limits={"command_seconds": 1})
     ops, long = started(team), f"60.{time.time_ns()}"

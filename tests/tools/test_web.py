@@ -97,6 +97,7 @@ def test_a_dripping_page_meets_the_deadline(team, site):
     )
 
 
+@pytest.mark.slow
 def test_a_composed_address_asks_before_any_look_up_and_once_for_all_its_parts(team, site):
     team.configure(limits={"output_chars": 1000})
     url, ops = site.text("/long", "a" * 1000 + "the end") + "?d=1", online(team, site)
@@ -108,6 +109,7 @@ def test_a_composed_address_asks_before_any_look_up_and_once_for_all_its_parts(t
     assert "\n\nthe end\n</data>" in second and len(cards(ops)) == 1
 
 
+@pytest.mark.slow
 def test_a_forwarded_address_asks_until_the_owner_types_it_in_a_reply(team, site):
     url, ops = site.text("/x", "hello"), online(team, site)
     other = site.text("/y", "the other")

@@ -27,6 +27,7 @@ def proxied(request, team, site, proxy, monkeypatch):
     return chat
 
 
+@pytest.mark.slow
 def test_the_proxy_gets_only_checked_addresses_and_listed_names(team, site, proxy, proxied):
     url = site.text("/x", "hello")
     private = f"http://site.test:{proxy.server_address[1]}/"

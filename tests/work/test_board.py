@@ -305,6 +305,7 @@ def test_the_digest_shows_the_board(team, desk):
     assert chat.expect("Task 1, Hard thing").text.count("Hard thing") == 1
 
 
+@pytest.mark.slow
 def test_a_task_from_the_command_line_survives_kill_9_in_review(team, desk):
     team.model.on("ann", "Count", "Three.")
     evaluator(team, Reply(verdict("met", "met"), held="start"), verdict("met", "met"))

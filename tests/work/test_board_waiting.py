@@ -43,6 +43,7 @@ def test_an_isolated_persona_does_several_tasks_up_to_the_projects_limit(
     assert bool(found) is waits
 
 
+@pytest.mark.slow
 def test_the_command_line_links_pauses_and_resumes_tasks(team, desk):
     evaluator(team, verdict("met"), verdict("met"))
     desk()

@@ -66,6 +66,7 @@ def test_a_denial_costs_no_call_until_the_digest_which_gathers_its_lesson(team, 
     assert RULE in team.read("memory/ops.md") and len(drafts(team)) == 1
 
 
+@pytest.mark.slow
 def test_the_drafting_model_sees_no_outside_text(team):
     team.write("memory/ops.md", "- OUTSIDE in memory\n")
     team.write("memory/team.md", "- Be brief.\n- OUTSIDE rule [source: example.com]\n")
@@ -100,6 +101,7 @@ def test_a_reason_given_after_the_tap_counts_once_and_a_bare_denial_not_at_all(t
     assert statuses(team) == ["noted"]
 
 
+@pytest.mark.slow
 def test_an_undo_is_read_with_the_request_and_the_owners_next_words(team, ops):
     writes = call("write_file", path="a.txt", content="OUTSIDE", why="asked")
     team.model.on("ops", "write the notes", writes, "Written.")
@@ -125,6 +127,7 @@ def test_a_comment_that_reopens_a_task_is_a_correction(team, ops):
     assert "You sent back “Write a leaflet”" in ops.card("Keep").text
 
 
+@pytest.mark.slow
 def test_undo_restores_a_replaced_rule_and_keeps_later_edits(team, ops):
     team.write("memory/team.md", RULES)
     propose(team, ops, file="memory/team.md", replaces=1)
@@ -139,6 +142,7 @@ def test_undo_restores_a_replaced_rule_and_keeps_later_edits(team, ops):
     assert data(team, "memory/team.md") == RULES + "- By hand.\r\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("before", ["Keep", "Undo"])
 def test_a_line_that_changed_meanwhile_is_left_alone(team, ops, before):
     team.write("memory/team.md", RULES)
@@ -171,6 +175,7 @@ def test_a_skill_gains_the_lesson_and_loses_it_again(team):
     assert data(team, "skills/deploy/SKILL.md") == SKILL
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["memory/ops.md", "skills/deploy/SKILL.md"])
 def test_a_restart_between_the_file_and_the_journal_repeats_nothing(team, monkeypatch, file):
     team.write(file, before := SKILL if "skill" in file else "## Lessons\n- Old.\n")
@@ -196,6 +201,7 @@ def test_a_restart_between_the_file_and_the_journal_repeats_nothing(team, monkey
     assert data(team, file) == before
 
 
+@pytest.mark.slow
 def test_a_refused_lesson_is_not_proposed_again_and_cannot_be_kept(team, ops):
     listed = propose(team, ops)
     ops.tap("Refuse")
@@ -254,6 +260,7 @@ def test_an_outage_loses_no_correction(team, ops):
     ops.card("Keep")
 
 
+@pytest.mark.slow
 def test_a_spent_budget_puts_drafting_off_without_a_card(team, ops):
     deny(team, ops)
     team.configure(budget={"daily": 0.000001})

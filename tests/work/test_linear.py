@@ -82,6 +82,7 @@ def claimed(team, linear, title="Fix it"):
     return issue
 
 
+@pytest.mark.slow
 def test_only_open_labelled_issues_of_the_team_are_claimed_and_each_only_once(team, linear):
     linear.page_size = 2
     issues = [linear.post(f"Job {n}", "a", "b", "ops", description="Details") for n in range(3)]
@@ -206,6 +207,7 @@ def test_a_blocked_task_says_why_and_takes_the_configured_state(team, linear):
     assert len(linear.posted(issue)) == len(linear.posted(issue, "no disk")) == 1
 
 
+@pytest.mark.slow
 def test_an_issue_that_is_cancelled_or_deleted_stops_its_task(team, linear):
     team.configure(board={"at_once": 4})
     issues = cancelled, duplicate, trashed, deleted = [linear.post(f"Job {n}") for n in range(4)]
@@ -268,6 +270,7 @@ def test_a_poisoned_issue_is_reported_once_and_blocks_no_other(team, linear, ops
     team.wait(lambda: not troubles(team))
 
 
+@pytest.mark.slow
 def test_a_lasting_outage_is_told_once_and_shows_in_the_status_until_it_ends(team, linear, ops):
     issue = claimed(team, linear)
     for operation in ("States", "Standing"):

@@ -86,6 +86,7 @@ def test_a_setting_is_an_input(team):
     assert ended(team).state.result == "it's here"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("button", "sent"), [("Try again", 1), ("Start over", 2)])
 def test_a_retry_repeats_a_command_that_succeeded_only_if_asked_to(team, button, sent):
     team.write("workspaces/ops/send", "#!/bin/sh\necho once >> sent\n", 0o755)

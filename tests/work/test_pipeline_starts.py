@@ -134,6 +134,7 @@ def test_a_run_is_one_line_of_the_status_and_of_the_digest(team, choice, line):
     assert told.count("about otters") == 1 and "editor" not in told
 
 
+@pytest.mark.slow
 def test_with_no_service_the_command_runs_it_and_stats_count_it(team, monkeypatch, capsys):
     review = role("reviewer", checklist={"clear": "Clear?"}, back={"to": "writer", "times": 1})
     write(team, role("analyst", output={"unknowns": ["text"]}), WRITER, review, SIGN)

@@ -47,6 +47,7 @@ def dev(team, project):
     return team.hire("dev", workspace=str(project), isolate=True, tests="sh suite.sh")
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_a_hand_off_is_repaired_offered_revised_and_merged(team, dev, project):
     lead = team.hire("lead")
@@ -81,6 +82,7 @@ def test_a_hand_off_is_repaired_offered_revised_and_merged(team, dev, project):
     assert "Add a" not in correction.summary  # a model wrote that, so no lesson is drawn from it
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_a_task_that_keeps_failing_is_a_failure_and_a_reply_resumes_it(team, dev, project):
     team.configure(isolation={"rounds": 2})
@@ -104,6 +106,7 @@ def test_a_task_that_keeps_failing_is_a_failure_and_a_reply_resumes_it(team, dev
     assert git(project, "status", "--short") == ""
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_a_run_is_finished_by_its_persona_and_a_schedule_without_changes_only_reports(
     team, project
@@ -126,6 +129,7 @@ def test_a_run_is_finished_by_its_persona_and_a_schedule_without_changes_only_re
     assert len(results_in(dev, "Discard")) == 1
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_work_beyond_the_limit_waits_and_stopped_work_is_kept(team, dev):
     team.configure(isolation={"at_once": 1})
@@ -194,6 +198,7 @@ def test_hiring_for_a_repository_offers_isolation(team, project):
     assert "isolate: true" in team.read("personas/shop.md")
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_a_clash_goes_back_to_the_task_on_the_same_branch(team, dev, project):
     team.model.on("dev", "Add a", shell("echo theirs > a.txt"), "Wrote it.")

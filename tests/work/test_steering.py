@@ -85,6 +85,7 @@ def test_a_reply_to_a_hand_off_that_has_ended_goes_to_the_chat(team, ann):
     assert "bob: draft it (done)" in team.model.expect("ann", "make it rhyme").text
 
 
+@pytest.mark.slow
 def test_a_reply_to_lines_that_share_a_message_asks_which_is_meant(team, ann):
     lines, steps = fan_out(team, ann)
     ann.reply(lines, "in blue")
@@ -103,6 +104,7 @@ def test_a_selected_line_says_which_hand_off_is_meant(team, ann):
     ann.expect("Passed on to cat")
 
 
+@pytest.mark.slow
 def test_one_hand_off_stops_and_the_other_goes_on(team, ann):
     lines, _ = fan_out(team, ann)
     ann.reply(lines, "/stop")

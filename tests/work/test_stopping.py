@@ -23,6 +23,7 @@ def book(team, persona):
     within(team, lambda rt, tx: tx.schedules.add(row))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["chat", "terminal", "file"])
 def test_retiring_the_secretary_leaves_anothers_task_and_reports_its_own_work(team, how):
     ann, bob = team.hire("ann"), team.hire("bob")

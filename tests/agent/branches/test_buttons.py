@@ -15,6 +15,7 @@ def sandbox():
         pytest.skip("no sandbox here")
 
 
+@pytest.mark.slow
 def test_merge_keeps_the_owners_edits_or_says_what_is_in_the_way(team, project):
     chat, path = project.chat, project.path
     first = project.result("Change a", {"a": "first\n"})
@@ -53,6 +54,7 @@ def test_merge_keeps_the_owners_edits_or_says_what_is_in_the_way(team, project):
     assert not list(team.home.glob("*/branches/*"))
 
 
+@pytest.mark.slow
 def test_a_clash_or_a_failing_combination_changes_nothing_until_resolved(project, sandbox):
     chat, path = project.chat, project.path
     left = project.result("Left", {"a": "left\n", "left": ""})
@@ -80,6 +82,7 @@ def test_a_clash_or_a_failing_combination_changes_nothing_until_resolved(project
     assert "<<<<<<<" not in git(path, "log", "-p", "-m")
 
 
+@pytest.mark.slow
 def test_discarded_work_stays_out_and_can_be_recovered_for_a_time(team, project, sandbox):
     chat = project.chat
     parent = project.result("Parent", {"parent": "1\n"})
@@ -107,6 +110,7 @@ def test_discarded_work_stays_out_and_can_be_recovered_for_a_time(team, project,
     assert not list(team.home.glob("*/branches/*"))
 
 
+@pytest.mark.slow
 def test_push_opens_one_draft_and_a_slow_one_holds_up_no_other_branch(team, project):
     chat, released = project.chat, project.remote / "released"
     wait = f"#!/bin/sh\nuntil [ -e {released} ]; do sleep 0.05; done\n"
@@ -127,6 +131,7 @@ def test_push_opens_one_draft_and_a_slow_one_holds_up_no_other_branch(team, proj
     assert "--draft --head=retinue/1-fix-it --title=--Fix it --base=main" in created
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("action", "gets_through", "report"),
     [

@@ -17,6 +17,7 @@ from bot.tools.sealed.sandboxes import Sandboxes
 from tests.agent.branches.project import commit, git, new_repository, put
 
 
+@pytest.mark.slow
 def test_a_commit_holds_the_work_and_nothing_else(project, tmp_path):
     library = new_repository(tmp_path / "library", {"lib": "1\n"})
     git(project.path, "submodule", "add", "-q", str(library), "vendor")
@@ -88,6 +89,7 @@ def test_a_copy_is_seen_at_the_projects_path_with_dependencies_of_its_own(projec
     assert own.path("a") == project.path / "a"
 
 
+@pytest.mark.slow
 def test_copies_stay_within_their_limit_and_backups_hold_their_commits(team, project, tmp_path):
     offered = project.result("First", {"new": "1\n"})
     team.configure(isolation={"max_gigabytes": 0.00001})

@@ -29,6 +29,7 @@ def serving_itself(team, dashboard, *arguments):
     assert process.returncode == 0
 
 
+@pytest.mark.slow
 def test_a_home_that_leaves_it_off_imports_neither_library(team):
     ops = team.hire("ops")
     team.environ["PYTHONPROFILEIMPORTTIME"] = "1"
@@ -76,6 +77,7 @@ def test_retinue_web_gives_a_link_to_the_service_s_dashboard(team, dashboard, mo
     assert dashboard.get("/").status_code == 401
 
 
+@pytest.mark.slow
 def test_retinue_web_serves_and_answers_by_itself(team, dashboard):
     team.write("personas/ops.md", "The creed of ops.")
     team.configure(web={"port": 0})
@@ -84,6 +86,7 @@ def test_retinue_web_serves_and_answers_by_itself(team, dashboard):
         dashboard.expect("/chat/ops", "Asleep: ops")
 
 
+@pytest.mark.slow
 def test_the_demo_opens_on_a_hand_off_and_cards(team, dashboard):
     with serving_itself(team, dashboard, "demo", "--web"):
         dashboard.expect("/", "from secretary")

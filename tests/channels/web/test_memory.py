@@ -23,6 +23,7 @@ def editor(dashboard, path="/memory/ops/edit"):
     return page.url.raw_path.decode(), text
 
 
+@pytest.mark.slow
 def test_a_nested_bullet_and_a_continuation_stay_under_their_entry(team, ops):
     team.write(FILE, "- Outer\n  and on\n  - Inner\n")
     page = ops.page("/memory/ops")
@@ -77,6 +78,7 @@ def test_a_change_that_was_undone_no_longer_offers_it(team, ops):
     assert team.read(FILE) == TEXT
 
 
+@pytest.mark.slow
 def test_a_browser_edits_a_memory_and_keeps_its_text_through_a_conflict(team, ops):
     page, mine = ops.page("/memory/ops", width=390), TEXT.replace("blue", "綠色")
     page.get_by_role("link", name="Edit").click()
@@ -154,6 +156,7 @@ def test_search_finds_entries_and_odd_addresses_are_refused(team, ops):
     assert "Is a directory" in ops.get("/memory/team").text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("typed", [TEXT, TEXT + "- Mine\n"])
 def test_save_and_back_shows_the_text_and_saving_again_loses_nothing(team, ops, typed):
     page = ops.page("/memory/ops")
@@ -168,6 +171,7 @@ def test_save_and_back_shows_the_text_and_saving_again_loses_nothing(team, ops, 
     assert team.read(FILE) == typed
 
 
+@pytest.mark.slow
 def test_an_empty_editor_is_saved_only_when_the_owner_says_so(team, ops):
     page = ops.page("/memory/ops/edit")
     page.locator("textarea").fill("")

@@ -118,6 +118,7 @@ def test_stopping_the_chain_kills_the_sandbox(machine):
     assert machine.run("true").notes == (RESTARTED,)
 
 
+@pytest.mark.slow
 def test_nothing_outlives_a_killed_service_and_the_model_is_told_once(machine):
     arguments = [machine.home.root, machine.project, f"{DAEMON} touch begun; sleep 600"]
     with subprocess.Popen([sys.executable, "-c", SERVICE, *arguments]) as service:
