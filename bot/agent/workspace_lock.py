@@ -78,9 +78,8 @@ async def announce_wait(tx: Tx, ctx: TurnContext, holder: Holder) -> None:
 
 async def wake_waiters(tx: Tx) -> None:
     """Have parked turns look at the lock again now, and not at the next tick."""
-    for turn in await tx.turns.open():
-        if 0 < turn.not_before <= tx.now():
-            tx.signal("wake", turn.conversation)
+    for turn in await tx.turns.due():
+        tx.signal("wake", turn.conversation)
 
 
 async def is_deadlocked(tx: Tx, home: Home, waiting: Turn) -> bool:

@@ -219,6 +219,9 @@ class Letters(Table[Letter]):
     async def unread(self, conversation: int) -> list[Letter]:
         return await self._all("turn IS NULL AND conversation = ? ORDER BY id", conversation)
 
+    async def unread_in_chain(self, chain: int) -> list[Letter]:
+        return await self._all("turn IS NULL AND chain = ?", chain)
+
     async def unread_from_owner(self) -> list[Letter]:
         letters = await self._all("turn IS NULL AND kind = 'owner'")
         return sorted(letters, key=lambda letter: letter.id)
@@ -263,6 +266,11 @@ class Turns(Table[Turn]):
 
     async def open(self) -> list[Turn]:
         return await self._all("ended IS NULL")
+
+    async def due(self) -> list[Turn]:
+        """Return the open turns that were put off until a time that has come."""
+        where = "ended IS NULL AND not_before > 0 AND not_before <= ?"
+        return await self._all(where, self.session.now())
 
     async def of_chain(self, chain: int) -> list[Turn]:
         return await self._all("chain = ? ORDER BY id", chain)

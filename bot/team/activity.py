@@ -35,7 +35,8 @@ async def of_chain(tx: Tx, home: Home, chain: Chain) -> list[Phrase]:
     """Return the activities at the top of a chain: those of its chat, schedule or run."""
     tops = [row for row in await tx.conversations.of_chain(chain.id) if row.parent is None]
     numbers = {turn.conversation for turn in await tx.turns.of_chain(chain.id)}
-    numbers.update(await tx.conversations.with_work())  # a chat may not have begun its turn
+    unread = await tx.letters.unread_in_chain(chain.id)  # a chat may not have begun its turn
+    numbers.update(letter.conversation for letter in unread)
     others = [await tx.conversations.get(number) for number in sorted(numbers)]
     found = []
     for row in [*tops, *(other for other in others if other.kind == "chat")]:
