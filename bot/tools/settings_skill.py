@@ -60,20 +60,21 @@ NOT_SHOWN = "Not shown, since it cannot be understood as it stands. Use read_fil
 
 
 def build(home: Home) -> Skill:
-    files = (str(path.relative_to(home.root)) for path in settings_files.paths(home.root))
-    guide = GUIDE.format(
-        root=home.root, files=", ".join(files), secrets=", ".join(sorted(home.secrets)) or "none"
-    )
-    return Skill(NAME, DESCRIPTION, guide, home.root)
+    """Return the skill without its text, which `in_full` writes when a persona asks for it."""
+    return Skill(NAME, DESCRIPTION, "", home.root)
 
 
-def in_full(skill: Skill, home: Home, persona: Persona) -> str:
+def in_full(home: Home, persona: Persona) -> str:
     """Return the skill's guide, the files that this persona is shown, and the list of keys."""
+    names = (str(path.relative_to(home.root)) for path in settings_files.paths(home.root))
+    guide = GUIDE.format(
+        root=home.root, files=", ".join(names), secrets=", ".join(sorted(home.secrets)) or "none"
+    )
     files = [
         f"## {file}, as it is now\n{NOT_SHOWN if view is None else fenced(view)}"
         for file, view in settings_view.views(home, persona).items()
     ]
-    return "\n\n".join([skill.body, *files, KEYS, reference()])
+    return "\n\n".join([guide, *files, KEYS, reference()])
 
 
 @cache

@@ -63,9 +63,7 @@ class UseSkill(Tool[UseArgs]):
         skill = _find(args.name.strip(), context.home)
         body = skill.body
         if skill.name not in context.home.skills:  # the built-in one
-            body = await asyncio.to_thread(
-                settings_skill.in_full, skill, context.home, context.persona
-            )
+            body = await asyncio.to_thread(settings_skill.in_full, context.home, context.persona)
         head = (
             f"Skill {skill.name}. Its paths are relative to {skill.folder}: read its files with "
             "read_file and run its scripts with shell, by their full paths.\n\n"
