@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -33,6 +34,8 @@ HITS: dict[Source, int] = {"kept": 10, "retired": 3, "said": 6}
 SEARCH_PATIENCE, MESSAGE_PATIENCE = 5.0, 3.0
 """The seconds that a search and an incoming message wait for the embedding model."""
 FIRST_UPKEEP_SECONDS, UPKEEP_SECONDS = 60, 600
+UPKEEP_REST = 4
+"""How many times as long as it has just worked the upkeep rests, so that replies come first."""
 
 
 def memory_name(home: Home, typed: str) -> str | None:
@@ -117,12 +120,13 @@ class Memory:
             await asyncio.sleep(FIRST_UPKEEP_SECONDS)
         while True:
             for name in list(names()):
+                began = time.monotonic()
                 try:
                     await self._index(name, talk=name != TEAM)
                     await self.embedder.index_soon(await self._ranges_of([name]))
                 except Exception as error:  # a damaged journal must not end the service
                     log.warning("memory/%s.md cannot be indexed: %s", name, error)
-                await asyncio.sleep(0)
+                await asyncio.sleep((time.monotonic() - began) * UPKEEP_REST)
             await asyncio.sleep(UPKEEP_SECONDS)
 
     async def embed(self, names: list[str]) -> Phrase | None:

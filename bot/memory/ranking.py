@@ -5,8 +5,9 @@ Weights are in units of the best keyword match. docs/benchmarks.md says what eac
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 
 from bot.memory import dates, terms
 from bot.memory.document import PLACE_SEPARATOR, is_topical
@@ -50,32 +51,35 @@ def ranked(matches: Matches, passages: dict[int, Passage], kind: Source) -> list
     for number in passages:
         score = keywords.get(number, 0)
         if (score and score >= floor) or number in closeness:
-            nearby = [share * closeness.get(other, 0) for other, share in context[number]]
+            nearby = [share * closeness.get(other, 0) for other, share in context(number)]
             scores[number] = score + MEANING * (closeness.get(number, 0) + max(nearby, default=0))
             if closeness:
                 scores[number] += LENGTH * math.log1p(min(len(passages[number].text), FULL_CHARS))
     return sorted(scores, key=lambda number: (scores[number], number), reverse=True)
 
 
-Contexts = dict[int, list[tuple[int, float]]]
+Contexts = Callable[[int], list[tuple[int, float]]]
 
 
 def _contexts(passages: dict[int, Passage], kind: Source) -> Contexts:
-    """Find each passage's neighbours from the same sitting, and the share that each counts for."""
+    """Return a look-up of a passage's neighbours from the same sitting, each with its share."""
     sitting = {
         number: None if kind == "said" else (passage.label, dates.written_on(passage))
         for number, passage in passages.items()
     }
 
-    def neighbours(number: int) -> Iterator[tuple[int, float]]:
-        for offset, share in NEIGHBOURS.items():
-            other = number + offset
-            if other not in passages or sitting[other] != sitting[number]:
-                continue
-            if abs(passages[other].at - passages[number].at) < SITTING_SECONDS:
-                yield other, share
+    @cache
+    def neighbours(number: int) -> list[tuple[int, float]]:
+        own, at = sitting[number], passages[number].at
+        return [
+            (other, share)
+            for offset, share in NEIGHBOURS.items()
+            if (other := number + offset) in passages
+            and sitting[other] == own
+            and abs(passages[other].at - at) < SITTING_SECONDS
+        ]
 
-    return {number: list(neighbours(number)) for number in passages}
+    return neighbours
 
 
 def _keyword_scores(
@@ -89,7 +93,7 @@ def _keyword_scores(
     scores = {}
     for number, own in held.items():
         shares = dict.fromkeys(own, 1.0)
-        for other, share in context[number]:  # their order is by share, so the largest stays
+        for other, share in context(number):  # their order is by share, so the largest stays
             for phrase in held.get(other, ()):
                 shares.setdefault(phrase, share)
         scores[number] = sum(matches.weights[p] * share for p, share in shares.items()) / best
@@ -103,6 +107,10 @@ def _keyword_scores(
 
 def _subject(passage: Passage) -> str:
     """Return what an entry says that it is about: its parents, and a label such as "Staging:"."""
-    titles = list(filter(is_topical, passage.label.split(PLACE_SEPARATOR)))
     label = OPENING_LABEL.match(passage.text)
-    return " ".join([*titles, label[1]] if label else titles)
+    return f"{_topics(passage.label)} {label[1]}" if label else _topics(passage.label)
+
+
+@lru_cache(maxsize=1024)
+def _topics(parents: str) -> str:
+    return " ".join(filter(is_topical, parents.split(PLACE_SEPARATOR)))
