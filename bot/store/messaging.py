@@ -175,6 +175,11 @@ class Outbox(Table[Post]):
         where = f"state = 'waiting' AND place = ? ORDER BY ({closes_card}) DESC, id LIMIT ?"
         return await self._all(where, place, limit)
 
+    async def next_new(self, place: str) -> Post | None:
+        """Return the post behind a place's next new message, whatever edits go before it."""
+        where = "state = 'waiting' AND place = ? AND replaces IS NULL ORDER BY id"
+        return await self._one(where, place)
+
     async def waiting_places(self) -> list[str]:
         return await self._column("SELECT DISTINCT place FROM outbox WHERE state = 'waiting'")
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 import pytest
 
 from bot.channels import buttons
+from bot.channels.telegram import intake
+from bot.channels.telegram.account import Address
 from bot.store.kinds import DelegationState
 from bot.store.rows import OWNER, Chain, ChainState, Conversation, Event
 from bot.store.schedules import Schedule
@@ -59,6 +61,24 @@ def test_the_first_copy_of_a_repeated_message_has_working_buttons(team, ops):
     team.settle()
     ops.tap("Undo", ops.containing("Receipt")[0])
     ops.expect("Restored")
+
+
+def test_a_tap_ahead_of_its_message_s_record_counts_though_a_verdict_goes_first(team, ops):
+    team.model.on("ops", "Draft", call("write_file", path="x.txt", content="x", why="asked"))
+    ops.say("Draft")
+    ops.card("Approve")
+    team.settle()
+
+    async def shown_and_posted(rt, tx):
+        [card] = await tx.outbox.copies(1)
+        undo = [{"label": "Undo", "command": "/undo 1"}]
+        receipt = await tx.outbox.say(card.place, "ops", "Receipt", buttons=undo)
+        await tx.outbox.say(card.place, "ops", "Approved", card=1, replaces=card.id)
+        place = Address.parse(card.place)
+        return await intake._being_sent(tx, place, {"message_id": 99}, "/undo 1"), receipt.at
+
+    shown, posted = within(team, shown_and_posted)
+    assert shown == posted
 
 
 @pytest.mark.parametrize("command", ["/stop 1", "/continue 1", "/task 1 cancel", "/task 1 retry"])

@@ -165,14 +165,12 @@ async def _being_sent(tx: Tx, place: Address, message: Json, command: str) -> fl
     A quick tap can arrive before the record does. After a crash in mid-send there is no record, but
     the next message in the chat is the same one again.
     """
-    if repeat := await tx.outbox.delivered_after(place.room, int(message["message_id"])):
-        same_text = flatten(repeat.body).strip() == message.get("text")
-        candidates = [repeat] if same_text else []
-    else:
-        candidates = await tx.outbox.waiting_for(str(place))
-    for post in candidates:
-        if any(button["command"] == command for button in post.buttons):
-            return post.at
+    post = await tx.outbox.delivered_after(place.room, int(message["message_id"]))
+    if post and flatten(post.body).strip() != message.get("text"):
+        return buttons.NEVER_SHOWN
+    post = post or await tx.outbox.next_new(str(place))
+    if post and any(button["command"] == command for button in post.buttons):
+        return post.at
     return buttons.NEVER_SHOWN
 
 
