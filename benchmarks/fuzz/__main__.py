@@ -7,12 +7,12 @@ import argparse
 import json
 import sys
 
-from benchmarks.fuzz import chat, home, memory, models, pipelines, sandbox, versions
+from benchmarks.fuzz import chat, home, memory, models, pipelines, sandbox, team, versions
 from benchmarks.fuzz.harness import fuzz
 
 TARGETS = {
     check.__name__: check
-    for module in (pipelines, models, home, sandbox, versions, memory, chat)
+    for module in (pipelines, models, home, sandbox, versions, memory, chat, team)
     for check in module.TARGETS
 }
 

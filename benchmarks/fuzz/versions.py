@@ -10,10 +10,13 @@ from types import SimpleNamespace
 from typing import Any
 
 from benchmarks.fuzz.harness import noise, sentence, withstands
+from bot.agent.commit.proposal import Builder
+from bot.agent.commit.repository import Repository
 from bot.channels.web.diffs import split
 from bot.home import diffs
 from bot.home.secret_files import looks_secret
 from bot.memory import patch
+from bot.snapshots.entries import Change, EntryKind, FileEntry
 from bot.snapshots.merge import merge
 from bot.tools.copies.git import Git
 from bot.tools.copies.repository import BranchRepository
@@ -91,4 +94,41 @@ async def _changes(files: dict[str, str]) -> tuple[dict[str, int | None], str]:
     return {file.path: file.added for file in changed}, diff
 
 
-TARGETS = [differences, git_output]
+def commits(rng: random.Random) -> None:
+    """A proposed commit holds the task's files under their own names, and none of the owner's."""
+    parts = [*NAMES[3:], "*", "[a]", ":(top)", "-", "\\", "!", "#", "\r", "\ufeff", "\ufffd"]
+    names = {"".join(rng.choices(parts, k=rng.randint(1, 3))) for _ in range(6)}
+    names = {name for name in names if all(name.split("/"))}
+    files = sorted(name for name in names if not any(n.startswith(f"{name}/") for n in names))
+    tracked = [name for name in files if rng.random() < 0.6]
+    edited = [name for name in files if rng.random() < 0.6]
+    with tempfile.TemporaryDirectory() as top, tempfile.TemporaryDirectory() as scratch:
+        changed = asyncio.run(_proposed(Path(top).resolve(), Path(scratch), tracked, edited))
+    assert changed == [name for name in edited if "\udcff" not in name], (tracked, edited)
+
+
+async def _proposed(top: Path, scratch: Path, tracked: list[str], edited: list[str]) -> list[str]:
+    """Return the names that differ in the proposal, after the owner has edited the other files."""
+
+    def write(names: list[str], text: str) -> None:
+        for name in names:
+            (top / name).parent.mkdir(parents=True, exist_ok=True)
+            (top / name).write_text(text)
+
+    git = Git.plain(top)
+    await git.run("init", "--quiet", "--template=")
+    write(tracked, "old")
+    await git.run("add", "--all")
+    base = await git.text("write-tree")
+    write(tracked, "the owner's")
+    write(edited, "new")
+    old, new = (FileEntry(EntryKind.FILE, 0o644, text) for text in ("old", "new"))
+    changes = {top / n: [Change(n, old if n in tracked else None, new)] for n in edited}
+    repository = await Repository.open(top, {"PATH": os.environ["PATH"]})
+    proposal = await Builder(repository, base, str.encode, scratch).build(changes)
+    listing = git.argv("diff-tree", "-r", "-z", "--name-only", base, proposal.tree)
+    printed = subprocess.run(listing, cwd=top, check=True, capture_output=True).stdout
+    return sorted(os.fsdecode(printed).split("\0")[:-1])
+
+
+TARGETS = [differences, git_output, commits]
