@@ -16,8 +16,8 @@ from bot.work.pipeline.run import Run
 
 OPTION = re.compile(r"--?[^\W\d]")
 PRINTING_OPTION = re.compile(r"-[neEv]+")
-OPEN_EXPANSION = re.compile(r"(\$\w+|\{[^\s{}]*)\Z")
-"""A variable's name or a list in braces, of which even a plain word would become a part."""
+OPEN_EXPANSION = re.compile(r"\$\w+\Z|\{")
+"""A variable's name or a list in braces, of which even a plain word could become a part."""
 SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "su"}
 RUN_THEIR_WORDS = {"eval", "ssh", "watch"}
 
