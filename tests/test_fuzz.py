@@ -1,6 +1,8 @@
 """A few cases of each fuzzer, so that they keep working, and the faults that they have found."""
 
 import random
+import subprocess
+import sys
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -99,7 +101,8 @@ def test_a_new_entry_moves_no_other(text):
     [
         ("ls $HOME{{request}}", "ls $HOME'a,b'"),
         ("ls {x,{{request}}}", "ls {x,'a,b'}"),
-        ("ls ${HOME}/{{request}}", "ls ${HOME}/a,b"),
+        ("ls {'} '{{request}},}", "ls {'} ''a,b',}"),
+        ("ls $HOME/{{request}}", "ls $HOME/a,b"),
         ("ls \\\\\n'' {{request}}", "ls \\\\\n'' a,b"),
     ],
 )
@@ -110,3 +113,10 @@ def test_a_plain_value_does_not_join_a_variable_or_a_list(template, filled):
 
 def test_a_dotted_capital_does_not_split_its_word():
     assert terms.phrases("İstanbul")[0] == f'"{terms.indexed("İstanbul")}"' == '"istanbul"'
+
+
+def test_a_reused_anchor_prints_no_line_of_the_settings():
+    text = "language: &a en\ntimezone: &a UTC\n"
+    code = f"from bot.home.settings_view import of_config; print(of_config({text!r}))"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == (f"{text}\n", "")

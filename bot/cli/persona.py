@@ -1,12 +1,12 @@
 """`retinue persona`."""
 
 import asyncio
-from pathlib import Path
 
 from cyclopts import App
 
 from bot.app import open_app
 from bot.cli.common import Refusal, existing_home, persona_named
+from bot.home.files import expand_user
 from bot.store import locks
 from bot.store.rows import OWNER, Event
 from bot.team import hiring
@@ -29,7 +29,7 @@ def add(name: str, /, *, workspace: str = "", role: str = "") -> None:
         The one line that teammates see.
     """
     if workspace and not hiring.GIT_URL.fullmatch(workspace):
-        workspace = str(Path(workspace).expanduser().resolve())
+        workspace = str(expand_user(workspace).resolve())
     asyncio.run(_add(name, workspace, role))
 
 

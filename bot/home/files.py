@@ -11,6 +11,11 @@ from bot.home.schema import Fault, HomeError
 MAX_BYTES = 1_000_000
 
 
+def expand_user(typed: str) -> Path:
+    """Return a typed path with its `~` expanded. `~typo/x` stays as it is, where `Path` raises."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
+
+
 def read_text(root: Path, file: str) -> str:
     """Return the text of one of the owner's files, or "" if it is missing."""
     try:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, TypeVar
@@ -16,7 +17,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, PydanticCustomError
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+from ruamel.yaml.error import ReusedAnchorWarning, YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent, ScalarEvent
 
 from bot.home import typo_hints
@@ -31,6 +32,9 @@ NULLS = {"", "~", "null", "Null", "NULL"}
 
 Location = tuple[str | int, ...]
 T = TypeVar("T")
+
+# Reusing an anchor is valid YAML, and the warning would print lines that may hold a key.
+warnings.filterwarnings("ignore", category=ReusedAnchorWarning)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 
 from bot.home.encoding import clean_json
+from bot.home.files import expand_user
 from bot.home.home import Home
 from bot.home.i18n import Phrase
 from bot.home.secrets import not_set
@@ -76,7 +77,7 @@ def _transcript(answer: httpx.Response) -> str:
 
 async def _locally(home: Home, audio: Path) -> str:
     name, language = home.settings.voice.local or "", home.settings.voice.language
-    folder = home.root / Path(name).expanduser()
+    folder = home.root / expand_user(name)
     if name.startswith(("/", "~", ".")) and not folder.is_dir():
         raise _failure(f"voice.local names {folder}, which is not a folder")
     if not importlib.util.find_spec("faster_whisper"):

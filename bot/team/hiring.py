@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import tempfile
 from dataclasses import dataclass
@@ -69,7 +70,7 @@ def draft(home: Home, name: str, source: str, role: str = "") -> NewPersona:
     workspace = home.root / "workspaces" / name
     if source and not url:
         workspace = Path(source).expanduser() if source.startswith("~/") else Path(source)
-        if not workspace.is_absolute() or not workspace.is_dir():
+        if not workspace.is_absolute() or not os.path.isdir(workspace):  # noqa: PTH112 (a long name)
             raise HiringError(Phrase("team.no_folder", folder=source))
         profile["workspace"] = source
     head = "".join(f"{k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in profile.items())

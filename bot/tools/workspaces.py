@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from bot.home.files import expand_user
 from bot.home.home import Home
 from bot.home.persona import Persona
 from bot.store.board import Task
@@ -52,7 +53,7 @@ def of_conversation(persona: Persona, conversation: Conversation) -> Workspace:
 
 def folder_at(base: Path, typed: str) -> Path:
     """Return the path that an owner typed. A `~name` that is no user's stays as it is."""
-    return Path(os.path.normpath(base / os.path.expanduser(typed)))  # noqa: PTH111
+    return Path(os.path.normpath(base / expand_user(typed)))
 
 
 def of_folder(persona: Persona, folder: str, assigned: Workspace) -> Workspace:

@@ -67,8 +67,9 @@ def test_stop_ends_a_slow_transcription(team, ears, ops):
     assert ops.expect("Stopped") and "milk" not in team.model.expect("ops", "afterwards").text
 
 
-def test_a_missing_model_folder_is_named(team):
-    team.configure(voice={"local": "./whisper"})
+@pytest.mark.parametrize("folder", ["./whisper", "~models/whisper"])
+def test_a_missing_model_folder_is_named(team, folder):
+    team.configure(voice={"local": folder})
     ops = team.hire("ops")
     team.start()
     ops.voice(b"OggS")

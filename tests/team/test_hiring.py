@@ -40,6 +40,7 @@ def test_what_cannot_be_hired_is_refused_with_the_cause(team, ops, tmp_path):
         "../x": "../x cannot be a name",
         "team": "team cannot be a name",
         f"blog {tmp_path}/gone": "gone is not a folder",
+        f"blog /{'x' * 300}": "x is not a folder",
         "blog code/blog": "code/blog is not a folder",
         "blog example.com/me/blog": "me/blog is not a folder",
         f"blog file://{tmp_path}/gone": "could not be cloned",
@@ -97,6 +98,11 @@ def test_a_hire_from_the_terminal_starts_work_without_a_restart(team, ops, proje
     team.model.on("blog", "just been hired", "I am new")
     done = team.cli("persona", "add", "blog", "--workspace", project)
     assert "Hired blog" in done.stdout and ops.expect("I am new")
+
+
+def test_a_workspace_that_lacks_the_slash_after_its_tilde_is_refused(team, ops):
+    done = team.cli("persona", "add", "blog", "--workspace", "~code/blog")
+    assert done.returncode and "~code/blog is not a folder" in done.stderr
 
 
 def test_the_first_chat_fills_in_the_house_rules_and_hires_with_approval(team, project):

@@ -1,10 +1,10 @@
 """Where a push goes, and which earlier commits it takes along."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import unquote
 
 from bot.agent.commit.repository import USE_SHELL, Repository
+from bot.home.files import expand_user
 from bot.tools.base import ToolError
 
 
@@ -29,7 +29,7 @@ async def of_branch(repository: Repository, branch: str, head: str | None) -> De
     urls = (await repository.line(*words)).splitlines()
     for url in urls:
         is_local = url.startswith("file://") or ":" not in url.partition("/")[0]
-        path = repository.top / Path(unquote(url.removeprefix("file://"))).expanduser()
+        path = repository.top / expand_user(unquote(url.removeprefix("file://")))
         if url.startswith("ext::") or (is_local and repository.is_project_file(path)):
             raise ToolError(f"Not done: pushing to {remote} may run a project file. {USE_SHELL}")
     earlier = []

@@ -9,7 +9,6 @@ import os
 import threading
 from collections.abc import AsyncIterator
 from functools import partial
-from pathlib import Path
 from typing import Any, TextIO
 from urllib.parse import unquote
 
@@ -20,6 +19,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import ValidationError
 
+from bot.home.files import expand_user
 from bot.home.home import STATE
 from bot.home.sign_in_file import SignInFile
 from bot.store.rows import Json
@@ -237,7 +237,7 @@ def _launch(name: str, diagnosis: ServerDiagnosis, marker: str) -> StdioServerPa
     (root / STATE).mkdir(mode=0o700, exist_ok=True)
     (own := own_folder(root, name)).mkdir(parents=True, exist_ok=True)
     command, *args = map(os.path.expanduser, (server.command, *server.args))
-    cwd = root / Path(server.cwd).expanduser() if server.cwd else own
+    cwd = root / expand_user(server.cwd) if server.cwd else own
     env = environment.network() | server.env | {MARKER: marker}
     return StdioServerParameters(command=command, args=args, env=env, cwd=cwd)
 

@@ -8,6 +8,7 @@ from http.client import responses
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bot.home.files import expand_user
 from bot.home.mcp import McpServer
 from bot.home.text import clip
 from bot.tools.base import ToolError
@@ -117,7 +118,7 @@ class ServerDiagnosis:
 
     def _not_started(self, error: OSError) -> str:
         command, cwd = self.server.command, self.server.cwd
-        if cwd and not (self.root / Path(cwd).expanduser()).is_dir():
+        if cwd and not (self.root / expand_user(cwd)).is_dir():
             return f"its cwd, {cwd}, is not a folder"
         if isinstance(error, PermissionError):
             return f"{command} is not executable"
