@@ -20,6 +20,7 @@ from bot.home.timetable import checked_time, runs
 from bot.memory import terms
 from bot.memory.document import MemoryDocument
 from bot.memory.importing import imported
+from bot.models import reasoning
 from bot.models.base import ModelError
 from bot.models.output_limit import room_named
 from bot.models.waits import named_wait
@@ -44,6 +45,11 @@ def test_a_wait_that_is_nonsense_is_no_wait(value):
 
 def test_a_refusal_with_an_endless_number_names_no_room():
     assert room_named(ModelError("quota", f"can only afford {'9' * 5000}"), 16_000) is None
+
+
+def test_an_answer_that_quotes_thousands_of_tags_stays_whole():
+    answer = "Use " + "`<think>` " * 5000
+    assert reasoning.split(f"<think>Hm.</think>{answer}").answer == answer
 
 
 def test_a_reply_s_lone_surrogate_is_replaced():

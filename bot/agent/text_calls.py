@@ -35,7 +35,7 @@ CLOSING = re.compile(r"</[\w:｜]+>|<[|｜][\w▁]+[|｜]>")
 FENCE = re.compile(r"(`{3,}|~{3,})(?:[\w-]*[ \t]*\n|json)?(.*?)(?:\1|\Z)", re.DOTALL)
 CODE_SPAN = re.compile(r"`([^`\n]+)`")
 JSON_START = re.compile(r"(?:\[\s*)?\{\s*[\"']")
-MOST_OBJECTS = 200
+MOST_OBJECTS = 100
 """Bounds the work on a long reply that is full of broken JSON."""
 
 NAME_KEYS = ("name", "tool", "tool_name", "function", "function_name", "action", "recipient_name")

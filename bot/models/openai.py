@@ -22,7 +22,7 @@ GARBLED = (httpx2.HTTPError, ValueError, TypeError, AttributeError, KeyError)
 """The SDK checks nothing that it receives, so an answer of the wrong shape fails in these ways."""
 NO_SUCH_ROUTE = re.compile(
     r"not implemented|(unknown|unsupported|invalid) (url|route|path|endpoint)"
-    r"|not support\w* (the )?\W?(v1/)?responses",
+    r"|not support\w{0,3} (the )?\W?(v1/)?responses",
     re.IGNORECASE,
 )
 SILENT_SECONDS = 600

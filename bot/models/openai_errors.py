@@ -43,7 +43,7 @@ NO_ACCESS = re.compile(
 )
 UNFIT = re.compile(
     r"image input|was flagged|requires more system memory|schema conversion failed"
-    r"|failed to parse grammar|jinja exception|multimodal|support\w* (for )?(image|vision)"
+    r"|failed to parse grammar|jinja exception|multimodal|support\w{0,3} (for )?(image|vision)"
 )
 """Faults of the request or the model that come with a status such as 403, 404 or 500."""
 TOO_LONG = re.compile(

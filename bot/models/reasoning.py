@@ -21,6 +21,8 @@ CASELESS = re.IGNORECASE | re.ASCII
 ANY_TAG = re.compile("|".join(map(re.escape, [*TAGS, *TAGS.values()])), CASELESS)
 LONGEST_TAG = max(map(len, [*TAGS, *TAGS.values()]))
 FENCE = "```"
+MOST_QUOTED = 200
+"""Bounds the work. After this many tags that the answer only talks about, the rest is answer."""
 
 
 class Split(NamedTuple):
@@ -33,10 +35,12 @@ def split(text: str) -> Split:
     """Remove the reasoning, finished or not. A tag that the answer only talks about stays."""
     answer, rest = "", text
     closed = unopened = False
-    while tag := ANY_TAG.search(rest):
+    quoted = 0
+    while quoted < MOST_QUOTED and (tag := ANY_TAG.search(rest)):
         before, after = answer + rest[: tag.start()], rest[tag.end() :]
         closing = TAGS.get(tag[0].lower())
         if _is_quoted(before, after):
+            quoted += 1
             answer, rest = before + tag[0], after
             if closing and (pair := _find(closing, after)):
                 answer, rest = answer + after[: pair.end()], after[pair.end() :]
