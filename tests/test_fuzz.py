@@ -13,14 +13,15 @@ import pytest
 from benchmarks.fuzz import harness
 from benchmarks.fuzz.__main__ import TARGETS
 from bot.gate.dependencies import Dependencies
-from bot.home import credentials, proxies
+from bot.home import credentials, mcp_paste, proxies
 from bot.home.schema import Document, HomeError
 from bot.home.secrets import Redactor
+from bot.home.settings import Settings
 from bot.home.timetable import checked_time, runs
 from bot.memory import terms
 from bot.memory.document import MemoryDocument
 from bot.memory.importing import imported
-from bot.models import reasoning
+from bot.models import reasoning, schemas
 from bot.models.base import ModelError
 from bot.models.output_limit import room_named
 from bot.models.waits import named_wait
@@ -50,6 +51,18 @@ def test_a_refusal_with_an_endless_number_names_no_room():
 def test_an_answer_that_quotes_thousands_of_tags_stays_whole():
     answer = "Use " + "`<think>` " * 5000
     assert reasoning.split(f"<think>Hm.</think>{answer}").answer == answer
+
+
+@pytest.mark.parametrize("bound", [{"multipleOf": 0}, {"maxLength": -1}, {"minItems": -1}])
+def test_an_impossible_bound_is_not_sent_to_the_provider(bound):
+    schema = {"type": "object", "properties": {"a": {"type": "string", **bound}}}
+    sent = schemas.AdaptedSchema(schema, schemas.CLAUDE).schema["properties"]["a"]
+    assert sent.keys() == {"type", "description"}
+
+
+def test_servers_may_come_from_a_merge_key():
+    text = "mcpServers:\n  <<: {a: {command: run}}\n"
+    assert mcp_paste.read("config.yaml", text).read(Settings).mcp_servers["a"].command == "run"
 
 
 def test_a_reply_s_lone_surrogate_is_replaced():

@@ -155,8 +155,9 @@ class Document:
         """Report faults under `new` at the lines that `source` has under `old`."""
         moved = {path: line for path, line in source._lines.items() if path[: len(old)] == old}
         self._lines |= {(*new, *path[len(old) :]): line for path, line in moved.items()}
-        for depth in range(1, len(new)):  # `fault` finds a line through the keys above it
-            self._lines.setdefault(new[:depth], self._lines[new])
+        line = source.fault(old, "").line  # an alias or a merged key has no line of its own
+        for depth in range(1, len(new) + 1):  # `fault` finds a line through the keys above it
+            self._lines.setdefault(new[:depth], line)
 
     def _node(self, event: Any, path: Location) -> Any:
         self._lines.setdefault(path, event.start_mark.line + self._first_line)

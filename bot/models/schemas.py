@@ -378,7 +378,11 @@ def _is_valid(key: str, value: Any) -> bool:
             re.compile(value)
         except (re.error, OverflowError):
             return False
-    return key == "default" or type(value) in CONSTRAINTS.get(key, ())
+    if type(value) not in CONSTRAINTS.get(key, ()):
+        return key == "default"
+    if key == "multipleOf":
+        return bool(value > 0)
+    return not key.endswith(("Length", "Items")) or value >= 0
 
 
 def _merged(first: Json, second: Json) -> Json:
