@@ -25,6 +25,7 @@ from bot.models import reasoning, schemas
 from bot.models.base import ModelError
 from bot.models.output_limit import room_named
 from bot.models.waits import named_wait
+from bot.tools.pipes import reporting_failures
 from bot.work import answers
 from bot.work.pipeline import filling
 
@@ -63,6 +64,12 @@ def test_an_impossible_bound_is_not_sent_to_the_provider(bound):
 def test_servers_may_come_from_a_merge_key():
     text = "mcpServers:\n  <<: {a: {command: run}}\n"
     assert mcp_paste.read("config.yaml", text).read(Settings).mcp_servers["a"].command == "run"
+
+
+def test_a_pipe_after_an_endless_run_of_operators_still_reports_its_failure():
+    line = reporting_failures(f"echo '{')|' * 9000}' | (cat; false) | head -c 2 && echo next")
+    done = subprocess.run(["bash", "-c", line], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, ")|")
 
 
 def test_a_reply_s_lone_surrogate_is_replaced():

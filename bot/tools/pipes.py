@@ -8,10 +8,10 @@ can happen. Elsewhere a pipeline is judged at the `&&` that follows it, or when 
 import re
 import shlex
 from collections.abc import Iterator
-from functools import cache
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
+
+from bot.tools import bash_tree
 
 READS_EVERYTHING = re.compile(r"(tail|tee|cat|sort|uniq|wc|tr|cut)(\s|$)")
 ANSWERS_NO_WITH_1 = re.compile(
@@ -62,7 +62,7 @@ def reporting_failures(command: str) -> str:
 def _judged_before_and(command: str) -> str:
     """Insert a call of the judge before the first `&&` after each pipeline."""
     source = command.encode()
-    root = _parser().parse(source).root_node
+    root = bash_tree.outline(command)
     if root.has_error or "PIPESTATUS" in command:
         return command
     places, last_stage = [], None
@@ -92,7 +92,7 @@ def _in_order(root: Node) -> Iterator[Node]:
 def _pipelines(command: str) -> list[list[str]]:
     """Return the text of each stage of each pipeline in a command line."""
     found = []
-    pending = [_parser().parse(command.encode()).root_node]
+    pending = [bash_tree.outline(command)]
     while pending:
         node = pending.pop()
         pending += node.named_children
@@ -118,8 +118,3 @@ def _stages(pipeline: Node) -> list[str]:
         elif node.type != "comment":
             stages.append((node.text or b"").decode(errors="replace"))
     return stages
-
-
-@cache
-def _parser() -> Parser:
-    return Parser(Language(tree_sitter_bash.language()))

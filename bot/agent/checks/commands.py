@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from bot.home.checks import WRAPPER
 from bot.store.rows import Call
+from bot.tools import bash_tree
 
 Status = Literal["own", "hidden", "ignored"]
 """A failure is `hidden` by a pipe or a later command, and `ignored` by `||`, `!` or `&`."""
@@ -55,7 +55,7 @@ def _runs(line: str, depth: int) -> tuple[RanCommand, ...]:
 
 
 def _commands(line: str) -> Iterator[tuple[Node, Status]]:
-    pending: list[tuple[Node, Status]] = [(_parser().parse(line.encode()).root_node, "own")]
+    pending: list[tuple[Node, Status]] = [(bash_tree.outline(line), "own")]
     strict = {option for option in ("pipefail", "set -e") if option in line}
     while pending:
         node, status = pending.pop()
@@ -77,8 +77,3 @@ def _children(node: Node, status: Status, strict: set[str]) -> Iterator[tuple[No
             yield part, status if passed_on else "hidden"
         else:
             yield part, status if node.type in ("list", "redirected_statement") else "hidden"
-
-
-@cache
-def _parser() -> Parser:
-    return Parser(Language(tree_sitter_bash.language()))

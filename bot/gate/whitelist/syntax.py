@@ -9,14 +9,11 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
-
-import tree_sitter
-import tree_sitter_bash
 
 from bot.gate.verdict import Decision, Ruling
 from bot.home.i18n import Phrase
 from bot.home.text import clip
+from bot.tools import bash_tree
 
 MAX_PARSED = 10_000
 MAX_COMMANDS = 100
@@ -155,7 +152,7 @@ def _commands(tokens: Iterator[tuple[str, str]]) -> Iterator[SimpleCommand]:
 
 
 def _count_commands(line: str) -> int:
-    root = _parser().parse(line.encode()).root_node
+    root = bash_tree.parse(line)
     count, pending = 0, [root]
     while pending:
         node = pending.pop()
@@ -164,8 +161,3 @@ def _count_commands(line: str) -> int:
         count += node.type in COMMAND_NODES
         pending += node.named_children
     return count
-
-
-@cache
-def _parser() -> tree_sitter.Parser:
-    return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
