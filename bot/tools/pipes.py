@@ -65,51 +65,60 @@ def _judged_before_and(command: str) -> str:
     root = bash_tree.outline(command)
     if root.has_error or "PIPESTATUS" in command:
         return command
-    places, last_stage = [], None
-    for node in _in_order(root):
-        if node.type in ("|", "|&") and node.parent and node.parent.type == "pipeline":
-            last_stage = source[node.end_byte :].decode().lstrip()
-        elif node.type == "&&" and node.parent and node.parent.type == "list":
+    places, last_bar = [], None
+    for node, within in _in_order(root):
+        if node.type in ("|", "|&") and within == "pipeline":
+            last_bar = node
+        elif node.type == "&&" and within == "list" and last_bar:
+            last_stage = source[last_bar.end_byte : node.start_byte].decode().lstrip()
             # In `make | grep -q warning && ...`, the match is the condition.
-            if last_stage and not ONLY_ASKS.match(last_stage.partition("&&")[0]):
+            if not ONLY_ASKS.match(last_stage.partition("&&")[0]):
                 places.append(node.start_byte)
-            last_stage = None
+            last_bar = None
     for place in reversed(places):
         source = source[:place] + CALL_JUDGE + source[place:]
     return source.decode()
 
 
-def _in_order(root: Node) -> Iterator[Node]:
-    """Yield the nodes as they are written, except in functions, which another shell may run."""
-    pending = [root]
+def _in_order(root: Node) -> Iterator[tuple[Node, str]]:
+    """Yield the nodes as they are written, each with its parent's type.
+
+    Functions are left out, since another shell may run them.
+    """
+    pending = [(root, "")]
     while pending:
-        node = pending.pop()
-        yield node
+        node, within = pending.pop()
+        yield node, within
         if node.type != "function_definition":
-            pending += reversed(node.children)
+            pending += [(child, node.type) for child in reversed(node.children)]
 
 
 def _pipelines(command: str) -> list[list[str]]:
     """Return the text of each stage of each pipeline in a command line."""
     found = []
+    flattened: set[int] = set()
     pending = [bash_tree.outline(command)]
     while pending:
         node = pending.pop()
         pending += node.named_children
-        if node.type == "pipeline":
+        if node.type == "pipeline" and node.id not in flattened:
             # After a here-document's marker, the parser begins the pipeline at its first bar.
             first = [""] if node.children[0].type in ("|", "|&") else []
-            found.append(first + _stages(node))
+            found.append(first + _stages(node, flattened))
     return found
 
 
-def _stages(pipeline: Node) -> list[str]:
-    """Flatten a pipeline. The parser takes all of `a && b | c 2>&1` for one redirected stage."""
+def _stages(pipeline: Node, flattened: set[int]) -> list[str]:
+    """Flatten a pipeline, and add the ids of the pipelines in it to `flattened`.
+
+    The parser takes all of `a && b | c 2>&1` for one redirected stage.
+    """
     stages = []
     pending = [pipeline]
     while pending:
         node = pending.pop()
         if node.type == "pipeline":
+            flattened.add(node.id)
             pending += reversed(node.named_children)
         elif node.type == "redirected_statement":
             pending += node.named_children[:1]
