@@ -124,7 +124,7 @@ class Dependencies:
         self._add_named(_expanded(targets, folder), folder)
 
     def _add_named(self, words: list[str], folder: Path) -> None:
-        for word in words:
+        for word in set(words):
             name = word.rpartition("=")[2].removeprefix("@")  # as in --file=x, or curl's @x
             if not name:
                 continue
