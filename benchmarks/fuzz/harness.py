@@ -19,6 +19,7 @@ Errors = type[Exception] | tuple[type[Exception], ...]
 Parser = Callable[[str], object]
 
 HANG_SECONDS = 10
+SHOWN_OF_A_KIND = 10
 SHORT, LONG = 4_000, 32_000
 """Eight times the text takes eight times as long in linear time, and 64 times in quadratic."""
 MOST_GROWTH, NOTICEABLE_SECONDS = 30, 0.2
@@ -39,7 +40,7 @@ class Hang(BaseException):
 
 
 def fuzz(target: Callable[[random.Random], None], seconds: float, seed: int) -> dict[str, Any]:
-    """Run cases with consecutive seeds, at least one, and print the first fault of each kind."""
+    """Run cases with consecutive seeds, at least one, and print the first faults of each kind."""
     kinds: Counter[tuple[object, ...]] = Counter()
     cases, cpu, deadline = 0, _cpu_seconds(), time.monotonic() + seconds
     signal.signal(signal.SIGVTALRM, _hang)
@@ -52,7 +53,7 @@ def fuzz(target: Callable[[random.Random], None], seconds: float, seed: int) -> 
             own = [frame for frame in frames if "-packages" not in frame.filename]
             places = [f"{frame.name}:{frame.lineno}" for frame in [*own[1:3], *own[3:][-2:]]]
             kind = type(error), *places
-            if not kinds[kind]:
+            if kinds[kind] < SHOWN_OF_A_KIND:
                 said = " ".join([f"{error!r:.700}", *getattr(error, "__notes__", [])])
                 print(f"seed {seed + cases} at {' > '.join(places)}: {said}", file=sys.stderr)
             kinds[kind] += 1
