@@ -1,6 +1,7 @@
 """Telling a model's reasoning from its answer, when a server sends both as one text."""
 
 import re
+from bisect import bisect
 from typing import NamedTuple
 
 TAGS = {
@@ -21,8 +22,9 @@ CASELESS = re.IGNORECASE | re.ASCII
 ANY_TAG = re.compile("|".join(map(re.escape, [*TAGS, *TAGS.values()])), CASELESS)
 LONGEST_TAG = max(map(len, [*TAGS, *TAGS.values()]))
 FENCE = "```"
-MOST_QUOTED = 200
-"""Bounds the work. After this many tags that the answer only talks about, the rest is answer."""
+VISIBLE = re.compile(r"\S")
+NEARBY = 2000
+"""How many characters of a tag's line, on each side, are read to tell whether it is quoted."""
 
 
 class Split(NamedTuple):
@@ -33,38 +35,43 @@ class Split(NamedTuple):
 
 def split(text: str) -> Split:
     """Remove the reasoning, finished or not. A tag that the answer only talks about stays."""
-    answer, rest = "", text
+    last_seen = {tag[0].lower(): tag.start() for tag in ANY_TAG.finditer(text)}
+    fences = [fence.start() for fence in re.finditer(FENCE, text)]
+    answer, at, removed_fences = "", 0, 0
     closed = unopened = False
-    quoted = 0
-    while quoted < MOST_QUOTED and (tag := ANY_TAG.search(rest)):
-        before, after = answer + rest[: tag.start()], rest[tag.end() :]
-        closing = TAGS.get(tag[0].lower())
-        if _is_quoted(before, after):
-            quoted += 1
-            answer, rest = before + tag[0], after
-            if closing and (pair := _find(closing, after)):
-                answer, rest = answer + after[: pair.end()], after[pair.end() :]
+    while tag := ANY_TAG.search(text, at):
+        answer += text[at : tag.start()]
+        at, closing = tag.end(), TAGS.get(tag[0].lower())
+        end = _find(closing, text, at) if closing and last_seen.get(closing, -1) >= at else None
+        passed = bisect(fences, tag.start())
+        in_block = (passed - removed_fences) % 2 and (len(fences) - passed) % 2
+        if in_block or _is_quoted(answer[-NEARBY:], text[at : at + NEARBY]):
+            at = end.end() if end else at
+            answer += text[tag.start() : at]
         elif closing:
-            end = _find(closing, after)
             closed = closed or bool(end)
-            answer = before if before.strip() else ""
-            rest = after[end.end() :].lstrip() if end else ""
+            answer = "" if answer.isspace() else answer
+            at = _after_spaces(text, end.end()) if end else len(text)
+            removed_fences += bisect(fences, at - 1) - passed
         elif closed:  # a closing tag too many
-            answer, rest = before, after.lstrip()
+            at = _after_spaces(text, at)
         else:
             closed = unopened = True
-            answer, rest = "", after.lstrip()
-    return Split(answer + rest, closed, unopened)
+            answer, at, removed_fences = "", _after_spaces(text, at), passed
+    return Split(answer + text[at:], closed, unopened)
 
 
-def _find(tag: str, text: str) -> re.Match[str] | None:
-    return re.search(re.escape(tag), text, CASELESS)
+def _find(tag: str, text: str, start: int) -> re.Match[str] | None:
+    return re.compile(re.escape(tag), CASELESS).search(text, start)
+
+
+def _after_spaces(text: str, start: int) -> int:
+    visible = VISIBLE.search(text, start)
+    return visible.start() if visible else len(text)
 
 
 def _is_quoted(before: str, after: str) -> bool:
-    """Whether a tag stands in a code block, in inline code or in the middle of a sentence."""
-    if before.count(FENCE) % 2 and after.count(FENCE) % 2:
-        return True
+    """Whether a tag stands in inline code or in the middle of a sentence."""
     line = before.rpartition("\n")[2]
     if not line.strip() or after.startswith("\n"):
         return False

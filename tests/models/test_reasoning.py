@@ -23,6 +23,7 @@ def test_no_prefix_of_a_reply_shows_its_reasoning(opening, closing):
         ("One.\n<think>a</think>\nTwo.", "One.\nTwo."),
         ("<think>a</think>Answer</think>", "Answer"),
         ("<think>never closed", ""),
+        ("<think>```</think>```\n</think>\n```", "```\n</think>\n```"),
         ("<think>a</think>Write `</think>` last.", "Write `</think>` last."),
     ],
 )
