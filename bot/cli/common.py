@@ -18,7 +18,19 @@ def choose_home(given: Path | None) -> None:
 
 
 def home_path() -> Path:
-    return Path(os.environ.get("RETINUE_HOME") or "~/.retinue").expanduser().resolve()
+    return path_in("RETINUE_HOME", "~/.retinue").resolve()
+
+
+def path_in(variable: str, default: str) -> Path:
+    """Return the folder that an environment variable names, with its `~` expanded."""
+    typed = os.environ.get(variable) or default
+    try:
+        return Path(typed).expanduser()
+    except RuntimeError:
+        user = typed.partition("/")[0]
+        raise Refusal(
+            f"{typed}: {user} is no user's home. Write ~/folder, with the slash."
+        ) from None
 
 
 def existing_home() -> Path:

@@ -14,7 +14,7 @@ from pathlib import Path
 from cyclopts import App
 
 from bot.app import load
-from bot.cli.common import Refusal, existing_home
+from bot.cli.common import Refusal, existing_home, path_in
 from bot.home import terminal
 from bot.home.files import write_atomically
 from bot.home.home import STATE
@@ -64,7 +64,7 @@ class Unit:
 
 class Systemd:
     def file(self, unit: Unit) -> Path:
-        config = Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser()
+        config = path_in("XDG_CONFIG_HOME", "~/.config")
         return config / "systemd" / "user" / f"{unit.name}.service"
 
     def text(self, unit: Unit) -> bytes:

@@ -27,6 +27,12 @@ def test_check_exits_non_zero_on_a_fault(team):
     assert done.returncode == 1 and "personas/ops.md:3: sandbox:" in done.stderr
 
 
+def test_a_home_under_a_mistyped_tilde_is_refused_with_the_cause(team):
+    done = team.cli("init", "--yes", "--home", "~typo/x")
+    assert done.returncode == 1
+    assert done.stderr == "~typo/x: ~typo is no user's home. Write ~/folder, with the slash.\n"
+
+
 def test_a_second_service_on_one_home_is_refused(team, ops):
     ops.say("hi")
     ops.expect("ok")

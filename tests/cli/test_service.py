@@ -56,6 +56,12 @@ def test_two_independent_units_are_installed_and_removed(manager):
     assert not any(unit.exists() for unit in units)
 
 
+def test_a_mistyped_folder_of_units_is_refused(manager, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", "~typo/config")
+    with pytest.raises(Refusal, match="~typo is no user's home"):
+        service.install()
+
+
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 def test_systemd_accepts_the_units(manager):
     service.install()

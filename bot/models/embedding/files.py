@@ -35,7 +35,7 @@ def is_installed() -> bool:
 
 def folder_of(model: str, root: Path) -> Path | None:
     """Return the folder that a setting names, or None if it names a model on the hub."""
-    folder = root / os.path.expanduser(model)  # noqa: PTH111 (Path's raises for an unknown user)
+    folder = root / _expanded(model)
     return folder if folder.is_dir() or not HUB_NAME.fullmatch(model) else None
 
 
@@ -79,4 +79,9 @@ def _hub_cache() -> Path:
     """Return the folder that `huggingface_hub` uses, without the cost of importing it."""
     caches = os.environ.get("XDG_CACHE_HOME", "~/.cache")
     home = os.environ.get("HF_HOME", f"{caches}/huggingface")
-    return Path(os.environ.get("HF_HUB_CACHE", f"{home}/hub")).expanduser()
+    return _expanded(os.environ.get("HF_HUB_CACHE", f"{home}/hub"))
+
+
+def _expanded(typed: str) -> Path:
+    """Do as `bot.home.files.expand_user`, whose import would add pydantic to the worker."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
