@@ -1,5 +1,6 @@
 """A few cases of each fuzzer, so that they keep working, and the faults that they have found."""
 
+import asyncio
 import random
 import subprocess
 import sys
@@ -10,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from benchmarks.fuzz import harness
+from benchmarks.fuzz import harness, versions
 from benchmarks.fuzz.__main__ import TARGETS
 from bot.gate.dependencies import Dependencies
 from bot.home import credentials, mcp_paste, proxies
@@ -23,6 +24,7 @@ from bot.memory.document import MemoryDocument
 from bot.memory.importing import imported
 from bot.models import reasoning, schemas
 from bot.models.base import ModelError
+from bot.models.embedding import files as embedding_files
 from bot.models.output_limit import room_named
 from bot.models.waits import named_wait
 from bot.tools.pipes import reporting_failures
@@ -52,6 +54,11 @@ def test_a_refusal_with_an_endless_number_names_no_room():
 def test_an_answer_that_quotes_thousands_of_tags_stays_whole():
     answer = "Use " + "`<think>` " * 5000
     assert reasoning.split(f"<think>Hm.</think>{answer}").answer == answer
+
+
+def test_reasoning_after_many_quoted_tags_is_removed():
+    answer = "Use `<think>a</think>` here.\n" * 500
+    assert reasoning.split(f"{answer}<think>Hm.</think>Done.").answer == f"{answer}Done."
 
 
 @pytest.mark.parametrize("bound", [{"multipleOf": 0}, {"maxLength": -1}, {"minItems": -1}])
@@ -146,3 +153,15 @@ def test_a_reused_anchor_prints_no_line_of_the_settings():
     code = f"from bot.home.settings_view import of_config; print(of_config({text!r}))"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == (f"{text}\n", "")
+
+
+def test_a_name_that_is_not_utf8_is_not_taken_for_another_in_a_commit(tmp_path):
+    top, scratch = tmp_path / "top", tmp_path / "scratch"
+    top.mkdir()
+    scratch.mkdir()
+    assert asyncio.run(versions.proposed(top, scratch, ["\udcff"], ["\ufffd"])) == ["\ufffd"]
+
+
+def test_a_model_cache_under_a_mistyped_tilde_holds_no_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", "~typo/hub")
+    assert embedding_files.find("some/model", tmp_path) is None

@@ -103,11 +103,11 @@ def commits(rng: random.Random) -> None:
     tracked = [name for name in files if rng.random() < 0.6]
     edited = [name for name in files if rng.random() < 0.6]
     with tempfile.TemporaryDirectory() as top, tempfile.TemporaryDirectory() as scratch:
-        changed = asyncio.run(_proposed(Path(top).resolve(), Path(scratch), tracked, edited))
+        changed = asyncio.run(proposed(Path(top).resolve(), Path(scratch), tracked, edited))
     assert changed == [name for name in edited if "\udcff" not in name], (tracked, edited)
 
 
-async def _proposed(top: Path, scratch: Path, tracked: list[str], edited: list[str]) -> list[str]:
+async def proposed(top: Path, scratch: Path, tracked: list[str], edited: list[str]) -> list[str]:
     """Return the names that differ in the proposal, after the owner has edited the other files."""
 
     def write(names: list[str], text: str) -> None:

@@ -127,7 +127,11 @@ class Finished:
     output: str
     errors: str = ""
     whole: bool = True  # False: the middle of a stream was dropped
-    is_text: bool = True  # False: bytes of `output` that are not UTF-8 were replaced
+    not_utf8: bytes = b""  # the output as it was printed, if `output` had to replace some of it
+
+    @property
+    def is_text(self) -> bool:
+        return not self.not_utf8
 
     def as_output(self) -> Output:
         output = Output(text=self.output, errors=self.errors)
@@ -226,7 +230,8 @@ def finished(status: int | None, pipes: Sequence[Pipe], streams: Sequence[bytes]
     output = streams[0].decode(errors="replace")
     errors = streams[1].decode(errors="replace") if len(streams) > 1 else ""
     whole = all(pipe.whole for pipe in pipes)
-    return Finished(status, output, errors, whole, is_text=output.encode() == streams[0])
+    not_utf8 = b"" if output.encode() == streams[0] else streams[0]
+    return Finished(status, output, errors, whole, not_utf8)
 
 
 def printed(output: Output) -> str:

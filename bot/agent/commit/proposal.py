@@ -100,16 +100,19 @@ class Builder:
         return Repository(empty, self._git.metadata, empty, {**self._git.variables, **variables})
 
     async def _committed(self) -> dict[str, Version]:
-        rows = await self._git.fields("ls-tree", "-r", "-z", self._head) if self._head else []
+        if not self._head:
+            return {}
+        rows = await self._git.exact_fields("ls-tree", "-r", "-z", self._head)
         parts = (row.replace("\t", " ", 1).split(" ", 3) for row in rows)
         return {name: Version(mode, blob) for mode, _, blob, name in parts}
 
     async def _staged(self) -> dict[str, Version]:
         staged = {}
-        for row in await self._git.fields("ls-files", "--stage", "-z"):
+        for row in await self._git.exact_fields("ls-files", "--stage", "-z"):
             mode, blob, side, name = row.replace("\t", " ", 1).split(" ", 3)
             if side != "0":
-                raise ToolError(f"Not done: {name} has an unresolved conflict. Tell the owner.")
+                shown = os.fsencode(name).decode(errors="replace")
+                raise ToolError(f"Not done: {shown} has an unresolved conflict. Tell the owner.")
             staged[name] = Version(mode, blob)
         return staged
 

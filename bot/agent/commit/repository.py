@@ -141,6 +141,11 @@ class Repository:
         """Run a command whose output is a list of NUL-terminated fields."""
         return (await self.run(*words, stdin=stdin, accept=accept)).output.split("\0")[:-1]
 
+    async def exact_fields(self, *words: str) -> list[str]:
+        """Do as `fields`, but keep apart names that differ only in bytes that are not UTF-8."""
+        done = await self.run(*words)
+        return (os.fsdecode(done.not_utf8) or done.output).split("\0")[:-1]
+
     async def commit_at(self, name: str) -> str | None:
         words = "rev-parse", "--quiet", "--verify", f"{name}^{{commit}}"
         return await self.line(*words, accept=(0, 1)) or None
