@@ -14,6 +14,8 @@ import pytest
 from benchmarks.fuzz import harness, versions
 from benchmarks.fuzz.__main__ import TARGETS
 from bot.gate.dependencies import Dependencies
+from bot.gate.whitelist.expansion import Expander
+from bot.gate.whitelist.syntax import Miss
 from bot.home import credentials, mcp_paste, proxies
 from bot.home.schema import Document, HomeError
 from bot.home.secrets import Redactor
@@ -165,3 +167,9 @@ def test_a_name_that_is_not_utf8_is_not_taken_for_another_in_a_commit(tmp_path):
 def test_a_model_cache_under_a_mistyped_tilde_holds_no_model(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_CACHE", "~typo/hub")
     assert embedding_files.find("some/model", tmp_path) is None
+
+
+def test_braces_may_not_copy_a_long_word_many_times(tmp_path):
+    assert len(Expander().words(["{a,b}" * 9], tmp_path)) == 512
+    with pytest.raises(Miss):
+        Expander().words(["{a,b}" * 9 + "x" * 30_000], tmp_path)

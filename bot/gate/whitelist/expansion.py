@@ -9,6 +9,8 @@ from pathlib import Path
 from bot.gate.whitelist.syntax import UNMASK, miss
 
 MAX_WORDS = 2_000
+CHARS_PER_WORD = 200
+"""Text that braces copy counts towards `MAX_WORDS` at this rate, which bounds time and memory."""
 MAX_ENTRIES = 50_000
 PATTERN_SECONDS = 0.25
 BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
@@ -53,7 +55,9 @@ class Expander:
                 raise miss("syntax", word=word.translate(UNMASK))
             if group := BRACES.search(one):
                 before, after = one[: group.start()], one[group.end() :]
-                pending += [before + part + after for part in reversed(group[1].split(","))]
+                parts = group[1].split(",")
+                self._count(word, len(parts) * (len(before + after) // CHARS_PER_WORD))
+                pending += [before + part + after for part in reversed(parts)]
             else:
                 yield one
 
