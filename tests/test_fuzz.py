@@ -1,6 +1,7 @@
 """A few cases of each fuzzer, so that they keep working, and the faults that they have found."""
 
 import asyncio
+import contextlib
 import random
 import subprocess
 import sys
@@ -173,3 +174,13 @@ def test_braces_may_not_copy_a_long_word_many_times(tmp_path):
     assert len(Expander().words(["{a,b}" * 9], tmp_path)) == 512
     with pytest.raises(Miss):
         Expander().words(["{a,b}" * 9 + "x" * 30_000], tmp_path)
+
+
+@pytest.mark.parametrize(("power", "is_fault"), [(1, False), (2, True)])
+def test_the_fuzzer_tells_quadratic_time_from_a_slower_linear_way(monkeypatch, power, is_fault):
+    def seconds(parse, text, errors, shown):
+        return 0.005 if len(text) < harness.LONG else 0.3 * (len(text) / harness.LONG) ** power
+
+    monkeypatch.setattr(harness, "_seconds", seconds)
+    with pytest.raises(AssertionError) if is_fault else contextlib.nullcontext():
+        harness._check_growth(random.Random(0), str, "a b", ())

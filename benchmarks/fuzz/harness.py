@@ -118,7 +118,10 @@ def _check_growth(rng: random.Random, parse: Parser, text: str, errors: Errors) 
     if short > NOTICEABLE_SECONDS / 100:
         limit = max(NOTICEABLE_SECONDS, short * MOST_GROWTH)
         # A pause for garbage collection does not come twice.
-        assert seconds(LONG) < limit or seconds(LONG) < limit, f"super-linear time {shown}"
+        if seconds(LONG) < limit or (long := seconds(LONG)) < limit:
+            return
+        # A parser may read a long text in a slower way that is still linear.
+        assert long < 1 and seconds(4 * LONG) < 8 * long, f"super-linear time {shown}"
 
 
 def _seconds(parse: Parser, text: str, errors: Errors, shown: str) -> float:
