@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import subprocess
 import tempfile
 from datetime import datetime, timedelta
@@ -66,7 +67,8 @@ def placeholders(rng: random.Random) -> None:
     except (HomeError, CannotStartError):
         return
     expected, printed = _bash(plain), _bash(filled)
-    if expected is not None and "$$" not in plain.replace("\\\n", ""):  # a process id differs
+    prints_its_process_id = re.search(r"\$\{?\$", plain.replace("\\\n", ""))
+    if expected is not None and not prints_its_process_id:
         assert printed is not None, f"a value ran or broke {filled!r}"
         # The owner's own unquoted $(…) splits and globs what it prints.
         assert "$(" in template or printed == expected.replace("MA!RK", value), filled
