@@ -30,6 +30,7 @@ from bot.models.base import ModelError
 from bot.models.embedding import files as embedding_files
 from bot.models.output_limit import room_named
 from bot.models.waits import named_wait
+from bot.tools import bash_tree
 from bot.tools.pipes import reporting_failures
 from bot.work import answers
 from bot.work.pipeline import filling
@@ -80,6 +81,18 @@ def test_a_pipe_after_an_endless_run_of_operators_still_reports_its_failure():
     line = reporting_failures(f"echo '{')|' * 9000}' | (cat; false) | head -c 2 && echo next")
     done = subprocess.run(["bash", "-c", line], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, ")|")
+
+
+@pytest.mark.parametrize("line", ["false | echo '{}'", "echo '{}' | false | cat"])
+def test_a_pipe_beside_thousands_of_quoted_bars_still_reports_its_failure(line):
+    line = line.format("word|" * 9000)
+    assert subprocess.run(["bash", "-c", reporting_failures(line)], capture_output=True).returncode
+
+
+def test_an_endless_pipeline_is_outlined_by_its_ends():
+    line = "a |\n" * 9000 + "b"
+    root = bash_tree.outline(line)
+    assert (root.end_byte, root.text.count(b"|")) == (len(line), 2 * bash_tree.BARS_KEPT)
 
 
 def test_a_reply_s_lone_surrogate_is_replaced():

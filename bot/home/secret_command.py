@@ -47,7 +47,7 @@ def mask_mentions(text: str) -> str:
 def mentions_a_value(text: str) -> bool:
     """Return whether a command in the middle of a text has a value, and not a word like "now"."""
     for found in _MENTIONED.finditer(text):
-        word = text[found.end(1) :].split()[0].rstrip(".,!?")
+        word = text[found.end(1) : found.end()].split()[0].rstrip(".,!?")
         if word.isascii() and (len(word) >= 12 or not word.isalpha()):
             return True
     return False

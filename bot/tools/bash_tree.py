@@ -7,6 +7,9 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 ENDLESS_OPERATORS = re.compile(r"(?:[|&;()<>]\s*+){200,}+", re.ASCII)
+CONTINUED_LINE = re.compile(r"(?:[^\n|\\]++|\|\s*+|\\.?)++", re.DOTALL)
+"""A line, and the lines that a bar or a backslash at its end joins to it."""
+BARS_KEPT = 250
 
 
 def parse(line: str) -> Node:
@@ -15,11 +18,21 @@ def parse(line: str) -> Node:
 
 
 def outline(line: str) -> Node:
-    """Return the tree with any endless run of operators blanked, and every position kept.
+    """Return the tree with endless runs of operators or pipes blanked, and every position kept.
 
     Such a run is quoted text or a syntax error, and recovering from that takes quadratic time.
     """
-    return parse(ENDLESS_OPERATORS.sub(lambda run: re.sub(r"\S", " ", run[0]), line))
+    line = ENDLESS_OPERATORS.sub(lambda run: re.sub(r"\S", " ", run[0]), line)
+    return parse(CONTINUED_LINE.sub(_without_middle_bars, line))
+
+
+def _without_middle_bars(line: re.Match[str]) -> str:
+    """Keep only the first and last bars of a line, where a real pipe around quoted text is."""
+    parts = line[0].split("|")
+    if len(parts) <= 2 * BARS_KEPT:
+        return line[0]
+    middle = " ".join(parts[BARS_KEPT:-BARS_KEPT])
+    return "|".join([*parts[:BARS_KEPT], middle, *parts[-BARS_KEPT:]])
 
 
 @cache
