@@ -6,6 +6,9 @@ from pathlib import Path
 
 from watchfiles import Change, awatch
 
+QUIET_MS = 2000
+"""A new watch says that it has begun after this long at most. An idle one wakes as often."""
+
 
 async def edits(root: Path) -> AsyncIterator[set[Path]]:
     """Yields the paths that changed, and an empty set whenever watching has just begun.
@@ -23,7 +26,7 @@ async def edits(root: Path) -> AsyncIterator[set[Path]]:
         while not (folders := _folders(root)):  # the home has been moved, and may come back
             await asyncio.sleep(1)
         watcher = awatch(
-            *folders, watch_filter=matters, recursive=False, step=100, rust_timeout=500,
+            *folders, watch_filter=matters, recursive=False, step=100, rust_timeout=QUIET_MS,
             yield_on_timeout=True, stop_event=asyncio.Event(),
         )  # fmt: skip
         begun = False
