@@ -36,6 +36,8 @@ class Split(NamedTuple):
 def split(text: str) -> Split:
     """Remove the reasoning, finished or not. A tag that the answer only talks about stays."""
     last_seen = {tag[0].lower(): tag.start() for tag in ANY_TAG.finditer(text)}
+    if not last_seen:
+        return Split(text, closed=False, unopened=False)
     fences = [fence.start() for fence in re.finditer(FENCE, text)]
     answer, at, removed_fences = "", 0, 0
     closed = unopened = False
